@@ -1,0 +1,3 @@
+"""Exact trade-off curves for classifiers over a class hierarchy."""
+
+__version__ = "0.1.0"

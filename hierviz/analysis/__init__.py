@@ -1,0 +1,3 @@
+"""Evaluations: what users ask of a model's fronts."""
+
+__all__: list[str] = []

@@ -1,0 +1,39 @@
+"""What hierviz raises, and the wording that its messages share."""
+
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import TypeVar
+
+_T = TypeVar("_T")
+
+
+class InputError(ValueError):
+    """Something that the user can put right. The message names the cause and the cure."""
+
+
+class InputWarning(UserWarning):
+    """The input was used, but the result may not be what the user thinks it is."""
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """'1 leaf', '1,200 leaves'."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def quoted(value: object) -> str:
+    """A user's value in a message, cut short if it would drown the rest."""
+    text = str(value)
+    return repr(text if len(text) <= 120 else text[:119] + "…")
+
+
+def some_of(values: Iterable[object], most: int = 5) -> str:
+    """The first few values, quoted, with an ellipsis if there are more."""
+    shown = [quoted(value) for value in islice(values, most + 1)]
+    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+
+
+def choose(options: Mapping[str, _T], name: str, what: str) -> _T:
+    """The option with this name, or an error that lists the others."""
+    if not isinstance(name, str) or name not in options:
+        raise InputError(f"There is no {what} {quoted(name)}. Choose from: {', '.join(options) or 'none'}.")
+    return options[name]

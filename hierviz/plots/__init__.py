@@ -1,0 +1,3 @@
+"""Results in, Plotly figures out."""
+
+__all__: list[str] = []

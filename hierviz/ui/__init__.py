@@ -1,0 +1,3 @@
+"""Streamlit parts that the pages share."""
+
+__all__: list[str] = []
