@@ -136,13 +136,10 @@ class Hierarchy:
         shown = (names.get(self.ids[node], by_node.get(node, name)) for node, name in enumerate(self.names))
         return replace(self, names=tuple(shown))
 
-    def cut_to(self, nodes: Indices, *, as_classes: bool) -> Hierarchy:
-        """A copy with only these nodes and their ancestors.
-
-        With `as_classes`, those of them that keep a child become classes at inner nodes.
-        """
+    def cut_to(self, classes: Indices) -> Hierarchy:
+        """A copy with only these nodes and their ancestors. Those that keep a child are inner classes."""
         chosen = np.zeros(len(self), dtype=np.int64)
-        chosen[nodes] = 1
+        chosen[classes] = 1
         below = self.subtree_totals(chosen)
         kept = np.flatnonzero(below)
         position = dict(zip(kept.tolist(), range(len(kept)), strict=True))
@@ -155,7 +152,7 @@ class Hierarchy:
             names=tuple(self.names[node] for node in position),
             own_names=tuple(self.own_names[node] for node in position),
             aliases={alias: position[node] for alias, node in self.aliases.items() if node in position},
-            inner_classes=tuple(inner.tolist()) if as_classes else (),
+            inner_classes=tuple(inner.tolist()),
         )
 
     def __len__(self) -> int:
@@ -232,7 +229,8 @@ class Hierarchy:
     @cached_property
     def information(self) -> Floats:
         """I(y) = log2(|L| / |L(y)|), in bits."""
-        return _read_only(np.log2(self.sizes[0] / self.sizes))
+        bits: Floats = np.log2(self.sizes[0] / self.sizes)
+        return _read_only(bits)
 
     @cached_property
     def heights(self) -> Indices:

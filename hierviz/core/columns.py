@@ -1,0 +1,85 @@
+"""Which column of the scores is which node."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+
+import numpy as np
+
+from hierviz.core.arrays import Indices
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError, counted, quoted, some_of
+
+
+class Span(Enum):
+    """The nodes that a model's scores have a column for."""
+
+    LEAVES = "each leaf"
+    BELOW_ROOT = "each node but the root"
+    ALL = "each node"
+
+    def nodes(self, tree: Hierarchy) -> Indices:
+        """Those nodes, in the order of the hierarchy's file."""
+        if self is Span.LEAVES:
+            return tree.leaves
+        return np.arange(0 if self is Span.ALL else 1, len(tree))
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    nodes: Indices
+    """The node of each column."""
+    assumed: bool = False
+    """Nothing named the columns, so they are taken to follow the hierarchy's file."""
+    top_k: bool = False
+    """Each row lists only its highest probabilities, and what it lacks of 1 stays at the root."""
+
+
+def unnamed_columns(tree: Hierarchy, span: Span) -> Columns:
+    """Leaf j for column j where the leaves' ids are 0, 1, 2…; otherwise the file's order, assumed."""
+    nodes = span.nodes(tree)
+    if span is Span.LEAVES:
+        leaf_with_id = {tree.ids[leaf]: leaf for leaf in nodes.tolist()}
+        if all(str(number) in leaf_with_id for number in range(len(nodes))):
+            return Columns(np.array([leaf_with_id[str(number)] for number in range(len(nodes))]))
+    return Columns(nodes, assumed=True)
+
+
+def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -> Indices:
+    """The node that each name stands for. The error for unknown names counts them and offers near matches."""
+    texts = [str(name.item() if hasattr(name, "item") else name) for name in names]
+    found = [tree.lookup.find(text) for text in texts]
+    if unknown := [position for position, node in enumerate(found) if node is None]:
+        first, *others = (texts[position] for position in unknown)
+        rest = f" {counted(len(others), 'other is', 'others are')} unknown too: {some_of(others, 3)}."
+        raise InputError(
+            f"{what} {unknown[0]}, {quoted(first)}, is not in the hierarchy. "
+            f"{tree.lookup.hint(first)}{rest if others else ''}"
+        )
+    return np.array(found, dtype=np.int64)
+
+
+def check_one_column_each(tree: Hierarchy, nodes: Indices, spans: Iterable[Span], model: str) -> None:
+    """For a model that scores inner nodes too: every node needs exactly one column."""
+    counts = np.bincount(nodes, minlength=len(tree))
+    if len(repeated := np.flatnonzero(counts > 1)):
+        raise InputError(
+            f"{model} needs one column for each node, but several columns name "
+            f"{some_of(tree.ids[node] for node in repeated)}. Name each by its id or its full path."
+        )
+    if len(missing := np.flatnonzero(counts[1:] == 0) + 1):
+        raise InputError(
+            f"{model} needs a column for inner nodes too, but the classes leave out "
+            f"{counted(len(missing), 'node')}: {some_of(tree.ids[node] for node in missing)}. "
+            "If the model scores only these classes, use flat_softmax or leaf_probabilities."
+        )
+    if counts[0] and Span.ALL not in spans:
+        raise InputError(f"{model} has no column for the root, {quoted(tree.ids[0])}. Remove that column.")
+
+
+def siblings_together(tree: Hierarchy) -> list[str]:
+    """The ids of all nodes but the root, grouped parent by parent: a value for `classes`.
+
+    The code published with Valmadre (2022) orders the columns of a conditional softmax like this.
+    """
+    return [tree.ids[node + 1] for node in np.argsort(tree.parents[1:], kind="stable")]

@@ -1,0 +1,59 @@
+"""The exact curve (the paper's Algorithm 2), and the numbers that sum it up."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hierviz.core.arrays import Floats
+from hierviz.core.fronts import Fronts
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Every operating point, from τ = 1 down. The arrays have one length.
+
+    `thresholds[i]` is the lowest τ at which point i holds, so `at(thresholds[i])` is point i. The first is 1,
+    though that point holds down to `ceilings[1]`, and the last is the minimum threshold. Each later point
+    begins just below its `ceilings[i]`.
+    """
+
+    thresholds: Floats
+    x: Floats
+    y: Floats
+    ceilings: Floats
+
+
+class Sweep:
+    """The order in which examples step along their fronts as τ falls. One sort serves every metric."""
+
+    def __init__(self, fronts: Fronts) -> None:
+        self._roots = fronts.offsets[:-1]
+        steps = fronts.nodes.nonzero()[:, 0]
+        scores, order = fronts.confidences[steps].sort(descending=True, stable=True)
+        self._steps = steps[order]
+        # Steps with equal scores are taken together: no threshold separates them.
+        scores, counts = torch.unique_consecutive(scores, return_counts=True)
+        self._last_steps = counts.cumsum(0) - 1
+        self.ceilings = torch.cat([scores.new_ones(1), scores])
+        self.thresholds = torch.cat([scores, scores.new_tensor([fronts.min_threshold])])
+        self.thresholds[0] = 1
+
+    def means(self, values: Tensor) -> Tensor:
+        """A metric's mean at every point, from its float64 value at every entry of the fronts."""
+        changes = (values[self._steps] - values[self._steps - 1]).cumsum(0)[self._last_steps]
+        means = (values[self._roots].sum() + torch.cat([changes.new_zeros(1), changes])) / len(self._roots)
+        # Rounding in a long running sum must not put a mean outside the range of its terms.
+        return means.clamp(values.min(), values.max())
+
+
+def envelope_area(recall: Tensor, y: Tensor) -> float:
+    """The area, from 0 to the highest recall, under the highest y among points with at least that recall."""
+    recall, order = recall.sort(descending=True)
+    widths = -recall.diff(append=recall.new_zeros(1))
+    return float((widths * y[order].cummax(0).values).sum())
+
+
+def highest_recall(recall: Tensor, correct: Tensor, level: float) -> float:
+    """Among the points that are at least this correct. The first point, all at the root, always is."""
+    return float(recall[correct >= level].max())

@@ -1,0 +1,177 @@
+"""From scores to fronts, in batches and with no sort for each example.
+
+Information is fixed by the tree and takes few values. So candidates are grouped by it once; a batch only
+needs each group's most confident node; and a front is the groups that beat all the more informative ones.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hierviz.core.arrays import Flags, Indices
+from hierviz.core.devices import resolve_device, working_dtype
+from hierviz.core.fronts import Fronts, checked_threshold, offsets_of
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.reductions import GroupMax
+from hierviz.core.score_checks import row_error, unusable_rows
+from hierviz.errors import InputError, quoted
+
+Progress = Callable[[int, int], None]
+"""Called with the number of examples done, and their total."""
+
+# Nodes × examples in a batch: what stays in a CPU's cache, and what keeps a GPU busy.
+_CPU_BATCH_CELLS = 2**20
+_GPU_BATCH_CELLS = 2**25
+# Scores are read, and the device is waited for, once in a chunk of batches.
+_CHUNK_CELLS = 2**24
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """What the fronts depend on, besides the scores, and where they are computed."""
+
+    min_threshold: float = 0.0
+    candidates: Indices | None = None
+    device: str | torch.device = "auto"
+    batch_size: int | None = None
+
+
+def candidate_flags(tree: Hierarchy, chosen: Indices | None) -> Flags:
+    """The nodes other than the root that can be predicted: the chosen ones, or all but single-child nodes."""
+    flags: Flags = (tree.child_counts != 1) | tree.is_class
+    if chosen is not None:
+        flags = np.isin(np.arange(len(tree)), chosen)
+    flags &= tree.sizes < tree.sizes[0]
+    return flags
+
+
+class Engine:
+    """Finds fronts for one tree and parametrisation. It never writes to the scores."""
+
+    def __init__(self, tree: Hierarchy, parametrisation: Parametrisation, options: Options) -> None:
+        if tree.sizes[0] < 2:
+            raise InputError(
+                "The hierarchy has only one class, so no answer is informative. Give two or more."
+            )
+        self._tree = tree
+        self._min_threshold = checked_threshold(options.min_threshold, "minimum threshold")
+        self._device = resolve_device(options.device)
+        self._may_change_device = options.device == "auto"
+        self._parametrisation = parametrisation.to(self._device)
+        self._set_sizes(options.batch_size)
+
+        candidates = np.flatnonzero(candidate_flags(tree, options.candidates))
+        if len(candidates) == 0:
+            raise InputError("No candidate is more informative than the root. Choose some nodes below it.")
+        candidates = candidates[np.argsort(tree.sizes[candidates], kind="stable")]
+        groups = np.split(candidates, np.flatnonzero(np.diff(tree.sizes[candidates])) + 1)
+        self._group_count = len(groups)
+        # The most confident leaf is wanted too. It is free where the first group is exactly the leaves.
+        self._leaf_group = 0 if np.array_equal(groups[0], tree.leaves) else len(groups)
+        groups += [tree.leaves] * (self._leaf_group > 0)
+        self._best = GroupMax(groups, parametrisation.rows, _equal_ancestors(tree, candidates))
+        self._best.to(self._device)
+
+    def _set_sizes(self, batch_size: int | None) -> None:
+        cells = max(len(self._tree), len(self._parametrisation.columns.nodes))
+        if batch_size is None:
+            budget = _CPU_BATCH_CELLS if self._device.type == "cpu" else _GPU_BATCH_CELLS
+            # Whole vector registers.
+            batch_size = max(budget // cells // 16, 1) * 16
+        elif not isinstance(batch_size, int | np.integer) or batch_size < 1:
+            raise InputError(f"The batch size is {quoted(batch_size)}. Use a whole number, 1 or more.")
+        self._batch_size = int(batch_size)
+        self._chunk_size = max(_CHUNK_CELLS // cells // self._batch_size, 1) * self._batch_size
+
+    def fronts(
+        self,
+        read: Callable[[int, int], Tensor],
+        examples: int,
+        failed: Flags | None = None,
+        progress: Progress | None = None,
+    ) -> Fronts:
+        """The fronts of all examples, where `read(start, stop)` gives those rows of the scores.
+
+        Rows marked as `failed` may hold anything, and their fronts mean nothing.
+        """
+        parts = []
+        for start in range(0, examples, self._chunk_size):
+            stop = min(start + self._chunk_size, examples)
+            parts.append(
+                self._chunk(read(start, stop), start, None if failed is None else failed[start:stop])
+            )
+            if progress:
+                progress(stop, examples)
+        return Fronts.joined(parts)
+
+    @torch.no_grad()
+    def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None) -> Fronts:
+        dtype = working_dtype(scores.dtype)
+        if dtype == torch.float64 and self._device.type == "mps":
+            self._leave_mps()
+        home = "cpu" if self._device.type == "mps" else self._device
+        # Results go into buffers made beforehand: small tensors kept between big ones fragment the heap.
+        shape = (len(scores), max(self._group_count, self._leaf_group + 1))
+        confidences = torch.empty(shape, dtype=torch.float64, device=home)
+        nodes = torch.empty(shape, dtype=torch.int64, device=home)
+        unusable = torch.empty(len(scores), dtype=torch.bool, device=home)
+
+        for start in range(0, len(scores), self._batch_size):
+            rows = slice(start, start + self._batch_size)
+            theta = scores[rows].to(self._device).to(dtype)
+            unusable[rows] = unusable_rows(theta, self._parametrisation).to(home)
+            table = self._parametrisation(theta)
+            values, winners = self._best(table)
+            confidences[rows] = self._parametrisation.confidences(values, table).to(home).T
+            nodes[rows] = winners.to(home).T
+
+        unusable |= confidences.isnan().any(1)
+        if failed is not None:
+            unusable &= ~torch.tensor(failed, device=home)
+        if unusable.any():
+            row = int(unusable.nonzero()[0])
+            raise row_error(scores[row].cpu(), first_row + row, self._tree, self._parametrisation)
+        return self._undominated(confidences, nodes)
+
+    def _leave_mps(self) -> None:
+        if not self._may_change_device:
+            raise InputError("An MPS device has no float64. Convert the scores to float32, or use the CPU.")
+        self._device = torch.device("cpu")
+        self._parametrisation.to(self._device)
+        self._best.to(self._device)
+
+    def _undominated(self, confidences: Tensor, nodes: Tensor) -> Fronts:
+        """Keeps each group that beats all before it. The groups come most informative first."""
+        pad = torch.nn.functional.pad
+        best = confidences[:, : self._group_count]
+        to_beat = pad(best[:, :-1], (1, 0), value=self._min_threshold).cummax(1).values
+        kept = pad(best > to_beat, (0, 1), value=True).flip(1)
+        return Fronts(
+            offsets=offsets_of(kept.sum(1)).cpu(),
+            nodes=pad(nodes[:, : self._group_count], (0, 1), value=0).flip(1)[kept].cpu(),
+            confidences=pad(best, (0, 1), value=1).flip(1)[kept].cpu(),
+            leaves=nodes[:, self._leaf_group].to("cpu", copy=True),
+            leaf_confidences=confidences[:, self._leaf_group].to("cpu", copy=True),
+            min_threshold=self._min_threshold,
+        )
+
+
+def _equal_ancestors(tree: Hierarchy, candidates: Indices) -> tuple[Indices, Indices]:
+    """Pairs of candidates, an ancestor and its descendant, that are equally informative.
+
+    Only a user's own candidates have any. In a tie between the two, the descendant wins.
+    """
+    is_candidate = np.isin(np.arange(len(tree)), candidates)
+    pairs = []
+    above = below = candidates
+    while len(below):
+        above = tree.parents[above]
+        is_equal = tree.sizes[above] == tree.sizes[below]
+        above, below = above[is_equal], below[is_equal]
+        pairs.append(np.stack([above, below])[:, is_candidate[above]])
+    ancestors, descendants = np.concatenate(pairs, axis=1)
+    return ancestors, descendants

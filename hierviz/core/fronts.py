@@ -1,0 +1,119 @@
+"""Fronts: for each example, every prediction that some threshold gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from hierviz.core.arrays import Indices
+from hierviz.errors import InputError, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Fronts:
+    """Ragged arrays on the CPU. They depend on neither the labels nor the metric.
+
+    Example i has the entries from `offsets[i]` up to `offsets[i + 1]`. The first is the root, with
+    confidence 1; from there information rises strictly and confidence never rises.
+    """
+
+    offsets: Tensor
+    nodes: Tensor
+    confidences: Tensor
+    """In float64, and above `min_threshold`."""
+    leaves: Tensor
+    """Each example's most confident leaf, whatever `min_threshold` is."""
+    leaf_confidences: Tensor
+    min_threshold: float
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        """The fronts of several sets of examples, one after another."""
+        return cls(
+            offsets=offsets_of(torch.cat([part.offsets.diff() for part in parts])),
+            nodes=torch.cat([part.nodes for part in parts]),
+            confidences=torch.cat([part.confidences for part in parts]),
+            leaves=torch.cat([part.leaves for part in parts]),
+            leaf_confidences=torch.cat([part.leaf_confidences for part in parts]),
+            min_threshold=parts[0].min_threshold,
+        )
+
+    def __len__(self) -> int:
+        return len(self.leaves)
+
+    def examples(self) -> Tensor:
+        """The example that each entry belongs to."""
+        return torch.repeat_interleave(self.offsets.diff())
+
+    def take(self, examples: Tensor) -> Self:
+        """The fronts of these examples, in this order."""
+        lengths = self.offsets.diff()[examples]
+        offsets = offsets_of(lengths)
+        shifts = torch.repeat_interleave(self.offsets[examples] - offsets[:-1], lengths)
+        entries = shifts + torch.arange(len(shifts), device="cpu")
+        return type(self)(
+            offsets,
+            self.nodes[entries],
+            self.confidences[entries],
+            self.leaves[examples],
+            self.leaf_confidences[examples],
+            self.min_threshold,
+        )
+
+    def entries_at(self, threshold: float) -> Tensor:
+        """For each example, the entry that is predicted: its last with p > threshold, or else its root."""
+        if checked_threshold(threshold, "threshold") < self.min_threshold:
+            raise InputError(
+                f"The threshold {threshold:g} is below the minimum threshold, {self.min_threshold:g}. "
+                "Evaluate again with a lower minimum."
+            )
+        passed = offsets_of(self.confidences > float(threshold))[self.offsets].diff()
+        return self.offsets[:-1] + (passed - 1).clamp(min=0)
+
+
+def offsets_of(lengths: Tensor) -> Tensor:
+    """0, and then the running total."""
+    return torch.nn.functional.pad(lengths.cumsum(0), (1, 0))
+
+
+def checked_threshold(threshold: object, what: str) -> float:
+    number = threshold.item() if isinstance(threshold, Tensor) and threshold.ndim == 0 else threshold
+    if not (isinstance(number, Real) and 0 <= float(number) <= 1):
+        raise InputError(f"The {what} is {quoted(threshold)}. Use a number from 0 to 1.")
+    return float(number)
+
+
+def ordered_pareto_set(x: ArrayLike | Tensor, y: ArrayLike | Tensor) -> Indices:
+    """The indices of the points that no other matches or beats in both x and y (the paper's Algorithm 1).
+
+    Along the result x falls strictly and y rises strictly. Of points equal in both, the first counts.
+    With confidence as x and information as y, it is an example's front.
+
+    >>> ordered_pareto_set([1.0, 0.6, 0.7, 0.3], [0, 1, 1, 2]).tolist()
+    [0, 2, 3]
+    """
+    xs, ys = _coordinates(x, "x"), _coordinates(y, "y")
+    if len(xs) != len(ys):
+        raise InputError(f"x has {len(xs):,} values and y has {len(ys):,}. Give one of each for every point.")
+    order = ys.argsort(descending=True, stable=True)
+    order = order[xs[order].argsort(descending=True, stable=True)]
+    is_record = torch.ones_like(order, dtype=torch.bool)
+    is_record[1:] = ys[order][1:] > ys[order].cummax(0).values[:-1]
+    return order[is_record].numpy()
+
+
+def _coordinates(values: ArrayLike | Tensor, name: str) -> Tensor:
+    try:
+        tensor = values.detach().cpu() if isinstance(values, Tensor) else torch.from_numpy(np.array(values))
+    except (TypeError, ValueError):
+        raise InputError(f"{name} must be a flat list of numbers.") from None
+    if tensor.ndim != 1:
+        raise InputError(f"{name} must be a flat list of numbers, but has shape {tuple(tensor.shape)}.")
+    if tensor.isnan().any():
+        raise InputError(f"{name} has NaN at index {int(tensor.isnan().nonzero()[0])}. Leave that point out.")
+    return tensor.double() if tensor.is_floating_point() else tensor.long()

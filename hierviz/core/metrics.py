@@ -1,0 +1,147 @@
+"""What a prediction ŷ is worth for a label y. To add a metric, add a line to `METRICS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import choose
+
+
+class Outcomes:
+    """Predictions beside their labels, one pair for each entry of the tensors.
+
+    Detail below a coarse label is neither rewarded nor punished: such an answer counts as the label itself.
+    Below an `unseen` label, whose true class is known to be none of its descendants, it is wrong.
+    """
+
+    def __init__(self, tree: Hierarchy, labels: Tensor, answers: Tensor, unseen: Tensor) -> None:
+        self.information = torch.from_numpy(tree.information.copy())
+        self.depth = torch.from_numpy(tree.depths.copy())
+        self.is_leaf = torch.from_numpy(tree.child_counts == 0)
+        self.label = labels
+        self.answer = answers
+        self.common = _lowest_common_ancestors(tree, labels, answers)
+        self.counted = torch.where((self.common == labels) & ~unseen, labels, answers)
+        """The answer, or the label where the answer only adds detail below it."""
+
+    def recall(self, measure: Tensor) -> Tensor:
+        return _share(measure[self.common], measure[self.label])
+
+    def precision(self, measure: Tensor) -> Tensor:
+        return _share(measure[self.common], measure[self.counted])
+
+    def f1(self, measure: Tensor) -> Tensor:
+        recall, precision = self.recall(measure), self.precision(measure)
+        return torch.where(recall + precision > 0, 2 * recall * precision / (recall + precision), 0)
+
+    def distance(self) -> Tensor:
+        return self.depth[self.label] + self.depth[self.counted] - 2 * self.depth[self.common]
+
+
+def _share(part: Tensor, whole: Tensor) -> Tensor:
+    return torch.where(whole > 0, part.double() / whole, 1)
+
+
+def _lowest_common_ancestors(tree: Hierarchy, first: Tensor, second: Tensor) -> Tensor:
+    """By binary lifting, so the work grows with the logarithm of the depth."""
+    depth = torch.from_numpy(tree.depths.copy())
+    jumps = [torch.from_numpy(tree.parents.clip(min=0))]
+    while 2 ** len(jumps) <= tree.depth:
+        jumps.append(jumps[-1][jumps[-1]])
+
+    gap = depth[first] - depth[second]
+    lower, upper = torch.where(gap > 0, first, second), torch.where(gap > 0, second, first)
+    gap = gap.abs()
+    for bit, jump in enumerate(jumps):
+        lower = torch.where(gap & (1 << bit) > 0, jump[lower], lower)
+    for jump in reversed(jumps):
+        above_lower, above_upper = jump[lower], jump[upper]
+        apart = above_lower != above_upper
+        lower, upper = torch.where(apart, above_lower, lower), torch.where(apart, above_upper, upper)
+    return torch.where(lower == upper, lower, jumps[0][lower])
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    title: str
+    help: str
+    formula: Callable[[Outcomes], Tensor]
+    is_fraction: bool = True
+
+    def __call__(self, outcomes: Outcomes) -> Tensor:
+        return self.formula(outcomes).double()
+
+
+METRICS = {
+    metric.name: metric
+    for metric in (
+        Metric(
+            "correct",
+            "Correct",
+            "The share of answers that are the label or one of its ancestors.",
+            lambda o: o.counted == o.common,
+        ),
+        Metric("exact", "Exact", "The share of answers that are the label.", lambda o: o.counted == o.label),
+        Metric(
+            "recall",
+            "Recall",
+            "How much of the label's information the answer gets right.",
+            lambda o: o.recall(o.information),
+        ),
+        Metric(
+            "precision",
+            "Precision",
+            "How much of the answer's information is right.",
+            lambda o: o.precision(o.information),
+        ),
+        Metric("f1", "F1", "The harmonic mean of recall and precision.", lambda o: o.f1(o.information)),
+        Metric(
+            "depth_recall",
+            "Depth recall",
+            "How much of the path to the label the answer gets right.",
+            lambda o: o.recall(o.depth),
+        ),
+        Metric(
+            "depth_precision",
+            "Depth precision",
+            "How much of the path to the answer is right.",
+            lambda o: o.precision(o.depth),
+        ),
+        Metric(
+            "depth_f1",
+            "Depth F1",
+            "The harmonic mean of depth recall and depth precision.",
+            lambda o: o.f1(o.depth),
+        ),
+        Metric(
+            "distance",
+            "Distance",
+            "The number of edges between the answer and the label.",
+            Outcomes.distance,
+            is_fraction=False,
+        ),
+        Metric(
+            "specificity",
+            "Specificity",
+            "How informative the answer is, right or wrong: 0 at the root and 1 at a leaf.",
+            lambda o: o.information[o.answer] / o.information.max(),
+        ),
+        Metric(
+            "leaf_rate", "Leaf rate", "The share of answers that name a leaf.", lambda o: o.is_leaf[o.answer]
+        ),
+        Metric(
+            "root_rate",
+            "Root rate",
+            "The share of answers left at the root, which says nothing.",
+            lambda o: o.answer == 0,
+        ),
+    )
+}
+
+
+def metric_named(name: str) -> Metric:
+    return choose(METRICS, name, "metric")

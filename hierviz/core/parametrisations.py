@@ -1,0 +1,318 @@
+"""From a model's scores θ to a confidence p for every node. To add a way, add a class to this file."""
+
+from collections.abc import Callable
+from enum import Enum
+from math import isfinite
+from numbers import Real
+from typing import ClassVar, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hierviz.core.arrays import Indices
+from hierviz.core.columns import Columns, Span, check_one_column_each
+from hierviz.core.devices import in_float64
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.reductions import Paths, Sums, as_table, index_buffer
+from hierviz.errors import InputError, choose, quoted
+
+
+class Values(Enum):
+    """What a row of scores holds."""
+
+    LOGITS = "logits"
+    PROBABILITIES = "probabilities"
+    DISTRIBUTION = "probabilities that sum to 1"
+
+
+class Parametrisation(nn.Module):
+    """One way to read scores, set up for a tree and its columns.
+
+    It works in two steps. `forward` turns a batch into a table whose row `rows[y]` ranks node y against the
+    others; `confidences` turns values from that table into p. The engine takes the second step for the
+    few best nodes only.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    help: ClassVar[str]
+    formula: ClassVar[str]
+    """In LaTeX."""
+    spans: ClassVar[tuple[Span, ...]]
+    guarantees: ClassVar[str]
+    """The letters of the properties that hold for any scores."""
+    takes: ClassVar[Values] = Values.LOGITS
+    ranks_by_logit: ClassVar[bool] = False
+
+    columns: Columns
+    temperature: float
+    rows: Indices
+
+    def __init__(self, tree: Hierarchy, columns: Columns, temperature: float = 1.0) -> None:
+        super().__init__()
+        if not (isinstance(temperature, Real) and isfinite(temperature) and temperature > 0):
+            raise InputError(f"The temperature is {quoted(temperature)}. Use a number above 0.")
+        if columns.top_k and (self.takes is Values.LOGITS or temperature != 1):
+            raise InputError(
+                "Top-k output lacks the other classes' scores, so it can be read only as "
+                "leaf_probabilities or node_probabilities, with no temperature."
+            )
+        if not self.is_flat():
+            check_one_column_each(tree, columns.nodes, self.spans, self.name)
+        self.columns = columns
+        self.temperature = float(temperature)
+        self._plan(tree)
+
+    @classmethod
+    def is_flat(cls) -> bool:
+        """Whether the model has a column for each class, and not for each node."""
+        return Span.LEAVES in cls.spans
+
+    @classmethod
+    def widths(cls, tree: Hierarchy) -> dict[int, Span]:
+        """The widths that it takes when nothing names the columns."""
+        return {len(span.nodes(tree)): span for span in cls.spans}
+
+    def _plan(self, tree: Hierarchy) -> None:
+        raise NotImplementedError
+
+    def confidences(self, values: Tensor, table: Tensor) -> Tensor:
+        return values
+
+    def _tempered(self, logits: Tensor) -> Tensor:
+        return logits if self.temperature == 1 else logits / self.temperature
+
+    def _exponentials(self, logits: Tensor, peaks: Tensor) -> Tensor:
+        # Where everything is masked the peak is -inf too, and -inf minus -inf would be NaN.
+        return self._tempered(logits - peaks.detach().clamp(min=torch.finfo(logits.dtype).min)).exp_()
+
+
+PARAMETRISATIONS: dict[str, type[Parametrisation]] = {}
+_P = TypeVar("_P", bound=type[Parametrisation])
+
+
+def _offered(parametrisation: _P) -> _P:
+    PARAMETRISATIONS[parametrisation.name] = parametrisation
+    return parametrisation
+
+
+def parametrisation_named(name: str) -> type[Parametrisation]:
+    return choose(PARAMETRISATIONS, name, "parametrisation")
+
+
+def _sigmoid(logits: Tensor) -> Tensor:
+    # In float32, σ is 1 from about 17, and such ties wreck the curve. And torch.sigmoid rounds the last
+    # few values of a batch differently from the rest. The clamp keeps exp, and so the gradient, finite.
+    logits = in_float64(logits)
+    return (logits.clamp(min=-700).neg_().exp_() + 1).reciprocal_().masked_fill(logits.isneginf(), 0)
+
+
+class _SubtreeShare(Parametrisation):
+    """p(y) is the share of some total mass that lies at or below y."""
+
+    def _plan(self, tree: Hierarchy) -> None:
+        self._plan_sums(tree, self.columns.nodes)
+
+    def _plan_sums(self, tree: Hierarchy, nodes: Indices) -> None:
+        self.sums = Sums(len(nodes))
+        self.rows = self.sums.plan_subtrees(tree, nodes)
+        self._root_row = int(self.rows[0])
+
+    def _masses(self, theta: Tensor) -> Tensor:
+        return self._exponentials(theta, theta.amax(1, keepdim=True)).T
+
+    def forward(self, theta: Tensor) -> Tensor:
+        table: Tensor = self.sums(self._masses(theta))
+        return table
+
+    def confidences(self, values: Tensor, table: Tensor) -> Tensor:
+        # Dividing by the root's own sum keeps every p at or below 1 despite rounding.
+        least_total = 1.0 if self.columns.top_k else torch.finfo(table.dtype).tiny
+        return values / table[self._root_row].clamp(min=least_total)
+
+
+class _OwnColumn(Parametrisation):
+    """p(y) depends on y's column alone."""
+
+    def _plan(self, tree: Hierarchy) -> None:
+        self.rows = np.zeros(len(tree), dtype=np.int64)
+        self.rows[self.columns.nodes] = np.arange(len(self.columns.nodes))
+
+    def forward(self, theta: Tensor) -> Tensor:
+        return as_table(theta)
+
+
+class _AlongPaths(Parametrisation):
+    """p(y) depends on the columns of y and its ancestors."""
+
+    def _plan(self, tree: Hierarchy) -> None:
+        self.paths: Callable[..., Tensor] = (paths := Paths(tree, self.columns.nodes))
+        self.rows = paths.rows
+
+
+@_offered
+class FlatSoftmax(_SubtreeShare):
+    name = "flat_softmax"
+    title = "Flat softmax"
+    help = "An ordinary classifier's logits. A node's confidence is the sum over its leaves."
+    formula = r"p(y) = \sum_{v \in L(y)} \mathrm{softmax}(\theta)_v"
+    spans = (Span.LEAVES,)
+    guarantees = "abcd"
+
+
+@_offered
+class Multilabel(_OwnColumn):
+    name = "multilabel"
+    title = "Multi-label sigmoid"
+    help = "An independent yes-or-no logit for each node."
+    formula = r"p(y) = \sigma(\theta_y)"
+    spans = (Span.BELOW_ROOT,)
+    guarantees = "a"
+    ranks_by_logit = True
+
+    def confidences(self, values: Tensor, table: Tensor) -> Tensor:
+        return _sigmoid(self._tempered(in_float64(values)))
+
+
+@_offered
+class ConditionalSoftmax(_AlongPaths):
+    name = "conditional_softmax"
+    title = "Conditional softmax"
+    help = "A softmax within each set of siblings, multiplied down the path."
+    formula = r"p(y) = \prod_{u \in A(y) \setminus \{r\}} \mathrm{softmax}(\theta_{\mathrm{siblings}(u)})_u"
+    spans = (Span.BELOW_ROOT,)
+    guarantees = "abcd"
+
+    def _plan(self, tree: Hierarchy) -> None:
+        super()._plan(tree)
+        _, families = np.unique(tree.parents[self.columns.nodes], return_inverse=True)
+        self.sums = Sums(len(families))
+        _, total_rows = self.sums.plan(families, np.arange(len(families)))
+        self._family_count = len(total_rows)
+        self.families = index_buffer(families)
+        self.total_rows = index_buffer(total_rows[families])
+
+    def forward(self, theta: Tensor) -> Tensor:
+        logits = as_table(theta)
+        peaks = logits.new_full((self._family_count, logits.shape[1]), -torch.inf)
+        peaks.scatter_reduce_(0, self.families[:, None].expand_as(logits), logits.detach(), "amax")
+        masses = self._exponentials(logits, peaks.index_select(0, self.families))
+        totals = self.sums(masses).index_select(0, self.total_rows)
+        return self.paths(masses / totals.clamp(min=torch.finfo(totals.dtype).tiny), torch.mul, 1)
+
+
+@_offered
+class ConditionalSigmoid(_AlongPaths):
+    name = "conditional_sigmoid"
+    title = "Conditional sigmoid"
+    help = "A yes-or-no logit for each node given its parent, multiplied down the path."
+    formula = r"p(y) = \prod_{u \in A(y) \setminus \{r\}} \sigma(\theta_u)"
+    spans = (Span.BELOW_ROOT,)
+    guarantees = "ab"
+
+    def forward(self, theta: Tensor) -> Tensor:
+        factors = _sigmoid(self._tempered(in_float64(as_table(theta))))
+        return self.paths(factors.float().to(theta.device) if theta.is_mps else factors, torch.mul, 1)
+
+
+@_offered
+class DeepRTC(_AlongPaths):
+    name = "deep_rtc"
+    title = "Deep RTC"
+    help = "The sigmoid of the logits summed along the path."
+    formula = r"p(y) = \sigma(\beta_y), \quad \beta_y = \sum_{u \in A(y)} \theta_u"
+    spans = (Span.ALL, Span.BELOW_ROOT)
+    guarantees = "a"
+    ranks_by_logit = True
+
+    def forward(self, theta: Tensor) -> Tensor:
+        return self.paths(as_table(theta), torch.add, 0)
+
+    def confidences(self, values: Tensor, table: Tensor) -> Tensor:
+        return _sigmoid(self._tempered(in_float64(values)))
+
+
+@_offered
+class PSSoftmax(_SubtreeShare):
+    name = "ps_softmax"
+    title = "PS softmax"
+    help = "Parameter sharing: a softmax over the leaves, of the logits summed along each path."
+    formula = (
+        r"p(y) = \sum_{v \in L(y)} \mathrm{softmax}(\beta_L)_v, \quad \beta_v = \sum_{u \in A(v)} \theta_u"
+    )
+    spans = (Span.ALL, Span.BELOW_ROOT)
+    guarantees = "abcd"
+
+    def _plan(self, tree: Hierarchy) -> None:
+        self._plan_sums(tree, tree.leaves)
+        self.paths = Paths(tree, self.columns.nodes)
+        self.leaf_rows = index_buffer(self.paths.rows[tree.leaves])
+
+    def _masses(self, theta: Tensor) -> Tensor:
+        beta = self.paths(as_table(theta), torch.add, 0).index_select(0, self.leaf_rows)
+        return self._exponentials(beta, beta.amax(0))
+
+
+@_offered
+class DescendantSoftmax(_SubtreeShare):
+    name = "descendant_softmax"
+    title = "Descendant softmax"
+    help = "One softmax over all nodes. A node's confidence is the sum over it and its descendants."
+    formula = r"p(y) = \sum_{v \in D(y)} \mathrm{softmax}(\theta)_v"
+    spans = (Span.BELOW_ROOT, Span.ALL)
+    guarantees = "abc"
+
+
+@_offered
+class LeafProbabilities(_SubtreeShare):
+    name = "leaf_probabilities"
+    title = "Leaf probabilities"
+    help = (
+        "An ordinary classifier's output after its softmax. A node's confidence is the sum over its leaves."
+    )
+    formula = r"p(y) = \sum_{v \in L(y)} \theta_v \Big/ \sum_{v \in L} \theta_v"
+    spans = (Span.LEAVES,)
+    guarantees = "abcd"
+    takes = Values.DISTRIBUTION
+
+    def _masses(self, theta: Tensor) -> Tensor:
+        return theta.T if self.temperature == 1 else super()._masses(theta.log())
+
+
+@_offered
+class NodeProbabilities(_OwnColumn):
+    name = "node_probabilities"
+    title = "Node probabilities"
+    help = "A finished confidence for each node, used as it is."
+    formula = r"p(y) = \theta_y"
+    spans = (Span.BELOW_ROOT, Span.ALL)
+    guarantees = "a"
+    takes = Values.PROBABILITIES
+
+    def _plan(self, tree: Hierarchy) -> None:
+        if self.temperature != 1:
+            raise InputError(
+                "node_probabilities are finished confidences, with no logits for a temperature to divide. "
+                "Leave the temperature at 1, or load the model's logits."
+            )
+        super()._plan(tree)
+
+    def forward(self, theta: Tensor) -> Tensor:
+        return as_table(theta).clamp_(max=1)
+
+
+def width_error(tree: Hierarchy, parametrisation: type[Parametrisation], width: int) -> InputError:
+    """Says what the parametrisation needs, and which others this width would fit."""
+    needs = " or ".join(
+        f"{fit:,} (one for {span.value})" for fit, span in parametrisation.widths(tree).items()
+    )
+    if fitting := [name for name, other in PARAMETRISATIONS.items() if width in other.widths(tree)]:
+        cure = f"That width fits {', '.join(fitting)}."
+    else:
+        widths = ", ".join(f"{len(span.nodes(tree)):,} ({span.value})" for span in Span)
+        cure = (
+            f"No parametrisation fits that width; the widths that do are {widths}. If the model knows only "
+            "some of the hierarchy's classes, give its class list."
+        )
+    return InputError(f"The scores have {width:,} columns, but {parametrisation.name} needs {needs}. {cure}")

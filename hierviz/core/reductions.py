@@ -1,0 +1,166 @@
+"""Sums, products and maxima over a tree, planned once and then run on many batches.
+
+All work on *tables*, with a row for each node and a column for each example, so that every step is a
+vector operation on whole rows. Each example's arithmetic is done in one fixed order: its result is the
+same to the last bit in a batch of any size.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hierviz.core.arrays import Indices
+from hierviz.core.hierarchy import Hierarchy
+
+# A float32 running sum drops terms under 6e-8 of its total, so no sum has more terms than this.
+_MOST_TERMS = 32
+_BLOCK_ROWS = 16
+_EMBEDDING_BAG_MAX = 2
+
+
+def index_buffer(indices: Indices) -> Tensor:
+    """Indices that follow their module to its device, and stay out of checkpoints."""
+    return nn.Buffer(torch.tensor(indices, dtype=torch.int64, device="cpu"), persistent=False)
+
+
+def copy_rows(source: Tensor, destination: Tensor) -> Tensor:
+    # With a third axis, torch transposes on all threads; its two-axis shortcut uses one.
+    destination[None].copy_(source[None])
+    return destination
+
+
+def as_table(batch: Tensor) -> Tensor:
+    """A batch with a row for each example, copied into a table."""
+    return copy_rows(batch.T, batch.new_empty(batch.shape[::-1]))
+
+
+class Sums(nn.Module):
+    """Extends a table with rows that are sums of earlier rows. Plan them with `plan`, then call it."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.zero_row = inputs
+        self._row_count = inputs + 1
+        self._stages = nn.ModuleList()
+
+    def plan(self, owners: Indices, rows: Indices) -> tuple[Indices, Indices]:
+        """Plan to add up the rows of each owner. Returns each owner once, and the row of its total."""
+        order = np.argsort(owners, kind="stable")
+        owners, rows = owners[order], rows[order]
+        while True:
+            rank = np.arange(len(owners)) - np.searchsorted(owners, owners)
+            if not rank.any():
+                return owners, rows
+            starts = np.flatnonzero(rank % _MOST_TERMS == 0)
+            terms = np.diff(starts, append=len(owners))
+            # A sum of one term is that term's own row, so single-child chains cost nothing.
+            is_sum = terms > 1
+            self._stages.append(_Stage(rows[np.repeat(is_sum, terms)], terms[is_sum], self._row_count))
+            owners, rows = owners[starts], rows[starts]
+            rows[is_sum] = self._row_count + np.arange(is_sum.sum())
+            self._row_count += int(is_sum.sum())
+
+    def plan_subtrees(self, tree: Hierarchy, input_nodes: Indices) -> Indices:
+        """Plan each node's sum of the inputs at or below it. Returns the row of each node's total."""
+        total_rows = np.full(len(tree), self.zero_row)
+        input_depths = tree.depths[input_nodes]
+        nodes = rows = np.empty(0, dtype=np.int64)
+        for depth in range(tree.depth, -1, -1):
+            own = np.flatnonzero(input_depths == depth)
+            nodes, rows = self.plan(np.append(tree.parents[nodes], input_nodes[own]), np.append(rows, own))
+            total_rows[nodes] = rows
+        return total_rows
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        table = inputs.new_empty(self._row_count, inputs.shape[1])
+        copy_rows(inputs, table[: self.zero_row])
+        table[self.zero_row] = 0
+        for stage in self._stages:
+            stage(table)
+        return table
+
+
+class _Stage(nn.Module):
+    def __init__(self, terms: Indices, term_counts: Indices, first_row: int) -> None:
+        super().__init__()
+        self.terms = index_buffer(terms)
+        self.offsets = index_buffer(np.cumsum(term_counts) - term_counts)
+        self.totals = slice(first_row, first_row + len(term_counts))
+
+    def forward(self, table: Tensor) -> None:
+        table[self.totals] = functional.embedding_bag(self.terms, table, self.offsets, mode="sum")
+
+
+class Paths(nn.Module):
+    """Combines the inputs along the path from the root to each node, whose result is in `rows[node]`.
+
+    There is one input for each node, in the order of `input_nodes`. The root may have none.
+    """
+
+    def __init__(self, tree: Hierarchy, input_nodes: Indices) -> None:
+        super().__init__()
+        by_depth = np.concatenate(tree.levels)
+        self.rows: Indices = np.argsort(by_depth)
+        starts = np.cumsum([0, *map(len, tree.levels)])
+        input_of = np.full(len(tree), -1)
+        input_of[input_nodes] = np.arange(len(input_nodes))
+        self._root_input = int(input_of[0])
+        self._levels = [slice(start, stop) for start, stop in pairwise(starts[1:].tolist())]
+        self.inputs = index_buffer(input_of[by_depth])
+        # Each parent's place within its own level.
+        self.parents = index_buffer((self.rows - starts[tree.depths])[tree.parents[by_depth]])
+
+    def forward(self, inputs: Tensor, combine: Callable[[Tensor, Tensor], Tensor], neutral: float) -> Tensor:
+        root = inputs[self._root_input] if self._root_input >= 0 else torch.full_like(inputs[0], neutral)
+        levels = [root[None]]
+        for level in self._levels:
+            above = levels[-1].index_select(0, self.parents[level])
+            levels.append(combine(above, inputs.index_select(0, self.inputs[level])))
+        return torch.cat(levels)
+
+
+class GroupMax(nn.Module):
+    """For each group of nodes and each example: the highest value, and the first node that has it.
+
+    `rows` gives each node's row in the table. `yielding` holds pairs of nodes in one group, where the
+    first gives way to the second unless it is strictly higher.
+    """
+
+    def __init__(
+        self, groups: Sequence[Indices], rows: Indices, yielding: tuple[Indices, Indices] | None = None
+    ) -> None:
+        super().__init__()
+        # Each group fills whole blocks. The padding repeats its last node, and so never wins a tie.
+        padded = [np.pad(group, (0, -len(group) % _BLOCK_ROWS), mode="edge") for group in groups]
+        slot_nodes = np.concatenate(padded)
+        block_counts = np.array([len(group) // _BLOCK_ROWS for group in padded])
+        self.slot_nodes = index_buffer(slot_nodes)
+        self.slot_rows = index_buffer(rows[slot_nodes])
+        self.blocks = index_buffer(np.arange(block_counts.sum()))
+        self.first_blocks = index_buffer(np.cumsum(block_counts) - block_counts)
+
+        givers, takers = yielding or (slot_nodes[:0], slot_nodes[:0])
+        nodes, first_slots = np.unique(slot_nodes, return_index=True)
+        self.giver_slots = index_buffer(first_slots[np.searchsorted(nodes, givers)])
+        self.taker_rows = index_buffer(rows[takers])
+
+    def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
+        slots = table.index_select(0, self.slot_rows)
+        if len(self.giver_slots):
+            gives_way = (table[self.taker_rows] >= slots[self.giver_slots]).to(slots.dtype)
+            beaten = torch.zeros_like(slots).index_add_(0, self.giver_slots, gives_way)
+            slots.masked_fill_(beaten > 0, -torch.inf)
+
+        # Pooling is torch's one vectorised argmax on the CPU, about six times as fast as `max(dim=0)`.
+        # It sees the table as a channels-last image, one pixel wide, with a channel for each example.
+        image = slots[None, :, None, :].permute(0, 3, 1, 2)
+        pooled = functional.max_pool2d(image, (_BLOCK_ROWS, 1), return_indices=True)
+        block_values, block_slots = (part[0, :, :, 0].T for part in pooled)
+        values, _, _, blocks = torch.embedding_bag(
+            block_values.contiguous(), self.blocks, self.first_blocks, False, _EMBEDDING_BAG_MAX
+        )
+        return values, self.slot_nodes[block_slots.gather(0, blocks)]

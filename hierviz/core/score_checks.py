@@ -1,0 +1,53 @@
+"""Rows of scores that no parametrisation can make sense of."""
+
+import torch
+from torch import Tensor
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import Parametrisation, Values
+from hierviz.errors import InputError, quoted
+
+# Rows saved in half precision, or with few decimals, sum to 1 only roughly.
+SUM_TOLERANCE = 0.01
+
+
+def unusable_rows(theta: Tensor, parametrisation: Parametrisation) -> Tensor:
+    """A flag for each row. Each test is written so that NaN fails it, and none waits for the device."""
+    if parametrisation.takes is Values.LOGITS:
+        return ~(theta.amax(1) < torch.inf)
+    usable = (theta.amin(1) >= 0) & (theta.amax(1) <= 1 + SUM_TOLERANCE)
+    if parametrisation.takes is Values.DISTRIBUTION:
+        excess = theta.sum(1) - 1
+        usable &= (excess if parametrisation.columns.top_k else excess.abs()) <= SUM_TOLERANCE
+    return ~usable
+
+
+def row_error(scores: Tensor, row: int, tree: Hierarchy, parametrisation: Parametrisation) -> InputError:
+    """Why this one row was flagged, and what to do about it."""
+    scores = scores.double()
+
+    def has(flags: Tensor, what: str | None = None) -> str:
+        column = int(flags.nonzero()[0])
+        node = quoted(tree.ids[parametrisation.columns.nodes[column]])
+        return f"Row {row} of the scores has {what or f'{scores[column]:g}'} in column {column} (node {node})"
+
+    if scores.isnan().any():
+        return InputError(f"{has(scores.isnan(), 'NaN')}. Fix the model's output, or leave that example out.")
+    if scores.isposinf().any():
+        return InputError(
+            f"{has(scores.isposinf(), '+inf')}. It has probably overflowed: compute and save it as float32."
+        )
+    if parametrisation.takes is Values.LOGITS:
+        return InputError(f"Row {row} of the scores is too large to add up. Scale the logits down.")
+    if (outside := (scores < 0) | (scores > 1 + SUM_TOLERANCE)).any():
+        for_logits = (
+            "flat_softmax" if parametrisation.is_flat() else "the parametrisation they were trained with"
+        )
+        return InputError(
+            f"{has(outside)}, but {parametrisation.name} takes probabilities from 0 to 1. "
+            f"For logits or log-probabilities, use {for_logits}. Divide percentages by 100."
+        )
+    return InputError(
+        f"Row {row} of the scores sums to {scores.sum():.4g}, but {parametrisation.name} takes rows that sum "
+        "to 1. Check that no class is missing. For logits, use flat_softmax."
+    )

@@ -1,0 +1,68 @@
+"""What the readers hand over: scores, labels and examples, as yet unmatched to a hierarchy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hierviz.core.arrays import Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    values: NDArray[Any]
+    """One for each row: all integers (int64), or all text (objects that are `str`)."""
+    missing: Flags | None = None
+    """Rows with no label. Their values mean nothing."""
+    ids: tuple[str, ...] | None = None
+    """Each row's example id, where the file has them."""
+    one_hot_width: int | None = None
+    """Set where the integers are the positions of the ones in rows of this width."""
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A matrix with a row for each example, read a few rows at a time."""
+
+    shape: tuple[int, int]
+    read: Callable[[int, int], Tensor]
+    """The rows from start up to stop, in floating point. They may be the user's own memory: never write."""
+    format: str = "array"
+    classes: tuple[str, ...] | None = None
+    """What the file calls each column."""
+    top_k: bool = False
+    """Each row lists only some classes. The columns are then those that any row lists, and the rest is 0."""
+    ids: tuple[str, ...] | None = None
+    """Each row's example id, where the file has them."""
+    labels: Labels | None = None
+    """Labels that stand in the same file."""
+    failed: Flags | None = None
+    """Rows for which the model gave no output. Their values mean nothing."""
+    warnings: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """What is known of each example besides its label."""
+
+    table: pd.DataFrame
+    """Text columns: `id`, `text` and `image` where the file has them, and any others, to group by."""
+    labels: Labels | None = None
+    """Labels that stand in the same file."""
+
+    @property
+    def ids(self) -> tuple[str, ...] | None:
+        return tuple(self.table["id"]) if "id" in self.table else None
+
+    def __len__(self) -> int:
+        return len(self.table)

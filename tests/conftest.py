@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).resolve().parents[1]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """Other people's public data, which is not part of the project."""
+    folder = ROOT.parent / "shared" / "cases"
+    if not folder.is_dir():
+        pytest.skip("the folder of real cases is not beside this checkout")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path_factory, monkeypatch):
+    """Keeps the tests out of the user's own data folder."""
+    folder = tmp_path_factory.mktemp("user-data")
+    monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))
+    monkeypatch.delenv("HIERVIZ_PASSWORD", raising=False)
+    return folder
