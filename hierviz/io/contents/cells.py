@@ -1,0 +1,85 @@
+"""What a cell holds, as people and programs write it."""
+
+import re
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hierviz.core.arrays import Floats
+from hierviz.errors import InputError, quoted
+from hierviz.io.tables.binary import cell_text
+
+Place = Callable[[int], str]
+"""Says where a row is, for a message: "line 7"."""
+
+NOTHING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"})
+"""Ways to write that there is no value, in lower case."""
+
+_DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?\s*%?")
+_GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})([.,]0{1,2}|\.0*)?")
+_EXPONENT = re.compile(r"[-+]?[0-9]\.[0-9]{1,40}[eE][-+]?[0-9]{1,2}")
+
+
+def row_place(row: int) -> str:
+    return f"row {row}"
+
+
+def text_of(cell: object) -> str:
+    """The cell as it would be typed: 3.0 gives "3", and any kind of missing value gives ""."""
+    if type(cell) is str:
+        return cell.strip()
+    if isinstance(cell, np.ndarray | np.generic):
+        cell = cell.tolist()
+    return "" if cell is pd.NA else cell_text(cell)
+
+
+def texts_of(cells: NDArray[Any]) -> list[str]:
+    return [text_of(cell) for cell in cells.tolist()]
+
+
+def number_in(text: str) -> float | None:
+    """The number, written with a point or a comma; NaN for no value; None for other text."""
+    if text.casefold() in NOTHING:
+        return np.nan
+    plain = text.replace("−", "-").replace(",", ".")
+    try:
+        return float(plain[:-1]) / 100 if plain.endswith("%") else float(plain)
+    except ValueError:
+        return None
+
+
+def whole_number_in(text: str) -> int | None:
+    """3 for "3", "3.0" and "3.0e+00". "007" is a name, and "1,000" could be either of two numbers."""
+    if _WHOLE.fullmatch(text):
+        return int(text.replace(",", ".").partition(".")[0])
+    if _EXPONENT.fullmatch(text) and (number := Decimal(text)) == int(number) and abs(number) < 10**18:
+        return int(number)
+    return None
+
+
+def are_whole_numbers(texts: Iterable[str]) -> bool:
+    return all(whole_number_in(text) is not None for text in texts)
+
+
+def numbers_of(cells: NDArray[Any], place: Place) -> Floats:
+    """One column as float64, with NaN for its empty cells."""
+    try:
+        return cells.astype(np.float64)
+    except (ValueError, TypeError, OverflowError):
+        texts = texts_of(cells)
+    numbers = [number_in(text) for text in texts]
+    if None in numbers:
+        row = numbers.index(None)
+        raise InputError(f"{quoted(texts[row])} in {place(row)} is not a number. Correct it, or empty the cell.")
+    commas = [row for row, text in enumerate(texts) if _DECIMAL_COMMA.fullmatch(text)]
+    if any("." in text for text in texts) and (grouped := [n for n in commas if _GROUPED.fullmatch(texts[n])]):
+        raise InputError(
+            f"The comma in {quoted(texts[grouped[0]])}, in {place(grouped[0])}, may be a decimal mark or a "
+            "thousands separator. Write every number with a decimal point only."
+        )
+    return np.array(numbers, dtype=np.float64)

@@ -1,0 +1,95 @@
+"""Reading parts of a big file without holding it open or in memory."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hierviz.errors import InputError, quoted
+from hierviz.io.text import MAX_EXPANDED_BYTES
+
+MAX_EXPANSION = 100
+"""How many times its own size a file may unpack to, once that is past `MAX_EXPANDED_BYTES`."""
+
+
+class SavedFile(io.RawIOBase):
+    """A file that is opened anew for each read, so that Windows lets the user move or replace it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self._stamp = self._stamp_now()
+        self.size = self._stamp[0]
+        self._position = 0
+
+    def _stamp_now(self) -> tuple[int, int]:
+        try:
+            status = self.path.stat()
+        except OSError:
+            raise InputError("The file is no longer there. Put it back, or load it again.") from None
+        return status.st_size, status.st_mtime_ns
+
+    def check_unchanged(self) -> None:
+        if self._stamp_now() != self._stamp:
+            raise InputError("The file has changed since it was loaded. Load it again.")
+
+    def check_holds(self, end: int) -> None:
+        if end > self.size:
+            raise InputError(
+                f"The file is cut short: it has {self.size:,} bytes of at least {end:,}. Save or copy it again."
+            )
+
+    def check_expansion(self, size: int) -> None:
+        if size > (limit := max(MAX_EXPANDED_BYTES, MAX_EXPANSION * self.size)):
+            raise InputError(
+                f"The file unpacks to {size >> 20:,} MB, and the limit for one of its size is {limit >> 20:,} MB. "
+                "Save it uncompressed, as .npy."
+            )
+
+    @contextmanager
+    def opened(self) -> Iterator[io.BufferedReader]:
+        self.check_unchanged()
+        with refusing_damage("a file"), self.path.open("rb") as file:
+            yield file
+
+    def bytes_at(self, offset: int, count: int) -> NDArray[np.uint8]:
+        self.check_holds(offset + count)
+        data = np.empty(count, dtype=np.uint8)
+        with self.opened() as file:
+            file.seek(offset)
+            self.check_holds(self.size + count - file.readinto(data.data))
+        return data
+
+    # The rest lets zipfile and pyarrow treat this as an open file.
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self.size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        with self.opened() as file:
+            file.seek(self._position)
+            count = file.readinto(buffer)
+        self._position += count
+        return count
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """For calls into libraries, whose errors for a damaged file are of many types."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"This can't be read as {kind}: {quoted(error)}. Save or copy it again.") from None
