@@ -39,10 +39,14 @@ def check_depth(depth: int) -> None:
         )
 
 
+def check_several_parents(rule: str) -> None:
+    if rule not in get_args(SeveralParents):
+        raise InputError(f"several_parents is {quoted(rule)}: use 'first', 'deepest' or 'error'.")
+
+
 def links_from_edges(edges: Iterable[tuple[str, str]], several_parents: SeveralParents) -> Links:
     """Order nodes as first listed as children; a top node stands where it is first mentioned."""
-    if several_parents not in get_args(SeveralParents):
-        raise InputError(f"several_parents is {quoted(several_parents)}: use 'first', 'deepest' or 'error'.")
+    check_several_parents(several_parents)
     parent_of: dict[str, str] = {}
     further_parents: dict[str, dict[str, None]] = {}
     for parent, child in edges:

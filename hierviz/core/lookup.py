@@ -15,7 +15,8 @@ from hierviz.errors import InputError, quoted, some_of
 if TYPE_CHECKING:
     from hierviz.core.hierarchy import Hierarchy
 
-_PATH_SEPARATORS = (">", ";", "|", "\t", "::", "/", "\\", ".", ",")
+# The last two find a species by its genus and epithet.
+_PATH_SEPARATORS = (">", ";", "|", "\t", "::", "/", "\\", ".", ",", " ", "_")
 _GAPS = re.compile(r"[\s_]+")
 # Comparing spellings is slow, and a hint is not worth a long wait.
 _MOST_COMPARED = 100_000
@@ -48,6 +49,10 @@ class Lookup:
         raise InputError(
             f"{quoted(text)} fits {len(nodes)} nodes: {'; '.join(choices)}. Use the id or the full path."
         )
+
+    def identify(self, text: str) -> int | None:
+        """The position of the node with exactly this id or alias, or None."""
+        return self._by_id.get(text, self._tree.aliases.get(text))
 
     def hint(self, text: str) -> str:
         """A sentence that offers near matches, or else shows what the ids look like."""

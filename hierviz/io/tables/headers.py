@@ -62,8 +62,11 @@ def _cells_at(rows: Sequence[Row], position: int) -> list[str]:
 
 def _vote(cell: str, below: list[str]) -> bool | None:
     """What one column says of its first cell being a header."""
-    if cell in below or is_number(cell):
+    if is_number(cell):
         return False
+    if cell in below:
+        # Among names that never repeat, a class called "child" says nothing against the header.
+        return None if names_a_column(cell) and 2 < len(below) == len(set(below)) else False
     if below and sum(map(is_number, below)) >= 0.9 * len(below):
         return True
     # "class 0" above "class 1" is no header.

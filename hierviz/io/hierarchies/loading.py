@@ -1,0 +1,57 @@
+"""From a file to a tree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from hierviz.core.graph import SeveralParents, check_several_parents
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError, choose, quoted
+from hierviz.io.hierarchies.formats import FORMATS, Format
+from hierviz.io.hierarchies.names import with_display_names
+from hierviz.io.hierarchies.source import Source
+from hierviz.io.hierarchies.spelling import spelling_warnings
+from hierviz.io.text import FilePath, naming
+
+
+def load_hierarchy(
+    path: FilePath,
+    *,
+    format: str | None = None,
+    columns: Sequence[str | int] | str | None = None,
+    separator: str | None = None,
+    names: FilePath | Mapping[Any, object] | None = None,
+    several_parents: SeveralParents = "first",
+) -> Hierarchy:
+    """Read a class tree. Nodes keep the file's order, and `warnings` says what was assumed.
+
+    `format` is a key of `FORMATS`; by default the content decides. `columns` picks a table's columns
+    by name, or by number from 1, in the order that the format's help gives. `separator` is what
+    stands between cells or, for paths, between steps. `names` gives display names, as a file or as
+    {id: name}. A node with several parents keeps the "first" or the "deepest", or is an "error".
+    """
+    check_several_parents(several_parents)
+    stated = None if format is None else choose(FORMATS, format, "hierarchy format")
+    with naming(path):
+        source = Source(
+            path, format=format, columns=columns, separator=separator, several_parents=several_parents
+        )
+        definition = stated or _recognise(source)
+        tree = definition.read(source)
+        if len(tree) < 2:
+            raise InputError(f"There is only one node, {quoted(tree.names[0])}. Give it some children.")
+    warnings = (*source.warnings, *tree.warnings, *spelling_warnings(tree))
+    tree = replace(tree, format=definition.name, warnings=tuple(dict.fromkeys(warnings)))
+    return tree if names is None else with_display_names(tree, names)
+
+
+def _recognise(source: Source) -> Format:
+    for definition in FORMATS.values():
+        if definition.fits(source):
+            return definition
+    table = source.table
+    raise InputError(
+        f"No hierarchy was recognised: nothing shows which class is under which. Line {table.lines[0]} is "
+        f"{quoted((table.separator or ', ').join(table.rows[0]))}. Give parent,child on each line, "
+        f"or state the columns, the separator or the format ({', '.join(FORMATS)})."
+    )

@@ -1,0 +1,91 @@
+"""Building a tree whose nodes are known by their place, as in paths and nested lists."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from hierviz.core import graph
+from hierviz.core.hierarchy import Hierarchy
+
+TOP = -1
+"""The parent of the top nodes."""
+
+
+@dataclass
+class Labels:
+    """What a file says of an outline's nodes, besides their names."""
+
+    ids: dict[int, str] = field(default_factory=dict)
+    aliases: dict[str, int] = field(default_factory=dict)
+    shown: dict[int, str] = field(default_factory=dict)
+
+
+class Outline:
+    """Named nodes, numbered as they are added. A name given twice under one parent is one node."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self.parents: list[int] = []
+        self._depths: list[int] = []
+        self._nodes: dict[tuple[int, str], int] = {}
+        self._ends: dict[tuple[str, ...], int] = {}
+
+    def add(self, parent: int, name: str) -> int:
+        node = self._nodes.setdefault((parent, name), len(self.names))
+        if node == len(self.names):
+            self.names.append(name)
+            self.parents.append(parent)
+            self._depths.append(0 if parent == TOP else self._depths[parent] + 1)
+            graph.check_depth(self._depths[-1])
+            graph.check_node_count(node + 1)
+        return node
+
+    def add_path(self, path: Sequence[str]) -> int:
+        """The node at the end of these names, top first."""
+        above = tuple(path[:-1])
+        if (parent := self._ends.get(above)) is None:
+            parent = TOP
+            for name in above:
+                parent = self.add(parent, name)
+            self._ends[above] = parent
+        return self.add(parent, path[-1])
+
+    def unique_names(self) -> dict[int, str]:
+        uses = Counter(self.names)
+        return {node: name for node, name in enumerate(self.names) if uses[name] == 1}
+
+    def numbered_leaves(self) -> dict[int, str]:
+        """The leaves' names if they are all different whole numbers, which makes them ids."""
+        inner = set(self.parents)
+        leaves = {node: name for node, name in enumerate(self.names) if node not in inner}
+        numbered = all(map(str.isdecimal, leaves.values())) and len(set(leaves.values())) == len(leaves)
+        return leaves if numbered else {}
+
+    def tree(self, labels: Labels, separator: str = " > ") -> Hierarchy:
+        """The tree, in which a node that has no id in `labels` has its path as its id."""
+        ids = self._ids(labels, separator)
+        tree = Hierarchy.from_parents(self.parents, ids=ids, names=self.names)
+        added = len(tree) - len(ids)
+        aliases = {alias: node + added for alias, node in labels.aliases.items() if alias != ids[node]}
+        shown = (labels.shown.get(node, name) for node, name in enumerate(tree.names, -added))
+        return replace(tree, aliases=aliases, names=tuple(shown))
+
+    def _ids(self, labels: Labels, separator: str) -> list[str]:
+        given: Mapping[int, str] = labels.ids
+        taken = set(given.values())
+        uses = Counter(self.names)
+        paths = {TOP: ""}
+        inner = set(self.parents) if len(given) < len(self.names) else set()
+        ids = []
+        for node, (parent, name) in enumerate(zip(self.parents, self.names, strict=True)):
+            if node in inner or node not in given:
+                path = name if parent == TOP else paths[parent] + separator + name
+            if node in inner:
+                paths[node] = path
+            if node not in given:
+                # An id is looked up first, so a made-up one must not be what another node is called.
+                while path in taken or uses[path] > (path == name) or labels.aliases.get(path, node) != node:
+                    path = f"({path})"
+                taken.add(path)
+            ids.append(given.get(node) or path)
+        return ids

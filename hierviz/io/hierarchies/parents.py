@@ -1,0 +1,192 @@
+"""Tables with a row for each node, giving its id and its parent's."""
+
+from dataclasses import replace
+from itertools import permutations
+from typing import NamedTuple
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.io.hierarchies import vocabulary
+from hierviz.io.hierarchies.columns import (
+    Columns,
+    are_numbers,
+    are_unique,
+    as_ids,
+    chained,
+    distinct,
+    list_items,
+)
+from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links, unambiguous
+from hierviz.io.hierarchies.source import Source
+
+_NOBODY = frozenset({"", "-", "-1", "0", "na", "n/a", "#n/a", "nan", "none", "null", "nil", "\\n", "[]"})
+"""What stands for "no parent", unless a row has it as its id."""
+
+
+class _Roles(NamedTuple):
+    key: int
+    """The column that the parents refer to."""
+    parent: int
+
+
+def fits(source: Source) -> bool:
+    columns = source.columns
+    if columns.chosen:
+        return len(columns.chosen) in (2, 3) and columns.chosen[1] in columns.matching(vocabulary.PARENT)
+    if columns.matching(vocabulary.CHILD) or (columns.width == 2 and columns.keys[0] == "parent"):
+        return False
+    return bool(_named_roles(columns) or (columns.width > 2 and _evident_roles(columns)))
+
+
+def read(source: Source) -> Hierarchy:
+    columns = source.take_columns()
+    if columns.width < 2 or len(columns.chosen) not in (0, 2, 3):
+        raise InputError("This format needs the columns id, parent and optionally name. Check the separator.")
+    roles = (
+        _Roles(*columns.chosen[:2]) if columns.chosen else _named_roles(columns) or _evident_roles(columns)
+    )
+    roles = roles or _Roles(0, 1)
+    keys, parents = as_ids(columns[roles.key], columns[roles.parent])
+    if "" in keys:
+        line = columns.body.lines[keys.index("")]
+        raise InputError(
+            f"Line {line} has no id in column {columns.titles([roles.key])}. Give every node one."
+        )
+    ids = _ids_beside(columns, roles) or keys
+    name_columns = columns.chosen[2:] or _name_columns(columns, roles)
+    names = dict(zip(ids[::-1], columns[name_columns[0]][::-1], strict=True)) if name_columns else None
+    if name_columns and not are_unique(ids):
+        _check_one_name_each(columns, ids, columns[name_columns[0]])
+    links = _links(ids, keys, parents, _row_numbers(columns, keys, parents), source.warnings)
+    tree = tree_from_links(links, source.several_parents, names)
+    if len(name_columns) < 2:
+        return tree
+    position = {node_id: node for node, node_id in enumerate(tree.ids)}
+    pairs = (
+        (cell, position[node]) for p in name_columns[1:] for cell, node in zip(columns[p], ids, strict=True)
+    )
+    taken = set(tree.names)
+    return replace(
+        tree, aliases={text: node for text, node in unambiguous(pairs).items() if text not in taken}
+    )
+
+
+def _named_roles(columns: Columns) -> _Roles | None:
+    named = columns.matching(vocabulary.PARENT)
+    named.sort(key=lambda p: not vocabulary.ID.fullmatch(columns.keys[p]))
+    groups = [p for p in columns.matching(vocabulary.GROUP) if not are_numbers(columns[p])]
+    if not named + groups or columns.width < 2:
+        return None
+    parent = (named + groups)[0]
+    ids, names = columns.matching(vocabulary.ID), columns.matching(vocabulary.NAME)
+    candidates = [p for p in dict.fromkeys([*ids, *names, *range(columns.width)]) if p not in named + groups]
+    if not candidates:
+        return None
+    mentioned = distinct(as_ids(columns[parent])[0])
+    candidates = [p for p in candidates if are_unique(columns[p], 0.5)] or candidates
+    key = max(candidates[:8], key=lambda p: len(mentioned.intersection(columns[p])))
+    if chained(*as_ids(columns[key], columns[parent])):
+        return _Roles(key, parent)
+    # Parents that have no rows of their own are groups, a rank above the names.
+    by_name = columns.width > 2 and columns.keys[parent] == "parent" and not are_numbers(columns[parent])
+    return _Roles(candidates[0], parent) if named and not (by_name and names) else None
+
+
+def _evident_roles(columns: Columns) -> _Roles | None:
+    """A column of ids, and one in which all but the top's mark are among them."""
+    if any(key in vocabulary.TAXONOMIC_RANKS or key[-1:].isdigit() for key in columns.keys):
+        return None
+    first = range(min(columns.width, 4))
+    unique = [p for p in first if are_unique(columns[p])]
+    for key, parent in permutations(first, 2):
+        if key not in unique or (columns.has_header and key != 0):
+            continue
+        ids, parents = as_ids(columns[key], columns[parent])
+        unlisted = set(parents).difference(ids)
+        if len(unlisted) > 1 or not chained(ids, parents):
+            continue
+        # Numbered ranks, and counts, look like ids too. Only a parent column has a mark for the top.
+        if unlisted or (
+            ids[0] == parents[0] and key == 0 and not all(are_numbers(columns[p]) for p in first)
+        ):
+            return (
+                _Roles(key, parent) if key < parent or not are_numbers(ids) or unlisted <= _NOBODY else None
+            )
+    return None
+
+
+def _ids_beside(columns: Columns, roles: _Roles) -> list[str] | None:
+    """The ids in a table that refers to parents by name."""
+    ids = [p for p in columns.matching(vocabulary.ID) if p != roles.parent and are_unique(columns[p])]
+    if columns.chosen or not ids or roles.key not in columns.matching(vocabulary.NAME):
+        return None
+    names = columns[roles.key]
+    if not are_unique(names):
+        rows_of = unambiguous(zip(names, range(len(names)), strict=True))
+        if shared := distinct(columns[roles.parent]).intersection(names).difference(rows_of):
+            raise InputError(f"Several rows are named {some_of(sorted(shared))}. Refer to parents by id.")
+    return as_ids(columns[ids[0]])[0]
+
+
+def _name_columns(columns: Columns, roles: _Roles) -> list[int]:
+    if columns.has_header:
+        named = columns.matching(vocabulary.NAME) + columns.matching(vocabulary.OTHER_NAME)
+        if named := [p for p in named if p != roles.parent and not are_numbers(columns[p])]:
+            return [p for p in named if p == named[0] or "desc" not in columns.keys[p]]
+    spare = (
+        p
+        for p in range(min(columns.width, 4))
+        if p not in roles and not vocabulary.NOT_A_RANK.fullmatch(columns.keys[p])
+    )
+    return [p for p in spare if are_unique(columns[p], 0.7) and not are_numbers(columns[p])][:1]
+
+
+def _check_one_name_each(columns: Columns, ids: list[str], names: list[str]) -> None:
+    name_of: dict[str, str] = {}
+    for line, node, name in zip(columns.body.lines, ids, names, strict=True):
+        if name and name_of.setdefault(node, name) != name:
+            raise InputError(
+                f"Line {line} gives the id {quoted(node)} to {quoted(name)}, but {quoted(name_of[node])} "
+                "has it already. Give each node its own."
+            )
+
+
+def _row_numbers(columns: Columns, keys: list[str], parents: list[str]) -> list[str] | None:
+    """What the parents refer to if they are numbers and the ids are not: the index, or the rows from 0."""
+    numbers = [parent for parent in parents if parent.casefold() not in _NOBODY - {"0"}]
+    if not numbers or not all(map(str.isdecimal, numbers)) or any(map(str.isdecimal, keys)):
+        return None
+    if len(numbers) == len(parents):
+        return None
+    return list(columns.body.index or map(str, range(len(keys))))
+
+
+def _links(
+    ids: list[str], keys: list[str], parents: list[str], numbers: list[str] | None, warnings: list[str]
+) -> list[tuple[str, str]]:
+    id_of = dict(zip(numbers or keys, ids, strict=True))
+    links = []
+    unlisted: dict[str, None] = {}
+    for node, cell in zip(ids, parents, strict=True):
+        if (parent := id_of.get(cell)) is not None:
+            # NCBI's root is its own parent.
+            links.append((NO_PARENT if parent == node else parent, node))
+        elif cell.casefold() in _NOBODY:
+            links.append((NO_PARENT, node))
+        elif all(item in id_of for item in list_items(cell)) and list_items(cell):
+            links += [(id_of[item], node) for item in list_items(cell)]
+        else:
+            unlisted[cell] = None
+            links.append((cell, node))
+    has_top = any(parent == NO_PARENT for parent, _ in links)
+    if len(unlisted) + has_top > 1 and (has_top or not id_of.keys().isdisjoint(parents)):
+        warnings.append(
+            f"{counted(len(unlisted), 'parent')} with no row of its own went under the root: {some_of(unlisted)}."
+        )
+    own_parents = [node for node, cell in zip(ids, parents, strict=True) if id_of.get(cell) == node]
+    if own_parents and (
+        unlisted or any(cell.casefold() in _NOBODY and cell not in id_of for cell in parents)
+    ):
+        # The top is marked another way, so this is a slip: let it be reported as the cycle that it is.
+        links.append((own_parents[0], own_parents[0]))
+    return links

@@ -1,0 +1,92 @@
+"""Tables with a column for each rank."""
+
+from collections.abc import Sequence
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError, counted
+from hierviz.io.hierarchies import vocabulary
+from hierviz.io.hierarchies.columns import Columns, are_unique, as_ids
+from hierviz.io.hierarchies.outline import Outline
+from hierviz.io.hierarchies.rank_columns import RankColumns, find_ranks
+from hierviz.io.hierarchies.row_labels import RowLabeller
+from hierviz.io.hierarchies.source import Source
+from hierviz.io.hierarchies.steps import without_empty_ranks
+
+
+def fits(source: Source) -> bool:
+    columns = source.columns
+    if columns.chosen:
+        by_itself = Columns(source.table) if len(columns.chosen) == 2 else None
+        found = by_itself and by_itself.has_header and find_ranks(by_itself)
+        return len(columns.chosen) > 2 or bool(found and set(columns.chosen) <= set(found.ranks))
+    is_edge_list = columns.matching(vocabulary.CHILD) or columns.matching(vocabulary.EDGE_END)
+    if columns.width == 2 and columns.matching(vocabulary.PARENT):
+        return False
+    return not is_edge_list and source.ranks is not None
+
+
+def read(source: Source) -> Hierarchy:
+    columns = source.take_columns()
+    found = source.ranks or RankColumns(list(range(columns.width)))
+    if found.guessed:
+        source.warnings.append(
+            f"The columns {columns.titles(found.ranks)} were read as the ranks, from the top. "
+            "If they aren't, state the columns."
+        )
+    cells = [as_ids(columns[position])[0] for position in found.ranks]
+    rows = _filled_down(list(zip(*cells, strict=True)), source.warnings)
+    paths = _with_unranked_rows(without_empty_ranks(rows, source.warnings), columns, found)
+    if not all(paths):
+        kept = [number for number, path in enumerate(paths) if path]
+        if not kept:
+            raise InputError(f"The columns {columns.titles(found.ranks)} are empty.")
+        source.warnings.append(
+            f"{counted(len(paths) - len(kept), 'row')} with no rank and no name, from line "
+            f"{columns.body.lines[paths.index(())]}, got no node."
+        )
+        paths, columns = [paths[number] for number in kept], columns.keeping(kept)
+
+    outline = Outline()
+    labeller = RowLabeller([outline.add_path(path) for path in paths], source.warnings)
+    if found.id is not None:
+        labeller.add_ids(columns[found.id])
+    if found.name is not None:
+        labeller.add_names(columns[found.name])
+    if columns.has_header:
+        # These are the classes, even where a group has the same name.
+        if found.ranks[-1] in columns.matching(vocabulary.NAME):
+            labeller.add_aliases(columns[found.ranks[-1]])
+        labeller.add_columns(columns, found.ranks, set(outline.names))
+    elif source.text and source.document is None:
+        labeller.add_aliases([source.lines[line - 1].strip() for line in columns.body.lines])
+    labeller.labels.ids = labeller.labels.ids or outline.numbered_leaves()
+    return outline.tree(labeller.labels)
+
+
+def _filled_down(rows: list[tuple[str, ...]], warnings: list[str]) -> Sequence[tuple[str, ...]]:
+    """In a sheet with merged cells, a group is written once and left blank on the rows below."""
+    tops = [row[0] for row in rows if row[0]]
+    headless = sum(not row[0] and any(row) for row in rows)
+    if not rows[0][0] or 4 * headless < len(rows) or not are_unique(tops):
+        return rows
+    warnings.append("Blank cells at the start of a row were filled from the row above.")
+    filled = [rows[0]]
+    for row in rows[1:]:
+        blanks = next((position for position, cell in enumerate(row) if cell), 0)
+        filled.append(filled[-1][:blanks] + row[blanks:])
+    return filled
+
+
+def _with_unranked_rows(
+    paths: list[tuple[str, ...]], columns: Columns, found: RankColumns
+) -> list[tuple[str, ...]]:
+    """A class with no rank, such as "blank", is a top node with the row's name or id."""
+    if all(paths):
+        return paths
+    named = (columns.matching(word) for word in (vocabulary.NAME, vocabulary.OTHER_NAME))
+    sources = [p for p in (found.name, *(p for group in named for p in group), found.id) if p is not None]
+    sources = [p for p in sources if p not in found.ranks]
+    return [
+        path or tuple(filter(None, (columns[p][number] for p in sources)))[:1]
+        for number, path in enumerate(paths)
+    ]

@@ -1,0 +1,37 @@
+"""Noticing one node that was typed in two ways, and so became two."""
+
+import numpy as np
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.lookup import loosely
+from hierviz.errors import quoted
+
+# In a bigger file, which no one has typed, comparing every name isn't worth the wait.
+_MOST_COMPARED = 100_000
+
+
+def spelling_warnings(tree: Hierarchy) -> list[str]:
+    """A mistyped parent shows as two sibling groups, or as a top node with a namesake further down."""
+    nodes = range(len(tree)) if len(tree) <= _MOST_COMPARED else np.flatnonzero(tree.child_counts).tolist()
+    parents, names, ids = tree.parents.tolist(), tree.own_names, tree.ids
+    groups: dict[tuple[int, str], int] = {}
+    tops = {
+        loosely(ids[node]): node
+        for node in np.flatnonzero((tree.depths == 1) & (tree.child_counts > 0)).tolist()
+    }
+    pairs = []
+    for node in nodes[:_MOST_COMPARED]:
+        if tree.child_counts[node]:
+            sibling = groups.setdefault((parents[node], loosely(names[node])), node)
+            if names[sibling] != names[node]:
+                pairs.append((names[sibling], names[node]))
+        top = tops.get(loosely(ids[node]), node)
+        if tree.depths[node] > 1 and top not in tree.lineage(node):
+            pairs.append((ids[top], ids[node]))
+    if not pairs:
+        return []
+    shown = "; ".join(f"{quoted(one)} and {quoted(other)}" for one, other in pairs[:3])
+    return [
+        f"Some names differ only in letter case or spacing, and were read as different nodes: {shown}. "
+        "If they are the same node, spell them alike."
+    ]
