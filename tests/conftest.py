@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+import hierviz
+
 ROOT = Path(__file__).resolve().parents[1]
 
 settings.register_profile(
@@ -27,3 +29,10 @@ def data_folder(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))
     monkeypatch.delenv("HIERVIZ_PASSWORD", raising=False)
     return folder
+
+
+@pytest.fixture(scope="session")
+def animals():
+    """Four leaves, at two depths. owl and jay have 2 bits of information, and bird has 1."""
+    edges = "animal bird, animal cat, animal dog, bird owl, bird jay"
+    return hierviz.Hierarchy.from_edges(edge.split() for edge in edges.split(","))

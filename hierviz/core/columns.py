@@ -59,15 +59,15 @@ def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -
     return np.array(found, dtype=np.int64)
 
 
-def check_one_column_each(tree: Hierarchy, nodes: Indices, spans: Iterable[Span], model: str) -> None:
+def check_one_column_each(tree: Hierarchy, columns: Columns, spans: Iterable[Span], model: str) -> None:
     """For a model that scores inner nodes too: every node needs exactly one column."""
-    counts = np.bincount(nodes, minlength=len(tree))
+    counts = np.bincount(columns.nodes, minlength=len(tree))
     if len(repeated := np.flatnonzero(counts > 1)):
         raise InputError(
             f"{model} needs one column for each node, but several columns name "
             f"{some_of(tree.ids[node] for node in repeated)}. Name each by its id or its full path."
         )
-    if len(missing := np.flatnonzero(counts[1:] == 0) + 1):
+    if len(missing := np.flatnonzero(counts[1:] == 0) + 1) and not columns.top_k:
         raise InputError(
             f"{model} needs a column for inner nodes too, but the classes leave out "
             f"{counted(len(missing), 'node')}: {some_of(tree.ids[node] for node in missing)}. "

@@ -59,7 +59,7 @@ class Parametrisation(nn.Module):
                 "leaf_probabilities or node_probabilities, with no temperature."
             )
         if not self.is_flat():
-            check_one_column_each(tree, columns.nodes, self.spans, self.name)
+            check_one_column_each(tree, columns, self.spans, self.name)
         self.columns = columns
         self.temperature = float(temperature)
         self._plan(tree)
@@ -136,7 +136,7 @@ class _OwnColumn(Parametrisation):
     """p(y) depends on y's column alone."""
 
     def _plan(self, tree: Hierarchy) -> None:
-        self.rows = np.zeros(len(tree), dtype=np.int64)
+        self.rows = np.full(len(tree), len(self.columns.nodes))
         self.rows[self.columns.nodes] = np.arange(len(self.columns.nodes))
 
     def forward(self, theta: Tensor) -> Tensor:
@@ -299,7 +299,8 @@ class NodeProbabilities(_OwnColumn):
         super()._plan(tree)
 
     def forward(self, theta: Tensor) -> Tensor:
-        return as_table(theta).clamp_(max=1)
+        # Nodes that top-k output never lists share one more row, of zeros.
+        return nn.functional.pad(as_table(theta).clamp_(max=1), (0, 0, 0, int(self.columns.top_k)))
 
 
 def width_error(tree: Hierarchy, parametrisation: type[Parametrisation], width: int) -> InputError:

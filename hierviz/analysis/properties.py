@@ -1,0 +1,63 @@
+"""Which of the usual properties a model's confidences have."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from hierviz.core.confidences import EveryNode
+from hierviz.core.devices import working_dtype
+from hierviz.io.matching.inputs import Inputs
+
+_TOLERANCE = 1e-4
+_BATCH_CELLS = 2**20
+# Enough for every row of a small model, and about a second for a large one.
+_MOST_CELLS = 2**24
+
+
+@dataclass(frozen=True)
+class _Shape:
+    parents: Tensor
+    leaves: Tensor
+
+    def over_children(self, p: Tensor) -> Tensor:
+        return torch.zeros_like(p).index_add_(0, self.parents, p[1:])
+
+
+# Each gives, from a table of p, how far each example is from having the property.
+_PROPERTIES: dict[str, tuple[str, Callable[[Tensor, _Shape], Tensor]]] = {
+    "a": ("Confidences lie between 0 and 1", lambda p, _: torch.maximum(-p, p - 1).amax(0)),
+    "b": ("A parent is at least as confident as each child", lambda p, t: (p[1:] - p[t.parents]).amax(0)),
+    "c": ("A parent is at least the sum of its children", lambda p, t: (t.over_children(p) - p).amax(0)),
+    "d": ("The leaves sum to 1", lambda p, t: (p[t.leaves].sum(0) - 1).abs()),
+}
+
+
+@dataclass(frozen=True)
+class PropertyCheck:
+    statement: str
+    is_guaranteed: bool
+    """By the parametrisation, for scores with one column for each leaf or node."""
+    rows_holding: int
+    rows_checked: int
+
+
+@torch.no_grad()
+def check_properties(inputs: Inputs, temperature: float = 1.0) -> list[PropertyCheck]:
+    """Tests each property on the scores themselves: on the first rows, where there are very many."""
+    tree = inputs.tree
+    confidences = EveryNode(inputs.kind(tree, inputs.columns, temperature))
+    shape = _Shape(torch.tensor(tree.parents[1:]), torch.tensor(tree.leaves))
+    rows = torch.from_numpy(inputs.rows.score_rows[: max(_MOST_CELLS // len(tree), 1)])
+    holding = dict.fromkeys(_PROPERTIES, 0)
+    for batch in torch.split(rows, max(_BATCH_CELLS // len(tree), 1)):
+        first = int(batch[0])
+        theta = inputs.scores.read(first, int(batch[-1]) + 1).cpu()[batch - first]
+        p = confidences(theta.to(working_dtype(theta.dtype))).T.contiguous().double()
+        for letter, (_, shortfall) in _PROPERTIES.items():
+            holding[letter] += int((shortfall(p, shape) <= _TOLERANCE).sum())
+    return [
+        PropertyCheck(statement, letter in inputs.kind.guarantees, holding[letter], len(rows))
+        for letter, (statement, _) in _PROPERTIES.items()
+    ]
