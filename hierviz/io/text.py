@@ -131,7 +131,9 @@ def decode(data: bytes, encoding: str, *, whole: bool = True) -> str:
     try:
         text = codecs.getincrementaldecoder(encoding)().decode(data, final=whole)
     except UnicodeError:
-        raise InputError("This is not text in a known encoding. Save it as UTF-8 text.") from None
+        raise InputError(
+            "This is not a text file, or its encoding is unknown. Save it as UTF-8 text."
+        ) from None
     # Files joined with `cat` have byte-order marks inside, and DOS ended a file with Ctrl-Z.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\ufeff", "").rstrip("\x1a")
@@ -155,8 +157,9 @@ def parse_json(text: str, **hooks: Any) -> Any:
             value, position = decoder.raw_decode(text, start.start())
             values.append(value)
     except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at")
         raise InputError(
-            f"The JSON is broken at line {error.lineno}, column {error.colno}: {error.msg.removesuffix(' at')}."
+            f"The JSON is broken at line {error.lineno}, column {error.colno}: {cause}."
         ) from None
     except RecursionError:
         raise InputError("The JSON is nested more deeply than the limit allows.") from None

@@ -28,6 +28,7 @@ class Columns:
         self.has_header = (named or self._starts_with_header(table)) if has_header is None else has_header
         first = table.rows[0] if self.has_header else ()
         self.header = (*first, *[""] * (self.width - len(first)))
+        self._header_length = len(first)
         self.keys = [header_key(cell) for cell in self.header]
         self.body = table.below() if self.has_header else table
         if first and first in self.body.rows:
@@ -54,6 +55,17 @@ class Columns:
         kept = copy(self)
         kept.body, kept._cells = self.body.keeping(rows), {}
         return kept
+
+    def check_row_lengths(self) -> None:
+        """A row that runs past the header has the separator in one of its names."""
+        if self._header_length in (0, self.width):
+            return
+        for line, row in zip(self.body.lines, self.body.rows, strict=True):
+            if any(row[self._header_length :]):
+                raise InputError(
+                    f"Line {line} has {len(row)} cells, and the header {self._header_length}: "
+                    f"{some_of(row)}. Put a name that holds the separator in quotes."
+                )
 
     def matching(self, pattern: re.Pattern[str]) -> list[int]:
         """The columns whose `header_key` is this."""

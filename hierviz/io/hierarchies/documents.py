@@ -101,6 +101,7 @@ def _build(events: Any) -> list[Any]:
     anchored: dict[str, _Open] = {}
     repeated = 0
     for event in events:
+        line = event.start_mark.line + 1
         if isinstance(event, yaml.ScalarEvent):
             is_null = event.value in _YAML_NULLS and not event.style and not _awaits_key(stack[-1])
             done = _Open(None if is_null else event.value, event.anchor)
@@ -113,9 +114,7 @@ def _build(events: Any) -> list[Any]:
             done = stack.pop()
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchored:
-                raise InputError(
-                    f"Line {event.start_mark.line + 1} refers to *{event.anchor}, which isn't defined above it."
-                )
+                raise InputError(f"Line {line} refers to *{event.anchor}, which isn't defined above it.")
             done = anchored[event.anchor]
             repeated += done.size
             if repeated > MAX_REPEATED_VALUES:
@@ -126,7 +125,7 @@ def _build(events: Any) -> list[Any]:
             continue
         if done.anchor:
             anchored[done.anchor] = done
-        _put(done, stack[-1], event.start_mark.line + 1)
+        _put(done, stack[-1], line)
     documents: list[Any] = stack[0].content
     return documents
 

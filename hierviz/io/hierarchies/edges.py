@@ -18,6 +18,8 @@ def fits(source: Source) -> bool:
         return len(columns.chosen) == 2
     if _directed_columns(columns) or _linked_columns(columns):
         return True
+    if columns.matching(vocabulary.ID) and columns.matching(vocabulary.NAME):
+        return False
     return 2 * sum(len(distinct(row)) == 2 == len(row) for row in columns.body.rows) > len(columns)
 
 
@@ -139,7 +141,8 @@ def _warn_of_stray_edges(
     for line, (parent, child) in ((lines[0], links[0]), (lines[-1], links[-1])):
         if parent in tops and child not in inner and parents.count(parent) == 1 and inner - tops:
             warnings.append(
-                f"Line {line}, {some_of((parent, child))}, is not linked to the rest. Remove it if it is a note."
+                f"Line {line}, {some_of((parent, child))}, is not linked to the rest. "
+                "Remove it if it is a note."
             )
 
 

@@ -18,8 +18,8 @@ _GLYPHS = r"\s│├└─┬┃┣┗━╰|`\\+*•◦▪·.>–—-"
 _SPACED_MARGIN = re.compile(rf"(?:[{_GLYPHS}]*[\s─])?")
 _TIGHT_MARGIN = re.compile(rf"[{_GLYPHS}]*")
 _HEADING = re.compile(r"(#+) +(.+)")
-_DECORATION = re.compile(r"^\d+[.)] +|^\*\*|(\*\*)?[:/]?(\*\*)?$")
-_IGNORED = re.compile(r"\s*(#+( .*)?|// .*|\d+ director(y|ies)(, \d+ files?)?|[\s│|=-]*)")
+_NUMBERING = re.compile(r"^(\s*)\d+[.)] ")
+_IGNORED = re.compile(r"\s*(#+( .*)?|// .*|\d+ director(y|ies)(, \d+ files?)?\s*|[\s│|=-]*)")
 _DEEPEST_HEADING = 7
 _SAMPLE = 2000
 
@@ -72,23 +72,31 @@ def read(source: Source) -> Hierarchy:
 
 
 def _in_lines(lines: Sequence[str]) -> list[_Item]:
-    start = [line for line in lines[:_SAMPLE] if not _IGNORED.fullmatch(line)]
-    tight = sum(
-        _TIGHT_MARGIN.sub("", line, 1) != _SPACED_MARGIN.sub("", line, 1) and not line.endswith("**")
+    start = [_NUMBERING.sub(r"\1- ", line) for line in lines[:_SAMPLE] if not _IGNORED.fullmatch(line)]
+    tight = [
+        line
         for line in start
-    )
-    margin_pattern = _TIGHT_MARGIN if 2 * tight >= len(start) else _SPACED_MARGIN
-    has_headings = any(line.startswith("## ") for line in lines[:_SAMPLE]) and all(
-        line.lstrip()[0] in "-*+" for line in start
-    )
+        if _TIGHT_MARGIN.sub("", line, count=1) != _SPACED_MARGIN.sub("", line, count=1)
+    ]
+    is_tight = 2 * sum(not line.rstrip().endswith("**") for line in tight) >= len(start)
+    margin = _TIGHT_MARGIN if is_tight else _SPACED_MARGIN
+    is_markdown = all(line.lstrip()[0] in "-*+" for line in start)
+    has_headings = is_markdown and any(line.startswith("## ") for line in lines[:_SAMPLE])
     items = []
     for number, line in enumerate(lines, 1):
-        if has_headings and (heading := _HEADING.fullmatch(line)):
-            items.append(_Item(number, len(heading[1]) - _DEEPEST_HEADING, heading[2].strip()))
+        if has_headings and (heading := _HEADING.fullmatch(line.rstrip())):
+            items.append(_Item(number, len(heading[1]) - _DEEPEST_HEADING, heading[2]))
         elif not _IGNORED.fullmatch(line):
-            name = margin_pattern.sub("", line, 1)
-            indent = len(line[: len(line) - len(name)].expandtabs(4))
-            items.append(_Item(number, indent, _DECORATION.sub("", name.strip()) or line.strip()))
+            bulleted = _NUMBERING.sub(r"\1- ", line) if ". " in line or ") " in line else line
+            name = margin.sub("", bulleted, count=1)
+            indent = len(bulleted[: len(bulleted) - len(name)].expandtabs(4))
+            items.append(
+                _Item(
+                    number,
+                    indent,
+                    name.strip().rstrip(":/").removeprefix("**").removesuffix("**") or line.strip(),
+                )
+            )
     return items
 
 

@@ -11,7 +11,7 @@ from hierviz.io.hierarchies.columns import are_numbers, as_ids
 from hierviz.io.hierarchies.links import unambiguous
 from hierviz.io.hierarchies.records import is_flat, is_plain, records_in
 from hierviz.io.hierarchies.source import Source
-from hierviz.io.tables import LINES, WHITESPACE, Table, header_key
+from hierviz.io.tables import LINES, WHITESPACE, Table, first_row_is_header, header_key
 from hierviz.io.tables.binary import cell_text
 from hierviz.io.text import FilePath, naming
 
@@ -97,7 +97,8 @@ def _readings(source: Source) -> Iterator[_Pairs]:
 def _column_pairs(table: Table, *, prefer_last: bool = False) -> Iterator[_Pairs]:
     if not table.rows:
         return
-    keys = [header_key(cell) for cell in table.rows[0]] + [""] * table.width
+    header = table.rows[0] if first_row_is_header(table) else ()
+    keys = [header_key(cell) for cell in header] + [""] * table.width
     named = [p for p in range(table.width) if vocabulary.NAME.fullmatch(keys[p])]
     named += [p for p in range(table.width) if vocabulary.OTHER_NAME.fullmatch(keys[p])]
     first = list(range(min(table.width, _MOST_COLUMNS)))

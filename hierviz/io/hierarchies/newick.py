@@ -27,19 +27,17 @@ def read(source: Source) -> Hierarchy:
     if not (start := _START.match(source.text)):
         raise InputError('A Newick tree starts with "(".')
     parents, names = _parse(source.text, start.end(), source.warnings)
-    inner = set(parents)
-    if _are_support_values(
-        [names[node] for node in inner - {TOP}], [n for node, n in enumerate(names) if node not in inner]
-    ):
+    inner = set(parents) - {TOP}
+    leaf_names = [name for node, name in enumerate(names) if node not in inner]
+    if _are_support_values([names[node] for node in inner], leaf_names):
         names = [
             "" if node in inner and _SUPPORT.fullmatch(name) else name for node, name in enumerate(names)
         ]
+    if not names[0] and "root" not in names:
+        names[0] = "root"
     spare = _spare_names(set(names))
     outline = Outline()
-    placed: list[int] = []
-    for parent, name in zip(parents, names, strict=True):
-        made_up = "root" if parent == TOP and "root" not in names else ""
-        placed.append(outline.add(TOP if parent == TOP else placed[parent], name or made_up or next(spare)))
+    outline.add_all(parents, [name or next(spare) for name in names])
     return outline.tree(Labels(ids=outline.unique_names()))
 
 

@@ -1,7 +1,7 @@
 """Building a tree whose nodes are known by their place, as in paths and nested lists."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from hierviz.core import graph
@@ -40,6 +40,13 @@ class Outline:
             graph.check_node_count(node + 1)
         return node
 
+    def add_all(self, parents: Sequence[int], names: Sequence[str]) -> list[int]:
+        """The node for each name, whose parent is given as a position among the earlier names."""
+        nodes: list[int] = []
+        for parent, name in zip(parents, names, strict=True):
+            nodes.append(self.add(TOP if parent == TOP else nodes[parent], name))
+        return nodes
+
     def add_path(self, path: Sequence[str]) -> int:
         """The node at the end of these names, top first."""
         above = tuple(path[:-1])
@@ -71,7 +78,7 @@ class Outline:
         return replace(tree, aliases=aliases, names=tuple(shown))
 
     def _ids(self, labels: Labels, separator: str) -> list[str]:
-        given: Mapping[int, str] = labels.ids
+        given = labels.ids
         taken = set(given.values())
         uses = Counter(self.names)
         paths = {TOP: ""}

@@ -1,7 +1,6 @@
 """Tables with a row for each node, giving its id and its parent's."""
 
 from dataclasses import replace
-from itertools import permutations
 from typing import NamedTuple
 
 from hierviz.core.hierarchy import Hierarchy
@@ -40,6 +39,7 @@ def fits(source: Source) -> bool:
 
 def read(source: Source) -> Hierarchy:
     columns = source.take_columns()
+    columns.check_row_lengths()
     if columns.width < 2 or len(columns.chosen) not in (0, 2, 3):
         raise InputError("This format needs the columns id, parent and optionally name. Check the separator.")
     roles = (
@@ -93,25 +93,22 @@ def _named_roles(columns: Columns) -> _Roles | None:
 
 
 def _evident_roles(columns: Columns) -> _Roles | None:
-    """A column of ids, and one in which all but the top's mark are among them."""
+    """A column of ids, and one that holds some of them and at most one other value, for the top."""
     if any(key in vocabulary.TAXONOMIC_RANKS or key[-1:].isdigit() for key in columns.keys):
         return None
     first = range(min(columns.width, 4))
-    unique = [p for p in first if are_unique(columns[p])]
-    for key, parent in permutations(first, 2):
-        if key not in unique or (columns.has_header and key != 0):
-            continue
-        ids, parents = as_ids(columns[key], columns[parent])
-        unlisted = set(parents).difference(ids)
+    unique = [p for p in (first[:1] if columns.has_header else first) if are_unique(columns[p])]
+    for roles in (_Roles(key, parent) for key in unique for parent in first if parent != key):
+        ids, parents = as_ids(columns[roles.key], columns[roles.parent])
+        unlisted = {parent.casefold() for parent in set(parents).difference(ids)}
         if len(unlisted) > 1 or not chained(ids, parents):
             continue
-        # Numbered ranks, and counts, look like ids too. Only a parent column has a mark for the top.
-        if unlisted or (
-            ids[0] == parents[0] and key == 0 and not all(are_numbers(columns[p]) for p in first)
-        ):
-            return (
-                _Roles(key, parent) if key < parent or not are_numbers(ids) or unlisted <= _NOBODY else None
-            )
+        # Numbered ranks look like ids and parents too, and so does an edge list with weights.
+        marks = _NOBODY if roles.key < roles.parent else _NOBODY - {"0"}
+        if unlisted and (unlisted <= marks or _name_columns(columns, roles)):
+            return roles
+        if not unlisted and ids[0] == parents[0] and not all(are_numbers(columns[p]) for p in first):
+            return roles
     return None
 
 
@@ -181,7 +178,8 @@ def _links(
     has_top = any(parent == NO_PARENT for parent, _ in links)
     if len(unlisted) + has_top > 1 and (has_top or not id_of.keys().isdisjoint(parents)):
         warnings.append(
-            f"{counted(len(unlisted), 'parent')} with no row of its own went under the root: {some_of(unlisted)}."
+            f"{counted(len(unlisted), 'parent')} with no row of its own went under the root: "
+            f"{some_of(unlisted)}."
         )
     own_parents = [node for node, cell in zip(ids, parents, strict=True) if id_of.get(cell) == node]
     if own_parents and (

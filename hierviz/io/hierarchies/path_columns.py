@@ -7,16 +7,18 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_file_names, are_numbers, are_unique, chained, distinct
+from hierviz.io.hierarchies.columns import Columns, are_file_names, are_numbers, are_unique, chained
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables import LINES, WHITESPACE, Table
 
+_ARROWS = ("->", ">>", ">", "»", "›", "→")
+_SURE_MARKS = (*_ARROWS, "::", ";")
 # The more rarely a mark is part of a name, the earlier it comes: "Home > Audio/Video" has two steps.
-_MARKS = ("->", ">>", ">", "»", "›", "→", "::", ";", "|", "\\", "/", ".", ":", ",", "\t")
-_ARROWS = _MARKS[:6]
-_ID_THEN_PATH = re.compile(r"(\S+) +[-–] +(.+)|([\w-]*\d[\w-]*)[:.)]?\s+(.+)")
+_MARKS = (*_SURE_MARKS, "|", "\\", "/", ".", ":", ",", "\t")
+_ID_THEN_PATH = re.compile(r"(\S+) +[-–] +(.+)|([\w-]*\d[\w-]*)(?:[:.)]?\s+|, ?)(.+)")
 _PATH_THEN_ID = re.compile(r"(\S+)\s+(\d+)")
-_CODE_THEN_NAME = re.compile(r"(\w*\d[\w.]*?)\.?\s+(?:[-–:] +)?(.+)")
+_CODE_THEN_NAME = re.compile(r"([A-Za-z]*\d[\w.]*?)\.?\s+(?:[-–:] +)?(.+)")
+_RANK_PREFIX = re.compile(r"(^|\s)\w+__")
 _SAMPLE = 5000
 
 
@@ -24,157 +26,132 @@ class PathColumn(NamedTuple):
     columns: Columns
     position: int
     mark: str
-    from_table: bool
-    """Otherwise the columns were cut from whole lines."""
 
 
 def find_paths(source: Source, *, stated: bool) -> PathColumn | None:
     """With `stated`, the user says that there are paths, so less evidence will do."""
     columns = source.columns
     if columns.chosen:
-        mark = _mark_of(columns[columns.chosen[0]], source, stated=stated or len(columns.chosen) == 1)
-        named = len(columns.chosen) == 1 or columns.chosen[0] in columns.matching(vocabulary.PATH)
-        return PathColumn(columns, columns.chosen[0], mark, True) if mark and (stated or named) else None
+        position = columns.chosen[0]
+        if stated or len(columns.chosen) == 1 or position in columns.matching(vocabulary.PATH):
+            return PathColumn(columns, position, _mark_of(columns[position], source, stated=True) or ">")
+        return None
     if not stated and _is_another_table(columns):
         return None
-    is_text = bool(source.text) and source.document is None
-    by_lines = is_text and not source.cell_separator and _cuts_through_names(source.table, columns)
-    if not by_lines and (found := _in_table(source, stated=stated)):
-        return found
-    return (
-        _in_lines(source, stated=stated)
-        if is_text and (by_lines or stated or _has_rank_prefixes(columns))
-        else None
+    has_lines = bool(source.text) and source.document is None
+    if has_lines and not source.cell_separator and _cuts_through_paths(source):
+        return _in_lines(source, stated=stated)
+    return _in_table(source, stated=stated) or (
+        _in_lines(source, stated=True) if has_lines and stated else None
     )
 
 
 def _is_another_table(columns: Columns) -> bool:
-    if any(columns.matching(word) for word in (vocabulary.PARENT, vocabulary.CHILD, vocabulary.CHILDREN)):
+    if any(map(columns.matching, (vocabulary.PARENT, vocabulary.CHILD, vocabulary.CHILDREN))):
         return True
     if sum(key in vocabulary.TAXONOMIC_RANKS or key[-1:].isdigit() for key in columns.keys) > 1:
         return True
-    if columns.body.separator == WHITESPACE and any(arrow in columns.body.rows[-1] for arrow in _ARROWS):
+    rows = columns.body.rows[:_SAMPLE]
+    if columns.body.separator in (WHITESPACE, ",") and _has_arrows(rows[-1]):
         return False
-    pairs = combinations(range(min(columns.width, 3)), 2)
-    return any(
-        chained(columns[left], columns[right])
-        for left, right in pairs
-        if not are_numbers(columns[left]) or left + right == 1
-    )
-
-
-def _cuts_through_names(table: Table, columns: Columns) -> bool:
-    """Whether the table's separator may be no more than a space or a comma in a name."""
-    if table.separator in (LINES, WHITESPACE):
+    # Two columns of ids such as dog.n.01 or /m/01 are edges.
+    if columns.width == 2 and any(
+        all(mark in cell for row in rows for cell in (*row, "")[:2]) for mark in "/.:"
+    ):
         return True
-    if table.separator != "," or columns.has_header:
+    pairs = combinations(range(min(columns.width, 3)), 2)
+    return any(chained(columns[left], columns[right]) for left, right in pairs)
+
+
+def _has_arrows(cells: Sequence[str]) -> bool:
+    return any(arrow in cell for cell in cells for arrow in _ARROWS)
+
+
+def _cuts_through_paths(source: Source) -> bool:
+    """Whether what looks like the table's separator may be part of the names, or the mark between steps."""
+    separator, columns = source.table.separator, source.columns
+    if separator in (LINES, WHITESPACE) or (separator == source.path_separator and not columns.has_header):
+        return True
+    rows = source.table.rows[:_SAMPLE]
+    if separator == ";" and not columns.has_header:
+        return all(_RANK_PREFIX.search(row[0]) for row in rows) or _has_arrows(columns[0][:_SAMPLE])
+    if separator != "," or columns.has_header or not any(map(_has_arrows, rows)):
         return False
-    has_arrows = (
-        any(arrow in cell for cell in columns[p][:_SAMPLE] for arrow in _ARROWS) for p in range(table.width)
-    )
-    return sum(has_arrows) > 1 or (
-        len({len(row) for row in table.rows}) > 1 and any(">" in cell for cell in columns[0])
-    )
-
-
-def _has_rank_prefixes(columns: Columns) -> bool:
-    return columns.width > 1 and all(re.search(r"(^|\s)\w+__", cell) for cell in columns[0][:20])
+    return len(set(map(len, rows))) > 1 or (", " in source.text[:_SAMPLE] and '"' not in source.text)
 
 
 def _in_table(source: Source, *, stated: bool) -> PathColumn | None:
     columns = source.columns
     named = columns.matching(vocabulary.PATH)
-    found = {}
+    of_examples = columns.matching(vocabulary.EXAMPLE)
+    marks = {}
     for position in dict.fromkeys([*named, *range(min(columns.width, 30))]):
         cells = columns[position]
-        if columns.width > 1 and (
-            are_file_names(cells) or vocabulary.EXAMPLE.fullmatch(columns.keys[position])
-        ):
+        if columns.width > 1 and (position in of_examples or are_file_names(cells)):
             continue
         if mark := _mark_of(cells, source, stated=stated and (position in named or columns.width == 1)):
-            found[position] = mark
-    if not found:
+            marks[position] = mark
+    if not marks:
         return None
-    position = min(found, key=lambda p: (p not in named, _MARKS.index(found[p]) if found[p] in _MARKS else 0))
-    # A column of groups beside names that have dots or slashes makes an edge list, or ranks.
-    sure = stated or position in named or found[position] in (*_ARROWS, ";", "::") or source.path_separator
-    others = [columns[p] for p in range(columns.width) if p != position]
-    if not sure and not columns.has_header and not all(are_unique(cells, 0.9) for cells in others[:3]):
-        return None
-    if not sure and any(
-        key.replace(" ", "") in vocabulary.GENERAL_RANKS
-        for p, key in enumerate(columns.keys)
-        if p != position and not are_unique(columns[p], 0.9)
-    ):
-        return None
-    return PathColumn(columns, position, found[position], True)
+    position = min(marks, key=lambda p: (p not in named, _MARKS.index(marks[p]) if marks[p] in _MARKS else 0))
+    is_sure = stated or position in named or marks[position] in (*_SURE_MARKS, source.path_separator)
+    # Beside a column of groups, names with dots or slashes in them are only names.
+    groups = [p for p in range(min(columns.width, 30)) if p != position and not are_unique(columns[p], 0.9)]
+    if columns.has_header:
+        groups = [p for p in groups if columns.keys[p].replace(" ", "") in vocabulary.GENERAL_RANKS]
+    return PathColumn(columns, position, marks[position]) if is_sure or not groups else None
 
 
 def _in_lines(source: Source, *, stated: bool) -> PathColumn | None:
     lines = Columns(source.whole_lines)
-    for pattern, position in ((_ID_THEN_PATH, 1), (_PATH_THEN_ID, 0), (_CODE_THEN_NAME, 0)):
-        if not (table := _cut(lines.body, pattern)):
-            continue
-        cut = Columns(table, has_header=False)
-        mark = _mark_of(cut[position], source, stated=stated and pattern is _ID_THEN_PATH)
-        ids = cut[1 if pattern is _PATH_THEN_ID else 0]
-        if not mark or not are_unique(ids, 0.9) or (position == 1 and any(mark in cell for cell in ids)):
-            continue
-        if position == 1 and any(cell.startswith(mark) for cell in cut[1]) and mark != "/":
-            continue
-        if pattern is not _CODE_THEN_NAME or mark == ".":
-            return PathColumn(cut, position, mark, False)
+    if cut := _cut(lines.body, _ID_THEN_PATH):
+        mark = _mark_of(cut[1], source, stated=stated)
+        # In "4x4 > Parts" the first word is no id.
+        starts_with_mark = mark != "/" and any(cell.startswith(mark or "") for cell in cut[1])
+        if mark and not starts_with_mark and are_unique(cut[0], 0.9) and mark not in "".join(cut[0]):
+            return PathColumn(cut, 1, mark)
+    cut = _cut(lines.body, _PATH_THEN_ID)
+    if cut and are_unique(cut[1], 0.9) and (mark := _mark_of(cut[0], source, stated=False)):
+        return PathColumn(cut, 0, mark)
+    cut = _cut(lines.body, _CODE_THEN_NAME)
+    if cut and are_unique(cut[0], 0.9) and _mark_of(cut[0], source, stated=False) == ".":
+        return PathColumn(cut, 0, ".")
     mark = _mark_of(lines[0], source, stated=stated)
-    if mark in ("/", ".") and source.table.separator == WHITESPACE and not stated:
-        # Two columns of ids such as dog.n.01 or /m/01 are edges.
-        if all(sum(mark in cell for cell in row) > 1 for row in source.columns.body.rows[:_SAMPLE]):
-            return None
-    return PathColumn(lines, 0, mark, False) if mark else None
+    return PathColumn(lines, 0, mark) if mark else None
 
 
-def _cut(lines: Table, pattern: re.Pattern[str]) -> Table | None:
+def _cut(lines: Table, pattern: re.Pattern[str]) -> Columns | None:
     """The lines in two parts, if all of them have this form, but for a title or a header."""
+    skipped = int(len(lines) > 2 and not pattern.fullmatch(lines.rows[0][0]))
     rows = []
-    for (line,) in lines.rows:
-        if match := pattern.fullmatch(line):
-            rows.append(tuple(filter(None, match.groups())))
-        elif rows:
+    for (line,) in lines.rows[skipped:]:
+        if not (match := pattern.fullmatch(line)):
             return None
-        elif len(lines) < 3 or line != lines.rows[0][0]:
-            return None
-    skipped = len(lines) - len(rows)
-    notes = (f"Line {lines.lines[0]}, which has no id, was skipped as a title.",) if skipped else ()
-    return Table(rows=rows, lines=lines.lines[skipped:], warnings=notes) if rows else None
+        rows.append(tuple(filter(None, match.groups())))
+    notes = (f"Line {lines.lines[0]}, which has no id, was skipped as a title.",) * skipped
+    return Columns(Table(rows=rows, lines=lines.lines[skipped:], warnings=notes), has_header=False)
 
 
 def _mark_of(cells: Sequence[str], source: Source, *, stated: bool) -> str | None:
     """The mark that splits these cells into paths which share their beginnings."""
     sample = list(dict.fromkeys(filter(None, cells[:: len(cells) // _SAMPLE + 1])))
-    if source.path_separator:
-        mark = source.path_separator.strip() or source.path_separator
-        return mark if stated or any(mark in cell for cell in sample) else None
     text = "\n".join(sample)
+    if source.path_separator:
+        return source.path_separator if stated or source.path_separator in text else None
     present = [mark for mark in _MARKS if mark in text]
-    for mark in present:
-        if _branches(sample, mark):
-            return mark
-    return next(iter(present), ">") if stated else None
+    fallback = next(iter(present), ">") if stated else None
+    return next((mark for mark in present if _branches(sample, mark)), fallback)
 
 
 def _branches(cells: Sequence[str], mark: str) -> bool:
-    paths = [[step.strip() for step in cell.strip(mark).split(mark)] for cell in cells]
-    tops = Counter(path[0] for path in paths)
+    paths = [cell.strip(mark).split(mark, 1) for cell in cells]
+    tops = Counter(path[0].strip() for path in paths)
     # A line with one step counts if it is the top of others.
-    deep = sum(len(path) > 1 or tops[path[0]] > 1 for path in paths)
+    deep = sum(len(path) > 1 or tops[path[0].strip()] > 1 for path in paths)
     if mark in _ARROWS:
-        return 3 * deep >= len(paths) and any(len(path) > 1 for path in paths)
-    if mark == "." and are_numbers(cells) and not distinct(path[0] for path in paths if len(path) == 1):
+        return 3 * deep >= len(paths)
+    are_decimals = are_numbers(cells) and all(len(path) > 1 for path in paths)
+    is_punctuation = mark == "," and 2 * sum(", " in cell for cell in cells) > len(cells)
+    if are_decimals or is_punctuation or any("://" in cell for cell in cells):
         return False
-    if (
-        mark in ",:"
-        and 2 * sum(f"{mark} " in cell or "://" in cell for cell in cells) > len(cells)
-        and mark == ","
-    ):
-        return False
-    shared = sum(count for count in tops.values() if count > 1)
-    return deep >= 0.6 * len(paths) and 2 * shared >= len(paths) and not any("://" in cell for cell in cells)
+    return deep >= 0.6 * len(paths) and 2 * sum(count for count in tops.values() if count > 1) >= len(paths)

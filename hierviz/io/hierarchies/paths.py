@@ -28,8 +28,9 @@ def read(source: Source) -> Hierarchy:
     found = (source.format is None and find_paths(source, stated=False)) or find_paths(source, stated=True)
     if not found:
         raise InputError("No column holds paths. State the column, and the separator between steps.")
-    columns, position, mark, from_table = found
-    source.warnings += source.take_columns().body.warnings if from_table else columns.body.warnings
+    columns, position, mark = found
+    source.warnings += [*columns.body.warnings, *columns.warnings]
+    columns.check_row_lengths()
     typed = columns[position]
     paths = without_empty_ranks([tuple(map(str.strip, cell.split(mark))) for cell in typed], source.warnings)
     if are_file_names(typed):

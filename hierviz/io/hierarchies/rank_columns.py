@@ -20,6 +20,7 @@ from hierviz.io.hierarchies.columns import (
 _NUMBERED = re.compile(r"(\D*)(\d{1,3})(\D*)")
 _DECORATION = re.compile(r"^(taxon|tax) | (name|names|label|labels|id|idx|index|code)$")
 _MOST_COMPARED = 24
+_NAME_LEVEL = max(vocabulary.GENERAL_RANKS.values()) + 1
 
 
 class RankColumns(NamedTuple):
@@ -51,9 +52,7 @@ def _taxonomic(columns: Columns) -> list[int]:
     for position, key in enumerate(columns.keys):
         if _rank_word(key) in vocabulary.TAXONOMIC_RANKS and any(columns[position]):
             candidates.setdefault(_rank_word(key), []).append(position)
-    if len(candidates) < 2 or candidates.keys().isdisjoint(
-        {"kingdom", "phylum", "family", "genus", "species"}
-    ):
+    if candidates.keys().isdisjoint({"kingdom", "phylum", "family", "genus", "species"}):
         return []
     # Of "cls" and "class", or "genus" and "genus_id", the rank is the one with fewer values, in words.
     column_of = {
@@ -62,21 +61,12 @@ def _taxonomic(columns: Columns) -> list[int]:
         if word in candidates
     }
     ranks = list(column_of.values())
-    # "class" may be the label, and "order" the order of the rows.
-    for position in (column_of[word] for word in ("class", "order") if word in column_of):
-        below = [
-            p
-            for p in ranks[ranks.index(position) + 1 :]
-            if p != column_of.get("order")
-            or position != column_of.get("class")
-            or not are_numbers(columns[p])
-        ]
-        is_number = are_numbers(columns[position]) and not all(are_numbers(columns[p]) for p in ranks)
-        if is_number or (
-            below
-            and _splits(columns[below[0]], columns[position])
-            and not _nests(columns[position], columns[below[0]], 1.1)
-        ):
+    # "order" may be the order of the rows, and "class" the label.
+    for position in (column_of[word] for word in ("order", "class") if word in column_of):
+        cells = columns[position]
+        is_number = are_numbers(cells) and not all(are_numbers(columns[p]) for p in ranks)
+        below = ranks[ranks.index(position) + 1 :]
+        if is_number or (below and not _nests(cells, columns[below[0]], most_parents=1.2)):
             ranks.remove(position)
     return ranks if len(ranks) > 1 else []
 
@@ -87,7 +77,9 @@ def _numbered(columns: Columns) -> list[int]:
     for position, key in enumerate(columns.keys):
         if (match := _NUMBERED.fullmatch(key)) and not are_measurements(columns[position]):
             series.setdefault((match[1], match[3]), []).append((int(match[2]), position))
-    series.pop(("", ""), None) if columns.width == 2 else None
+    if columns.width == 2:
+        # pandas calls the columns of an edge list 0 and 1.
+        series.pop(("", ""), None)
     options = [[position for _, position in sorted(found)] for found in series.values() if len(found) > 1]
     ranks = max(options, key=lambda option: (len(option), not are_numbers(columns[option[0]])), default=[])
     if ranks and _are_edges(columns, ranks):
@@ -111,42 +103,48 @@ def _finer_names(columns: Columns, ranks: list[int]) -> list[int]:
 
 def _by_nesting(columns: Columns) -> RankColumns | None:
     """The longest chain of columns of which each divides the one before."""
-    level = {p: vocabulary.GENERAL_RANKS.get(_rank_word(key)) for p, key in enumerate(columns.keys)}
-    level |= {p: 9 for p in columns.matching(vocabulary.NAME) if level[p] is None}
-    known = {p: number for p, number in level.items() if number is not None}
-    candidates = [p for p in range(columns.width) if _may_be_rank(columns, p, known=p in known)][
-        :_MOST_COMPARED
-    ]
-    if sum(not are_numbers(columns[p]) for p in candidates if p in known) > 1:
-        candidates = [p for p in candidates if not are_numbers(columns[p])]
-    # Counted beside the columns to its left, a deep rank that few rows reach still comes last.
-    candidates.sort(
-        key=lambda p: (columns[p].count("") * 2 > len(columns), len(distinct(columns[p])), known.get(p, 5))
-    )
-    in_order = iter(sorted((p for p in candidates if p in known), key=known.__getitem__))
-    candidates = [next(in_order) if p in known else p for p in candidates]
+    levels = dict.fromkeys(columns.matching(vocabulary.NAME), _NAME_LEVEL)
+    for position, word in enumerate(map(_rank_word, columns.keys)):
+        if word in vocabulary.GENERAL_RANKS:
+            levels[position] = vocabulary.GENERAL_RANKS[word]
 
-    def follows(upper: int, lower: int) -> bool:
-        above, below = columns[upper], columns[lower]
-        if upper in known and lower in known and known[upper] < known[lower] < 9:
-            return _splits(above, below) or not _splits(below, above)
-        if upper in known and known.get(lower) == 9 and known[upper] < 2:
-            return True
-        return _nests(above, below) and _splits(above, below) and known.get(upper) != 9
+    def worth(chain: list[int]) -> int:
+        return sum(3 if position in levels else 2 for position in chain)
 
     chains: list[list[int]] = []
-    for lower in candidates:
-        fitting = [chain for chain in chains if follows(chain[-1], lower)]
-        chains.append([*max(fitting, key=lambda chain: _worth(chain, known), default=[]), lower])
-    ranks = max(chains, key=lambda chain: _worth(chain, known), default=[])
-    guessed = any(p not in known for p in ranks)
+    for lower in _coarse_to_fine(columns, levels):
+        fitting = [chain for chain in chains if _may_follow(columns, levels, chain[-1], lower)]
+        chains.append([*max(fitting, key=worth, default=[]), lower])
+    ranks = max(chains, key=worth, default=[])
+    guessed = not levels.keys() >= set(ranks)
     if len(ranks) < 2 or _are_edges(columns, ranks, even_numbers=guessed):
         return None
     return RankColumns(ranks, guessed=guessed and len(ranks) < columns.width)
 
 
-def _worth(chain: list[int], known: dict[int, int]) -> int:
-    return sum(3 if position in known else 2 for position in chain)
+def _coarse_to_fine(columns: Columns, levels: dict[int, int]) -> list[int]:
+    """The columns that could be ranks. Those whose header gives a level are in that order."""
+    found = [p for p in range(columns.width) if _may_be_rank(columns, p, known=p in levels)][:_MOST_COMPARED]
+    in_words = [p for p in found if not are_numbers(columns[p])]
+    if len(levels.keys() & in_words) > 1:
+        found = in_words
+    # A deep rank that few rows reach has few values, but still comes last.
+    found.sort(key=lambda p: (2 * columns[p].count("") > len(columns), len(distinct(columns[p]))))
+    by_level = iter(sorted((p for p in found if p in levels), key=levels.__getitem__))
+    return [next(by_level) if p in levels else p for p in found]
+
+
+def _may_follow(columns: Columns, levels: dict[int, int], upper: int, lower: int) -> bool:
+    above, below = columns[upper], columns[lower]
+    if levels.get(upper) == _NAME_LEVEL:
+        return False
+    if upper in levels and lower in levels and levels[upper] < levels[lower]:
+        # "super" and "sub" leave no doubt, but "category" can be above or below "class".
+        if columns.keys[upper].startswith(("super", "coarse")) or columns.keys[lower].startswith("sub"):
+            return True
+        if levels[lower] != _NAME_LEVEL:
+            return _splits(above, below) or not _splits(below, above)
+    return _nests(above, below) and _splits(above, below)
 
 
 def _may_be_rank(columns: Columns, position: int, *, known: bool) -> bool:

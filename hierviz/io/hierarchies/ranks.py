@@ -15,18 +15,21 @@ from hierviz.io.hierarchies.steps import without_empty_ranks
 
 def fits(source: Source) -> bool:
     columns = source.columns
+    if len(columns.chosen) == 2:
+        # Two columns are an edge list, unless they would be ranks without being chosen.
+        found = find_ranks(Columns(source.table, has_header=True)) if columns.has_header else None
+        return found is not None and set(columns.chosen) <= set(found.ranks)
     if columns.chosen:
-        by_itself = Columns(source.table) if len(columns.chosen) == 2 else None
-        found = by_itself and by_itself.has_header and find_ranks(by_itself)
-        return len(columns.chosen) > 2 or bool(found and set(columns.chosen) <= set(found.ranks))
+        return True
     is_edge_list = columns.matching(vocabulary.CHILD) or columns.matching(vocabulary.EDGE_END)
-    if columns.width == 2 and columns.matching(vocabulary.PARENT):
+    if is_edge_list or (columns.width == 2 and columns.matching(vocabulary.PARENT)):
         return False
-    return not is_edge_list and source.ranks is not None
+    return source.ranks is not None
 
 
 def read(source: Source) -> Hierarchy:
     columns = source.take_columns()
+    columns.check_row_lengths()
     found = source.ranks or RankColumns(list(range(columns.width)))
     if found.guessed:
         source.warnings.append(
@@ -55,7 +58,7 @@ def read(source: Source) -> Hierarchy:
     if columns.has_header:
         # These are the classes, even where a group has the same name.
         if found.ranks[-1] in columns.matching(vocabulary.NAME):
-            labeller.add_aliases(columns[found.ranks[-1]])
+            labeller.add_names(columns[found.ranks[-1]])
         labeller.add_columns(columns, found.ranks, set(outline.names))
     elif source.text and source.document is None:
         labeller.add_aliases([source.lines[line - 1].strip() for line in columns.body.lines])

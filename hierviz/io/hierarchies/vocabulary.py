@@ -16,7 +16,8 @@ PARENT = re.compile(
 GROUP = re.compile(r"super ?(class|category)")
 CHILD = re.compile(r"child( .+|id)?|hyponym|narrower")
 CHILDREN = re.compile(
-    r"children( .+)?|child (ids|nodes)|childs|kids|hyponyms|sub ?(categories|classes|topics|types|groups|nodes)"
+    r"children( .+)?|child (ids|nodes)|childs|kids|hyponyms"
+    r"|sub ?(categories|classes|topics|types|groups|nodes)"
 )
 EDGE_START = re.compile(r"(source|src|from)( .+)?")
 EDGE_END = re.compile(r"(target|dst|to)( .+)?")
@@ -28,31 +29,12 @@ NOT_A_RANK = re.compile(
     r"split|set|fold|subset|(.+ )?(rank|status|license|source|author|date)|description|notes?"
 )
 
-TAXONOMIC_RANKS = [
-    *(
-        "realm",
-        "domain",
-        "superkingdom",
-        "kingdom",
-        "subkingdom",
-        "superphylum",
-        "phylum",
-        "division",
-        "subphylum",
-    ),
-    *("superclass", "class", "subclass", "infraclass", "superorder", "order", "suborder", "infraorder"),
-    *(
-        "superfamily",
-        "family",
-        "subfamily",
-        "tribe",
-        "subtribe",
-        "genus",
-        "subgenus",
-        "species",
-        "subspecies",
-    ),
-]
+_TAXONOMIC_RANKS = """
+    realm domain superkingdom kingdom subkingdom superphylum phylum division subphylum
+    superclass class subclass infraclass superorder order suborder infraorder
+    superfamily family subfamily tribe subtribe genus subgenus species subspecies
+"""
+TAXONOMIC_RANKS = _TAXONOMIC_RANKS.split()
 RANK_SYNONYMS = {
     "cls": "class",
     "klass": "class",

@@ -103,7 +103,7 @@ def cell_text(value: object) -> str:
 def _check_cell_count(count: int) -> None:
     if count > MAX_CELLS:
         raise InputError(
-            f"The table has more than {MAX_CELLS:,} cells, which is the limit. Keep only the columns you need."
+            f"The table has more than {MAX_CELLS:,} cells, which is the limit. Remove unused columns."
         )
 
 
