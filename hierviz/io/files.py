@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from hierviz.errors import InputError, some_of
-from hierviz.io.contents import SUFFIXES
+from hierviz.io.contents.formats import SUFFIXES
 from hierviz.io.text import FilePath
 
 _KEYED = re.compile(r"(.{2,}):([^:/\\]+)", re.DOTALL)

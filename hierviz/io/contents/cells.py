@@ -66,18 +66,29 @@ def are_whole_numbers(texts: Iterable[str]) -> bool:
     return all(whole_number_in(text) is not None for text in texts)
 
 
+def without_decimals(texts: list[str]) -> list[str]:
+    """Whole numbers that were written as 3.0, if all are whole, as "3"."""
+    if all(map(str.isdecimal, texts)) or not are_whole_numbers(texts):
+        return texts
+    return [str(whole_number_in(text)) for text in texts]
+
+
 def numbers_of(cells: NDArray[Any], place: Place) -> Floats:
     """One column as float64, with NaN for its empty cells."""
     try:
-        return cells.astype(np.float64)
+        return cells.astype(np.float64, copy=False)
     except (ValueError, TypeError, OverflowError):
         texts = texts_of(cells)
     numbers = [number_in(text) for text in texts]
     if None in numbers:
         row = numbers.index(None)
-        raise InputError(f"{quoted(texts[row])} in {place(row)} is not a number. Correct it, or empty the cell.")
+        raise InputError(
+            f"{quoted(texts[row])} in {place(row)} is not a number. Correct it, or empty the cell."
+        )
     commas = [row for row, text in enumerate(texts) if _DECIMAL_COMMA.fullmatch(text)]
-    if any("." in text for text in texts) and (grouped := [n for n in commas if _GROUPED.fullmatch(texts[n])]):
+    if any("." in text for text in texts) and (
+        grouped := [n for n in commas if _GROUPED.fullmatch(texts[n])]
+    ):
         raise InputError(
             f"The comma in {quoted(texts[grouped[0]])}, in {place(grouped[0])}, may be a decimal mark or a "
             "thousands separator. Write every number with a decimal point only."

@@ -40,14 +40,14 @@ class SavedFile(io.RawIOBase):
     def check_holds(self, end: int) -> None:
         if end > self.size:
             raise InputError(
-                f"The file is cut short: it has {self.size:,} bytes of at least {end:,}. Save or copy it again."
+                f"The file is cut short, at {self.size:,} bytes of at least {end:,}. Save or copy it again."
             )
 
     def check_expansion(self, size: int) -> None:
         if size > (limit := max(MAX_EXPANDED_BYTES, MAX_EXPANSION * self.size)):
             raise InputError(
-                f"The file unpacks to {size >> 20:,} MB, and the limit for one of its size is {limit >> 20:,} MB. "
-                "Save it uncompressed, as .npy."
+                f"The file unpacks to {size >> 20:,} MB, and the limit for one of its size is "
+                f"{limit >> 20:,} MB. Save it uncompressed, as .npy."
             )
 
     @contextmanager

@@ -7,6 +7,7 @@ from typing import Any
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.contents.cells import text_of
 from hierviz.io.contents.grid import Grid
+from hierviz.io.contents.roles import Role, has_role, key_of
 from hierviz.io.contents.stored import Arrays, in_memory, is_list, objects
 from hierviz.io.tables.binary import MAX_CELLS
 from hierviz.io.text import parse_json, read_text
@@ -27,23 +28,29 @@ class Document:
         inner = self.value.get(key) if isinstance(self.value, Mapping) and key is not None else None
         return (Document(inner), None) if isinstance(inner, Mapping) or _has_records(inner) else (self, key)
 
-    def arranged(self, array_names: Sequence[str]) -> Arrays | Grid:
-        """`array_names` are keys which show that a dict holds whole arrays, and not one entry for each id."""
+    def arranged(self, role: Role, chosen: str | None) -> Arrays | Grid:
+        """A dict holds whole arrays if a key has the `role` or is `chosen`, and else an entry per id."""
         value = self.value
         if not isinstance(value, Mapping):
             if not is_list(value):
-                raise InputError(f"This holds only {quoted(value)}. Give a list with an entry for each example.")
+                raise InputError(
+                    f"This holds only {quoted(value)}. Give a list with an entry for each example."
+                )
             return _grid_of(value) if _has_records(value) else {"": in_memory(value)}
         if not value:
             raise InputError("The dict is empty. Give an entry for each example.")
         lists = {str(key): item for key, item in value.items() if _is_array(item)}
-        is_named = any(key.casefold() in array_names for key in lists)
+        if lists.keys() - {"index"} == {"columns", "data"}:
+            return _split_grid(lists["columns"], lists["data"])
+        named = {key for key in lists if key == chosen or has_role(key_of(key), role)}
         tables = [key for key, item in lists.items() if _has_records(item)]
-        if len(tables) == 1 and not any(key.casefold() in array_names for key in lists.keys() - tables):
+        if len(tables) == 1 and not named.difference(tables):
             return _grid_of(lists[tables[0]])
-        if len(tables) > 1 and (is_named or len(tables) < len(value)):
-            raise InputError(f"There are several lists: {some_of(tables)}. Name one after the file: 'FILE:KEY'.")
-        if is_named and len(lists) <= _MOST_ARRAYS:
+        if len(tables) > 1 and (named or not all(item is None or is_list(item) for item in value.values())):
+            raise InputError(
+                f"There are several lists: {some_of(tables)}. Name one after the file: 'FILE:KEY'."
+            )
+        if named and len(lists) <= _MOST_ARRAYS:
             return {key: in_memory(item) for key, item in lists.items() if key not in tables}
         if _is_by_column(value):
             return Grid(list(map(str, value)), [objects(list(cells.values())) for cells in value.values()])
@@ -75,6 +82,13 @@ def _is_by_column(value: Mapping[Any, Any]) -> bool:
     if not isinstance(first, Mapping) or list(map(str, first)) != list(map(str, range(len(first)))):
         return False
     return all(isinstance(cells, Mapping) and list(cells) == list(first) for cells in value.values())
+
+
+def _split_grid(names: Any, rows: Any) -> Grid:
+    """What pandas writes for orient="split"."""
+    if not all(is_list(row) and len(row) == len(names) for row in rows):
+        raise InputError("The rows under 'data' don't fit the 'columns'. Give each a value for every column.")
+    return Grid(list(map(text_of, names)), [objects([row[n] for row in rows]) for n in range(len(names))])
 
 
 def _grid_of(entries: Sequence[Any], ids: Sequence[object] | None = None) -> Grid:

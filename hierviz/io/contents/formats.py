@@ -35,8 +35,6 @@ class Start:
 @dataclass(frozen=True, kw_only=True)
 class FileFormat:
     name: str
-    title: str
-    help: str
     suffixes: tuple[str, ...]
     open: Callable[[Path], Content]
     recognises: Callable[[Start], bool]
@@ -55,24 +53,18 @@ def _is_json(start: Start) -> bool:
 FORMATS = (
     FileFormat(
         name="npy",
-        title="NumPy array",
-        help="One array, from numpy.save.",
         suffixes=(".npy",),
         open=open_npy,
         recognises=lambda start: start.data.startswith(b"\x93NUMPY"),
     ),
     FileFormat(
         name="npz",
-        title="NumPy archive",
-        help="Named arrays, from numpy.savez: scores, and perhaps labels, ids and classes.",
         suffixes=(".npz",),
         open=open_npz,
         recognises=lambda start: any(name.endswith(".npy") for name in start.members),
     ),
     FileFormat(
         name="pt",
-        title="PyTorch tensors",
-        help="A tensor, or a dict or tuple of tensors, from torch.save. Other objects are never loaded.",
         suffixes=(".pt", ".pth"),
         open=open_pt,
         recognises=lambda start: (
@@ -81,32 +73,24 @@ FORMATS = (
     ),
     FileFormat(
         name="safetensors",
-        title="Safetensors",
-        help="Named tensors: scores, and perhaps labels.",
         suffixes=(".safetensors",),
         open=open_safetensors,
         recognises=lambda start: start.data[4:10] == b'\0\0\0\0{"',
     ),
     FileFormat(
         name="parquet",
-        title="Parquet table",
-        help="A column for each class, a column of lists, or the top classes of each example.",
         suffixes=(".parquet", ".pq"),
         open=ParquetGrid,
         recognises=lambda start: start.data.startswith(b"PAR1\x15"),
     ),
     FileFormat(
         name="xlsx",
-        title="Excel workbook",
-        help="A table on the longest sheet.",
         suffixes=(".xlsx",),
         open=Sheet,
         recognises=lambda start: "xl/workbook.xml" in start.members or start.data[:4] == b"\xd0\xcf\x11\xe0",
     ),
     FileFormat(
         name="json",
-        title="JSON or JSON Lines",
-        help="Lists of numbers, or a record for each example, as SpeciesNet and Hugging Face write them.",
         suffixes=(".json", ".jsonl", ".ndjson"),
         open=open_json,
         recognises=_is_json,
@@ -114,8 +98,6 @@ FORMATS = (
     ),
     FileFormat(
         name="csv",
-        title="Text table",
-        help="A table with commas, semicolons, tabs or spaces between its cells, or one value on each line.",
         suffixes=(".csv", ".tsv", ".txt"),
         open=Sheet,
         recognises=lambda start: False,

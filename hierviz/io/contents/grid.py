@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from hierviz.core.arrays import Flags, Floats
 from hierviz.errors import InputError, quoted
 from hierviz.io.contents.cells import NOTHING, Place, number_in, numbers_of, row_place, text_of, texts_of
+from hierviz.io.contents.roles import key_of
 from hierviz.io.contents.stored import Stored, in_memory, is_list, objects
-from hierviz.io.tables import header_key
 
 Kind = Literal["numbers", "text", "lists", "nothing"]
 
@@ -44,6 +44,8 @@ class Grid:
         self.has_types = has_types
         self.place = place
         self.warnings = warnings
+        self.position_warnings: tuple[str, ...] = ()
+        """What matters only if the rows have no ids."""
         self._columns = columns
         self._kinds: dict[int, Kind] = {}
 
@@ -57,14 +59,18 @@ class Grid:
     @cached_property
     def keys(self) -> tuple[str, ...]:
         """The names in one spelling."""
-        return tuple(map(header_key, self.names))
+        return tuple(map(key_of, self.names))
+
+    def check_has_rows(self) -> None:
+        if len(self) == 0:
+            raise InputError("The table has no rows of data. Save it again, with its rows.")
 
     def title(self, column: int) -> str:
         return f"column {quoted(self.names[column]) if self.names[column] else column + 1}"
 
     def named(self, name: str) -> int:
         """The column that the user asked for."""
-        for wanted, known in ((name, self.names), (header_key(name) or name, self.keys)):
+        for wanted, known in ((name, self.names), (key_of(name) or name, self.keys)):
             if wanted in known:
                 return known.index(wanted)
         names = ", ".join(map(quoted, self.names[:20])) if self.has_header else "not named: add a header"
@@ -86,7 +92,9 @@ class Grid:
     def _spread(self, column: int) -> NDArray[Any]:
         cells = self.cells(column)
         spread = cells[:: len(cells) // _SAMPLE_ROWS + 1]
-        return spread if any(map(text_of, spread)) else objects([c for c in cells if text_of(c)][:_SAMPLE_ROWS])
+        return (
+            spread if any(map(text_of, spread)) else objects([c for c in cells if text_of(c)][:_SAMPLE_ROWS])
+        )
 
     def kind(self, column: int) -> Kind:
         if column not in self._kinds:
@@ -105,10 +113,12 @@ class Grid:
         return "numbers" if 2 * numbers >= len(sample) else "text"
 
     def matrix(self, columns: Sequence[int]) -> Matrix:
-        values = np.empty((len(self), len(columns)))
-        for position, column in enumerate(columns):
-            values[:, position] = self.numbers(column)
-        return Matrix(in_memory(values), self.empty_rows(columns))
+        numbers = [self.numbers(column) for column in columns]
+
+        def read(start: int, stop: int) -> Floats:
+            return np.stack([column[start:stop] for column in numbers]).T
+
+        return Matrix(Stored((len(self), len(columns)), "f", read), self.empty_rows(columns))
 
     def empty_rows(self, columns: Sequence[int]) -> Flags:
         empty = np.ones(len(self), dtype=bool)
@@ -136,13 +146,13 @@ class Grid:
             return cell
         return numbers_of(objects(cell), lambda _: self.place(row))
 
-    def common_length(self, column: int, lengths: NDArray[Any], width: int = 0, first_row: int = 0) -> int:
+    def common_length(self, column: int, lengths: NDArray[Any]) -> int:
         """The length of every list that isn't empty."""
-        if not (width := width or int(lengths[np.argmax(lengths > 0)])):
+        if not (width := int(lengths[np.argmax(lengths > 0)])):
             raise InputError(f"Every list in {self.title(column)} is empty. Save the scores again.")
         if len(others := np.flatnonzero((lengths != width) & (lengths > 0))):
             raise InputError(
-                f"The list in {self.place(first_row + int(others[0]))}, {self.title(column)}, has length "
+                f"The list in {self.place(int(others[0]))}, {self.title(column)}, has length "
                 f"{lengths[others[0]]:,}, and the first has length {width:,}. Give a number for every class."
             )
         return width
@@ -158,6 +168,9 @@ class FrameGrid(Grid):
         index = [level for level in index if level.name is None or level.name not in frame.columns]
         self._first = len(index)
         names = [".".join(map(text_of, name)) if isinstance(name, tuple) else name for name in frame.columns]
+        # Columns that pandas numbered by itself say nothing of the classes.
+        if isinstance(frame.columns, pd.RangeIndex):
+            names = [f"column {number}" for number in range(len(names))]
         super().__init__(
             [text_of(name) for name in (*(level.name for level in index), *names)],
             [_values_of(column) for column in (*index, *(column for _, column in frame.items()))],
@@ -175,6 +188,7 @@ class FrameGrid(Grid):
         return Matrix(Stored((len(self), len(columns)), dtype.kind, read), self.empty_rows(columns))
 
 
-def _values_of(column: "pd.Series[Any] | pd.Index[Any]") -> NDArray[Any]:
+def _values_of(column: Any) -> NDArray[Any]:
     is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufO"
-    return column.to_numpy() if is_plain else column.to_numpy(dtype=object)
+    values: NDArray[Any] = column.to_numpy(dtype=None if is_plain else object)
+    return values

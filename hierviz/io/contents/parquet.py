@@ -144,7 +144,7 @@ def _values_of(chunk: Any) -> NDArray[Any]:
 
     if pa.types.is_dictionary(chunk.type):
         values = objects([*chunk.dictionary.to_pylist(), None])
-        return values[chunk.indices.cast("int64").fill_null(-1).to_numpy()]
+        return np.asarray(values[chunk.indices.cast("int64").fill_null(-1).to_numpy()])
     if pa.types.is_floating(chunk.type) or (pa.types.is_integer(chunk.type) and not chunk.null_count):
         return np.asarray(chunk)
     return objects([_unwrapped(value) for value in chunk.to_pylist()])

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,15 +19,6 @@ from hierviz.io.text import read_bytes, read_text
 _BIG_BYTES = 1 << 22
 _WIDE_COLUMNS = 30
 _EDGE_COLUMNS = 5
-
-
-@dataclass(frozen=True)
-class Gap:
-    """A line with nothing on it."""
-
-    line: int
-    has_cells: bool
-    """It has separators or quotes, as a program writes a row of missing values."""
 
 
 class Sheet:
@@ -49,10 +40,6 @@ class Sheet:
         """At least the first rows of the table."""
         return self._big_layout.sample if self._big_layout else self.table
 
-    @property
-    def is_big(self) -> bool:
-        return self._big_layout is not None
-
     @cached_property
     def _big_layout(self) -> Layout | None:
         if not self.is_text or len(read_bytes(self._path, _BIG_BYTES)) < _BIG_BYTES:
@@ -63,16 +50,35 @@ class Sheet:
     def grid(self, *, header: bool) -> Grid:
         if self._big_layout and (grid := _read_with_pandas(self._path, self._big_layout, header)):
             return grid
-        return grid_of(self.table, header=header)
+        grid = grid_of(self.table, header=header)
+        grid.position_warnings = self.about_empty_rows(self.table)
+        return grid
 
-    def gaps(self, table: Table) -> list[Gap]:
-        """The empty lines between the table's first and last rows, and lines of empty cells around them."""
-        first, last = table.lines[0], table.lines[-1]
-        if not self.is_text:
-            return [Gap(line, False) for line in sorted(set(range(first, last)) - set(table.lines))]
-        lines = map(str.strip, read_text(self._path).split("\n"))
-        empty = [Gap(number, bool(line)) for number, line in enumerate(lines, 1) if not line.strip(' \t,;|"')]
-        return [gap for gap in empty if gap.has_cells or first < gap.line < last]
+    def with_empty_cells(self, table: Table) -> Table:
+        """pandas and the csv module write an empty cell of a single column as "", which is no blank line."""
+        if table.width > 1 or not self.is_text:
+            return table
+        rows = {number: ("",) for number, line in enumerate(self._text_lines, 1) if line == '""'}
+        if not rows:
+            return table
+        lines, cells = zip(*sorted([*rows.items(), *zip(table.lines, table.rows, strict=True)]), strict=True)
+        return replace(table, rows=cells, lines=lines)
+
+    def about_empty_rows(self, table: Table) -> tuple[str, ...]:
+        """Where rows are paired by position, one that was skipped may have stood for an example."""
+        skipped = sorted(set(range(table.lines[0], table.lines[-1])).difference(table.lines))
+        if self.is_text and skipped:
+            skipped = [number for number in skipped if not self._text_lines[number - 1].strip(' \t,;|"')]
+        if not skipped:
+            return ()
+        return (
+            f"Skipped {counted(len(skipped), 'empty row')}, the first on line {skipped[0]}. "
+            "If an empty row stands for an example, write NA in it.",
+        )
+
+    @cached_property
+    def _text_lines(self) -> list[str]:
+        return read_text(self._path).split("\n")
 
 
 def grid_of(table: Table, *, header: bool) -> Grid:
@@ -100,8 +106,8 @@ def _check_not_wider(table: Table) -> None:
     for line, row in zip(table.lines, table.rows, strict=True):
         if table.separator and any(row[named:]):
             raise InputError(
-                f"Line {line} has {counted(len(row), 'cell')}, but the header has {named:,}. Name every column, "
-                f"and put quotes around any value that has {table.separator!r} in it."
+                f"Line {line} has {counted(len(row), 'cell')}, but the header has {named:,}. "
+                f"Name every column, and put quotes around any value that has {table.separator!r} in it."
             )
 
 
@@ -124,13 +130,13 @@ def _read_with_pandas(path: Path, layout: Layout, header: bool) -> Grid | None:
     options = layout.pandas_options(header=header)
     # With `usecols`, pandas would let a row with too many cells pass.
     del options["usecols"]
+    options["na_values"] = dict.fromkeys(numeric, (*NOTHING, "NA", "NaN"))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             frame = pd.read_csv(
                 path,
                 dtype={place: np.float64 if place in numeric else object for place in layout.columns},
-                na_values=dict.fromkeys(numeric, (*NOTHING, "NA", "NaN")),
                 keep_default_na=False,
                 float_precision="round_trip",
                 **options,

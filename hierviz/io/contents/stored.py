@@ -31,6 +31,14 @@ class Stored:
     def is_numeric(self) -> bool:
         return self.kind in "biuf"
 
+    @property
+    def description(self) -> str:
+        """For a message: "an array of numbers with shape (3, 2)"."""
+        if not self.shape or 0 in self.shape:
+            return "empty" if self.shape else "a single value"
+        values = "numbers" if self.is_numeric else "text" if self.kind in "UST" else "unusual values"
+        return f"an array of {values} with shape {self.shape}"
+
     def whole(self) -> NDArray[Any]:
         return as_array(self.read(0, self.shape[0]))
 
@@ -74,6 +82,8 @@ def _of_array_like(values: object) -> NDArray[Any]:
 
 def _of_lists(values: Sequence[Any]) -> NDArray[Any]:
     items = [as_array(item)[()] if isinstance(item, Tensor) else item for item in values]
+    if any(is_list(item) and len(item) and isinstance(item[0], str) for item in items):
+        return objects(items)
     lengths = [len(item) if is_list(item) else None for item in items]
     if len(set(lengths)) > 1:
         row = next(row for row, length in enumerate(lengths) if length != lengths[0])
@@ -119,9 +129,11 @@ def as_scores(block: Block) -> Tensor:
     if isinstance(block, Tensor):
         return block if block.dtype in _TORCH_FLOATS else block.float()
     is_usable = block.dtype.kind == "f" and block.itemsize <= 8
-    rows = np.require(block, block.dtype.newbyteorder("=") if is_usable else np.float64, "CWA")
+    rows = np.require(block, block.dtype.newbyteorder("=") if is_usable else np.float64, ("C", "W", "A"))
     # NumPy calls a single row contiguous whatever its stride, and torch refuses a negative one.
-    return torch.from_numpy(rows.copy() if any(step < 0 or step % rows.itemsize for step in rows.strides) else rows)
+    return torch.from_numpy(
+        rows.copy() if any(step < 0 or step % rows.itemsize for step in rows.strides) else rows
+    )
 
 
 def joined(blocks: Sequence[Any]) -> Block:

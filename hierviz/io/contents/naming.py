@@ -1,0 +1,62 @@
+"""Whether cells name nodes: the evidence for which column, or which row, is which."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError
+
+_MOST_TRIED = 100
+
+
+def node_named(tree: Hierarchy, text: str) -> int | None:
+    """None for an unknown name, and for one that fits several nodes."""
+    try:
+        return tree.lookup.find(text)
+    except InputError:
+        return None
+
+
+def names_node(tree: Hierarchy, text: str) -> bool:
+    """A name that fits several nodes counts, so that the user is told of it when it is matched."""
+    try:
+        return bool(text) and tree.lookup.find(text) is not None
+    except InputError:
+        return True
+
+
+def spread(texts: Sequence[str]) -> Sequence[str]:
+    return texts[:: len(texts) // _MOST_TRIED + 1]
+
+
+def share_naming_nodes(tree: Hierarchy, texts: Sequence[str]) -> float:
+    sample = spread(texts)
+    return sum(names_node(tree, text) for text in sample) / max(1, len(sample))
+
+
+def belongs_with(tree: Hierarchy, text: str, others: Sequence[str]) -> bool:
+    """Whether the text names a node as the others do: a node called "label" is out of place among ids."""
+    known = [tree.lookup.identify(other) is not None for other in spread(others) if names_node(tree, other)]
+    if not known or not names_node(tree, text):
+        return False
+    return tree.lookup.identify(text) is not None or not all(known)
+
+
+def count_up(texts: Sequence[str]) -> bool:
+    """Whether these are the numbers from 0 or from 1, in any order."""
+    if not texts or not all(text.isdecimal() and len(text) < 10 for text in texts):
+        return False
+    numbers = sorted(map(int, texts))
+    return numbers[0] <= 1 and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+
+def are_ids_of_classes(tree: Hierarchy, numbers: Sequence[str]) -> bool:
+    """Small numbers are ids in any tree with numbered nodes, so they must be leaves, or the whole tree."""
+    nodes = [node for number in numbers if (node := tree.lookup.identify(number)) is not None]
+    is_whole = covers(nodes, range(1, len(tree)))
+    return len(nodes) == len(numbers) and (is_whole or bool(tree.is_class[nodes].all()))
+
+
+def covers(nodes: Sequence[int], wanted: Sequence[int]) -> bool:
+    return bool(np.isin(wanted, nodes).all())

@@ -1,0 +1,104 @@
+"""The scores of several files or batches, one after another."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate, chain
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from hierviz.errors import InputError, counted, some_of
+from hierviz.io.contents.ids import joined_ids
+from hierviz.io.contents.sources import all_or_none
+from hierviz.io.labels import joined_labels
+from hierviz.io.records import Scores
+
+Shards = Sequence[tuple[str, Scores]]
+
+
+def joined_scores(parts: Shards) -> Scores:
+    """Named columns are aligned by name, in the order of the first shard."""
+    shards = [scores for _, scores in parts]
+    first = shards[0]
+    if len(shards) == 1:
+        return first
+    _check_alike(parts)
+    classes = first.classes
+    if first.top_k:
+        classes = tuple(dict.fromkeys(chain.from_iterable(shard.classes or () for shard in shards)))
+        _check_not_split(parts)
+    readers = [_aligned(shard, classes) for shard in shards]
+    starts = [0, *accumulate(map(len, shards))]
+
+    def read(start: int, stop: int) -> Tensor:
+        begin = min(bisect_right(starts, start), len(shards)) - 1
+        blocks = [readers[begin](start - starts[begin], stop - starts[begin])]
+        for number in range(begin + 1, min(bisect_right(starts, stop - 1), len(shards))):
+            blocks.append(readers[number](0, stop - starts[number]).to(blocks[0].device))
+        return blocks[0] if len(blocks) == 1 else torch.cat(blocks)
+
+    failed = np.concatenate([np.zeros(len(s), dtype=bool) if s.failed is None else s.failed for s in shards])
+    labels = all_or_none([(name, scores.labels) for name, scores in parts], "labels")
+    return Scores(
+        (starts[-1], first.shape[1] if classes is None else len(classes)),
+        read,
+        format=first.format,
+        classes=classes,
+        top_k=first.top_k,
+        ids=joined_ids([(name, scores.ids) for name, scores in parts]),
+        labels=joined_labels(labels) if labels else None,
+        failed=failed if failed.any() else None,
+        warnings=tuple(dict.fromkeys(warning for shard in shards for warning in shard.warnings)),
+    )
+
+
+def _check_alike(parts: Shards) -> None:
+    first_name, first = parts[0]
+    for name, shard in parts:
+        if _form_of(shard) != _form_of(first):
+            raise InputError(
+                f"{first_name} has {_form_of(first)}, but {name} has {_form_of(shard)}. "
+                "Give only the shards of one model, all saved the same way."
+            )
+        ours, theirs = set(first.classes or ()), set(shard.classes or ())
+        # Columns that share a name can't be told apart once they are in another order.
+        if (
+            not first.top_k
+            and shard.classes != first.classes
+            and (ours != theirs or len(ours) < first.shape[1])
+        ):
+            raise InputError(
+                f"{first_name} and {name} have different headers: {some_of(sorted(ours ^ theirs or ours))}. "
+                "Give every shard the same columns."
+            )
+
+
+def _form_of(scores: Scores) -> str:
+    if scores.top_k:
+        return "the top classes of each example"
+    return counted(scores.shape[1], "unnamed column" if scores.classes is None else "named column")
+
+
+def _check_not_split(parts: Shards) -> None:
+    seen: dict[str, str] = {}
+    for name, shard in parts:
+        if shared := [example for example in shard.ids or () if example in seen]:
+            raise InputError(
+                f"{seen[shared[0]]} and {name} both list classes for {some_of(shared, 3)}. "
+                "Give each example its own id, and keep its rows in one file."
+            )
+        seen.update(dict.fromkeys(shard.ids or (), name))
+
+
+def _aligned(shard: Scores, classes: tuple[str, ...] | None) -> Callable[[int, int], Tensor]:
+    if classes is None or shard.classes == classes:
+        return shard.read
+    position = {name: column for column, name in enumerate(classes)}
+    columns = torch.tensor([position[name] for name in shard.classes or ()])
+
+    def read(start: int, stop: int) -> Tensor:
+        rows = shard.read(start, stop)
+        return rows.new_zeros((len(rows), len(classes))).index_copy_(1, columns.to(rows.device), rows)
+
+    return read
