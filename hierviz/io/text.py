@@ -27,7 +27,7 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CONTROL_CHARACTERS = [chr(code) for code in (*range(0x09), *range(0x0E, 0x1A))]
 _CHUNK_BYTES = 1 << 24
 
 
@@ -137,10 +137,10 @@ def decode(data: bytes, encoding: str, *, whole: bool = True) -> str:
     # Files joined with `cat` have byte-order marks inside, and DOS ended a file with Ctrl-Z.
     text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.replace("\ufeff", "").rstrip("\x1a")
-    if control := _CONTROL_CHARACTER.search(text):
-        line = text.count("\n", 0, control.start()) + 1
+    if found := [position for position in map(text.find, _CONTROL_CHARACTERS) if position >= 0]:
+        line = text.count("\n", 0, min(found)) + 1
         raise InputError(
-            f"This is not a text file: line {line} has the control character {control[0]!r}. "
+            f"This is not a text file: line {line} has the control character {text[min(found)]!r}. "
             "Save it as UTF-8 text."
         )
     return text

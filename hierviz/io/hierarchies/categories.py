@@ -35,12 +35,8 @@ def read(source: Source) -> Hierarchy:
 
 def _hold_their_children(records: list[dict[str, Any]]) -> bool:
     """Whether children are written inside their parents, and not as references to other records."""
-    listed = [
-        child
-        for record in records
-        if not all(map(is_plain, record.values()))
-        for child in child_nodes(record)
-    ]
+    holders = (record for record in records if not all(map(is_plain, record.values())))
+    listed = [child for record in holders for child in child_nodes(record)]
     if not listed or not all(map(is_plain, listed)):
         return bool(listed)
     return {text for record in records for text in name_and_id(record)}.isdisjoint(listed)

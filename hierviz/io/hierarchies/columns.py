@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from copy import copy
-from itertools import chain, islice
+from itertools import chain, compress, islice
 
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.tables import Table, first_row_is_header, header_key
@@ -103,8 +103,8 @@ class Columns:
             self.warnings.append(
                 f"{line} looks like a header, but links to other rows, so it was read as data."
             )
-        if shared or verdict:
-            return not shared
+        if shared or verdict or len(set(first)) == 1:
+            return bool(verdict) and not shared
         uses = Counter(cell for row in rest for cell in set(row) if cell)
         unlinked = sum(all(uses[cell] <= 1 for cell in row) for row in rest)
         if unlinked == 0 and len(rest) > 2 and all(first):
@@ -123,13 +123,14 @@ class Columns:
 
 def chained(upper: Sequence[str], lower: Sequence[str]) -> bool:
     """Whether the same nodes turn up in both columns, as they do in an edge list of some depth."""
-    pairs = [pair for pair in zip(upper, lower, strict=True) if pair[0] != pair[1] and all(pair)]
-    above, below = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
-    return bool(pairs) and 2 * len(above & below) >= min(len(above), len(below))
+    linked = [one and other and one != other for one, other in zip(upper, lower, strict=True)]
+    above = set(compress(upper, linked))
+    shared = len(above.intersection(compress(lower, linked)))
+    return shared > 0 and (2 * shared >= len(above) or 2 * shared >= len(set(compress(lower, linked))))
 
 
 def distinct(cells: Iterable[str]) -> set[str]:
-    return set(cells) - {""}
+    return set(filter(None, cells))
 
 
 def are_unique(cells: Sequence[str], share: float = 1.0) -> bool:
@@ -160,10 +161,9 @@ def are_prose(cells: Sequence[str]) -> bool:
 
 def as_ids(*columns: list[str]) -> list[list[str]]:
     """pandas writes 3 as 3.0 in a column with gaps. Beside a code such as 3.1, though, 3.0 is a code too."""
-    cells = list(chain.from_iterable(columns))
-    if not any(cell.endswith(".0") for cell in cells):
+    if not any(".0\n" in "\n".join(column) + "\n" for column in columns):
         return list(columns)
-    numbers = [cell for cell in cells if is_number(cell)]
+    numbers = filter(is_number, chain.from_iterable(columns))
     if not all(map(_WHOLE_NUMBER.fullmatch, numbers)):
         return list(columns)
     return [[cell.split(".")[0] if is_number(cell) else cell for cell in column] for column in columns]

@@ -15,7 +15,7 @@ from hierviz.io.text import parse_json
 MAX_REPEATED_VALUES = MAX_NODES
 """What YAML aliases may add to a document."""
 
-_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]])')
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]]|\[[-\d\s,.]+\]\s*\Z)')
 _YAML_KEY = re.compile(r"\s*(- +)*(\"[^\"]*\"|'[^']*'|[^\s>][^:>\t]*):( |$)")
 _YAML_NULLS = frozenset({"", "~", "null"})
 _YamlLoader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)

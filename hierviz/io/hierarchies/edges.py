@@ -5,9 +5,18 @@ from collections.abc import Sequence
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_measurements, are_numbers, as_ids, chained, distinct
-from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
+from hierviz.io.hierarchies.columns import (
+    Columns,
+    are_file_names,
+    are_measurements,
+    are_numbers,
+    as_ids,
+    chained,
+    distinct,
+)
+from hierviz.io.hierarchies.links import NO_PARENT, SEPARATE_LEVELS, own_parent_warning, tree_from_links
 from hierviz.io.hierarchies.source import Source
+from hierviz.io.tables import WHITESPACE
 
 _HOW_TO_STATE = "To state it, add a header such as parent,child, or give the columns as parent, child."
 
@@ -18,7 +27,14 @@ def fits(source: Source) -> bool:
         return len(columns.chosen) == 2
     if _directed_columns(columns) or _linked_columns(columns):
         return True
+    # Names beside their ids or their depths, and examples beside their labels, are pairs too.
     if columns.matching(vocabulary.ID) and columns.matching(vocabulary.NAME):
+        return False
+    if (
+        columns.matching(vocabulary.DEPTH)
+        or columns.matching(vocabulary.EXAMPLE)
+        or are_file_names(columns[0])
+    ):
         return False
     return 2 * sum(len(distinct(row)) == 2 == len(row) for row in columns.body.rows) > len(columns)
 
@@ -36,9 +52,23 @@ def read(source: Source) -> Hierarchy:
     parents, children = as_ids(columns[pair[0]], columns[pair[1]])
     if not stated and _is_child_first(parents, children, source.warnings):
         parents, children = children, parents
+    if not stated and columns.body.separator == WHITESPACE and _could_be_names(parents, children):
+        source.warnings.append(
+            f"Each line was read as a group and a class, so {quoted(children[0])} is under "
+            f"{quoted(parents[0])}. If the lines are names of two words, this is a class list, not a tree."
+        )
     links = _links(parents, children, columns.body.lines, source.warnings)
     names = _names(columns, parents, children) if stated else None
-    return tree_from_links(links, source.several_parents, names)
+    try:
+        return tree_from_links(links, source.several_parents, names)
+    except InputError as error:
+        if "cycle" not in str(error):
+            raise
+        raise InputError(f"{error} {SEPARATE_LEVELS}") from None
+
+
+def _could_be_names(parents: list[str], children: list[str]) -> bool:
+    return all(map(str.isalpha, parents)) and not chained(parents, children)
 
 
 def _directed_columns(columns: Columns) -> list[int]:
@@ -114,7 +144,7 @@ def _links(
         and len(listed) > 1
         and all(link == loops[0] for link in links if link[1] == loops[0][1])
     ):
-        warnings.append(f"{quoted(loops[0][0])} is its own parent, which was taken to mark it as the root.")
+        warnings.append(own_parent_warning(loops[0][0]))
         links = [(NO_PARENT, link[1]) if link == loops[0] else link for link in links]
     if "" in listed or "" in parents:
         linked = {node for link in links if all(link) for node in link}

@@ -19,7 +19,7 @@ _SPACED_MARGIN = re.compile(rf"(?:[{_GLYPHS}]*[\s─])?")
 _TIGHT_MARGIN = re.compile(rf"[{_GLYPHS}]*")
 _HEADING = re.compile(r"(#+) +(.+)")
 _NUMBERING = re.compile(r"^(\s*)\d+[.)] ")
-_IGNORED = re.compile(r"\s*(#+( .*)?|// .*|\d+ director(y|ies)(, \d+ files?)?\s*|[\s│|=-]*)")
+_IGNORED = re.compile(r"\s*+(#+( .*)?|// .*|\d+ director(y|ies)(, \d+ files?)?\s*|[\s│|=-]*)")
 _DEEPEST_HEADING = 7
 _SAMPLE = 2000
 
@@ -88,15 +88,9 @@ def _in_lines(lines: Sequence[str]) -> list[_Item]:
             items.append(_Item(number, len(heading[1]) - _DEEPEST_HEADING, heading[2]))
         elif not _IGNORED.fullmatch(line):
             bulleted = _NUMBERING.sub(r"\1- ", line) if ". " in line or ") " in line else line
-            name = margin.sub("", bulleted, count=1)
-            indent = len(bulleted[: len(bulleted) - len(name)].expandtabs(4))
-            items.append(
-                _Item(
-                    number,
-                    indent,
-                    name.strip().rstrip(":/").removeprefix("**").removesuffix("**") or line.strip(),
-                )
-            )
+            end = found.end() if (found := margin.match(bulleted)) else 0
+            name = bulleted[end:].strip().rstrip(":/").removeprefix("**").removesuffix("**")
+            items.append(_Item(number, len(bulleted[:end].expandtabs(4)), name or line.strip()))
     return items
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.hierarchies.columns import are_unique, chained
+from hierviz.io.hierarchies.columns import are_numbers, are_unique, chained
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
 from hierviz.io.hierarchies.outline import Labels, Outline
 from hierviz.io.hierarchies.source import Source
@@ -28,6 +28,9 @@ def read_keyed_lists(document: dict[str, Any], source: Source) -> Hierarchy | No
             f"This numbers classes, as in {quoted(keys[0])}: {some_of(items[:2])}, and gives no tree. "
             "Pass it as the names."
         )
+    # With no key left for the top, groups and classes each have their own numbers.
+    if are_numbers(items) and are_unique(items) and set(items).issuperset(keys):
+        return None
     if chained(keys, items):
         return _as_graph(lists, source)
     if are_unique(items, 0.7) or len(set(lists.values())) < 2:

@@ -1,6 +1,9 @@
 """From a file to a tree."""
 
-from collections.abc import Mapping, Sequence
+import gc
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +12,31 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, choose, quoted
 from hierviz.io.hierarchies.formats import FORMATS, Format
 from hierviz.io.hierarchies.names import with_display_names
+from hierviz.io.hierarchies.slips import slip_warnings
 from hierviz.io.hierarchies.source import Source
-from hierviz.io.hierarchies.spelling import spelling_warnings
 from hierviz.io.text import FilePath, naming
+
+# These are full of arrows, colons and indents, and would pass for paths or an outline.
+_UNREAD_LANGUAGES = {
+    "XML or HTML": r"<(\?xml|!doctype|html|(\w+)[ >].*</\2>)",
+    "Graphviz": r"(strict )?(di)?graph\b[^\n]*\s*\{",
+    "Mermaid": r"(graph|flowchart) (TD|TB|BT|LR|RL)\b",
+    "OBO": r"format-version:|\[Term\]",
+    "RDF": r"@prefix |@base |<https?://\S+> <https?://\S+> \S",
+    "NEXUS": r"#NEXUS",
+}
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Millions of new rows, none of them garbage, would be searched for cycles again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def load_hierarchy(
@@ -32,7 +57,7 @@ def load_hierarchy(
     """
     check_several_parents(several_parents)
     stated = None if format is None else choose(FORMATS, format, "hierarchy format")
-    with naming(path):
+    with naming(path), _collector_paused():
         source = Source(
             path, format=format, columns=columns, separator=separator, several_parents=several_parents
         )
@@ -40,12 +65,16 @@ def load_hierarchy(
         tree = definition.read(source)
         if len(tree) < 2:
             raise InputError(f"There is only one node, {quoted(tree.names[0])}. Give it some children.")
-    warnings = (*source.warnings, *tree.warnings, *spelling_warnings(tree))
+        warnings = (*source.warnings, *tree.warnings, *slip_warnings(tree))
+        del source
     tree = replace(tree, format=definition.name, warnings=tuple(dict.fromkeys(warnings)))
     return tree if names is None else with_display_names(tree, names)
 
 
 def _recognise(source: Source) -> Format:
+    for language, start in _UNREAD_LANGUAGES.items():
+        if re.match(start, source.text[:2000].lstrip(), re.IGNORECASE | re.DOTALL):
+            raise InputError(f"This is {language}, which isn't read. Export it as parent,child lines.")
     for definition in FORMATS.values():
         if definition.fits(source):
             return definition

@@ -53,7 +53,7 @@ def _named(tree: Hierarchy, readings: Sequence[_Pairs]) -> Hierarchy:
 
 def _nodes_by_text(tree: Hierarchy) -> dict[str, int]:
     """In a file of paths, such as n01/n02, a node is also known by its last step."""
-    by_name = unambiguous(zip(tree.own_names, range(len(tree)), strict=True))
+    by_name = unambiguous(tree.own_names, range(len(tree)))
     return by_name | dict(tree.aliases) | {node_id: node for node, node_id in enumerate(tree.ids)}
 
 

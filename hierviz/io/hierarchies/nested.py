@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hierviz.core import graph
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.errors import InputError, some_of
+from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.hierarchies.columns import are_unique
 from hierviz.io.hierarchies.keyed_lists import read_keyed_lists
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
@@ -20,7 +20,7 @@ _WRAPPERS = frozenset({"tree", "taxonomy", "hierarchy", "data", "root", "nodes",
 
 class _Node(NamedTuple):
     name: str
-    """Empty for a list or an object that only holds other nodes."""
+    """Empty for a map or an object that only holds other nodes."""
     id: str = ""
     below: Any = None
     unread: tuple[str, ...] = ()
@@ -41,6 +41,11 @@ def read(source: Source) -> Hierarchy:
     parents, nodes = _walk(document)
     if unread := dict.fromkeys(field for node in nodes for field in node.unread):
         source.warnings.append(f"The lists under {some_of(unread)} were not read as children.")
+    if keyed := next((node for node in nodes if isinstance(node.below, str) and node.below), None):
+        source.warnings.append(
+            f"Text after a key was read as its child, so {quoted(keyed.below)} is under "
+            f"{quoted(keyed.name)}. Remove settings and descriptions, or put children in a list."
+        )
     name_of = {node.id: node.name for node in nodes}
     # Numbers that start again in each group are not ids.
     if all(node.id and name_of[node.id] == node.name for node in nodes):
@@ -53,6 +58,7 @@ def read(source: Source) -> Hierarchy:
     places = outline.add_all(parents, [node.name for node in nodes])
     given = {place: node.id for place, node in zip(places, nodes, strict=True) if node.id}
     if not are_unique(list(given.values())):
+        source.warnings.append("Several nodes have the same id, so the ids were left out.")
         given = {}
     taken = set(given.values())
     return outline.tree(
@@ -106,6 +112,10 @@ def _nodes_in(value: Any) -> Iterator[_Node]:
         for item in value if isinstance(value, list) else [value]:
             if is_object(item):
                 yield _from_object(item)
+            elif isinstance(item, list):
+                raise InputError(
+                    'A list inside a list has no name. Write a group as {"bird": ["owl", "jay"]}.'
+                )
             else:
                 yield _Node(cell_text(item)) if is_plain(item) else _Node("", below=item)
 
@@ -124,9 +134,9 @@ def _from_object(value: dict[str, Any], key: str = "") -> _Node:
     name, node_id = name_and_id(value)
     if key:
         name, node_id = (name, node_id or key) if name not in ("", key) else (key, node_id)
-    lists = [field for field, item in value.items() if item and isinstance(item, list)]
-    if not lists and all(map(is_plain, value.values())):
+    if all(map(is_plain, value.values())):
         return _Node(name or node_id, node_id)
+    lists = [field for field, item in value.items() if item and isinstance(item, list)]
     followed = child_fields(value)
     return _Node(
         name or node_id, node_id, child_nodes(value), tuple(field for field in lists if field not in followed)
@@ -136,12 +146,11 @@ def _from_object(value: dict[str, Any], key: str = "") -> _Node:
 def _under_key(key: str, item: Any) -> _Node:
     if isinstance(item, str) and item.isdecimal():
         return _Node(key, id=item)
-    if isinstance(item, bool):
+    if item is None or isinstance(item, bool):
         return _Node(key)
     if is_object(item) and field_key(key) not in _WRAPPERS:
         return _from_object(item, key)
-    if isinstance(item, dict) and [field for field, inner in item.items() if not is_plain(inner)] == [
-        "children"
-    ]:
+    fields = item if isinstance(item, dict) and "children" in item else {}
+    if [field for field, inner in fields.items() if not is_plain(inner)] == ["children"]:
         return _from_object(item, key)
     return _Node(key, below=item)

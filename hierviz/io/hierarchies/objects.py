@@ -47,7 +47,7 @@ def _fields(keys: tuple[str, ...]) -> Fields:
 
 def is_object(value: Any) -> bool:
     """Whether the keys are fields, as in {"name": "owl"}, and not names, as in {"name": ["given"]}."""
-    if not isinstance(value, dict):
+    if not isinstance(value, dict) or str not in map(type, value.values()):
         return False
     name, node_id, _ = fields_of(value)
     return isinstance(value.get(name), str) or isinstance(value.get(node_id), str)
@@ -55,10 +55,13 @@ def is_object(value: Any) -> bool:
 
 def name_and_id(value: dict[str, Any]) -> tuple[str, str]:
     fields = fields_of(value)
-    items = (value.get(fields.name or ""), value.get(fields.id or ""))
-    name, node_id = (cell_text(item) if is_plain(item) else "" for item in items)
+    name, node_id = _text(value, fields.name), _text(value, fields.id)
     # A name such as /m/01g317 is an id, which may be listed under several parents.
     return name, node_id or (name if name.startswith("/") else "")
+
+
+def _text(value: dict[str, Any], field: str | None) -> str:
+    return cell_text(value[field]) if field and is_plain(value[field]) else ""
 
 
 def child_fields(value: dict[str, Any]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 from hierviz.core import graph
 from hierviz.core.hierarchy import Hierarchy
@@ -28,16 +29,18 @@ class Outline:
         self.parents: list[int] = []
         self._depths: list[int] = []
         self._nodes: dict[tuple[int, str], int] = {}
-        self._ends: dict[tuple[str, ...], int] = {}
+        self._ends: dict[tuple[str, ...], int] = {(): TOP}
 
     def add(self, parent: int, name: str) -> int:
-        node = self._nodes.setdefault((parent, name), len(self.names))
-        if node == len(self.names):
+        new = len(self.names)
+        node = self._nodes.setdefault((parent, name), new)
+        if node == new:
+            depth = 0 if parent == TOP else self._depths[parent] + 1
+            graph.check_depth(depth)
+            graph.check_node_count(new + 1)
             self.names.append(name)
             self.parents.append(parent)
-            self._depths.append(0 if parent == TOP else self._depths[parent] + 1)
-            graph.check_depth(self._depths[-1])
-            graph.check_node_count(node + 1)
+            self._depths.append(depth)
         return node
 
     def add_all(self, parents: Sequence[int], names: Sequence[str]) -> list[int]:
@@ -47,14 +50,12 @@ class Outline:
             nodes.append(self.add(TOP if parent == TOP else nodes[parent], name))
         return nodes
 
-    def add_path(self, path: Sequence[str]) -> int:
+    def add_path(self, path: tuple[str, ...]) -> int:
         """The node at the end of these names, top first."""
-        above = tuple(path[:-1])
+        above = path[:-1]
         if (parent := self._ends.get(above)) is None:
-            parent = TOP
-            for name in above:
-                parent = self.add(parent, name)
-            self._ends[above] = parent
+            graph.check_depth(len(above))
+            parent = self._ends[above] = self.add_path(above)
         return self.add(parent, path[-1])
 
     def unique_names(self) -> dict[int, str]:
@@ -74,15 +75,17 @@ class Outline:
         tree = Hierarchy.from_parents(self.parents, ids=ids, names=self.names)
         added = len(tree) - len(ids)
         aliases = {alias: node + added for alias, node in labels.aliases.items() if alias != ids[node]}
-        shown = (labels.shown.get(node, name) for node, name in enumerate(tree.names, -added))
+        shown = map(labels.shown.get, count(-added), tree.names)
         return replace(tree, aliases=aliases, names=tuple(shown))
 
     def _ids(self, labels: Labels, separator: str) -> list[str]:
         given = labels.ids
+        if len(given) == len(self.names):
+            return [given[node] for node in range(len(given))]
         taken = set(given.values())
         uses = Counter(self.names)
         paths = {TOP: ""}
-        inner = set(self.parents) if len(given) < len(self.names) else set()
+        inner = set(self.parents)
         ids = []
         for node, (parent, name) in enumerate(zip(self.parents, self.names, strict=True)):
             if node in inner or node not in given:
@@ -91,7 +94,11 @@ class Outline:
                 paths[node] = path
             if node not in given:
                 # An id is looked up first, so a made-up one must not be what another node is called.
-                while path in taken or uses[path] > (path == name) or labels.aliases.get(path, node) != node:
+                while (
+                    path in taken
+                    or uses.get(path, 0) > (path == name)
+                    or labels.aliases.get(path, node) != node
+                ):
                     path = f"({path})"
                 taken.add(path)
             ids.append(given.get(node) or path)

@@ -15,7 +15,7 @@ from hierviz.io.hierarchies.columns import (
     distinct,
     list_items,
 )
-from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links, unambiguous
+from hierviz.io.hierarchies.links import NO_PARENT, own_parent_warning, tree_from_links, unambiguous
 from hierviz.io.hierarchies.source import Source
 
 _NOBODY = frozenset({"", "-", "-1", "0", "na", "n/a", "#n/a", "nan", "none", "null", "nil", "\\n", "[]"})
@@ -34,7 +34,7 @@ def fits(source: Source) -> bool:
         return len(columns.chosen) in (2, 3) and columns.chosen[1] in columns.matching(vocabulary.PARENT)
     if columns.matching(vocabulary.CHILD) or (columns.width == 2 and columns.keys[0] == "parent"):
         return False
-    return bool(_named_roles(columns) or (columns.width > 2 and _evident_roles(columns)))
+    return bool(source.found(_named_roles) or (columns.width > 2 and _evident_roles(columns)))
 
 
 def read(source: Source) -> Hierarchy:
@@ -42,11 +42,11 @@ def read(source: Source) -> Hierarchy:
     columns.check_row_lengths()
     if columns.width < 2 or len(columns.chosen) not in (0, 2, 3):
         raise InputError("This format needs the columns id, parent and optionally name. Check the separator.")
-    roles = (
-        _Roles(*columns.chosen[:2]) if columns.chosen else _named_roles(columns) or _evident_roles(columns)
-    )
-    roles = roles or _Roles(0, 1)
-    keys, parents = as_ids(columns[roles.key], columns[roles.parent])
+    if columns.chosen:
+        roles = _Roles(*columns.chosen[:2])
+    else:
+        roles = source.found(_named_roles) or _evident_roles(columns) or _Roles(0, 1)
+    keys, parents = as_ids(columns[roles.key], _parent_cells(columns, roles.parent))
     if "" in keys:
         line = columns.body.lines[keys.index("")]
         raise InputError(
@@ -62,30 +62,35 @@ def read(source: Source) -> Hierarchy:
     if len(name_columns) < 2:
         return tree
     position = {node_id: node for node, node_id in enumerate(tree.ids)}
-    pairs = (
-        (cell, position[node]) for p in name_columns[1:] for cell, node in zip(columns[p], ids, strict=True)
-    )
+    texts = [cell for p in name_columns[1:] for cell in columns[p]]
+    node_of = unambiguous(texts, [position[node] for node in ids] * len(name_columns[1:]))
     taken = set(tree.names)
-    return replace(
-        tree, aliases={text: node for text, node in unambiguous(pairs).items() if text not in taken}
-    )
+    return replace(tree, aliases={text: node for text, node in node_of.items() if text not in taken})
 
 
-def _named_roles(columns: Columns) -> _Roles | None:
+def _parent_cells(columns: Columns, position: int) -> list[str]:
+    """An ancestry, such as 1/5/9, ends in the parent."""
+    cells = columns[position]
+    return [cell.rpartition("/")[2] for cell in cells] if columns.keys[position] == "ancestry" else cells
+
+
+def _named_roles(source: Source) -> _Roles | None:
+    columns = source.columns
     named = columns.matching(vocabulary.PARENT)
     named.sort(key=lambda p: not vocabulary.ID.fullmatch(columns.keys[p]))
     groups = [p for p in columns.matching(vocabulary.GROUP) if not are_numbers(columns[p])]
     if not named + groups or columns.width < 2:
         return None
     parent = (named + groups)[0]
+    cells = _parent_cells(columns, parent)
     ids, names = columns.matching(vocabulary.ID), columns.matching(vocabulary.NAME)
     candidates = [p for p in dict.fromkeys([*ids, *names, *range(columns.width)]) if p not in named + groups]
     if not candidates:
         return None
-    mentioned = distinct(as_ids(columns[parent])[0])
+    mentioned = distinct(as_ids(cells)[0])
     candidates = [p for p in candidates if are_unique(columns[p], 0.5)] or candidates
     key = max(candidates[:8], key=lambda p: len(mentioned.intersection(columns[p])))
-    if chained(*as_ids(columns[key], columns[parent])):
+    if chained(*as_ids(cells, columns[key])):
         return _Roles(key, parent)
     # Parents that have no rows of their own are groups, a rank above the names.
     by_name = columns.width > 2 and columns.keys[parent] == "parent" and not are_numbers(columns[parent])
@@ -114,12 +119,14 @@ def _evident_roles(columns: Columns) -> _Roles | None:
 
 def _ids_beside(columns: Columns, roles: _Roles) -> list[str] | None:
     """The ids in a table that refers to parents by name."""
+    if columns.chosen or roles.key not in columns.matching(vocabulary.NAME):
+        return None
     ids = [p for p in columns.matching(vocabulary.ID) if p != roles.parent and are_unique(columns[p])]
-    if columns.chosen or not ids or roles.key not in columns.matching(vocabulary.NAME):
+    if not ids:
         return None
     names = columns[roles.key]
     if not are_unique(names):
-        rows_of = unambiguous(zip(names, range(len(names)), strict=True))
+        rows_of = unambiguous(names, range(len(names)))
         if shared := distinct(columns[roles.parent]).intersection(names).difference(rows_of):
             raise InputError(f"Several rows are named {some_of(sorted(shared))}. Refer to parents by id.")
     return as_ids(columns[ids[0]])[0]
@@ -150,10 +157,10 @@ def _check_one_name_each(columns: Columns, ids: list[str], names: list[str]) -> 
 
 def _row_numbers(columns: Columns, keys: list[str], parents: list[str]) -> list[str] | None:
     """What the parents refer to if they are numbers and the ids are not: the index, or the rows from 0."""
-    numbers = [parent for parent in parents if parent.casefold() not in _NOBODY - {"0"}]
-    if not numbers or not all(map(str.isdecimal, numbers)) or any(map(str.isdecimal, keys)):
+    if any(map(str.isdecimal, keys)):
         return None
-    if len(numbers) == len(parents):
+    numbers = [parent for parent in parents if parent == "0" or parent.casefold() not in _NOBODY]
+    if len(numbers) in (0, len(parents)) or not all(map(str.isdecimal, numbers)):
         return None
     return list(columns.body.index or map(str, range(len(keys))))
 
@@ -164,10 +171,14 @@ def _links(
     id_of = dict(zip(numbers or keys, ids, strict=True))
     links = []
     unlisted: dict[str, None] = {}
+    own_parents = []
     for node, cell in zip(ids, parents, strict=True):
-        if (parent := id_of.get(cell)) is not None:
+        if (parent := id_of.get(cell)) == node:
             # NCBI's root is its own parent.
-            links.append((NO_PARENT if parent == node else parent, node))
+            own_parents.append(node)
+            links.append((NO_PARENT, node))
+        elif parent is not None:
+            links.append((parent, node))
         elif cell.casefold() in _NOBODY:
             links.append((NO_PARENT, node))
         elif all(item in id_of for item in list_items(cell)) and list_items(cell):
@@ -181,10 +192,11 @@ def _links(
             f"{counted(len(unlisted), 'parent')} with no row of its own went under the root: "
             f"{some_of(unlisted)}."
         )
-    own_parents = [node for node, cell in zip(ids, parents, strict=True) if id_of.get(cell) == node]
     if own_parents and (
         unlisted or any(cell.casefold() in _NOBODY and cell not in id_of for cell in parents)
     ):
         # The top is marked another way, so this is a slip: let it be reported as the cycle that it is.
         links.append((own_parents[0], own_parents[0]))
+    elif own_parents:
+        warnings.append(own_parent_warning(own_parents[0]))
     return links

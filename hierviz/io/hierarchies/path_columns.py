@@ -14,8 +14,8 @@ from hierviz.io.tables import LINES, WHITESPACE, Table
 _ARROWS = ("->", ">>", ">", "»", "›", "→")
 _SURE_MARKS = (*_ARROWS, "::", ";")
 # The more rarely a mark is part of a name, the earlier it comes: "Home > Audio/Video" has two steps.
-_MARKS = (*_SURE_MARKS, "|", "\\", "/", ".", ":", ",", "\t")
-_ID_THEN_PATH = re.compile(r"(\S+) +[-–] +(.+)|([\w-]*\d[\w-]*)(?:[:.)]?\s+|, ?)(.+)")
+_MARKS = (*_SURE_MARKS, "|", "\\", " / ", "/", ".", ":", ",", "\t")
+_ID_THEN_PATH = re.compile(r"(\S+) +[-–:] +(.+)|([\w-]*\d[\w-]*)(?:[:.)]?\s+|, ?)(.+)")
 _PATH_THEN_ID = re.compile(r"(\S+)\s+(\d+)")
 _CODE_THEN_NAME = re.compile(r"([A-Za-z]*\d[\w.]*?)\.?\s+(?:[-–:] +)?(.+)")
 _RANK_PREFIX = re.compile(r"(^|\s)\w+__")
@@ -28,7 +28,7 @@ class PathColumn(NamedTuple):
     mark: str
 
 
-def find_paths(source: Source, *, stated: bool) -> PathColumn | None:
+def find_paths(source: Source, *, stated: bool = False) -> PathColumn | None:
     """With `stated`, the user says that there are paths, so less evidence will do."""
     columns = source.columns
     if columns.chosen:

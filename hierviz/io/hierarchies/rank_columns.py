@@ -38,8 +38,14 @@ def find_ranks(columns: Columns) -> RankColumns | None:
     if not columns.has_header:
         return _by_position(columns)
     if ranks := _taxonomic(columns) or _numbered(columns):
-        return RankColumns(ranks + _finer_names(columns, ranks))
+        ranks += _finer_names(columns, ranks)
+        return RankColumns(ranks, guessed=are_numbers(columns[ranks[0]]) and len(ranks) < columns.width)
     return _by_nesting(columns)
+
+
+def every_column(columns: Columns) -> RankColumns:
+    ranks = list(range(columns.width))
+    return RankColumns(ranks[::-1] if _runs_upwards(columns, ranks) else ranks)
 
 
 def _rank_word(key: str) -> str:
@@ -56,9 +62,11 @@ def _taxonomic(columns: Columns) -> list[int]:
         return []
     # Of "cls" and "class", or "genus" and "genus_id", the rank is the one with fewer values, in words.
     column_of = {
-        word: min(candidates[word], key=lambda p: (are_numbers(columns[p]), len(distinct(columns[p]))))
+        word: min(rivals, key=lambda p: (are_numbers(columns[p]), len(distinct(columns[p]))))
+        if len(rivals) > 1
+        else rivals[0]
         for word in vocabulary.TAXONOMIC_RANKS
-        if word in candidates
+        if (rivals := candidates.get(word))
     }
     ranks = list(column_of.values())
     # "order" may be the order of the rows, and "class" the label.

@@ -1,13 +1,11 @@
 """Tables with a column for each rank."""
 
-from collections.abc import Sequence
-
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.columns import Columns, are_unique, as_ids
 from hierviz.io.hierarchies.outline import Outline
-from hierviz.io.hierarchies.rank_columns import RankColumns, find_ranks
+from hierviz.io.hierarchies.rank_columns import RankColumns, every_column, find_ranks
 from hierviz.io.hierarchies.row_labels import RowLabeller
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.steps import without_empty_ranks
@@ -22,15 +20,21 @@ def fits(source: Source) -> bool:
     if columns.chosen:
         return True
     is_edge_list = columns.matching(vocabulary.CHILD) or columns.matching(vocabulary.EDGE_END)
-    if is_edge_list or (columns.width == 2 and columns.matching(vocabulary.PARENT)):
+    if (is_edge_list and "grandparent" not in columns.keys) or (
+        columns.width == 2 and columns.matching(vocabulary.PARENT)
+    ):
         return False
-    return source.ranks is not None
+    return source.found(_ranks) is not None
+
+
+def _ranks(source: Source) -> RankColumns | None:
+    return find_ranks(source.columns)
 
 
 def read(source: Source) -> Hierarchy:
     columns = source.take_columns()
     columns.check_row_lengths()
-    found = source.ranks or RankColumns(list(range(columns.width)))
+    found = source.found(_ranks) or every_column(columns)
     if found.guessed:
         source.warnings.append(
             f"The columns {columns.titles(found.ranks)} were read as the ranks, from the top. "
@@ -59,18 +63,17 @@ def read(source: Source) -> Hierarchy:
         # These are the classes, even where a group has the same name.
         if found.ranks[-1] in columns.matching(vocabulary.NAME):
             labeller.add_names(columns[found.ranks[-1]])
-        labeller.add_columns(columns, found.ranks, set(outline.names))
+        labeller.add_columns(columns, found.ranks, outline.names)
     elif source.text and source.document is None:
         labeller.add_aliases([source.lines[line - 1].strip() for line in columns.body.lines])
     labeller.labels.ids = labeller.labels.ids or outline.numbered_leaves()
     return outline.tree(labeller.labels)
 
 
-def _filled_down(rows: list[tuple[str, ...]], warnings: list[str]) -> Sequence[tuple[str, ...]]:
+def _filled_down(rows: list[tuple[str, ...]], warnings: list[str]) -> list[tuple[str, ...]]:
     """In a sheet with merged cells, a group is written once and left blank on the rows below."""
-    tops = [row[0] for row in rows if row[0]]
-    headless = sum(not row[0] and any(row) for row in rows)
-    if not rows[0][0] or 4 * headless < len(rows) or not are_unique(tops):
+    headless = sum(any(row) for row in rows if not row[0])
+    if not rows[0][0] or 4 * headless < len(rows) or not are_unique([row[0] for row in rows if row[0]]):
         return rows
     warnings.append("Blank cells at the start of a row were filled from the row above.")
     filled = [rows[0]]

@@ -9,6 +9,7 @@ from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.columns import are_unique
 from hierviz.io.tables import Row, Table, header_key
 from hierviz.io.tables.binary import cell_text
+from hierviz.io.tables.headers import names_a_column
 
 _Record = dict[str, Any]
 
@@ -53,6 +54,8 @@ def records_in(document: Any) -> list[_Record] | None:
         return document if _are_records(document) else None
     if not isinstance(document, dict) or not (document := without_metadata(document)):
         return None
+    if records := _from_columns(document):
+        return records
     if all(isinstance(value, dict) and _describes_node(value) for value in document.values()):
         return [{"id": key, **value} for key, value in document.items()]
     lists = {
@@ -67,9 +70,32 @@ def records_in(document: Any) -> list[_Record] | None:
     ]
     # With a name beside it, the list is that node's children.
     is_named = any(vocabulary.NAME.fullmatch(field_key(key)) or field_key(key) == "id" for key in document)
+    holders = [key for key in lists if any(map(_is_parent, lists[key][-1]))] or holders
     if len(holders) != 1 or is_named or vocabulary.CHILDREN.fullmatch(field_key(holders[0])):
         return None
     return lists.get(field_key(holders[0]))
+
+
+def _from_columns(document: dict[str, Any]) -> list[_Record] | None:
+    """The rows of a data frame that was saved column by column, or as "columns" and "data"."""
+    fields, rows = document.get("columns"), document.get("data")
+    if isinstance(fields, list) and isinstance(rows, list) and all(isinstance(row, list) for row in rows):
+        return [dict(zip(map(cell_text, fields), row, strict=False)) for row in rows]
+    if not 1 < len(document) < _MOST_FIELDS or any(map(is_plain, document.values())):
+        return None
+    ranks = {"kingdom", "family", "genus", "species", "supercategory"}.intersection(map(field_key, document))
+    if not (any(map(_is_parent, document)) or ranks) or 2 * sum(map(names_a_column, document)) <= len(
+        document
+    ):
+        return None
+    columns = [list(value.values()) if isinstance(value, dict) else value for value in document.values()]
+    if len(set(map(len, columns))) > 1 or not all(map(is_flat, columns)):
+        return None
+    return [dict(zip(document, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _is_parent(field: str) -> bool:
+    return vocabulary.PARENT.fullmatch(field_key(field)) is not None
 
 
 def table_in(document: Any) -> Table | None:
@@ -117,7 +143,7 @@ def _table_of_records(records: list[_Record]) -> Table | None:
     columns = []
     for field in list(dict.fromkeys(chain.from_iterable(records)))[:_MOST_FIELDS]:
         values = [record.get(field) for record in records]
-        if all(map(is_plain, values)):
+        if {dict, list}.isdisjoint(map(type, values)):
             columns.append([field, *map(cell_text, values)])
         elif _holds_links(field):
             columns.append([field, *(_linked_text(field, value) for value in values)])

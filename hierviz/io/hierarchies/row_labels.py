@@ -21,8 +21,8 @@ class RowLabeller:
     def add_ids(self, cells: list[str]) -> None:
         """They are the ids if every path has its own, and otherwise aliases."""
         [cells] = as_ids(cells)
-        node_of = unambiguous(zip(cells, self._nodes, strict=True))
-        if len(node_of) < len(distinct(cells)):
+        node_of = unambiguous(cells, self._nodes)
+        if len(node_of) < len(cells) and len(node_of) < len(distinct(cells)):
             shared = dict.fromkeys(cell for cell in cells if cell and cell not in node_of)
             self._warnings.append(f"These ids stand for several paths, and were left out: {some_of(shared)}.")
         id_of = {node: cell for cell, node in node_of.items()}
@@ -32,10 +32,11 @@ class RowLabeller:
             self.labels.aliases = node_of | self.labels.aliases
 
     def add_aliases(self, cells: Sequence[str], *, but: Collection[str] = ()) -> None:
-        node_of = unambiguous(zip(cells, self._nodes, strict=True))
-        self.labels.aliases = {
-            text: node for text, node in node_of.items() if text not in but
-        } | self.labels.aliases
+        node_of = unambiguous(cells, self._nodes)
+        for text in node_of.keys() & but:
+            del node_of[text]
+        node_of.update(self.labels.aliases)
+        self.labels.aliases = node_of
 
     def add_names(self, cells: Sequence[str]) -> None:
         self.add_aliases(cells)
@@ -46,7 +47,8 @@ class RowLabeller:
         """Whichever of a table's other columns identify the rows' nodes, going by header and values."""
         spare = [p for p in range(columns.width) if p not in used and self._identifies(columns[p])]
         keys = columns.keys
-        per_node = [p for p in spare if len(distinct(columns[p])) <= 1.1 * self._node_count]
+        most = 1.1 * self._node_count
+        per_node = [p for p in spare if len(columns) <= most or len(distinct(columns[p])) <= most]
         ids = [
             p for p in spare if vocabulary.ID.fullmatch(keys[p]) and not vocabulary.EXAMPLE.fullmatch(keys[p])
         ]
@@ -68,7 +70,7 @@ class RowLabeller:
 
     def _identifies(self, cells: Sequence[str]) -> bool:
         """Whether most values stand for one node, and most nodes have one."""
-        node_of = unambiguous(zip(cells, self._nodes, strict=True))
+        node_of = unambiguous(cells, self._nodes)
         return (
             len(node_of) >= 0.7 * len(distinct(cells)) and 2 * len(set(node_of.values())) >= self._node_count
         )

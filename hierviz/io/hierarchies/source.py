@@ -1,16 +1,15 @@
 """A file and the user's options, seen in each of the ways that a format may need."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from hierviz.core.graph import MAX_NODES, SeveralParents
 from hierviz.errors import InputError
 from hierviz.io.hierarchies.columns import Columns, chained
 from hierviz.io.hierarchies.documents import parse_document
-from hierviz.io.hierarchies.rank_columns import RankColumns, find_ranks
 from hierviz.io.hierarchies.records import table_in
 from hierviz.io.tables import (
     LINES,
@@ -29,6 +28,7 @@ MAX_LINES = 5 * MAX_NODES
 
 _FENCED = re.compile(r"\s*```\w*(\n.*)\n```\s*", re.DOTALL)
 _ARROW = re.compile(r"-*>|→")
+_T = TypeVar("_T")
 
 
 class Source:
@@ -55,6 +55,7 @@ class Source:
         self.path_separator = None if between_cells else separator
         self.may_be_document = format in ("nested", "categories") or not separator
         self.warnings: list[str] = []
+        self._findings: dict[object, object] = {}
 
     @property
     def has_options(self) -> bool:
@@ -99,12 +100,14 @@ class Source:
         return Columns(self.table, self.wanted_columns)
 
     @cached_property
-    def ranks(self) -> RankColumns | None:
-        return find_ranks(self.columns)
-
-    @cached_property
     def whole_lines(self) -> Table:
-        return parse_table(self.text, separator=LINES)
+        return self.table if self.table.separator == LINES else parse_table(self.text, separator=LINES)
+
+    def found(self, find: Callable[["Source"], _T]) -> _T:
+        """What a search of this file gives. It is made once, for a format's `fits` and its `read`."""
+        if find not in self._findings:
+            self._findings[find] = find(self)
+        return cast("_T", self._findings[find])
 
     def take_columns(self) -> Columns:
         """The columns, for the format that reads them: what was assumed about them now matters."""

@@ -11,7 +11,7 @@ NAME = re.compile(
 )
 OTHER_NAME = re.compile(r"(common|vernacular|english) ?name|common|description|desc")
 PARENT = re.compile(
-    r"parent(s| .+|id|name|code|key)?|.+ parent( id)?|pid|hypernyms?|broader|is a|sub ?class of"
+    r"parent(s| .+|id|name|code|key)?|.+ parent( id)?|pid|hypernyms?|broader|is a|sub ?class of|ancestry"
 )
 GROUP = re.compile(r"super ?(class|category)")
 CHILD = re.compile(r"child( .+|id)?|hyponym|narrower")
@@ -25,6 +25,7 @@ PATH = re.compile(r"((full|category|class|label) )?(path|lineage|taxonomy|hierar
 EXAMPLE = re.compile(
     r"(image|img|photo|file|example|sample|doc|document|text|sentence|url|filename|filepath)( .+)?"
 )
+DEPTH = re.compile(r"level|lvl|depth|tier|rank")
 NOT_A_RANK = re.compile(
     r"split|set|fold|subset|(.+ )?(rank|status|license|source|author|date)|description|notes?"
 )

@@ -37,10 +37,7 @@ def split_lines(lines: Sequence[str], separator: str | None) -> Table:
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0].strip(" "))):
         separator, skipped = separator or hint[1], 1
     separator = separator or _sniff_separator(lines)
-    kept = [
-        "" if line.lstrip(' "').startswith(("#", "//")) and _is_comment(line, separator) else line
-        for line in lines
-    ]
+    kept = ["" if ("#" in line or "//" in line) and _is_comment(line, separator) else line for line in lines]
     kept[:skipped] = [""] * skipped
     _restore_commented_header(lines, kept, separator)
     rows, numbers = [], []
@@ -76,10 +73,13 @@ def _restore_commented_header(lines: Sequence[str], kept: list[str], separator: 
 def _rows(lines: Sequence[str], separator: str) -> Iterator[tuple[int, Row]]:
     has_quotes = any('"' in line for line in lines)
     if separator == LINES:
-        return enumerate(((_unquoted(line.strip()),) for line in lines), 1)
+        stripped = map(str.strip, lines)
+        return enumerate(zip(map(_unquoted, stripped) if has_quotes else stripped), 1)
     if separator == WHITESPACE and not has_quotes:
         return enumerate(map(tuple, map(str.split, lines)), 1)
-    if separator == WHITESPACE or len(separator) > 1 or not has_quotes:
+    if not has_quotes:
+        return enumerate(((*map(str.strip, line.split(separator)),) for line in lines), 1)
+    if separator == WHITESPACE or len(separator) > 1:
         return enumerate((_split_alone(line, separator) for line in lines), 1)
     try:
         return iter(list(_quoted_rows(lines, separator)))
@@ -112,9 +112,7 @@ def _split_alone(line: str, separator: str) -> Row:
         and len(line) < csv.field_size_limit()
     ):
         return tuple(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True))))
-    if '"' in line:
-        return tuple(_unquoted(cell.strip()) for cell in line.split(separator))
-    return tuple(map(str.strip, line.split(separator)))
+    return tuple(_unquoted(cell.strip()) for cell in line.split(separator))
 
 
 def _unquoted(cell: str) -> str:
@@ -128,18 +126,13 @@ def _sniff_separator(lines: Sequence[str]) -> str:
     sample = [line for line in islice(content, _SAMPLE_LINES) if not _RULE.fullmatch(line.strip())]
     evenness = {mark: _evenness(sample, mark) for mark in DELIMITERS}
     best = max(evenness.values())
-    if best == 0:
-        return WHITESPACE if _evenness(sample, WHITESPACE) >= 0.8 else LINES
     text = "\n".join(sample)
-    if evenness["\t"]:
-        # NCBI's dumps pad their bars with tabs.
-        return (
-            "|"
-            if "\t|\t" in text
-            else "\t"
-            if evenness["\t"] > best / 2
-            else max(evenness, key=evenness.__getitem__)
-        )
+    if best == 0:
+        # Paths of one depth have the same number of spaces too.
+        return WHITESPACE if " > " not in text and _evenness(sample, WHITESPACE) >= 0.8 else LINES
+    # NCBI's dumps pad their bars with tabs.
+    if evenness["\t"] > best / 2:
+        return "|" if "\t|\t" in text else "\t"
     # Unless they are decimal or follow a word, commas stand between cells that hold semicolons.
     if evenness[","] == best and re.search(r"(?<!\d),\S|,[^\d\s]", text):
         return ","

@@ -1,16 +1,26 @@
-"""Noticing one node that was typed in two ways, and so became two."""
+"""Noticing slips of typing that leave a valid tree, but not the one that was meant."""
 
 import numpy as np
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.lookup import loosely
-from hierviz.errors import quoted
+from hierviz.errors import quoted, some_of
 
 # In a bigger file, which no one has typed, comparing every name isn't worth the wait.
 _MOST_COMPARED = 100_000
 
 
-def spelling_warnings(tree: Hierarchy) -> list[str]:
+def slip_warnings(tree: Hierarchy) -> list[str]:
+    return [*_two_spellings(tree), *_remarks(tree)]
+
+
+def _remarks(tree: Hierarchy) -> list[str]:
+    if not (names := [name for name in tree.own_names if " # " in name]):
+        return []
+    return [f"The text after '#' was kept in {some_of(names, 3)}. Put a comment on a line of its own."]
+
+
+def _two_spellings(tree: Hierarchy) -> list[str]:
     """A mistyped parent shows as two sibling groups, or as a top node with a namesake further down."""
     nodes = range(len(tree)) if len(tree) <= _MOST_COMPARED else np.flatnonzero(tree.child_counts).tolist()
     parents, names, ids = tree.parents.tolist(), tree.own_names, tree.ids
@@ -25,8 +35,8 @@ def spelling_warnings(tree: Hierarchy) -> list[str]:
             sibling = groups.setdefault((parents[node], loosely(names[node])), node)
             if names[sibling] != names[node]:
                 pairs.append((names[sibling], names[node]))
-        top = tops.get(loosely(ids[node]), node)
-        if tree.depths[node] > 1 and top not in tree.lineage(node):
+        top = tops.get(loosely(ids[node]), node) if ids[node] == names[node] else node
+        if top != node and tree.depths[node] > 1 and top not in tree.lineage(node):
             pairs.append((ids[top], ids[node]))
     if not pairs:
         return []
