@@ -1,5 +1,6 @@
 """What hierviz raises, and the wording that its messages share."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import TypeVar
@@ -13,6 +14,24 @@ class InputError(ValueError):
 
 class InputWarning(UserWarning):
     """The input was used, but the result may not be what the user thinks it is."""
+
+
+def warn_of(messages: Iterable[str]) -> None:
+    """For a public function, so that the warning points at its caller."""
+    for message in messages:
+        warnings.warn(message, InputWarning, stacklevel=3)
+
+
+def merged_warnings(by_title: Mapping[str, Iterable[str]]) -> list[str]:
+    """Each message once, after the titles of the runs that it is about, unless it is about all."""
+    titles: dict[str, list[str]] = {}
+    for title, messages in by_title.items():
+        for message in messages:
+            titles.setdefault(message, []).append(title)
+    return [
+        message if len(about) == len(by_title) else f"{', '.join(about)}: {message}"
+        for message, about in titles.items()
+    ]
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -1,7 +1,6 @@
 """From a user's inputs to an evaluation."""
 
 import os
-import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,7 +16,7 @@ from hierviz.core.columns import named_nodes
 from hierviz.core.engine import Engine, Options, Progress
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import parametrisation_named
-from hierviz.errors import InputError, InputWarning
+from hierviz.errors import InputError, warn_of
 from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
 from hierviz.io.matching.integers import LabelsAs
 
@@ -77,8 +76,7 @@ def evaluate(
     chosen = None if candidates is None else named_nodes(inputs.tree, candidates, "Candidate")
     options = Options(min_threshold, chosen, device, batch_size)
     evaluation = evaluate_inputs(inputs, options, temperature=temperature, unseen=unseen, progress=progress)
-    for message in evaluation.warnings:
-        warnings.warn(message, InputWarning, stacklevel=2)
+    warn_of(evaluation.warnings)
     return evaluation
 
 

@@ -58,8 +58,7 @@ class Parametrisation(nn.Module):
                 "Top-k output lacks the other classes' scores, so it can be read only as "
                 "leaf_probabilities or node_probabilities, with no temperature."
             )
-        if not self.is_flat():
-            check_one_column_each(tree, columns, self.spans, self.name)
+        self.check_columns(tree, columns)
         self.columns = columns
         self.temperature = float(temperature)
         self._plan(tree)
@@ -68,6 +67,11 @@ class Parametrisation(nn.Module):
     def is_flat(cls) -> bool:
         """Whether the model has a column for each class, and not for each node."""
         return Span.LEAVES in cls.spans
+
+    @classmethod
+    def check_columns(cls, tree: Hierarchy, columns: Columns) -> None:
+        if not cls.is_flat():
+            check_one_column_each(tree, columns, cls.spans, cls.name)
 
     @classmethod
     def widths(cls, tree: Hierarchy) -> dict[int, Span]:

@@ -182,9 +182,8 @@ def test_probabilities_declared_as_logits_get_a_warning(evaluate):
 def test_arrays_need_only_torch_numpy_and_pandas():
     script = """
 import sys
-sys.modules.update(dict.fromkeys(
-    "streamlit plotly pyarrow openpyxl yaml safetensors tomlkit filelock platformdirs charset_normalizer".split()
-))
+absent = "streamlit plotly pyarrow openpyxl yaml safetensors tomlkit filelock platformdirs charset_normalizer"
+sys.modules.update(dict.fromkeys(absent.split()))
 import hierviz, numpy
 tree = hierviz.Hierarchy.from_edges([("r", "0"), ("r", "1")])
 print(hierviz.evaluate(tree, numpy.eye(2) * 9, [0, 1], parametrisation="flat_softmax").summary()["AC"])

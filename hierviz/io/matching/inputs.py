@@ -1,12 +1,13 @@
 """One model's scores and labels, read and matched to the hierarchy."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 from hierviz.core.columns import Columns, named_nodes
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import Parametrisation
-from hierviz.errors import InputError
+from hierviz.errors import InputError, counted
 from hierviz.io.class_lists import load_classes
 from hierviz.io.examples import load_examples
 from hierviz.io.labels import load_labels
@@ -15,7 +16,7 @@ from hierviz.io.matching.columns import ClassOrder, match_columns
 from hierviz.io.matching.integers import LabelsAs, check_labels_as
 from hierviz.io.matching.labels import LabelMatch, match_labels
 from hierviz.io.matching.rows import RowMatch, match_rows
-from hierviz.io.records import Scores
+from hierviz.io.records import Labels, Scores
 from hierviz.io.scores import load_scores
 
 
@@ -45,6 +46,8 @@ class Inputs:
     labels: LabelMatch
     rows: RowMatch
     warnings: tuple[str, ...]
+    given_labels: Labels
+    column_names: tuple[str, ...] | None
 
     @property
     def tree(self) -> Hierarchy:
@@ -89,7 +92,40 @@ def match_inputs(
         *matched.warnings,
         *rows.warnings,
         *matched_labels.warnings,
+        *_disagreement(scores, labels, rows, matched_labels, matched.class_set, order),
     )
     return Inputs(
-        scores, kind, matched.class_set, columns, order, matched_labels, rows, tuple(dict.fromkeys(warnings))
+        scores=scores,
+        kind=kind,
+        class_set=matched.class_set,
+        columns=columns,
+        order=order,
+        labels=matched_labels,
+        rows=rows,
+        warnings=tuple(dict.fromkeys(warnings)),
+        given_labels=labels,
+        column_names=scores.classes or classes,
     )
+
+
+def _disagreement(
+    scores: Scores, labels: Labels, rows: RowMatch, used: LabelMatch, class_set: ClassSet, order: ClassOrder
+) -> list[str]:
+    """Labels that stand beside the scores show whether the given ones are in the right rows."""
+    own = scores.labels
+    if own is None or own is labels:
+        return []
+    present = slice(None) if own.missing is None else ~own.missing[rows.score_rows]
+    score_rows = rows.score_rows[present]
+    with suppress(InputError):
+        if len(score_rows):
+            differing = score_rows[
+                match_labels(class_set, own, score_rows, order).nodes != used.nodes[present]
+            ]
+            if len(differing):
+                return [
+                    f"The scores' own label column differs from the labels in use in "
+                    f"{counted(len(differing), 'row')}, first in row {differing[0]}. "
+                    "Check that both have the same examples in the same order."
+                ]
+    return []

@@ -1,0 +1,42 @@
+"""Results in words, for pages, figures and the terminal."""
+
+from decimal import Decimal
+
+from hierviz.analysis.evaluation import Evaluation
+
+
+def marked(title: str, evaluation: Evaluation) -> str:
+    """The title, with what must be said wherever this result is shown."""
+    return (
+        title + " (order assumed)" * evaluation.order_assumed + " (partial)" * (evaluation.min_threshold > 0)
+    )
+
+
+def operating_point(evaluation: Evaluation, threshold: float) -> str:
+    """'At 0.80, 93% of answers are correct and 41% name a leaf.'"""
+    means = evaluation.at(threshold)
+    return (
+        f"At {threshold_text(threshold)}, {percentage(means['correct'])} of answers are correct "
+        f"and {percentage(means['leaf_rate'])} name a leaf."
+    )
+
+
+def threshold_text(threshold: float) -> str:
+    """Two decimals, or as many more as it has.
+
+    >>> threshold_text(0.8), threshold_text(0.99995), threshold_text(1e-7)
+    ('0.80', '0.99995', '0.0000001')
+    """
+    return f"{threshold:.2f}" if round(threshold, 2) == threshold else f"{Decimal(repr(threshold)):f}"
+
+
+def percentage(share: float) -> str:
+    """Whole percentages, but never 0% or 100% for a share that is neither.
+
+    >>> [percentage(share) for share in (0.934, 0.997, 1, 0.0004)]
+    ['93%', '99.7%', '100%', '0.04%']
+    """
+    digits = 0
+    while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 8:
+        digits += 1
+    return f"{share:.{digits}%}"

@@ -1,0 +1,55 @@
+"""All of a project's runs on one split. A broken run doesn't stop the others."""
+
+from dataclasses import dataclass
+
+import torch
+
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.core.devices import resolve_device
+from hierviz.core.engine import Progress
+from hierviz.core.fronts import checked_threshold
+from hierviz.errors import InputError, choose
+from hierviz.project.folder import Folder
+from hierviz.project.loading import covers, load_tree, run_on_split
+from hierviz.project.manifest import Manifest
+
+
+@dataclass(frozen=True)
+class SplitResults:
+    split: str
+    evaluations: dict[str, Evaluation]
+    errors: dict[str, str]
+
+
+def runs_on(manifest: Manifest, split: str) -> list[str]:
+    if split in manifest.broken_splits:
+        raise InputError(manifest.broken_splits[split])
+    entry = choose(manifest.splits, split, "split")
+    return [name for name, run in manifest.runs.items() if covers(run, split, entry)]
+
+
+def evaluate_split(
+    folder: Folder,
+    manifest: Manifest,
+    split: str | None,
+    min_threshold: float = 0.0,
+    device: str | torch.device = "auto",
+    progress: Progress | None = None,
+) -> SplitResults:
+    split = split or next(iter([*manifest.splits, *manifest.broken_splits]), "test")
+    names = runs_on(manifest, split)
+    # A fault that all the runs share is raised once.
+    resolve_device(device)
+    checked_threshold(min_threshold, "minimum threshold")
+    load_tree(folder, manifest.hierarchy)
+
+    results = SplitResults(split, {}, dict(manifest.broken_runs))
+    for done, name in enumerate(names, 1):
+        try:
+            source = run_on_split(folder, manifest, name, split)
+            results.evaluations[name] = source.evaluation(min_threshold, device)
+        except InputError as error:
+            results.errors[name] = str(error)
+        if progress:
+            progress(done, len(names))
+    return results

@@ -1,0 +1,167 @@
+"""From a project's entries to its tree and evaluations. Results are kept until a file or an entry changes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import torch
+
+from hierviz.analysis.evaluating import evaluate_inputs
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.properties import PropertyCheck, check_properties
+from hierviz.analysis.suggestions import other_readings
+from hierviz.core.columns import named_nodes
+from hierviz.core.engine import Options, Progress
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import parametrisation_named
+from hierviz.errors import InputError, choose
+from hierviz.io.class_lists import load_classes
+from hierviz.io.hierarchies import load_hierarchy
+from hierviz.io.matching.class_set import ClassSet
+from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
+from hierviz.io.matching.report import MatchReport, match_report
+from hierviz.io.records import Scores
+from hierviz.io.scores import load_scores
+from hierviz.project.folder import Folder
+from hierviz.project.heads import head_scores
+from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split
+from hierviz.project.memo import Memo
+
+_taxonomies: Memo[Hierarchy] = Memo(4)
+_class_sets: Memo[ClassSet] = Memo(4)
+# Some formats are held whole in memory.
+_scores: Memo[Scores] = Memo(1)
+_reports: Memo[MatchReport] = Memo(16)
+_evaluations: Memo[Evaluation] = Memo(64)
+_properties: Memo[list[PropertyCheck]] = Memo(256)
+_fitting: Memo[list[str]] = Memo(256)
+
+
+def load_taxonomy(folder: Folder, entry: HierarchyEntry) -> Hierarchy:
+    """The whole hierarchy, before any cut."""
+    return _taxonomies.get(
+        _hierarchy_key(folder, replace(entry, class_set=None)),
+        lambda: load_hierarchy(
+            folder.locate(entry.path),
+            format=entry.format,
+            columns=entry.columns,
+            separator=entry.separator,
+            names=folder.locate_if_set(entry.names),
+            several_parents=entry.several_parents,
+        ),
+    )
+
+
+def load_class_set(folder: Folder, entry: HierarchyEntry) -> ClassSet | None:
+    if entry.class_set is None:
+        return None
+    taxonomy, path = load_taxonomy(folder, entry), folder.locate(entry.class_set)
+    return _class_sets.get(
+        _hierarchy_key(folder, entry),
+        lambda: ClassSet(taxonomy, named_nodes(taxonomy, load_classes(path, taxonomy))),
+    )
+
+
+def load_tree(folder: Folder, entry: HierarchyEntry) -> Hierarchy:
+    class_set = load_class_set(folder, entry)
+    return load_taxonomy(folder, entry) if class_set is None else class_set.tree
+
+
+def open_scores(folder: Folder, entry: str, taxonomy: Hierarchy) -> Scores:
+    return _scores.get(
+        (taxonomy, entry, folder.stamp([entry])), lambda: load_scores(folder.locate(entry), taxonomy)
+    )
+
+
+def _hierarchy_key(folder: Folder, entry: HierarchyEntry) -> Hashable:
+    return repr(entry), folder.stamp([entry.path, entry.names, entry.class_set])
+
+
+def run_on_split(folder: Folder, manifest: Manifest, run: str, split: str | None = None) -> "RunOnSplit":
+    """Without a split, it is the first that the run has scores for."""
+    for name, broken in ((run, manifest.broken_runs), (split, manifest.broken_splits)):
+        if name in broken:
+            raise InputError(broken[name])
+    entry = choose(manifest.runs, run, "run")
+    if split is None:
+        covered = [name for name, other in manifest.splits.items() if covers(entry, name, other)]
+        if not (covered := covered or list(entry.scores)):
+            raise InputError("The run has a head, but no split has features. Add `features` to one.")
+        return run_on_split(folder, manifest, run, covered[0])
+    return RunOnSplit(folder, manifest.hierarchy, split, choose(manifest.splits, split, "split"), entry)
+
+
+def covers(run: Run, split_name: str, split: Split) -> bool:
+    return split_name in run.scores or (run.head is not None and split.features is not None)
+
+
+@dataclass(frozen=True)
+class RunOnSplit:
+    """All that one curve depends on."""
+
+    folder: Folder
+    hierarchy: HierarchyEntry
+    split_name: str
+    split: Split
+    run: Run
+
+    def inputs(self) -> Inputs:
+        folder, run, split = self.folder, self.run, self.split
+        taxonomy = load_taxonomy(folder, self.hierarchy)
+        if self.split_name in run.scores:
+            scores = open_scores(folder, run.scores[self.split_name], taxonomy)
+        elif run.head is not None and split.features is not None:
+            scores = head_scores(folder.locate(run.head), open_scores(folder, split.features, taxonomy))
+        else:
+            raise InputError(f"The run has no scores for the split {self.split_name!r}. Add them first.")
+        sources = Sources(
+            scores=scores,
+            labels=folder.locate_if_set(split.labels),
+            classes=folder.locate_if_set(run.classes),
+            examples=folder.locate_if_set(split.examples),
+            labels_as=split.labels_as,
+            label_classes=folder.locate_if_set(split.classes),
+            columns_assumed=None if run.order is None else run.order == "assumed",
+        )
+        kind = parametrisation_named(run.parametrisation)
+        return match_inputs(taxonomy, sources, kind, load_class_set(folder, self.hierarchy))
+
+    def read_as(self, parametrisation: str | None) -> "RunOnSplit":
+        return replace(
+            self, run=replace(self.run, parametrisation=parametrisation or self.run.parametrisation)
+        )
+
+    def evaluation(
+        self,
+        min_threshold: float = 0.0,
+        device: str | torch.device = "auto",
+        progress: Progress | None = None,
+    ) -> Evaluation:
+        return _evaluations.get(
+            (self._key(), min_threshold, str(device)),
+            lambda: evaluate_inputs(
+                self.inputs(),
+                Options(min_threshold, device=device),
+                temperature=self.run.temperature,
+                unseen=self.split.unseen,
+                progress=progress,
+            ),
+        )
+
+    def report(self) -> MatchReport:
+        return _reports.get(self._key(), lambda: match_report(self.inputs()))
+
+    def properties(self) -> list[PropertyCheck]:
+        return _properties.get(self._key(), lambda: check_properties(self.inputs(), self.run.temperature))
+
+    def fitting_parametrisations(self) -> list[str]:
+        """The run's own, and the others that take scores of its width."""
+        return _fitting.get(self._key(), lambda: other_readings(self.inputs()))
+
+    def _key(self) -> Hashable:
+        run, split = self.run, self.split
+        scores = (
+            [run.scores[self.split_name]] if self.split_name in run.scores else [run.head, split.features]
+        )
+        entries = [*scores, run.classes, split.labels, split.classes, split.examples]
+        settings = (run.parametrisation, run.order, run.temperature, split.labels_as, split.unseen)
+        return _hierarchy_key(self.folder, self.hierarchy), settings, *entries, self.folder.stamp(entries)
