@@ -1,3 +1,5 @@
-"""Results in, Plotly figures out."""
+"""Results in, Plotly figures out. No function here shows its figure."""
 
-__all__: list[str] = []
+from hierviz.plots.curves import plot_curves
+
+__all__ = ["plot_curves"]

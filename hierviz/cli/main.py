@@ -1,0 +1,39 @@
+"""The `hierviz` command. A command's own module is imported only when it runs, so that --help is quick."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from io import TextIOWrapper
+
+from hierviz.cli.arguments import parser
+from hierviz.errors import InputError, InputWarning
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Results go to stdout, and progress and warnings to stderr. Bad input gives 2."""
+    given = list(sys.argv[1:] if arguments is None else arguments)
+    if not given or (given[0].startswith("-") and given[0] not in ("-h", "--help", "--version")):
+        given.insert(0, "serve")
+    for stream in (sys.stdout, sys.stderr):
+        # A name that the terminal's encoding lacks must not stop the command.
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    options = parser().parse_args(given)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", InputWarning)
+            warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
+            import_module(f"hierviz.cli.{options.command}").run(options)
+            sys.stdout.flush()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would flush and fail again on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return 0

@@ -1,0 +1,49 @@
+"""Tables, progress and advice in the terminal."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from tqdm import tqdm
+
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.suggestions import suggest
+from hierviz.analysis.wording import marked
+from hierviz.core.engine import Progress
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError
+from hierviz.io.class_lists import load_classes
+from hierviz.io.scores import load_scores
+
+
+@contextmanager
+def progress_bar(title: str, unit: str) -> Iterator[Progress]:
+    """Shown only on a terminal, and only for work of over a second."""
+    with tqdm(desc=title, unit=f" {unit}", disable=None, delay=1, leave=False) as bar:
+
+        def advance(done: int, total: int) -> None:
+            bar.total = total
+            bar.update(done - bar.n)
+
+        yield advance
+
+
+def print_summaries(evaluations: Mapping[str, Evaluation]) -> None:
+    rows = [{"examples": len(evaluation), **evaluation.summary()} for evaluation in evaluations.values()]
+    table = pd.DataFrame(rows, [marked(title, evaluation) for title, evaluation in evaluations.items()])
+    print(table.to_string(float_format="{:.4f}".format, na_rep="-"))
+
+
+def no_parametrisation(tree: Hierarchy, scores: str, settings: Mapping[str, Any]) -> InputError:
+    classes = None if settings["classes"] is None else load_classes(settings["classes"], tree)
+    suggestion = suggest(tree, load_scores(scores, tree), classes, labels_as=settings["labels_as"])
+    names = suggestion.likely or suggestion.fitting
+    advice = (
+        f"That suggests {names[0]}"
+        if len(names) == 1
+        else f"Use the one it was trained with: {', '.join(names)}"
+    )
+    return InputError(
+        f"Say how to read the model's output, with --parametrisation. {suggestion.reason} {advice}."
+    )

@@ -1,0 +1,3 @@
+"""The parts of the Data page."""
+
+__all__: list[str] = []

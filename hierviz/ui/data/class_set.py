@@ -1,0 +1,32 @@
+"""A project's hierarchy, and the classes that it is cut down to."""
+
+import streamlit as st
+
+from hierviz.project.folder import Folder
+from hierviz.project.loading import load_taxonomy, load_tree
+from hierviz.project.manifest import Manifest
+from hierviz.ui.data.files import file_input
+from hierviz.ui.data.runs import as_project
+from hierviz.ui.data.views import show_tree
+from hierviz.ui.messages import finish, showing_errors
+
+
+def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
+    taxonomy, tree = load_taxonomy(folder, manifest.hierarchy), load_tree(folder, manifest.hierarchy)
+    view, changing = st.columns(2, gap="medium")
+    with view:
+        show_tree(tree, height=480)
+    with changing, showing_errors():
+        st.subheader("Class set", anchor=False)
+        state = f"is cut down from {taxonomy.describe()}" if len(tree) < len(taxonomy) else "is used whole"
+        st.markdown(
+            f"The hierarchy {state}. All runs are measured on these {tree.sizes[0]:,} classes, so "
+            "adding a run never changes another's figures. **Changing the class set changes them all.**"
+        )
+        classes = file_input("New class set", "class set", "A class list: text, JSON or a table.", paste="")
+        with st.container(horizontal=True):
+            to_list = st.button("Change to this list", disabled=classes is None)
+            to_whole = st.button("Change to the whole hierarchy", disabled=tree is taxonomy)
+        if to_list or to_whole:
+            as_project(folder).set_class_set(classes if to_list else None)
+            finish("The class set is changed.")

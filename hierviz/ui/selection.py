@@ -1,0 +1,100 @@
+"""The split, runs and threshold that the sidebar holds for the pages that show results."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.errors import merged_warnings
+from hierviz.plots.style import colour_at
+from hierviz.project.comparing import runs_on
+from hierviz.project.folder import Folder
+from hierviz.project.loading import RunOnSplit, load_tree, run_on_split
+from hierviz.project.manifest import Manifest, read_manifest
+from hierviz.ui import choices
+from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
+from hierviz.ui.shell import page_named
+
+_RUNS_AT_FIRST = 12
+
+
+@dataclass(frozen=True)
+class ShownRun:
+    name: str
+    title: str
+    colour: str
+    stored: RunOnSplit
+    """As the project has it."""
+    source: RunOnSplit
+    """With the parametrisation that the user chose to see."""
+    evaluation: Evaluation
+
+
+@dataclass(frozen=True)
+class Selection:
+    manifest: Manifest
+    split: str
+    runs: list[ShownRun]
+    threshold: float
+
+    def show_warnings(self) -> None:
+        show_warnings(merged_warnings({run.title: run.evaluation.warnings for run in self.runs}))
+
+
+def reading_choice(run: str) -> str:
+    """The name of the choice that holds a run's parametrisation."""
+    return f"run.{run}"
+
+
+def select_runs(folder: Folder) -> Selection:
+    """Evaluates the chosen runs. With none to show, it says what to do next and ends the page."""
+    manifest = read_manifest(folder.path)
+    titles = manifest.run_titles()
+    splits = {name: split.title for name, split in manifest.splits.items() if runs_on(manifest, name)}
+    with st.container():
+        for problem in (*manifest.broken_splits.values(), *manifest.broken_runs.values()):
+            show_error(problem)
+        if not splits:
+            st.info("This project has no runs yet.")
+            st.page_link(page_named("Data"), label="Add your model's scores")
+            st.stop()
+
+        with st.sidebar:
+            split = choices.select("Split", "split", splits)
+            threshold = choices.threshold_slider()
+            offered = {name: titles[name] for name in runs_on(manifest, split)}
+            names = choices.select_several("Runs", "runs", offered, list(offered)[:_RUNS_AT_FIRST])
+            if manifest.description:
+                st.caption(plain(manifest.description))
+        with st.spinner("Reading the hierarchy"):
+            load_tree(folder, manifest.hierarchy)
+        runs = []
+        for name in names:
+            with showing_errors(titles[name]):
+                runs.append(_shown(folder, manifest, split, name))
+        if not runs:
+            st.info(
+                "Correct these runs on the Data page." if names else "Choose one or more runs in the sidebar."
+            )
+            st.stop()
+    return Selection(manifest, split, runs, threshold)
+
+
+def _shown(folder: Folder, manifest: Manifest, split: str, name: str) -> ShownRun:
+    title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
+    colour = colour_at(list(manifest.runs).index(name))
+    wanted = choices.chosen(reading_choice(name))
+    if wanted and wanted != stored.run.parametrisation:
+        with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
+            source = stored.read_as(wanted)
+            evaluation = _evaluated(source, title)
+            other = f"{title}, read as {PARAMETRISATIONS[wanted].title}"
+            return ShownRun(name, other, colour, stored, source, evaluation)
+        choices.choose(reading_choice(name), stored.run.parametrisation)
+    return ShownRun(name, title, colour, stored, stored, _evaluated(stored, title))
+
+
+def _evaluated(source: RunOnSplit, title: str) -> Evaluation:
+    with progress_bar(f"Evaluating {title}") as progress, st.spinner(plain(f"Reading {title}")):
+        return source.evaluation(progress=progress)

@@ -1,0 +1,27 @@
+"""The trade-off curves of the chosen runs."""
+
+import streamlit as st
+
+from hierviz.ui import curves
+from hierviz.ui.messages import plain
+from hierviz.ui.selection import select_runs
+from hierviz.ui.shell import current_project
+from hierviz.ui.tables import show_summary
+
+selection = select_runs(current_project())
+
+x, y = curves.choose_axes()
+curves.show_chart(selection, x, y)
+curves.show_operating_points(selection)
+selection.show_warnings()
+
+st.subheader("Summary", anchor=False)
+show_summary({run.title: run.evaluation for run in selection.runs})
+
+st.subheader("From scores to confidences", anchor=False)
+st.caption(
+    "θ is a row of scores, and r the root. A(y), D(y) and L(y) are y's ancestors, descendants and leaves."
+)
+for run in selection.runs:
+    with st.expander(plain(selection.manifest.run_titles()[run.name]), expanded=run is selection.runs[0]):
+        curves.show_parametrisation(run)

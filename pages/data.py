@@ -1,0 +1,27 @@
+"""Bringing in a hierarchy, scores and labels, and looking after a project's runs."""
+
+import streamlit as st
+
+from hierviz.project.manifest import read_manifest
+from hierviz.ui.data.adding import show_adding
+from hierviz.ui.data.class_set import show_hierarchy
+from hierviz.ui.data.runs import show_runs
+from hierviz.ui.messages import plain, show_notice, showing_errors
+from hierviz.ui.shell import current_project
+
+folder = current_project()
+st.sidebar.caption(plain(f"Saved in {folder.path}"))
+
+manifest = None
+with st.container(), showing_errors():
+    show_notice()
+    manifest = read_manifest(folder.path)
+
+adding, runs, hierarchy = st.tabs(["Add runs", "Runs", "Hierarchy"], key="data tab")
+with adding, showing_errors():
+    show_adding(folder, manifest)
+if manifest is not None:
+    with runs, showing_errors():
+        show_runs(folder, manifest)
+    with hierarchy, showing_errors():
+        show_hierarchy(folder, manifest)
