@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from hierviz.core.hierarchy import Hierarchy
@@ -124,7 +125,9 @@ def _from_grid(grid: Grid, tree: Hierarchy, key: str | None) -> list[str]:
 
 def _class_column(grid: Grid, tree: Hierarchy) -> int:
     """The column that names the most different nodes. Numbers that count the rows come last."""
-    free = [n for n in grid.columns if not roles.has_role(grid.keys[n], _POSITION)] or list(grid.columns)
+    free = [n for n in grid.columns if not roles.has_role(grid.keys[n], _POSITION)]
+    if not free:
+        raise InputError("The table has only positions. Add a column with each class's id or name.")
     if len(free) == 1:
         return free[0]
     numeric = [n for n in free if are_whole_numbers(grid.texts(n))]
@@ -134,14 +137,18 @@ def _class_column(grid: Grid, tree: Hierarchy) -> int:
     ids = [n for n in numeric if None not in nodes[n] and roles.has_role(grid.keys[n], _NUMBER + roles.CLASS)]
     if best is not None and share_naming_nodes(tree, grid.texts(best)) > 0.5:
         # Ids that agree with the names also settle the names that repeat.
-        pairs = {n: zip(nodes[n], nodes[best], strict=True) for n in ids}
-        is_ambiguous = any(node is None for node in nodes[best])
-        return next((n for n in ids if is_ambiguous and all(b in (a, None) for a, b in pairs[n])), best)
+        names = grid.texts(best)
+        fitting = [n for n in ids if all(map(partial(_is_called, tree), nodes[n], names))]
+        return fitting[0] if fitting and len(set(nodes[best]) - {None}) < len(names) else best
     for column in ids:
         numbers = without_decimals(grid.texts(column))
         if not count_up(numbers) or are_ids_of_classes(tree, numbers):
             return column
     return free[-1] if best is None else best
+
+
+def _is_called(tree: Hierarchy, node: int | None, name: str) -> bool:
+    return node is not None and (name == tree.names[node] or node_named(tree, name) == node)
 
 
 def _positions(grid: Grid, tree: Hierarchy, classes: int) -> list[str] | None:

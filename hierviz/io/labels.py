@@ -141,8 +141,6 @@ def _one_hot_columns(grid: Grid, tree: Hierarchy) -> ClassColumns | None:
 
 def _likeliest_column(grid: Grid, tree: Hierarchy) -> int:
     """Where no name says which column it is: the only one that is left, or that names classes."""
-    if len(grid.columns) == 1:
-        return 0
     ids = id_column(grid, tree)
     others = roles.PREDICTION + roles.SCORE + roles.UNNAMED * grid.has_header
     free = [n for n in grid.columns if n != ids and not roles.has_role(grid.keys[n], others)]
@@ -159,6 +157,8 @@ def _likeliest_column(grid: Grid, tree: Hierarchy) -> int:
         candidates = numeric if len(numeric) == 1 else [1] if _is_unique(grid, 0) else candidates
     if len(candidates) == 1:
         return candidates[0]
+    if len(grid.columns) == 1 and ids is None:
+        return 0
     among = some_of((grid.names[n] for n in candidates or grid.columns), 10)
     raise InputError(
         f"It is not clear which column holds the labels{f': {among}' if grid.has_header else ''}. "

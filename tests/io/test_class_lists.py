@@ -79,6 +79,13 @@ def test_numbers_in_a_tree_with_numbered_nodes(load_text):
         load_text("id,name\n2,cat\n0,owl\n1,jay\n", tree)
 
 
+def test_ids_settle_names_that_repeat(load_text):
+    tree = Hierarchy.from_edges(("9", leaf) for leaf in "456").with_names(
+        {"4": "crane", "5": "crane", "6": "owl"}
+    )
+    assert load_text("5 crane\n6 owl\n4 crane\n", tree) == ("5", "6", "4")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -88,6 +95,7 @@ def test_numbers_in_a_tree_with_numbered_nodes(load_text):
         (",name\n1,jay\n0,owl\n", "another order"),
         ('{"model_type": "vit"}', "none gives a list"),
         ('["owl", null]', "Class 1 has no name"),
+        ("index\n1\n0\n", "only positions"),
         ("[]", "empty"),
     ],
 )

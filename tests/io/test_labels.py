@@ -74,6 +74,8 @@ def test_what_is_no_label(source, message, animals):
         ("label\n3,0\n2,0\n", [3, 2]),
         ("My test set\n\nanswer\n3\n2\n", [3, 2]),
         ("3.000000000000000000e+00\n1.000000000000000000e+01\n", [3, 10]),
+        ("3E+00\n2\n", [3, 2]),
+        ('My test set\n""\nlabel\n3\n2\n', [3, 2]),
         ("0,2,1,1\n", [0, 2, 1, 1]),
         (",0\n0,3\n1,2\n", [3, 2]),
         ("007\n12\n13\n", ["007", "12", "13"]),
@@ -156,6 +158,14 @@ def test_choosing_a_column(load_text):
 def test_a_slip_among_numbers(load_text):
     with pytest.raises(InputError, match="line 3 is '1O'"):
         load_text("id,label\na,3\nb,1O\nc,2\n")
+    with pytest.raises(InputError, match="line 2 is 'about 3'"):
+        load_text("label\nabout 3\n1\n2\n")
+    assert "Skipped '1O'" in load_text("1O\n1\n2\n").warnings[0]
+
+
+def test_ids_alone_are_no_labels(load_text):
+    with pytest.raises(InputError, match="which column holds the labels"):
+        load_text("image_id\n1\n2\n")
 
 
 def test_binary_files(tmp_path, animals):

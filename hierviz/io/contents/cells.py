@@ -22,7 +22,7 @@ NOTHING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"})
 _DECIMAL_COMMA = re.compile(r"[-+−]?\d*,\d+([eE][-+]?\d+)?\s*%?")
 _GROUPED = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})([.,]0{1,2}|\.0*)?")
-_EXPONENT = re.compile(r"[-+]?[0-9]\.[0-9]{1,40}[eE][-+]?[0-9]{1,2}")
+_EXPONENT = re.compile(r"[-+]?[0-9](\.[0-9]{1,40})?[eE][-+][0-9]{1,2}")
 
 
 def row_place(row: int) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.contents import roles
-from hierviz.io.contents.cells import number_in, whole_number_in
+from hierviz.io.contents.cells import are_whole_numbers, number_in, whole_number_in
 from hierviz.io.contents.grid import Grid
 from hierviz.io.contents.naming import (
     are_ids_of_classes,
@@ -30,7 +30,7 @@ _FORMS = tuple(
         r"(?P<affix>\D*?)[\s_.:-]?(?P<stem>[0-9]+)",
     )
 )
-_BOOKKEEPING = roles.ID + roles.ROW_NUMBER + roles.UNNAMED + roles.LABEL + roles.CLASS + roles.PREDICTION
+_BOOKKEEPING = roles.ID + roles.ROW_NUMBER + roles.FILE + roles.LABEL + roles.CLASS + roles.PREDICTION
 
 Family = dict[int, str]
 """Columns that are named alike, such as prob_cat and prob_dog, each with its class or its number."""
@@ -54,16 +54,15 @@ def class_columns(
         return None
     family = families.pop(chosen)
     stems = list(family.values())
-    is_numbered = count_up(stems) and (chosen == "label" or not are_ids_of_classes(tree, stems))
+    is_numbered = count_up(stems) and (bool(chosen) or not are_ids_of_classes(tree, stems))
     if not is_numbered and (unknown := [n for n in family if not names_node(tree, family[n])]):
         raise unknown_column_error(grid, tree, unknown)
 
     # Other numbers for the same classes, or features.
     apart = [other for other in families.values() if _stands_apart(list(other.values()), stems)]
     used = set(family).union(*apart)
-    rest = [n for n in numeric if n not in used and grid.kind(n) == "numbers"]
-    rest = [n for n in rest if not roles.has_role(grid.keys[n], _BOOKKEEPING)]
-    if strange := [n for n in rest if not _is_statistic(grid.names[n])]:
+    rest = [n for n in numeric if n not in used and not _is_bookkeeping(grid, n)]
+    if strange := [n for n in rest if grid.kind(n) == "numbers" and not _is_statistic(grid.names[n])]:
         nodes = [node for stem in stems if (node := node_named(tree, stem)) is not None]
         # Where a class has no column, a strange one may be that class, misspelt.
         if any(names_node(tree, grid.names[n]) for n in strange):
@@ -76,6 +75,10 @@ def class_columns(
     warnings = _about_left_out(grid, sorted(set(rest).union(*apart)))
     if is_numbered:
         return ClassColumns(sorted(family, key=lambda n: int(family[n])), None, warnings)
+    if stems == list(map(str, range(len(stems)))) and len(stems) > len(tree.leaves):
+        warnings += (
+            "The header, 0, 1, 2…, was read as the ids of nodes. If it only counts columns, remove it.",
+        )
     return ClassColumns(list(family), tuple(stems), warnings)
 
 
@@ -89,7 +92,7 @@ def unknown_column_error(grid: Grid, tree: Hierarchy, columns: list[int]) -> Inp
 
 
 def _holds_numbers(grid: Grid, column: int) -> bool:
-    """Even a few: a class's column that is full of mistakes has to be refused, and not passed over."""
+    """Even a few, so that a column that is full of mistakes still counts."""
     if grid.kind(column) == "text":
         return any(number_in(text) is not None for text in grid.sample(column))
     return grid.kind(column) != "lists"
@@ -106,6 +109,11 @@ def _families(grid: Grid, tree: Hierarchy, numeric: list[int]) -> dict[str, Fami
     for column in words:
         if belongs_with(tree, grid.names[column], list(bare.values())) and _could_be_scores(grid, column):
             families[""] = dict(sorted({**families[""], column: grid.names[column]}.items()))
+    # A class's column of text has to be refused, and not passed over.
+    for column in sorted(set(grid.columns).difference(numeric)):
+        name = grid.names[column]
+        if not roles.is_column_word(name) and belongs_with(tree, name, list(bare.values())):
+            families[""][column] = name
     return {affix: family for affix, family in families.items() if len(family) > 1}
 
 
@@ -144,6 +152,12 @@ def _stands_apart(stems: list[str], chosen: list[str]) -> bool:
     return sorted(stems) == sorted(chosen) or (count_up(stems) and "0" in stems)
 
 
+def _is_bookkeeping(grid: Grid, column: int) -> bool:
+    if roles.has_role(grid.keys[column], roles.UNNAMED):
+        return grid.kind(column) != "numbers" or are_whole_numbers(grid.sample(column))
+    return roles.has_role(grid.keys[column], _BOOKKEEPING)
+
+
 def _is_statistic(name: str) -> bool:
     last_word = header_key(name).rpartition(" ")[2]
     return roles.is_column_word(name) or roles.has_role(last_word, roles.STATISTIC + roles.ID[:1])
@@ -153,4 +167,4 @@ def _about_left_out(grid: Grid, columns: list[int]) -> tuple[str, ...]:
     if not columns:
         return ()
     names = some_of(grid.names[column] for column in columns)
-    return (f"Left out {counted(len(columns), 'column')} of numbers, as no class's scores: {names}.",)
+    return (f"Left out {counted(len(columns), 'column')}, as no class's scores: {names}.",)

@@ -169,7 +169,7 @@ class FrameGrid(Grid):
         self._first = len(index)
         names = [".".join(map(text_of, name)) if isinstance(name, tuple) else name for name in frame.columns]
         # Columns that pandas numbered by itself say nothing of the classes.
-        if isinstance(frame.columns, pd.RangeIndex):
+        if isinstance(frame.columns, pd.RangeIndex) and names == list(range(len(names))):
             names = [f"column {number}" for number in range(len(names))]
         super().__init__(
             [text_of(name) for name in (*(level.name for level in index), *names)],
@@ -183,7 +183,7 @@ class FrameGrid(Grid):
         frame, dtype, positions = self._frame, np.result_type(*dtypes), np.array(columns) - self._first
 
         def read(start: int, stop: int) -> NDArray[Any]:
-            return frame.iloc[start:stop].iloc[:, positions].to_numpy(dtype)
+            return np.asarray(frame.iloc[start:stop].iloc[:, positions].to_numpy(dtype))
 
         return Matrix(Stored((len(self), len(columns)), dtype.kind, read), self.empty_rows(columns))
 

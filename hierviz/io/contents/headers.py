@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import some_of
 from hierviz.io.contents.cells import NOTHING, are_whole_numbers, number_in, whole_number_in
 from hierviz.io.contents.grid import Grid
 from hierviz.io.contents.naming import belongs_with, count_up, names_node, share_naming_nodes, spread
@@ -61,7 +62,7 @@ def table_of_names(sheet: Sheet, tree: Hierarchy) -> Table:
     top = _count_headings(lines, tree)
     body = [line for line in spread(lines[top:]) if line.casefold() not in NOTHING]
     # "3,0" is one number under "label", and two under "id,label".
-    are_numbers = are_whole_numbers(body) and not (top and "," in lines[top - 1] and "," in lines[-1])
+    are_numbers = are_whole_numbers(body) and not (top and "," in lines[top - 1])
     if are_numbers or share_naming_nodes(tree, body) >= 0.5:
         return sheet.lines
     table = sheet.table
@@ -86,8 +87,12 @@ def _fitness(table: Table, tree: Hierarchy) -> tuple[int, bool]:
 def grid_of_names(table: Table, tree: Hierarchy) -> Grid:
     if table.width > 1 or table.declares_header:
         return grid_of(table, header=has_header(table, tree))
-    top = _count_headings(table.column(0), tree)
-    return grid_of(table.below(max(0, top - 1)), header=top > 0)
+    cells = table.column(0)
+    top = _count_headings(cells, tree)
+    grid = grid_of(table.below(max(0, top - 1)), header=top > 0)
+    if top > 1 or (top and not is_column_word(cells[0])):
+        grid.warnings += (f"Skipped {some_of(cells[:top], 3)} at the top, as a title or a header.",)
+    return grid
 
 
 def _count_headings(cells: list[str], tree: Hierarchy) -> int:
@@ -96,13 +101,13 @@ def _count_headings(cells: list[str], tree: Hierarchy) -> int:
     def is_foreign(cell: str) -> bool:
         return number_in(cell) is None and not belongs_with(tree, cell, cells[1:])
 
-    top = list(takewhile(is_foreign, cells[: min(MOST_TITLE_ROWS, len(cells) - 1)]))
+    for count, cell in enumerate(takewhile(lambda c: not c or is_foreign(c), cells[:MOST_TITLE_ROWS]), 1):
+        if _heads(cell, cells[count : count + _SAMPLE_ROWS], tree):
+            return count
+    top = list(takewhile(is_foreign, cells[:MOST_TITLE_ROWS]))
     rest = [cell for cell in spread(cells[len(top) :]) if cell.casefold() not in NOTHING]
-    if rest and are_whole_numbers(rest) and not any(tree.lookup.identify(cell) for cell in top):
+    if rest and are_whole_numbers(rest):
         return len(top)
     # pandas calls a column with no name "0".
-    if cells[0] == "0" and not names_node(tree, "0") and all(whole_number_in(c) is None for c in cells[1:]):
-        return int(len(cells) > 1)
-    return next(
-        (n + 1 for n, cell in enumerate(top) if _heads(cell, cells[n + 1 : n + _SAMPLE_ROWS], tree)), 0
-    )
+    is_unnamed = cells[0] == "0" and not names_node(tree, "0")
+    return int(is_unnamed and len(cells) > 1 and all(whole_number_in(cell) is None for cell in cells[1:]))

@@ -101,7 +101,7 @@ def _mistyped(
     is_number = ~is_word & np.array([text.casefold() not in NOTHING for text in texts])
     if is_word[codes].sum() > is_number[codes].sum():
         return np.zeros(len(codes), dtype=bool)
-    is_known = np.array([text.isdecimal() or names_node(tree, text) for text in texts])
+    is_known = np.array([(text.isascii() and text.isdecimal()) or names_node(tree, text) for text in texts])
     return np.asarray((is_word & ~is_known)[codes])
 
 

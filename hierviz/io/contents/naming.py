@@ -52,10 +52,10 @@ def count_up(texts: Sequence[str]) -> bool:
 
 
 def are_ids_of_classes(tree: Hierarchy, numbers: Sequence[str]) -> bool:
-    """Small numbers are ids in any tree with numbered nodes, so they must be leaves, or the whole tree."""
+    """Small numbers are ids in any tree with numbered nodes, so they must be all its classes or nodes."""
     nodes = [node for number in numbers if (node := tree.lookup.identify(number)) is not None]
-    is_whole = covers(nodes, range(1, len(tree)))
-    return len(nodes) == len(numbers) and (is_whole or bool(tree.is_class[nodes].all()))
+    is_whole = covers(nodes, range(1, len(tree))) or sorted(nodes) == np.flatnonzero(tree.is_class).tolist()
+    return len(nodes) == len(numbers) and is_whole
 
 
 def covers(nodes: Sequence[int], wanted: Sequence[int]) -> bool:

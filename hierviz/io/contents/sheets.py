@@ -12,6 +12,7 @@ import pandas as pd
 from hierviz.errors import InputError, counted
 from hierviz.io.contents.cells import NOTHING, number_in, whole_number_in
 from hierviz.io.contents.grid import Grid
+from hierviz.io.contents.roles import is_column_word
 from hierviz.io.contents.stored import objects
 from hierviz.io.tables import Layout, Table, is_binary_table, read_lines, read_table, sniff_layout
 from hierviz.io.text import read_bytes, read_text
@@ -124,8 +125,8 @@ def _about_index(index: Sequence[str] | None) -> tuple[str, ...]:
 def _read_with_pandas(path: Path, layout: Layout, header: bool) -> Grid | None:
     """Quick, and lean on memory. Gives None for an untidy file, which the careful reader then takes."""
     start = grid_of(layout.sample, header=header)
-    inner = start.columns[_EDGE_COLUMNS:-_EDGE_COLUMNS]
-    # Ids and labels stand at the edges, and have to stay as typed.
+    # Ids and labels have to stay as typed. Where no name shows them, they stand at the edges.
+    inner = [n for n in start.columns[_EDGE_COLUMNS:-_EDGE_COLUMNS] if not is_column_word(start.names[n])]
     numeric = {layout.columns[column] for column in inner if start.kind(column) == "numbers"}
     options = layout.pandas_options(header=header)
     # With `usecols`, pandas would let a row with too many cells pass.

@@ -21,7 +21,7 @@ from hierviz.io.scores.top_k import listed_scores
 
 # The first is what torch.topk calls them.
 _TOP_CLASSES = (re.compile("(top|topk)?(indices|idx)"), *roles.PREDICTION, *roles.CLASS)
-_TOP_SCORES = (*roles.SCORE, re.compile("(top|topk)?values"))
+SCORE_ARRAY = (*roles.SCORE, *roles.PREDICTION, re.compile("(top|topk)?values"))
 
 
 def dense_scores(matrix: Stored, failed: Flags | None = None) -> Scores:
@@ -42,7 +42,7 @@ def dense_scores(matrix: Stored, failed: Flags | None = None) -> Scores:
 def scores_in_arrays(arrays: Arrays, tree: Hierarchy, key: str | None) -> Scores:
     matrices = [name for name, array in arrays.items() if len(array.shape) == 2 and array.is_numeric]
     floats = [name for name in matrices if arrays[name].kind == "f"]
-    name = chosen_array(arrays, key, _TOP_SCORES, floats or matrices, "scores")
+    name = chosen_array(arrays, key, SCORE_ARRAY, floats or matrices, "scores")
     scores = dense_scores(arrays[name])
     if (listed := _top_classes(arrays, name)) is not None:
         scores = listed_scores(arrays[listed].whole(), arrays[name].whole(), row_place)

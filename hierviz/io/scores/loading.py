@@ -8,7 +8,6 @@ import pandas as pd
 from torch import Tensor
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.io.contents import roles
 from hierviz.io.contents.documents import Document
 from hierviz.io.contents.grid import Grid
 from hierviz.io.contents.headers import has_header
@@ -16,7 +15,7 @@ from hierviz.io.contents.sheets import Sheet
 from hierviz.io.contents.sources import Part, blaming, read_parts
 from hierviz.io.contents.stored import in_memory
 from hierviz.io.records import Scores
-from hierviz.io.scores.arrays import scores_in_arrays
+from hierviz.io.scores.arrays import SCORE_ARRAY, scores_in_arrays
 from hierviz.io.scores.shards import joined_scores
 from hierviz.io.scores.tables import scores_in_grid
 
@@ -46,7 +45,7 @@ def _shards_of(source: object) -> Sequence[object]:
 def _read(part: Part, tree: Hierarchy) -> Scores:
     content = part.content
     if isinstance(content, Document):
-        content = content.arranged(roles.SCORE + roles.PREDICTION, part.key)
+        content = content.arranged(SCORE_ARRAY, part.key)
     if isinstance(content, Sheet):
         content = content.grid(header=has_header(content.start, tree))
     if isinstance(content, Grid):

@@ -1,7 +1,6 @@
 """Whatever has happened to a file, a reader gives a sound result or an InputError that names the file."""
 
 import json
-import os
 
 import numpy as np
 import pandas as pd
@@ -36,9 +35,10 @@ SAVERS = {
     "list.txt": lambda path: path.write_text("0 owl\n1 jay\n2 cat\n"),
     "top.json": lambda path: path.write_text(json.dumps({"predictions": TOP})),
 }
-EXAMPLES = int(os.environ.get("HIERVIZ_DAMAGE_EXAMPLES", "25"))
+EXAMPLES = 25
 
-WORDS = ["id", "label", "labels", "classes", "scores", "logits", "class", "score", "index", "id2label", "text", "cat", "dog", "0", "1", "NA", "1.5", "²"]
+NAMES = "id label labels classes scores logits class score index id2label text"
+WORDS = [*NAMES.split(), "cat", "dog", "0", "1", "NA", "1.5", "²"]
 SCALARS = (
     st.none() | st.booleans() | st.integers(-1, 3) | st.floats() | st.sampled_from([*WORDS, "", 10**400])
 )

@@ -120,6 +120,11 @@ def test_a_header_of_ids(load_text):
     # The default header of pandas, where 0 is the root's id.
     numbered = Hierarchy.from_edges(("0", leaf) for leaf in "1234")
     assert load_text("0,1,2,3\n" + BODY, tree=numbered).classes is None
+    # Nor does it choose four classes of a bigger taxonomy.
+    assert load_text("0,1,2,3\n" + BODY, tree=flat_tree(*"012345")).classes is None
+    assert load_text("V1,V2,V3,V4\n" + BODY, tree=flat_tree(*"4321")).classes is None
+    whole = load_text("0,1,2,3\n" + BODY, tree=Hierarchy.from_edges(("3", leaf) for leaf in "012"))
+    assert "read as the ids of nodes" in whole.warnings[0]
 
 
 def test_a_class_may_be_called_like_a_column(load_text):
@@ -161,6 +166,8 @@ def test_ids_without_a_header(load_text):
         (CLEAN.replace("\nb,", "\n,"), "no example id in line 3"),
         ("4,0.5,0.5\n7,0.1,0.9\n9,0.2,0.8\n", "column 1 looks like ids or labels"),
         ("a,cat,0.5\nb,dog,0.1\n", "Add a header"),
+        ("owl,jay,cat\n0.5,0.5,oops\n", "'oops' in line 2, column 'cat'"),
+        ("owl,jay,\n0.5,0.25,0.25\n", "The column '' holds numbers"),
         ("owl,jay,cat,dog\n", "no rows"),
         ("id,text\na,hello\n", "There are no scores"),
         ("cat;dog\n1,234;0.5\n0.5;1.5\n", "thousands separator"),
