@@ -1,6 +1,6 @@
 """Times loading one large tree from each of the main formats, each in a process of its own.
 
-python -m benchmarks.large_hierarchy [--nodes N] [--formats NAME ...]
+python -m benchmarks.large_hierarchy [--nodes N] [--shuffled] [--formats NAME ...]
 
 Exits with 1 if a format is misread, or takes more than 10 s or 1.5 GB.
 """
@@ -29,13 +29,14 @@ _T = TypeVar("_T")
 class Taxonomy:
     """Seven levels that widen evenly below the root, with nodes numbered level by level."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, *, shuffled: bool) -> None:
         choose = random.Random(0).choice
         self.parents = [-1]
         above = range(1)
         for depth in range(1, DEPTH + 1):
             level = range(above.stop, max(above.stop + 1, round(size ** (depth / DEPTH))))
-            self.parents += [choose(above) for _ in level]
+            parents = [choose(above) for _ in level]
+            self.parents += parents if shuffled else sorted(parents)
             above = level
         self.nodes = range(len(self.parents))
         self.names = [f"taxon{node:x}us" for node in self.nodes]
@@ -102,8 +103,8 @@ class Measurement(NamedTuple):
     peak_bytes: int | None
 
 
-def write(path: Path, format: str, size: int) -> int:
-    tree = Taxonomy(size)
+def write(path: Path, format: str, size: int, shuffled: bool) -> int:
+    tree = Taxonomy(size, shuffled=shuffled)
     path.write_text("\n".join(WRITERS[format](tree)), encoding="utf-8")
     return len(tree.nodes)
 
@@ -132,6 +133,7 @@ def apart(work: Callable[..., _T], *arguments: object) -> _T:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=500_000)
+    parser.add_argument("--shuffled", action="store_true", help="scatter siblings, which is slower")
     parser.add_argument("--formats", nargs="+", choices=WRITERS, default=list(WRITERS))
     options = parser.parse_args()
     print(
@@ -141,7 +143,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "tree.txt"
         for format in options.formats:
-            written = apart(write, path, format, options.nodes)
+            written = apart(write, path, format, options.nodes, options.shuffled)
             nodes, seconds, cpu_seconds, peak = apart(measure, path)
             memory = f"{peak / 1e6:.0f}" if peak else "unknown"
             size = path.stat().st_size / 1e6

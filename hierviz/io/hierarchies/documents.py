@@ -1,6 +1,7 @@
 """JSON and YAML as maps, lists and text, with every plain value as it was typed."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
@@ -15,6 +16,8 @@ from hierviz.io.text import parse_json
 MAX_REPEATED_VALUES = MAX_NODES
 """What YAML aliases may add to a document."""
 
+_LEADING_COMMENTS = re.compile(r"(\s*(//|#).*)*+\s*")
+_COMMENT_LINE = re.compile(r"^[ \t]*+(//|#).*", re.MULTILINE)
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\[{"\]]|\[[-\d\s,.]+\]\s*\Z)')
 _YAML_KEY = re.compile(r"\s*(- +)*(\"[^\"]*\"|'[^']*'|[^\s>][^:>\t]*):( |$)")
 _YAML_NULLS = frozenset({"", "~", "null"})
@@ -25,12 +28,14 @@ def parse_document(text: str, suffixes: Sequence[str]) -> Any:
     """The content, or None if the text is neither JSON nor YAML."""
     endings = {suffix.casefold() for suffix in suffixes}
     named_yaml = not endings.isdisjoint({".yaml", ".yml"})
-    bracketed = text.lstrip().startswith(("{", "["))
-    if not named_yaml and (_JSON_START.match(text) or (bracketed and endings & {".json", ".jsonl"})):
+    start = _LEADING_COMMENTS.sub("", text, count=1)
+    bracketed = start.startswith(("{", "["))
+    if not named_yaml and (_JSON_START.match(start) or (bracketed and endings & {".json", ".jsonl"})):
+        text = _COMMENT_LINE.sub("", text) if "//" in text or "#" in text else text
         return parse_json(
             text, parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_as_map
         )
-    if (named_yaml and bracketed) or re.match(r"\s*\{", text) or _looks_like_yaml(text, named_yaml):
+    if (named_yaml and bracketed) or start.startswith("{") or _looks_like_yaml(text, named_yaml):
         return _parse_yaml(text)
     return None
 
@@ -38,12 +43,8 @@ def parse_document(text: str, suffixes: Sequence[str]) -> Any:
 def _as_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     content = dict(pairs)
     if len(content) < len(pairs):
-        keys = [key for key, _ in pairs]
-        raise InputError(
-            _repeated_key(
-                next(key for key, first in zip(keys, [*content, None], strict=False) if key != first)
-            )
-        )
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise InputError(_repeated_key(key))
     return content
 
 

@@ -20,7 +20,7 @@ _WRAPPERS = frozenset({"tree", "taxonomy", "hierarchy", "data", "root", "nodes",
 
 class _Node(NamedTuple):
     name: str
-    """Empty for a map or an object that only holds other nodes."""
+    """Empty for a map that only holds other nodes, and for an object with no name."""
     id: str = ""
     below: Any = None
     unread: tuple[str, ...] = ()
@@ -96,6 +96,8 @@ def _walk(document: Any) -> tuple[list[int], list[_Node]]:
             graph.check_depth(depth)
             graph.check_node_count(len(nodes))
             parent, depth = len(nodes) - 1, depth + 1
+        elif parent != TOP and not isinstance(node.below, dict):
+            raise InputError(f"A node under {quoted(nodes[parent].name)} has no name and no id. Give it one.")
         if node.below:
             pending.append((parent, depth, _nodes_in(node.below)))
     if not nodes:
@@ -110,14 +112,22 @@ def _nodes_in(value: Any) -> Iterator[_Node]:
         yield from (_under_key(key.strip(), item) for key, item in value.items())
     else:
         for item in value if isinstance(value, list) else [value]:
-            if is_object(item):
+            if is_object(item) or _is_nameless_object(item):
                 yield _from_object(item)
             elif isinstance(item, list):
                 raise InputError(
                     'A list inside a list has no name. Write a group as {"bird": ["owl", "jay"]}.'
                 )
-            else:
-                yield _Node(cell_text(item)) if is_plain(item) else _Node("", below=item)
+            elif isinstance(item, dict):
+                yield _Node("", below=item)
+            elif name := cell_text(item):
+                yield _Node(name)
+
+
+def _is_nameless_object(value: Any) -> bool:
+    return isinstance(value, dict) and (
+        not value or value.get("name", "") is None or _has_only_children(value)
+    )
 
 
 def _has_only_children(value: Any) -> bool:

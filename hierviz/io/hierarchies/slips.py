@@ -32,7 +32,7 @@ def _two_spellings(tree: Hierarchy) -> list[str]:
     pairs = []
     for node in nodes[:_MOST_COMPARED]:
         if tree.child_counts[node]:
-            sibling = groups.setdefault((parents[node], loosely(names[node])), node)
+            sibling = groups.setdefault((parents[node], loosely(names[node].rstrip("."))), node)
             if names[sibling] != names[node]:
                 pairs.append((names[sibling], names[node]))
         top = tops.get(loosely(ids[node]), node) if ids[node] == names[node] else node

@@ -1,6 +1,7 @@
 """A file and the user's options, seen in each of the ways that a format may need."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -74,6 +75,8 @@ class Source:
             raise InputError(
                 f"There are more than {MAX_LINES:,} lines, which is the limit. Remove repeated rows."
             )
+        # Text pasted from a web page or from macOS file names looks the same as typed text, but isn't.
+        text = unicodedata.normalize("NFC", text.replace("\xa0", " "))
         return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
 
     @cached_property

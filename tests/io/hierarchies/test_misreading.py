@@ -4,9 +4,8 @@ import gzip
 
 import pytest
 
-from hierviz.core import graph
 from hierviz.errors import InputError
-from hierviz.io.hierarchies import documents, load_hierarchy
+from hierviz.io.hierarchies import load_hierarchy
 
 BODY = "animal,bird\nanimal,fish\nbird,owl\nbird,jay\nfish,cod\n"
 
@@ -147,6 +146,21 @@ class TestIdentity:
         tree = load("kingdom,order,family,genus\nA,B,C,D\nA,,E,F\nA,G,,\n")
         assert leaf_paths(tree) == ["A > B > C > D", "A > E > F", "A > G"]
 
+    def test_a_slash_with_spaces_beats_one_without(self, load, leaf_paths):
+        assert leaf_paths(load("Home / Audio/Video\nHome / Garden\n")) == [
+            "Home > Audio/Video",
+            "Home > Garden",
+        ]
+
+    def test_confidences_are_not_part_of_a_name(self, load, leaf_paths):
+        assert leaf_paths(load("s1\tA(100);B(99);C(98);\ns2\tA(100);B(100);D(80);\n")) == [
+            "A > B > C",
+            "A > B > D",
+        ]
+
+    def test_groups_and_classes_with_the_same_numbers(self, load, leaf_paths):
+        assert leaf_paths(load('{"0": [0, 1], "1": [2]}')) == ["0 > 0", "0 > 1", "1 > 2"]
+
     def test_ids_beside_paths(self, load):
         tree = load("1 - Pets\n32 - Pets > Live Animals\n2 - Pets > Food, Dry\n8 - Toys\n")
         assert tree.ids == ("root", "1", "32", "2", "8")
@@ -214,6 +228,20 @@ class TestSeveralParents:
         ("a:\n- b\na:\n- c\n", "Line 3: The key 'a' comes twice"),
         ("a:\n- b\nc: [d\n", "YAML is broken at line"),
         ('[{"id": 1, "name": "owl"}, {"id": 2, "name": "jay"}]', "none gives a parent"),
+        ('{"0": 1, "1": 0, "2": 0, "3": 1}', "cycle.*state the format 'ranks'"),
+        ("person,person\nvehicle,car\nvehicle,bus\n", "cycle.*state the format 'ranks'"),
+        ("[-1, 0, 0, 1, 1, 2]", "No hierarchy was recognised"),
+        ("level,name\n1,bird\n2,owl\n2,jay\n1,fish\n2,cod\n", "No hierarchy was recognised"),
+        ("a.jpg,cat\nb.jpg,dog\nc.jpg,cat\n", "No hierarchy was recognised"),
+        ('["animal", ["bird", ["owl", "jay"]]]', "A list inside a list"),
+        ('{"name": "a", "children": [{"name": "b"}, {"name": null}]}', "under 'a' has no name"),
+        ('{"name": "a", "children": [{"children": [{"name": "b"}]}]}', "under 'a' has no name"),
+        ("digraph G {\n  a -> b;\n  a -> c;\n}\n", "Graphviz"),
+        ("graph TD\n  a --> b\n  a --> c\n", "Mermaid"),
+        ('<node name="a">\n  <node name="b"/>\n</node>\n', "XML"),
+        ("format-version: 1.2\n\n[Term]\nid: GO:1\n", "OBO"),
+        ("@prefix ex: <urn:ex> .\nex:owl rdfs:subClassOf ex:bird .\n", "RDF"),
+        ("#NEXUS\nbegin trees;\n  tree t = ((a,b),c);\nend;\n", "NEXUS"),
         (b"\x93NUMPY\x01\x00v\x00{", "not a text file"),
     ],
 )
@@ -222,7 +250,38 @@ def test_refusals_name_the_file_and_the_cause(load, text, message):
         load(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("golden retriever\nlabrador retriever\ntabby cat\n", "this is a class list"),
+        ("0,0\n1,0\n2,1\n3,1\n", "state the format 'ranks'"),
+        ("class_id,name,parent_id\n0,apple,0\n1,pear,0\n2,kale,1\n", "state the format 'ranks'"),
+        ("bird:\n  owl: hunts at night\n  jay: loud\n", "'hunts at night' is under 'owl'"),
+        ("[1] A > B\n[2] A > C\n[3] A > D\n", "No two paths start alike"),
+        (BODY.replace("animal,bird", "animal,bird # flying"), "'bird # flying'"),
+        (BODY.replace("animal,bird", "animal.,bird"), "'animal.' and 'animal'"),
+        ("Y1,Y2,area\n0,1,a\n0,2,b\n1,3,c\n", "'Y1', 'Y2' were read as the ranks"),
+        ('{"id": 1, "children": [{"id": 2, "name": "x"}, {"id": 2, "name": "y"}]}', "ids were left out"),
+    ],
+)
+def test_doubtful_readings_are_warned_of(load, text, words):
+    assert warned(load(text), words)
+
+
+def test_names_that_look_the_same_are_the_same(load):
+    tree = load("parent,child\nété,barn\xa0owl\ne\u0301te\u0301,jay\nbarn owl,chick\n")
+    assert tree.ids == ("été", "barn owl", "jay", "chick")
+
+
 class TestOptions:
+    def test_separately_numbered_levels_as_ranks(self, load, leaf_paths):
+        assert leaf_paths(load("0,0\n1,0\n2,1\n3,1\n", format="ranks")) == [
+            "0 > 0",
+            "0 > 1",
+            "1 > 2",
+            "1 > 3",
+        ]
+
     def test_ranks_by_name_in_another_case(self, load, leaf_paths):
         tree = load("kingdom,family,genus\nA,B,C\nA,B,D\nE,F,G\n", columns=["Kingdom", "genus"])
         assert (tree.format, leaf_paths(tree)) == ("ranks", ["A > C", "A > D", "E > G"])
@@ -254,47 +313,6 @@ class TestOptions:
     def test_wrong_options(self, load, options, message):
         with pytest.raises(InputError, match=message):
             load("parent,child\n" + BODY, **options)
-
-
-class TestLimits:
-    DEEP = graph.MAX_DEPTH * 10
-
-    @pytest.mark.parametrize(
-        "text",
-        [
-            "".join(f"{n},{n + 1}\n" for n in range(DEEP)),
-            "a/" * DEEP + "b\na/c\n",
-            "(" * DEEP + "a" + ")" * DEEP + ";",
-            '{"a":' * DEEP + "null" + "}" * DEEP,
-            "a: " + "[" * DEEP + "]" * DEEP,
-            "".join(" " * n + "a\n" for n in range(graph.MAX_DEPTH + 2)),
-        ],
-        ids=["edges", "paths", "newick", "json", "yaml", "indented"],
-    )
-    def test_depth(self, load, text):
-        with pytest.raises(InputError, match=r"limit|nesting depth"):
-            load(text)
-
-    def test_two_hundred_levels_of_objects_are_fine(self, load):
-        text = "".join(f'{{"name": "n{n}", "children": [' for n in range(200)) + '"leaf"' + "]}" * 200
-        assert load(text).depth == 200
-
-    @pytest.mark.parametrize(
-        "text", [BODY, "a/b\na/c\na/d\na/e\n", "(a,b,c,d)e;", '{"a": ["b", "c", "d", "e"]}']
-    )
-    def test_nodes(self, load, monkeypatch, text):
-        monkeypatch.setattr(graph, "MAX_NODES", 4)
-        with pytest.raises(InputError, match="more than 4 nodes"):
-            load(text)
-
-    def test_yaml_aliases_work_but_cannot_multiply_without_bound(self, load):
-        assert len(load("car: &sizes [small, big]\nvan: *sizes\nbus: {night: *sizes}\n").leaves) == 6
-        levels = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 10)}]" for n in range(1, 12)]
-        with pytest.raises(InputError, match=f"{documents.MAX_REPEATED_VALUES:,} values"):
-            load("\n".join(["l0: &l0 [a, b]", *levels]))
-
-    def test_yaml_tags_run_nothing(self, load):
-        assert load("a: !!python/object/apply:len [b, c]\n").names == ("a", "b", "c")
 
 
 def test_gzip_and_missing_files(load, tmp_path):

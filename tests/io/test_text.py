@@ -1,0 +1,88 @@
+import gzip
+import subprocess
+import sys
+
+import pytest
+
+from hierviz.errors import InputError
+from hierviz.io.text import decode, detect_encoding, naming, read_bytes, read_json, read_text
+
+TEXT = "parent,child\nété,Grünfink\nété,œillet\n"
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data):
+        path = tmp_path / "a.txt"
+        path.write_bytes(data)
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be", "cp1252"]
+)
+def test_encodings_and_line_ends(saved, encoding, line_end):
+    assert read_text(saved(TEXT.replace("\n", line_end).encode(encoding))) == TEXT
+
+
+def test_a_legacy_encoding_of_another_script(saved):
+    text = "животные,птицы\nптицы,сова обыкновенная\nптицы,воробей домовый\nживотные,речные рыбы\n"
+    assert read_text(saved(text.encode("cp1251"))) == text
+
+
+def test_marks_left_by_joining_files(saved):
+    assert read_text(saved(TEXT.encode("utf-8-sig") * 2 + b"\x1a")) == TEXT * 2
+
+
+def test_gzip_is_known_by_content(saved):
+    path = saved(gzip.compress(TEXT.encode()))
+    assert (read_text(path), read_bytes(path, 6)) == (TEXT, b"parent")
+
+
+def test_the_start_of_a_file_may_end_inside_a_character():
+    start = "aé".encode()[:-1]
+    assert decode(start, detect_encoding(start, whole=False), whole=False) == "a"
+
+
+@pytest.mark.parametrize(("data", "value"), [(b' {"a": [1]}\n', {"a": [1]}), (b"[1]\n\n[2]\n", [[1], [2]])])
+def test_json_and_json_lines(saved, data, value):
+    assert read_json(saved(data)) == value
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (gzip.compress(TEXT.encode())[:-9], "damaged or cut short"),
+        (b"a\nb\x01c\n", "line 2 has the control character"),
+        (b"a\x81\x8d", "Save it as UTF-8"),
+        (b" \n", "empty"),
+        (b'{"a": 1,\n}', r"broken at line \d"),
+        (b"[" * 100_000, "nested more deeply"),
+        (b"1" * 10_000, "thousands of digits"),
+    ],
+    ids=["gzip", "control", "encoding", "empty", "broken", "deep", "digits"],
+)
+def test_refusals_name_the_file_and_the_cause(saved, data, message):
+    with pytest.raises(InputError, match=rf"^a\.txt: .*{message}"):
+        read_json(saved(data))
+
+
+def test_a_folder_and_a_missing_file(tmp_path):
+    with pytest.raises(InputError, match="This is a folder"):
+        read_text(tmp_path)
+    with pytest.raises(InputError, match="no such file"):
+        read_text(tmp_path / "absent")
+
+
+def test_the_file_is_named_once():
+    with pytest.raises(InputError, match=r"^a\.txt: Wrong\.$"), naming("x/a.txt"), naming("x/a.txt"):
+        raise InputError("Wrong.")
+
+
+def test_reading_a_hierarchy_needs_no_torch(saved, pytestconfig):
+    code = "import sys, hierviz; print(len(hierviz.load_hierarchy(sys.argv[1])), 'torch' in sys.modules)"
+    command = [sys.executable, "-c", code, saved(TEXT.encode())]
+    assert subprocess.check_output(command, text=True, cwd=pytestconfig.rootpath).split() == ["3", "False"]
