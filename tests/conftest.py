@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import hierviz
+from hierviz.project.example_files import example_files
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -27,7 +28,9 @@ def data_folder(tmp_path_factory, monkeypatch):
     """Keeps the tests out of the user's own data folder."""
     folder = tmp_path_factory.mktemp("user-data")
     monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))
-    monkeypatch.delenv("HIERVIZ_PASSWORD", raising=False)
+    for name in ("HIERVIZ_PASSWORD", "HIERVIZ_PROJECT", "HIERVIZ_ALLOW"):
+        monkeypatch.setenv(name, "")
+        monkeypatch.delenv(name)
     return folder
 
 
@@ -36,3 +39,27 @@ def animals():
     """Four leaves, at two depths. owl and jay have 2 bits of information, and bird has 1."""
     edges = "animal bird, animal cat, animal dog, bird owl, bird jay"
     return hierviz.Hierarchy.from_edges(edge.split() for edge in edges.split(","))
+
+
+@pytest.fixture
+def files(tmp_path):
+    """A folder with the example files in it."""
+    folder = tmp_path / "files"
+    folder.mkdir()
+    for name, content in example_files().items():
+        (folder / name).write_bytes(content)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path, files):
+    """One run, "logits", on the example files, which stay outside the project."""
+    project = hierviz.Project(tmp_path / "project")
+    project.add_runs(
+        {"Logits": files / "logits.npy"},
+        files / "labels.csv",
+        hierarchy=files / "hierarchy.txt",
+        classes=files / "classes.txt",
+        parametrisation="flat_softmax",
+    )
+    return project

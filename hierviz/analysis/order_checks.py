@@ -99,7 +99,9 @@ def _closeness(tree: Hierarchy, labels: Indices, mistakes: Indices) -> float | N
     # Both ends of a mistake move together, as they do under a wrong order with integer labels.
     leaves, ends = np.unique(np.stack([labels, mistakes]), return_inverse=True)
     random = np.random.default_rng(0)
-    shuffles = [random.choice(tree.leaves, len(leaves), replace=False) for _ in range(_SHUFFLES)]
+    # Under another order, a leaf's column may have gone to a class at an inner node.
+    classes = np.union1d(tree.leaves, leaves)
+    shuffles = [random.choice(classes, len(leaves), replace=False) for _ in range(_SHUFFLES)]
     moved = np.stack([leaves, *shuffles])[:, ends.reshape(2, -1)]
     shared = tree.information[_outcomes(tree, moved[:, 0], moved[:, 1]).common.numpy()].mean(1)
     spread = float(shared[1:].std())

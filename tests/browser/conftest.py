@@ -1,0 +1,112 @@
+"""A real server on a free loopback port, and Chromium. Any request to another address fails the test."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from hierviz.project.locations import app_folder
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium: put it on PATH, or set CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+@contextmanager
+def running_server(folder, *arguments, package=None, **variables):
+    """Runs in `folder`, which also holds the user's data. Its log must stay free of trouble."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HIERVIZ")}
+    environment |= {"HIERVIZ_DATA_DIR": str(folder), "PYTHONPATH": str(package or app_folder()), **variables}
+    command = [
+        sys.executable,
+        "-m",
+        "hierviz",
+        "serve",
+        "--no-browser",
+        "--port",
+        str(port),
+        *map(str, arguments),
+    ]
+    log = folder / "server.log"
+    with log.open("wb") as output:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + 120
+        while not is_listening(port):
+            assert server.poll() is None, log.read_text("utf-8")
+            assert time.monotonic() < deadline
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+    text = log.read_text("utf-8")
+    assert not any(word in text for word in ("Traceback", "Warning", "WARNING", "deprecated")), text
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="package")
+def demo_url(browser, tmp_path_factory):
+    with running_server(tmp_path_factory.mktemp("demo-server")) as url:
+        yield url
+
+
+@pytest.fixture
+def serve(browser, tmp_path):
+    """Starts a server of the test's own, after stopping its last."""
+    with ExitStack() as servers:
+
+        def start(*arguments, **options):
+            servers.close()
+            return servers.enter_context(running_server(tmp_path, *arguments, **options))
+
+        yield start
+
+
+@pytest.fixture
+def page(browser):
+    page, outside = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    page.set_default_timeout(60_000)
+
+    def refuse(route):
+        outside.append(route.request.url)
+        route.abort()
+
+    page.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
+    yield page
+    page.close()
+    assert outside == []
+
+
+@pytest.fixture
+def settle(page):
+    """Waits until the script has run, and the chart has stopped moving."""
+
+    def wait():
+        page.wait_for_timeout(500)
+        page.wait_for_selector("[data-test-script-state=notRunning]")
+        page.wait_for_timeout(500)
+
+    return wait

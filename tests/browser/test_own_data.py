@@ -1,0 +1,58 @@
+import pytest
+from playwright.sync_api import expect
+
+from hierviz import Project
+from hierviz.analysis.wording import operating_point
+
+pytestmark = [pytest.mark.browser, pytest.mark.filterwarnings("ignore::hierviz.InputWarning")]
+
+
+def test_uploads_give_a_curve_that_survives_a_restart(page, serve, files, project, settle):
+    sentence = operating_point(project.evaluate("logits"), 0.8)
+    first = serve()
+    page.goto(f"{first}/data")
+    for label, name in (
+        ("Hierarchy", "hierarchy.txt"),
+        ("Scores", "logits.npy"),
+        ("Class list", "classes.txt"),
+        ("Labels", "labels.csv"),
+    ):
+        page.locator(f"section[aria-label='{label}'] input").first.set_input_files(files / name)
+        settle()
+    expect(page.get_by_text("19 nodes, 12 leaves, depth 3")).to_be_visible()
+    page.get_by_role("button", name="Add 1 run").click()
+    expect(page.get_by_text(sentence)).to_be_visible()
+
+    link = page.url
+    page.goto("about:blank")
+    page.goto(link.replace(first, serve()))
+    expect(page.get_by_text(sentence)).to_be_visible()
+
+
+def test_names_stay_text_behind_a_password(page, serve, files, tmp_path, settle):
+    name = "<b>a</b> ![i](http://127.0.0.1:9/i) www.a.test a@b.test :smile: :red[r] $x$ *s* a -> b"
+    (files / "hierarchy.txt").write_text(
+        f"parent\tchild\nroot\t{name}\nroot\tother\nother\t{name}\n", "utf-8"
+    )
+    project = Project(tmp_path / "hostile")
+    project.add_runs(
+        {name: [[1.0] * 2]}, ["root"], hierarchy=files / "hierarchy.txt", parametrisation="flat_softmax"
+    )
+    url = serve(project.folder, "--allow", files, HIERVIZ_PASSWORD="sesame")
+
+    page.goto(f"{url}/data")
+    page.get_by_role("textbox", name="Password").fill("sesame")
+    expect(page.get_by_text("Add runs")).to_have_count(0)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_text("Add runs")).to_be_visible()
+    page.get_by_role("link", name="Curves").click()
+    expect(page.locator(".js-plotly-plot .legend")).to_contain_text("<b>a</b> ![i]")
+    settle()
+    main = page.get_by_test_id("stMain")
+    for part in (
+        main.get_by_test_id("stAlert").first,
+        main.locator("summary"),
+        main.get_by_test_id("stHtml").last,
+    ):
+        assert name in part.inner_text().replace("\u2060", "")
+        assert part.locator("a, img, em, .katex").count() == 0

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+
+from hierviz import Project
+
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+
+
+def upload(app, key, *paths):
+    given = [(path.name, path.read_bytes(), "application/octet-stream") for path in paths]
+    app.file_uploader(key=f"{key} upload").set_value(given if key == "scores" else given[0]).run()
+
+
+def type_in(app, key, way, text):
+    app.button_group(key=f"{key} way").set_value(way).run()
+    (app.text_area(key=f"{key} text") if way == "Paste" else app.text_input(key=f"{key} path")).input(
+        text
+    ).run()
+
+
+def test_a_new_project_from_a_pasted_hierarchy_and_uploads(open_page, project, files, data_folder, labelled):
+    expected = project.evaluate("logits").summary()
+    app = open_page("data")
+    labelled(app.button_group, "Add to").set_value("A new project").run()
+    type_in(app, "hierarchy", "Paste", (files / "hierarchy.txt").read_text("utf-8"))
+    assert any("19 nodes, 12 leaves" in text.value for text in app.markdown)
+    for key, name in (("scores", "logits.npy"), ("classes", "classes.txt"), ("labels", "labels.csv")):
+        upload(app, key, files / name)
+        (files / name).unlink()
+    assert not (data_folder / "projects").exists()
+
+    labelled(app.button, "Add 1 run").click().run()
+    assert not app.exception
+    assert Project(data_folder / "projects" / "my-project").evaluate("logits").summary() == expected
+    assert labelled(app.selectbox, "Project").value == "my-project"
+
+
+def test_several_uploads_are_runs_or_shards(open_page, project, files, labelled, messages):
+    for number, part in enumerate(np.split(np.load(files / "logits.npy"), 2)):
+        np.save(files / f"part{number}.npy", part)
+    app = open_page("data")
+    upload(app, "scores", files / "part1.npy", files / "part0.npy")
+    upload(app, "classes", files / "classes.txt")
+    assert "150 rows, but there are 300 labels" in messages(app.error)
+    labelled(app.checkbox, "These files are shards of one run").check().run()
+    labelled(app.button, "Add 1 run").click().run()
+    assert project.summary()["AC"].tolist() == [project.evaluate("logits").summary()["AC"]] * 2
+
+
+def test_the_example_files_work(open_page, data_folder, labelled):
+    app = open_page("data")
+    labelled(app.button, "Try the example files").click().run()
+    labelled(app.button, "Add 1 run").click().run()
+    assert len(Project(data_folder / "projects" / "example-animals").evaluate("logits")) == 300
+
+
+def test_logits_for_every_node_wait_for_the_user_to_choose(open_page, files, labelled):
+    np.save(files / "nodes.npy", np.random.default_rng(0).normal(size=(300, 18)))
+    app = open_page("data")
+    type_in(app, "scores", "Path", str(files / "nodes.npy"))
+    assert labelled(app.selectbox, "Parametrisation").value is None
+    assert "Add 1 run" not in [button.label for button in app.button]
+
+
+def test_a_wrong_order_is_shown_before_adding_and_can_be_put_right_after(
+    open_page, project, files, labelled, messages
+):
+    app = open_page("data")
+    upload(app, "scores", files / "logits.npy")
+    assert "sorted as text by name" in messages(app.warning)
+    labelled(app.button, "Add 1 run").click().run()
+
+    app = open_page("data", run="logits-2")
+    upload(app, "classes of logits-2", files / "classes.txt")
+    labelled(app.button, "Use this list").click().run()
+    assert not app.warning
+    assert project.evaluate("logits-2").summary() == project.evaluate("logits").summary()
+
+
+def test_confirming_an_order(open_page, project, labelled):
+    project.add_runs(
+        {"Noise": np.random.default_rng(0).normal(size=(300, 12))}, parametrisation="flat_softmax"
+    )
+    labelled(open_page("data", run="noise").button, "I confirm that this order is right").click().run()
+    assert not project.evaluate("noise").order_assumed
+
+
+def test_renaming_and_removing(open_page, project, labelled, messages):
+    app = open_page("data")
+    labelled(app.text_input, "Title").input("Baseline")
+    labelled(app.text_input, "Hyper-parameters").input("lr 0.1")
+    labelled(app.button, "Save").click().run()
+    assert "'lr 0.1' is not a setting" in messages(app.error)
+    labelled(app.text_input, "Hyper-parameters").input("lr=1e-2, epochs = 5")
+    labelled(app.button, "Save").click().run()
+    assert app.dataframe[0].value.loc[0, ["Run", "Hyper-parameters"]].tolist() == [
+        "Baseline",
+        "lr = 0.01, epochs = 5",
+    ]
+    labelled(app.button, "Remove").click().run()
+    assert project.runs == {}
+
+
+def test_changing_the_class_set(open_page, project, labelled):
+    app = open_page("data")
+    type_in(app, "class set", "Paste", "fox\nwolf\nraven")
+    labelled(app.button, "Change to this list").click().run()
+    assert len(project.tree.leaves) == 3
+    labelled(app.button, "Change to the whole hierarchy").click().run()
+    assert len(project.tree.leaves) == 12
+
+
+def test_a_protected_server_reads_only_what_is_allowed(open_page, files, tmp_path, monkeypatch, messages):
+    monkeypatch.setenv("HIERVIZ_ALLOW", str(files))
+    (tmp_path / "private.txt").write_text("a secret\n", "utf-8")
+    app = open_page("data")
+    upload(app, "scores", files / "logits.npy")
+    assert not app.error
+    for key in ("labels", "classes", "scores"):
+        type_in(app, key, "Path", str(tmp_path / "private.txt"))
+        assert "outside the folders" in messages(app.error)
+        assert "a secret" not in messages(app.error)
