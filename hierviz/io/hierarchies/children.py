@@ -24,6 +24,9 @@ def fits(source: Source) -> bool:
     parents, children = [row[0] for row in rows], [cell for row in rows for cell in row[1:]]
     if max(map(len, rows)) < 3 or not are_unique(parents, 0.9) or not are_unique(children, 0.85):
         return False
+    # Numbers with words beside them are ids, parents and names.
+    if are_numbers(parents) and not are_numbers(children):
+        return False
     if 2 * len(set(parents).intersection(children)) >= len(parents):
         return True
     # With one level of groups nothing links the lines, and any list of words would fit.

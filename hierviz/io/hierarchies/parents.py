@@ -106,7 +106,8 @@ def _evident_roles(columns: Columns) -> _Roles | None:
     for roles in (_Roles(key, parent) for key in unique for parent in first if parent != key):
         ids, parents = as_ids(columns[roles.key], columns[roles.parent])
         unlisted = {parent.casefold() for parent in set(parents).difference(ids)}
-        if len(unlisted) > 1 or not chained(ids, parents):
+        has_one_top = unlisted == {""} and parents.count("") == 1 < len(parents)
+        if len(unlisted) > 1 or not (has_one_top or chained(ids, parents)):
             continue
         # Numbered ranks look like ids and parents too, and so does an edge list with weights.
         marks = _NOBODY if roles.key < roles.parent else _NOBODY - {"0"}

@@ -22,7 +22,7 @@ def tidied(table: Table) -> Table:
         table = _without_padding(replace(table.below(titles), warnings=(*table.warnings, warning)))
     table = with_index_named(table)
     while has_index(table):
-        rows = [row[1:] for row in table.rows]
+        rows = [row[1:] or ("",) for row in table.rows]
         table = replace(table, rows=rows, index=table.column(0), declares_header=True)
     return table
 

@@ -45,6 +45,13 @@ class TestHeaders:
         tree = load("oben,unten\n" + BODY, columns=["oben", "unten"])
         assert (len(tree), tree.warnings) == (6, ())
 
+    def test_ids_parents_and_names_need_none(self, load):
+        assert load("1,,a\n2,1,b\n3,1,c\n4,1,d\n").names == ("a", "b", "c", "d")
+        assert load("1,,a\n2,1,b\n3,2,c\n4,3,d\n").path(3) == "a > b > c > d"
+
+    def test_a_row_with_only_its_index(self, load):
+        assert load(",parent,child\n0,a,b\n1,a,c\n2\n").ids == ("a", "b", "c")
+
     def test_a_total_below_the_edges(self, load):
         assert warned(load(BODY + "Total,5\n"), "Line 6")
 

@@ -71,10 +71,12 @@ BY_NAME = {
     "edges, child first and bottom up": lambda tree: csv(edges(tree).iloc[::-1, ::-1], sep=";"),
     "edges with an index": lambda tree: edges(tree).to_csv(),
     "edges parquet": lambda tree: edges(tree).to_parquet(),
+    # With no header, a column that repeats itself is taken for ranks, such as "genus", and not for names.
+    "parents with no header": lambda tree: csv(pd.DataFrame(records(tree)), header=False),
     "children": children,
     "darknet": darknet,
 }
-"""Formats in which a name is an id, and so can't repeat."""
+"""Formats in which a name can't repeat, mostly because it is the id."""
 
 BY_PLACE = {
     "parents csv": lambda tree: csv(pd.DataFrame(records(tree))),
