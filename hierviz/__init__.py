@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hierviz import plots
+    from hierviz import losses, plots
     from hierviz.analysis.evaluating import evaluate
     from hierviz.analysis.evaluation import Evaluation
     from hierviz.core.columns import siblings_together
@@ -28,9 +28,12 @@ __all__ = [
     "Hierarchy",
     "InputError",
     "InputWarning",
+    "Policy",
     "Project",
     "evaluate",
     "load_hierarchy",
+    "load_policy",
+    "losses",
     "ordered_pareto_set",
     "plots",
     "siblings_together",
@@ -43,6 +46,8 @@ _HOMES = {
     "Hierarchy": "core.hierarchy",
     "InputError": "errors",
     "InputWarning": "errors",
+    "Policy": "analysis.deployment",
+    "load_policy": "analysis.deployment",
     "Project": "project.project",
     "evaluate": "analysis.evaluating",
     "load_hierarchy": "io.hierarchies",

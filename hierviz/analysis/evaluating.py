@@ -9,12 +9,14 @@ import torch
 from numpy.typing import ArrayLike
 
 from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.model import Model
 from hierviz.analysis.order_checks import order_warnings
 from hierviz.analysis.value_checks import value_warnings
 from hierviz.core.arrays import Flags
 from hierviz.core.columns import named_nodes
 from hierviz.core.engine import Engine, Options, Progress
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.labelled import LabelledFronts
 from hierviz.core.parametrisations import parametrisation_named
 from hierviz.errors import InputError, warn_of
 from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
@@ -75,7 +77,7 @@ def evaluate(
     inputs = match_inputs(taxonomy, sources, parametrisation_named(parametrisation))
     chosen = None if candidates is None else named_nodes(inputs.tree, candidates, "Candidate")
     options = Options(min_threshold, chosen, device, batch_size)
-    evaluation = evaluate_inputs(inputs, options, temperature=temperature, unseen=unseen, progress=progress)
+    evaluation = evaluate_model(Model(lambda: inputs, temperature, options), unseen, progress)
     warn_of(evaluation.warnings)
     return evaluation
 
@@ -91,17 +93,13 @@ def as_hierarchy(tree: Hierarchy | str | os.PathLike[str]) -> Hierarchy:
     return load_hierarchy(tree)
 
 
-def evaluate_inputs(
-    inputs: Inputs,
-    options: Options,
-    *,
-    temperature: float = 1.0,
-    unseen: bool | ArrayLike = False,
-    progress: Progress | None = None,
+def evaluate_model(
+    model: Model, unseen: bool | ArrayLike = False, progress: Progress | None = None
 ) -> Evaluation:
+    inputs = model.inputs()
     is_unseen = inputs.labels.unseen | _unseen_flags(unseen, inputs)
     scores, rows = inputs.scores, inputs.rows.score_rows
-    engine = Engine(inputs.tree, inputs.kind(inputs.tree, inputs.columns, temperature), options)
+    engine = Engine(inputs.tree, model.parametrisation(inputs), model.options)
     fronts = engine.fronts(scores.read, len(scores), scores.failed, progress)
     if len(rows) < len(scores):
         fronts = fronts.take(torch.from_numpy(rows))
@@ -113,15 +111,16 @@ def evaluate_inputs(
             "(AP, AC, hAURC) are partial."
         )
     return Evaluation(
-        inputs.tree,
-        fronts,
-        torch.from_numpy(inputs.labels.nodes),
-        torch.from_numpy(is_unseen),
+        LabelledFronts(
+            inputs.tree, fronts, torch.from_numpy(inputs.labels.nodes), torch.from_numpy(is_unseen)
+        ),
         parametrisation=inputs.kind.name,
         rows=rows,
         ids=inputs.rows.ids,
+        examples=inputs.rows.examples,
         order_assumed=inputs.order_assumed,
         warnings=notes,
+        model=model,
     )
 
 

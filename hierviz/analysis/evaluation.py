@@ -8,14 +8,14 @@ from math import nan
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import NDArray
-from torch import Tensor
+from numpy.typing import ArrayLike, NDArray
 
+from hierviz.analysis.model import Model
 from hierviz.core.arrays import Indices
-from hierviz.core.curves import Curve, Sweep, envelope_area, highest_recall
-from hierviz.core.fronts import Fronts, checked_threshold
-from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import METRICS, Outcomes, metric_named
+from hierviz.core.curves import Curve, envelope_area, highest_recall
+from hierviz.core.fronts import checked_threshold
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.metrics import METRICS
 from hierviz.errors import InputError, quoted
 
 THRESHOLD = "threshold"
@@ -54,36 +54,39 @@ class Evaluation:
 
     def __init__(
         self,
-        tree: Hierarchy,
-        fronts: Fronts,
-        labels: Tensor,
-        unseen: Tensor,
+        labelled: LabelledFronts,
         *,
         parametrisation: str,
         rows: Indices,
         ids: tuple[str, ...] | None = None,
+        examples: pd.DataFrame | None = None,
         order_assumed: bool = False,
         warnings: Iterable[str] = (),
+        model: Model | None = None,
     ) -> None:
-        self.tree = tree
+        self.tree = labelled.tree
         """The hierarchy, cut down to the model's classes."""
         self.parametrisation = parametrisation
         self.rows = rows
         """Each example's row in the scores. Failed and unlabelled rows are not examples."""
         self.ids = ids
         """Each example's id, where the files have them."""
+        self.examples = examples
+        """The table of examples, where there is one, with a row for each."""
         self.order_assumed = order_assumed
         """Nothing named the columns or confirmed their order, and a wrong order gives a believable curve."""
         self.warnings = list(warnings)
-        self.min_threshold = fronts.min_threshold
+        self.min_threshold = labelled.fronts.min_threshold
         """Above 0, the curve is cut short and its areas are partial."""
-        self._fronts = fronts
-        self._labels = labels
-        self._unseen = unseen
-        self._means_by_metric: dict[str, Tensor] = {}
+        self._labelled = labelled
+        self._model = model
 
     def __len__(self) -> int:
-        return len(self._fronts)
+        return len(self._labelled)
+
+    def __getstate__(self) -> dict[str, object]:
+        # A copy for another process or for disk has the fronts, and not the scores.
+        return vars(self) | {"_model": None}
 
     def __repr__(self) -> str:
         marks = ", order assumed" * self.order_assumed + ", partial" * (self.min_threshold > 0)
@@ -94,28 +97,33 @@ class Evaluation:
 
         majority_F1 is NaN where the minimum threshold is above 0.5.
         """
-        recall, correct, at_leaf = self._means("recall"), self._means("correct"), self.at_leaf()
+        recall, correct, at_leaf = (
+            self._labelled.means("recall"),
+            self._labelled.means("correct"),
+            self.at_leaf(),
+        )
         return {
-            "AP": envelope_area(recall, self._means("precision")),
+            "AP": envelope_area(recall, self._labelled.means("precision")),
             "AC": envelope_area(recall, correct),
             "R@90C": self.recall_at(0.90),
             "R@95C": self.recall_at(0.95),
             "majority_F1": self.at(MAJORITY)["f1"] if self.min_threshold <= MAJORITY else nan,
             "leaf_F1": at_leaf["f1"],
             "leaf_accuracy": at_leaf["correct"],
-            "hAURC": float(torch.trapezoid(1 - correct, self._means("specificity"))),
+            "hAURC": float(torch.trapezoid(1 - correct, self._labelled.means("specificity"))),
         }
 
     def curve(self, x: str = "recall", y: str = "correct") -> Curve:
         """The exact curve of two metrics, or of one against "threshold": a point for each distinct step."""
-        thresholds = self._sweep.thresholds
-        xs, ys = (thresholds if name == THRESHOLD else self._means(name) for name in (x, y))
-        return Curve(*(values.numpy().copy() for values in (thresholds, xs, ys, self._sweep.ceilings)))
+        thresholds = self._labelled.sweep.thresholds
+        xs, ys = (thresholds if name == THRESHOLD else self._labelled.means(name) for name in (x, y))
+        return Curve(
+            *(values.numpy().copy() for values in (thresholds, xs, ys, self._labelled.sweep.ceilings))
+        )
 
     def at(self, threshold: float) -> dict[str, float]:
         """The mean of every metric at this threshold."""
-        entries = self._fronts.entries_at(threshold)
-        return _mean_metrics(self._outcomes_of(self._fronts.nodes[entries]))
+        return self._labelled.mean_metrics(self._labelled.answers_at(threshold))
 
     def at_leaf(self) -> dict[str, float]:
         """The mean of every metric when each answer is the most confident leaf."""
@@ -124,11 +132,11 @@ class Evaluation:
     def recall_at(self, correct: float) -> float:
         """The highest recall among the points where at least this share of answers is correct."""
         level = checked_threshold(correct, "share of correct answers")
-        return highest_recall(self._means("recall"), self._means("correct"), level)
+        return highest_recall(self._labelled.means("recall"), self._labelled.means("correct"), level)
 
     def predict(self, threshold: float) -> NDArray[np.object_]:
         """The id of each example's prediction at this threshold."""
-        nodes = self._fronts.nodes[self._fronts.entries_at(threshold)]
+        nodes = self._labelled.answers_at(threshold)
         ids: NDArray[np.object_] = np.array(self.tree.ids, dtype=object)[nodes.numpy()]
         return ids
 
@@ -138,9 +146,8 @@ class Evaluation:
             raise InputError(
                 f"There is no example {quoted(example)}. Use a number from 0 to {len(self) - 1}."
             )
-        examples = torch.tensor([example % len(self)], device="cpu")
-        front = self._fronts.take(examples)
-        outcomes = self._outcomes_of(front.nodes, examples.expand_as(front.nodes))
+        one = self._labelled.take(torch.tensor([example % len(self)], device="cpu"))
+        front, outcomes = one.fronts, one.outcomes
         nodes = front.nodes.tolist()
         return pd.DataFrame(
             {
@@ -152,27 +159,41 @@ class Evaluation:
             }
         )
 
-    def _outcomes_of(self, answers: Tensor, examples: Tensor | slice = slice(None)) -> Outcomes:
-        return Outcomes(self.tree, self._labels[examples], answers, self._unseen[examples])
-
-    @cached_property
-    def _sweep(self) -> Sweep:
-        return Sweep(self._fronts)
-
-    @cached_property
-    def _outcomes(self) -> Outcomes:
-        return self._outcomes_of(self._fronts.nodes, self._fronts.examples())
+    def subset(self, examples: ArrayLike) -> "Evaluation":
+        """The same model on some of the examples: their numbers, or a flag for each."""
+        chosen = np.asarray(examples)
+        try:
+            chosen = np.arange(len(self))[chosen] if chosen.size else chosen
+        except IndexError:
+            raise InputError(f"Give numbers from 0 to {len(self) - 1}, or a flag for each example.") from None
+        if chosen.ndim != 1 or len(chosen) == 0:
+            raise InputError("A subset needs a flat list with at least one example.")
+        return Evaluation(
+            self._labelled.take(torch.from_numpy(chosen)),
+            parametrisation=self.parametrisation,
+            rows=self.rows[chosen],
+            ids=self.ids and tuple(np.array(self.ids, dtype=object)[chosen]),
+            examples=None if self.examples is None else self.examples.iloc[chosen].reset_index(drop=True),
+            order_assumed=self.order_assumed,
+            warnings=self.warnings,
+            model=self._model,
+        )
 
     @cached_property
     def _leaf_means(self) -> dict[str, float]:
-        return _mean_metrics(self._outcomes_of(self._fronts.leaves))
-
-    def _means(self, name: str) -> Tensor:
-        metric = metric_named(name)
-        if name not in self._means_by_metric:
-            self._means_by_metric[name] = self._sweep.means(metric(self._outcomes))
-        return self._means_by_metric[name]
+        return self._labelled.mean_metrics(self._labelled.fronts.leaves)
 
 
-def _mean_metrics(outcomes: Outcomes) -> dict[str, float]:
-    return {name: float(metric(outcomes).mean()) for name, metric in METRICS.items()}
+def labelled_of(evaluation: Evaluation) -> LabelledFronts:
+    """The tensors behind an evaluation, for the package's own analyses."""
+    if not isinstance(evaluation, Evaluation):
+        raise InputError(f"That is a {type(evaluation).__name__}. Give what `evaluate` returns.")
+    return evaluation._labelled
+
+
+def model_of(evaluation: Evaluation) -> Model:
+    if evaluation._model is None:
+        raise InputError(
+            "This needs the scores, and a copied evaluation has only its fronts. Evaluate again."
+        )
+    return evaluation._model

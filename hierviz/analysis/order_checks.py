@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from hierviz.analysis.model import score_batches
 from hierviz.core.arrays import Flags, Indices
 from hierviz.core.columns import siblings_together
 from hierviz.core.engine import Engine, Options
@@ -170,9 +171,7 @@ def _with_numbers(text: str) -> list[tuple[int, str]]:
 
 
 def _rescored_leaves(inputs: Inputs, nodes: Indices, examples: Indices) -> Indices:
-    sample = torch.cat(
-        [inputs.scores.read(row, row + 1) for row in inputs.rows.score_rows[examples].tolist()]
-    )
+    sample = torch.cat(list(score_batches(inputs, inputs.rows.score_rows[examples])))
     parametrisation = inputs.kind(inputs.tree, replace(inputs.columns, nodes=nodes))
     engine = Engine(inputs.tree, parametrisation, Options(device="cpu"))
     return engine.fronts(lambda start, stop: sample[start:stop], len(sample)).leaves.numpy()

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from hierviz.core.confidences import EveryNode
-from hierviz.core.devices import working_dtype
+from hierviz.analysis.model import confidence_batches
 from hierviz.io.matching.inputs import Inputs
 
 _TOLERANCE = 1e-4
-_BATCH_CELLS = 2**20
 # Enough for every row of a small model, and about a second for a large one.
 _MOST_CELLS = 2**24
 
@@ -47,14 +45,11 @@ class PropertyCheck:
 def check_properties(inputs: Inputs, temperature: float = 1.0) -> list[PropertyCheck]:
     """Tests each property on the scores themselves: on the first rows, where there are very many."""
     tree = inputs.tree
-    confidences = EveryNode(inputs.kind(tree, inputs.columns, temperature))
     shape = _Shape(torch.tensor(tree.parents[1:]), torch.tensor(tree.leaves))
-    rows = torch.from_numpy(inputs.rows.score_rows[: max(_MOST_CELLS // len(tree), 1)])
+    rows = inputs.rows.score_rows[: max(_MOST_CELLS // len(tree), 1)]
     holding = dict.fromkeys(_PROPERTIES, 0)
-    for batch in torch.split(rows, max(_BATCH_CELLS // len(tree), 1)):
-        first = int(batch[0])
-        theta = inputs.scores.read(first, int(batch[-1]) + 1).cpu()[batch - first]
-        p = confidences(theta.to(working_dtype(theta.dtype))).T.contiguous().double()
+    for batch in confidence_batches(inputs, inputs.kind(tree, inputs.columns, temperature), rows):
+        p = batch.T.contiguous().double()
         for letter, (_, shortfall) in _PROPERTIES.items():
             holding[letter] += int((shortfall(p, shape) <= _TOLERANCE).sum())
     return [

@@ -44,6 +44,8 @@ class Hierarchy:
     aliases: Mapping[str, int] = field(default_factory=dict)
     inner_classes: tuple[int, ...] = ()
     """Inner nodes that a flat model has a column for."""
+    ranks: tuple[str, ...] = ()
+    """Each node's rank, such as "genus", or "" for none. Empty where the file names no ranks."""
     format: str | None = None
     """The file format that it was read from."""
     warnings: tuple[str, ...] = ()
@@ -151,6 +153,7 @@ class Hierarchy:
             depths=_read_only(self.depths[kept]),
             names=tuple(self.names[node] for node in position),
             own_names=tuple(self.own_names[node] for node in position),
+            ranks=self.ranks and tuple(self.ranks[node] for node in position),
             aliases={alias: position[node] for alias, node in self.aliases.items() if node in position},
             inner_classes=tuple(inner.tolist()),
         )

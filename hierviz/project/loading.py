@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import torch
 
-from hierviz.analysis.evaluating import evaluate_inputs
+from hierviz.analysis.evaluating import evaluate_model
 from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.model import Model
 from hierviz.analysis.properties import PropertyCheck, check_properties
 from hierviz.analysis.suggestions import other_readings
 from hierviz.core.columns import named_nodes
@@ -30,8 +31,9 @@ _taxonomies: Memo[Hierarchy] = Memo(4)
 _class_sets: Memo[ClassSet] = Memo(4)
 # Some formats are held whole in memory.
 _scores: Memo[Scores] = Memo(1)
+_inputs: Memo[Inputs] = Memo(4)
 _reports: Memo[MatchReport] = Memo(16)
-_evaluations: Memo[Evaluation] = Memo(64)
+_evaluations: Memo[Evaluation] = Memo(128)
 _properties: Memo[list[PropertyCheck]] = Memo(256)
 _fitting: Memo[list[str]] = Memo(256)
 
@@ -103,8 +105,13 @@ class RunOnSplit:
     split_name: str
     split: Split
     run: Run
+    candidates: tuple[str, ...] | None = None
+    """The ids of the nodes that may be predicted, in place of the usual ones."""
 
     def inputs(self) -> Inputs:
+        return _inputs.get(self._key(), self._matched)
+
+    def _matched(self) -> Inputs:
         folder, run, split = self.folder, self.run, self.split
         taxonomy = load_taxonomy(folder, self.hierarchy)
         if self.split_name in run.scores:
@@ -136,16 +143,16 @@ class RunOnSplit:
         device: str | torch.device = "auto",
         progress: Progress | None = None,
     ) -> Evaluation:
-        return _evaluations.get(
-            (self._key(), min_threshold, str(device)),
-            lambda: evaluate_inputs(
-                self.inputs(),
-                Options(min_threshold, device=device),
-                temperature=self.run.temperature,
-                unseen=self.split.unseen,
-                progress=progress,
-            ),
-        )
+        def compute() -> Evaluation:
+            chosen = (
+                None
+                if self.candidates is None
+                else named_nodes(self.inputs().tree, self.candidates, "Candidate")
+            )
+            model = Model(self.inputs, self.run.temperature, Options(min_threshold, chosen, device))
+            return evaluate_model(model, self.split.unseen, progress)
+
+        return _evaluations.get((self._key(), self.candidates, min_threshold, str(device)), compute)
 
     def report(self) -> MatchReport:
         return _reports.get(self._key(), lambda: match_report(self.inputs()))

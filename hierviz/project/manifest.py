@@ -43,6 +43,8 @@ class Split:
     """The class list that integer labels are positions in; without one, each run's own classes."""
     unseen: bool = False
     examples: str | None = None
+    images: str | None = None
+    """The folder that the image paths in the table of examples lie within."""
     features: str | None = None
 
 
@@ -57,6 +59,8 @@ class Run:
     classes: str | None = None
     order: Literal["assumed", "confirmed"] | None = None
     temperature: float = 1.0
+    loss: str | None = None
+    """The name of the loss that it was trained with."""
     group: str | None = None
     seed: int | None = None
     hyperparameters: dict[str, float | str | bool] = field(default_factory=dict)

@@ -79,6 +79,13 @@ class Staging:
         if isinstance(source, pd.DataFrame):
             return self.table(source, "scores")
         scores = load_scores(source, tree)
+        if scores.top_k or any(
+            part is not None for part in (scores.classes, scores.ids, scores.labels, scores.failed)
+        ):
+            raise InputError(
+                "A project saves arrays, tensors and DataFrames. Save top-k output, or scores that come with "
+                "names or labels, in a file or a DataFrame first."
+            )
         rows = scores.read(0, len(scores)).cpu()
         # NumPy has no bfloat16.
         rows = rows.to(working_dtype(rows.dtype)) if rows.dtype == torch.bfloat16 else rows

@@ -60,7 +60,9 @@ def select(
     return str(value)
 
 
-def select_several(label: str, name: str, titles: Mapping[str, str], default: list[str]) -> list[str]:
+def select_several(
+    label: str, name: str, titles: Mapping[str, str], default: list[str], **options: Any
+) -> list[str]:
     key, wanted = f"choice {name}", _choices().get(name, [])
     values = [value for value in titles if value in wanted]
     # A link may name only runs that are gone. Choosing none is another matter.
@@ -72,8 +74,17 @@ def select_several(label: str, name: str, titles: Mapping[str, str], default: li
         key=key,
         on_change=lambda: choose(name, *st.session_state[key]),
         wrap=True,
+        **options,
     )
     return values
+
+
+def text(label: str, name: str, *, lines: bool = False, **options: Any) -> str:
+    key = f"choice {name}"
+    st.session_state[key] = value = chosen(name) or ""
+    widget = st.text_area if lines else st.text_input
+    widget(label, key=key, on_change=lambda: choose(name, st.session_state[key]), **options)
+    return value
 
 
 def threshold_slider() -> float:

@@ -1,6 +1,6 @@
 """The split, runs and threshold that the sidebar holds for the pages that show results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import streamlit as st
 
@@ -13,6 +13,7 @@ from hierviz.project.folder import Folder
 from hierviz.project.loading import RunOnSplit, load_tree, run_on_split
 from hierviz.project.manifest import Manifest, read_manifest
 from hierviz.ui import choices
+from hierviz.ui.limits import Limit, choose_limit
 from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
 from hierviz.ui.shell import page_named
 
@@ -25,7 +26,7 @@ class ShownRun:
     title: str
     colour: str
     stored: RunOnSplit
-    """As the project has it."""
+    """As the project has it, with the user's limit on answers."""
     source: RunOnSplit
     """With the parametrisation that the user chose to see."""
     evaluation: Evaluation
@@ -65,14 +66,21 @@ def select_runs(folder: Folder) -> Selection:
             threshold = choices.threshold_slider()
             offered = {name: titles[name] for name in runs_on(manifest, split)}
             names = choices.select_several("Runs", "runs", offered, list(offered)[:_RUNS_AT_FIRST])
+        with st.spinner("Reading the hierarchy"):
+            tree = load_tree(folder, manifest.hierarchy)
+        with st.sidebar:
+            limit = choose_limit(tree)
             if manifest.description:
                 st.caption(plain(manifest.description))
-        with st.spinner("Reading the hierarchy"):
-            load_tree(folder, manifest.hierarchy)
+        if limit is not None:
+            st.info(
+                plain(f"Answers are limited to {limit.words}, or else the root."),
+                icon=":material/filter_alt:",
+            )
         runs = []
         for name in names:
             with showing_errors(titles[name]):
-                runs.append(_shown(folder, manifest, split, name))
+                runs.append(_shown(folder, manifest, split, name, limit))
         if not runs:
             st.info(
                 "Correct these runs on the Data page." if names else "Choose one or more runs in the sidebar."
@@ -81,8 +89,9 @@ def select_runs(folder: Folder) -> Selection:
     return Selection(manifest, split, runs, threshold)
 
 
-def _shown(folder: Folder, manifest: Manifest, split: str, name: str) -> ShownRun:
+def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Limit | None) -> ShownRun:
     title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
+    stored = replace(stored, candidates=limit and limit.ids)
     colour = colour_at(list(manifest.runs).index(name))
     wanted = choices.chosen(reading_choice(name))
     if wanted and wanted != stored.run.parametrisation:

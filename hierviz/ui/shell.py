@@ -11,10 +11,18 @@ from hierviz.ui.messages import showing_errors
 from hierviz.ui.projects import offered_projects, project_titles
 from hierviz.ui.sign_in import is_signed_in
 
-PER_PROJECT = ("split", "run")
-"""Choices that mean nothing in another project."""
+PER_PROJECT = ("split", "run", "example", "node", "only")
+"""How the names begin of choices that mean nothing in another project."""
 
-_PAGES = {"Curves": ":material/show_chart:", "Data": ":material/folder_open:"}
+_PAGES = {
+    "Curves": ":material/show_chart:",
+    "Compare": ":material/compare_arrows:",
+    "Examples": ":material/search:",
+    "Hierarchy": ":material/account_tree:",
+    "Deploy": ":material/verified:",
+    "Train": ":material/fitness_center:",
+    "Data": ":material/folder_open:",
+}
 # Drawn here, as Streamlit would fetch a named icon from the internet.
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16">{}</svg>'
 _CURVE = '<path d="M2 3 Q12 3 14 14" fill="none" stroke="#2B8CCB" stroke-width="2.5" stroke-linecap="round"/>'
@@ -45,6 +53,7 @@ def show_dashboard() -> None:
             page.run()
         finally:
             _project.reset(token)
+        choices.write_to_url()
 
 
 def current_project() -> Folder:

@@ -1,0 +1,63 @@
+"""The flags of the commands that load and show results."""
+
+from argparse import ArgumentParser
+
+from hierviz.cli.arguments.shared import add_hierarchy_flags, add_json_flag, add_model_flags
+
+
+def for_serve(command: ArgumentParser) -> None:
+    command.add_argument("project", nargs="?", metavar="PROJECT", help="a folder with a hierviz.toml")
+    command.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
+    command.add_argument(
+        "--host",
+        default="127.0.0.1",
+        metavar="H",
+        help="the address to listen on; any but loopback needs HIERVIZ_PASSWORD (default: %(default)s)",
+    )
+    command.add_argument(
+        "--allow",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder besides the project's that a password-protected server may read; may be repeated",
+    )
+    command.add_argument("--no-browser", action="store_true", help="don't open a browser")
+
+
+def for_eval(command: ArgumentParser) -> None:
+    command.add_argument("project", nargs="?", metavar="PROJECT", help="a project, in place of the files")
+    command.add_argument("--split", metavar="NAME", help="the project's split (default: its first)")
+    command.add_argument("--scores", metavar="F", help="a file, or a folder or glob of shards")
+    add_model_flags(command)
+    command.add_argument("--min-threshold", type=float, default=0.0, metavar="T", help="cuts the curve short")
+    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+    add_json_flag(command)
+    add_hierarchy_flags(command, as_flag=True)
+
+
+def for_add(command: ArgumentParser) -> None:
+    command.add_argument("project", metavar="PROJECT", help="the project's folder")
+    command.add_argument(
+        "scores", nargs="+", metavar="GLOB", help="each file that matches, or folder of shards, is a run"
+    )
+    command.add_argument("--shards", action="store_true", help="the files of a glob are one run together")
+    command.add_argument("--split", metavar="NAME", help="default: the project's first, or test")
+    command.add_argument("--title", help="for a single run (default: from its path)")
+    command.add_argument("--group", help="default: from the path, where that has a seed")
+    command.add_argument("--seed", type=int, help="default: from the path")
+    add_model_flags(command)
+    add_hierarchy_flags(command, as_flag=True)
+
+
+def for_tree(command: ArgumentParser) -> None:
+    command.add_argument("hierarchy", metavar="FILE")
+    add_json_flag(command)
+    add_hierarchy_flags(command, as_flag=False)
+
+
+def for_demo(command: ArgumentParser) -> None:
+    command.add_argument("folder", metavar="DIR", help="a new or empty folder")
+
+
+def for_report(command: ArgumentParser) -> None:
+    pass

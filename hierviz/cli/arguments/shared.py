@@ -1,0 +1,43 @@
+"""Flags that several commands take."""
+
+from argparse import ArgumentParser
+
+
+def add_json_flag(command: ArgumentParser) -> None:
+    command.add_argument("--json", action="store_true", help="print JSON")
+
+
+def add_model_flags(command: ArgumentParser) -> None:
+    command.add_argument(
+        "--parametrisation",
+        metavar="NAME",
+        help="how scores become confidences: flat_softmax for ordinary logits, leaf_probabilities after a "
+        "softmax; leave it out to be told which fit",
+    )
+    command.add_argument("--labels", metavar="F", help="unless the scores' table has a label column")
+    command.add_argument("--labels-as", choices=("ids", "positions"), help="where integers could be either")
+    command.add_argument("--unseen", action="store_true", help="the labels' true classes are not in the tree")
+    order = command.add_mutually_exclusive_group()
+    order.add_argument("--classes", metavar="F", help="the node of each column of the scores")
+    order.add_argument(
+        "--siblings-together",
+        action="store_true",
+        help="columns go parent by parent, as the paper's code has them for conditional softmax",
+    )
+    command.add_argument("--examples", metavar="F", help="a table of ids, text, image paths and groups")
+    command.add_argument("--temperature", type=float, default=1.0, metavar="T", help="divides the logits")
+
+
+def add_hierarchy_flags(command: ArgumentParser, *, as_flag: bool) -> None:
+    group = command.add_argument_group("the hierarchy")
+    if as_flag:
+        group.add_argument("--hierarchy", metavar="F")
+    group.add_argument("--names", metavar="F", help="display names")
+    group.add_argument("--format", help="such as edges, paths or ranks (default: by its content)")
+    group.add_argument("--columns", metavar="A,B", help="a table's columns, by name or by number from 1")
+    group.add_argument("--separator", metavar="S", help="between cells, or between the steps of a path")
+    group.add_argument(
+        "--several-parents",
+        choices=("first", "deepest", "error"),
+        help="which parent such a node keeps (default: first)",
+    )

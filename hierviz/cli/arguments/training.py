@@ -1,0 +1,5 @@
+from argparse import ArgumentParser
+
+
+def for_train(command: ArgumentParser) -> None:
+    pass

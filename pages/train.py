@@ -1,0 +1,3 @@
+from hierviz.ui.shell import current_project
+
+current_project()
