@@ -19,6 +19,8 @@ _PALETTE = (
 )
 NEUTRAL = "#888888"
 
+CHART_CONFIG = {"displaylogo": False, "showSendToCloud": False, "toImageButtonOptions": {"scale": 3}}
+
 
 def colour_at(position: int) -> str:
     return _PALETTE[position % len(_PALETTE)]

@@ -10,6 +10,7 @@ from hierviz.core.metrics import METRICS
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.plots import plot_curves
 from hierviz.ui import choices
+from hierviz.ui.charts import show_figure
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import Selection, ShownRun, reading_choice
 
@@ -34,13 +35,12 @@ def show_chart(selection: Selection, x: str, y: str) -> None:
         threshold=selection.threshold,
         colours={run.title: run.colour for run in selection.runs},
     )
-    st.plotly_chart(
+    show_figure(
         figure,
         key=_CHART,
         height=440,
         on_select=_take_clicked_threshold,
         selection_mode="points",
-        config={"displaylogo": False, "showSendToCloud": False},
         alt="A trade-off curve for each run. The summary table below has their figures.",
     )
     explained = (

@@ -1,0 +1,13 @@
+"""The manual's examples run as tests, in a folder that holds the example files."""
+
+import pytest
+
+from hierviz.project.example_files import example_files
+
+
+@pytest.fixture(autouse=True)
+def among_the_example_files(tmp_path, monkeypatch):
+    for name, content in example_files().items():
+        (tmp_path / name).write_bytes(content)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HIERVIZ_DATA_DIR", str(tmp_path))
