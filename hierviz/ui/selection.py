@@ -91,7 +91,7 @@ def select_runs(folder: Folder) -> Selection:
 
 def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Limit | None) -> ShownRun:
     title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
-    stored = replace(stored, candidates=limit and limit.ids)
+    stored = replace(stored, candidates=limit.ids if limit else None)
     colour = colour_at(list(manifest.runs).index(name))
     wanted = choices.chosen(reading_choice(name))
     if wanted and wanted != stored.run.parametrisation:

@@ -1,0 +1,100 @@
+"""Tables for other programs, in which a user's text stays text."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+
+# Spreadsheets take a cell that begins like this for a formula. A plain number is none.
+_FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])(?![+-]?\d+(\.\d+)?$)")
+_MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$!#])")
+_LATEX = str.maketrans(
+    {letter: f"\\{letter}" for letter in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
+    | {"±": r"$\pm$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "ε": r"$\varepsilon$", "ο": "$o$"}
+    | {
+        letter: f"$\\{name}$"
+        for letter, name in zip(
+            "αβγδζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ",
+            [
+                "alpha",
+                "beta",
+                "gamma",
+                "delta",
+                "zeta",
+                "eta",
+                "theta",
+                "iota",
+                "kappa",
+                "lambda",
+                "mu",
+                "nu",
+                "xi",
+                "pi",
+                "rho",
+                "sigma",
+                "tau",
+                "upsilon",
+                "phi",
+                "chi",
+                "psi",
+                "omega",
+                "Gamma",
+                "Delta",
+                "Theta",
+                "Lambda",
+                "Pi",
+                "Sigma",
+                "Phi",
+                "Psi",
+                "Omega",
+            ],
+            strict=True,
+        )
+    }
+)
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """Without the index. Text that would run as a formula gets an apostrophe in front.
+
+    >>> csv_bytes(pd.DataFrame({"run": ["=1+1", "-3"], "gap": [-0.5, 1]}))
+    b"run,gap\\n'=1+1,-0.5\\n-3,1.0\\n"
+    """
+
+    def defused(cell: object) -> object:
+        return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+
+    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(defused))
+    return safe.rename(columns=defused).to_csv(index=False, lineterminator="\n").encode("utf-8")
+
+
+def markdown_table(cells: pd.DataFrame, bold: pd.DataFrame) -> str:
+    """From cells of text, with the index as the first column, and a flag for each cell."""
+    head, *rows = _rows(cells, bold, lambda text: _MARKDOWN.sub(r"\\\1", text), "**{}**")
+    return "".join(f"| {' | '.join(row)} |\n" for row in [head, [":--", *["--:"] * cells.shape[1]], *rows])
+
+
+def latex_table(cells: pd.DataFrame, bold: pd.DataFrame) -> str:
+    """As `markdown_table`. It needs the booktabs package."""
+    head, *rows = (
+        " & ".join(row) + r" \\"
+        for row in _rows(cells, bold, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
+    )
+    begin = rf"\begin{{tabular}}{{l{'r' * cells.shape[1]}}}"
+    return "\n".join([begin, r"\toprule", head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
+
+
+def _rows(
+    cells: pd.DataFrame, bold: pd.DataFrame, escape: Callable[[str], str], strong: str
+) -> list[list[str]]:
+    def text(cell: object, is_bold: bool = False) -> str:
+        escaped = escape(" ".join(str(cell).split()))
+        return strong.format(escaped) if is_bold else escaped
+
+    rows = zip(cells.index, cells.to_numpy(), bold.to_numpy(), strict=True)
+    return [
+        [text(cells.index.name), *map(text, cells.columns)],
+        *([text(title), *map(text, row, flags)] for title, row, flags in rows),
+    ]
