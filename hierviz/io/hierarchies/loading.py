@@ -12,6 +12,7 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, choose, quoted
 from hierviz.io.hierarchies.formats import FORMATS, Format
 from hierviz.io.hierarchies.names import with_display_names
+from hierviz.io.hierarchies.rank_names import with_prefix_ranks
 from hierviz.io.hierarchies.slips import slip_warnings
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.text import FilePath, naming
@@ -62,7 +63,7 @@ def load_hierarchy(
             path, format=format, columns=columns, separator=separator, several_parents=several_parents
         )
         definition = stated or _recognise(source)
-        tree = definition.read(source)
+        tree = with_prefix_ranks(definition.read(source))
         if len(tree) < 2:
             raise InputError(f"There is only one node, {quoted(tree.names[0])}. Give it some children.")
         warnings = (*source.warnings, *tree.warnings, *slip_warnings(tree))

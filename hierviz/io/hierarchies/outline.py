@@ -27,7 +27,7 @@ class Outline:
     def __init__(self) -> None:
         self.names: list[str] = []
         self.parents: list[int] = []
-        self._depths: list[int] = []
+        self.depths: list[int] = []
         self._nodes: dict[tuple[int, str], int] = {}
         self._ends: dict[tuple[str, ...], int] = {(): TOP}
 
@@ -35,12 +35,12 @@ class Outline:
         new = len(self.names)
         node = self._nodes.setdefault((parent, name), new)
         if node == new:
-            depth = 0 if parent == TOP else self._depths[parent] + 1
+            depth = 0 if parent == TOP else self.depths[parent] + 1
             graph.check_depth(depth)
             graph.check_node_count(new + 1)
             self.names.append(name)
             self.parents.append(parent)
-            self._depths.append(depth)
+            self.depths.append(depth)
         return node
 
     def add_all(self, parents: Sequence[int], names: Sequence[str]) -> list[int]:

@@ -16,6 +16,7 @@ from hierviz.io.hierarchies.columns import (
     list_items,
 )
 from hierviz.io.hierarchies.links import NO_PARENT, own_parent_warning, tree_from_links, unambiguous
+from hierviz.io.hierarchies.rank_names import with_listed_ranks
 from hierviz.io.hierarchies.source import Source
 
 _NOBODY = frozenset({"", "-", "-1", "0", "na", "n/a", "#n/a", "nan", "none", "null", "nil", "\\n", "[]"})
@@ -58,7 +59,7 @@ def read(source: Source) -> Hierarchy:
     if name_columns and not are_unique(ids):
         _check_one_name_each(columns, ids, columns[name_columns[0]])
     links = _links(ids, keys, parents, _row_numbers(columns, keys, parents), source.warnings)
-    tree = tree_from_links(links, source.several_parents, names)
+    tree = with_listed_ranks(tree_from_links(links, source.several_parents, names), columns, ids)
     if len(name_columns) < 2:
         return tree
     position = {node_id: node for node, node_id in enumerate(tree.ids)}

@@ -18,7 +18,7 @@ from hierviz.io.hierarchies.outline import Outline
 from hierviz.io.hierarchies.path_columns import PathColumn, find_paths
 from hierviz.io.hierarchies.row_labels import RowLabeller
 from hierviz.io.hierarchies.source import Source
-from hierviz.io.hierarchies.steps import without_empty_ranks
+from hierviz.io.hierarchies.steps import without_confidences, without_empty_ranks
 
 
 def fits(source: Source) -> bool:
@@ -33,7 +33,7 @@ def read(source: Source) -> Hierarchy:
     source.warnings += [*columns.body.warnings, *columns.warnings]
     columns.check_row_lengths()
     typed = columns[position]
-    paths = without_empty_ranks(_split(typed, mark), source.warnings)
+    paths = without_empty_ranks(without_confidences(_split(typed, mark)), source.warnings)
     if are_file_names(typed):
         source.warnings.append("The paths end in file names, so their folders were read as the classes.")
         paths = [path[:-1] if path and is_file_name(path[-1]) else path for path in paths]

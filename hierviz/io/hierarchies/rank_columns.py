@@ -48,7 +48,7 @@ def every_column(columns: Columns) -> RankColumns:
     return RankColumns(ranks[::-1] if _runs_upwards(columns, ranks) else ranks)
 
 
-def _rank_word(key: str) -> str:
+def rank_word(key: str) -> str:
     word = _DECORATION.sub("", key).replace(" ", "")
     return vocabulary.RANK_SYNONYMS.get(word, word)
 
@@ -56,8 +56,8 @@ def _rank_word(key: str) -> str:
 def _taxonomic(columns: Columns) -> list[int]:
     candidates: dict[str, list[int]] = {}
     for position, key in enumerate(columns.keys):
-        if _rank_word(key) in vocabulary.TAXONOMIC_RANKS and any(columns[position]):
-            candidates.setdefault(_rank_word(key), []).append(position)
+        if rank_word(key) in vocabulary.TAXONOMIC_RANKS and any(columns[position]):
+            candidates.setdefault(rank_word(key), []).append(position)
     if candidates.keys().isdisjoint({"kingdom", "phylum", "family", "genus", "species"}):
         return []
     # Of "cls" and "class", or "genus" and "genus_id", the rank is the one with fewer values, in words.
@@ -97,7 +97,7 @@ def _numbered(columns: Columns) -> list[int]:
 
 def _finer_names(columns: Columns, ranks: list[int]) -> list[int]:
     """A column of class names, if the ranks stop at groups of classes."""
-    if any(_rank_word(columns.keys[p]) == "species" for p in ranks):
+    if any(rank_word(columns.keys[p]) == "species" for p in ranks):
         return []
     paths = list(zip(*(columns[p] for p in ranks), strict=True))
     for position in columns.matching(vocabulary.NAME):
@@ -112,7 +112,7 @@ def _finer_names(columns: Columns, ranks: list[int]) -> list[int]:
 def _by_nesting(columns: Columns) -> RankColumns | None:
     """The longest chain of columns of which each divides the one before."""
     levels = dict.fromkeys(columns.matching(vocabulary.NAME), _NAME_LEVEL)
-    for position, word in enumerate(map(_rank_word, columns.keys)):
+    for position, word in enumerate(map(rank_word, columns.keys)):
         if word in vocabulary.GENERAL_RANKS:
             levels[position] = vocabulary.GENERAL_RANKS[word]
 

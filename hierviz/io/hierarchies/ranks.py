@@ -6,9 +6,10 @@ from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.columns import Columns, are_unique, as_ids
 from hierviz.io.hierarchies.outline import Outline
 from hierviz.io.hierarchies.rank_columns import RankColumns, every_column, find_ranks
+from hierviz.io.hierarchies.rank_names import rank_titles, with_header_ranks
 from hierviz.io.hierarchies.row_labels import RowLabeller
 from hierviz.io.hierarchies.source import Source
-from hierviz.io.hierarchies.steps import without_empty_ranks
+from hierviz.io.hierarchies.steps import without_confidences, without_empty_ranks
 
 
 def fits(source: Source) -> bool:
@@ -41,7 +42,7 @@ def read(source: Source) -> Hierarchy:
             "If they aren't, state the columns."
         )
     cells = [as_ids(columns[position])[0] for position in found.ranks]
-    rows = _filled_down(list(zip(*cells, strict=True)), source.warnings)
+    rows = without_confidences(_filled_down(list(zip(*cells, strict=True)), source.warnings))
     paths = _with_unranked_rows(without_empty_ranks(rows, source.warnings), columns, found)
     if not all(paths):
         kept = [number for number, path in enumerate(paths) if path]
@@ -51,10 +52,12 @@ def read(source: Source) -> Hierarchy:
             f"{counted(len(paths) - len(kept), 'row')} with no rank and no name, from line "
             f"{columns.body.lines[paths.index(())]}, got no node."
         )
-        paths, columns = [paths[number] for number in kept], columns.keeping(kept)
+        rows, paths = [rows[number] for number in kept], [paths[number] for number in kept]
+        columns = columns.keeping(kept)
 
     outline = Outline()
-    labeller = RowLabeller([outline.add_path(path) for path in paths], source.warnings)
+    ends = [outline.add_path(path) for path in paths]
+    labeller = RowLabeller(ends, source.warnings)
     if found.id is not None:
         labeller.add_ids(columns[found.id])
     if found.name is not None:
@@ -67,7 +70,8 @@ def read(source: Source) -> Hierarchy:
     elif source.text and source.document is None:
         labeller.add_aliases([source.lines[line - 1].strip() for line in columns.body.lines])
     labeller.labels.ids = labeller.labels.ids or outline.numbered_leaves()
-    return outline.tree(labeller.labels)
+    titles = rank_titles(columns, found.ranks)
+    return with_header_ranks(outline.tree(labeller.labels), titles, outline, ends, rows, paths)
 
 
 def _filled_down(rows: list[tuple[str, ...]], warnings: list[str]) -> list[tuple[str, ...]]:

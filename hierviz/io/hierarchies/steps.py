@@ -17,7 +17,6 @@ def without_empty_ranks(paths: list[tuple[str, ...]], warnings: list[str]) -> li
 
     "NA" is a name until some path ends in two of them, which no real path does.
     """
-    paths = _without_confidences(paths)
     values = set(chain.from_iterable(paths))
     empty = {""} | {step for step in values if step.endswith("__") and _EMPTY_RANK.fullmatch(step)}
     for placeholder in sorted(values & _PLACEHOLDERS):
@@ -34,7 +33,7 @@ def without_empty_ranks(paths: list[tuple[str, ...]], warnings: list[str]) -> li
     return [tuple(filterfalse(empty.__contains__, path)) for path in paths]
 
 
-def _without_confidences(paths: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def without_confidences(paths: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """Sequence classifiers write Firmicutes(99) on one row and Firmicutes(100) on the next."""
     if not all(_CONFIDENCE.search(path[0]) for path in paths):
         return paths

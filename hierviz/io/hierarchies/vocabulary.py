@@ -26,6 +26,7 @@ EXAMPLE = re.compile(
     r"(image|img|photo|file|example|sample|doc|document|text|sentence|url|filename|filepath)( .+)?"
 )
 DEPTH = re.compile(r"level|lvl|depth|tier|rank")
+RANK = re.compile(r"(.+ |taxon)?rank( name)?")
 NOT_A_RANK = re.compile(
     r"split|set|fold|subset|(.+ )?(rank|status|license|source|author|date)|description|notes?"
 )
@@ -43,6 +44,18 @@ RANK_SYNONYMS = {
     "specificepithet": "species",
     "epithet": "species",
     "infraspecificepithet": "subspecies",
+}
+RANK_PREFIXES = {
+    "d__": "domain",
+    "sk__": "superkingdom",
+    "k__": "kingdom",
+    "p__": "phylum",
+    "c__": "class",
+    "o__": "order",
+    "f__": "family",
+    "g__": "genus",
+    "s__": "species",
+    "t__": "strain",
 }
 GENERAL_RANKS = {
     word: level
