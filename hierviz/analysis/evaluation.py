@@ -10,13 +10,14 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike, NDArray
 
+from hierviz.analysis.guarantee import Guarantee, guarantee_for
 from hierviz.analysis.model import Model
 from hierviz.core.arrays import Indices
 from hierviz.core.curves import Curve, envelope_area, highest_recall
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, quoted, warn_of
 
 THRESHOLD = "threshold"
 """Stands for τ itself wherever a metric is chosen for an axis."""
@@ -133,6 +134,17 @@ class Evaluation:
         """The highest recall among the points where at least this share of answers is correct."""
         level = checked_threshold(correct, "share of correct answers")
         return highest_recall(self._labelled.means("recall"), self._labelled.means("correct"), level)
+
+    def threshold_for(self, correct: float = 0.95, confidence_level: float = 0.95) -> Guarantee:
+        """A threshold at which at least `correct` of new answers are correct, calibrated on all examples.
+
+        That holds with probability at least `confidence_level`, if these examples and the new ones are
+        drawn independently from one distribution and the model was not fitted to these. Too few examples
+        is an error that says how many are needed. A target that only the root meets is a warning.
+        """
+        guarantee = guarantee_for(self._labelled, correct, confidence_level)
+        warn_of(guarantee.warnings)
+        return guarantee
 
     def predict(self, threshold: float) -> NDArray[np.object_]:
         """The id of each example's prediction at this threshold."""

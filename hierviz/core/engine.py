@@ -49,6 +49,15 @@ def candidate_flags(tree: Hierarchy, chosen: Indices | None) -> Flags:
     return flags
 
 
+def candidate_groups(tree: Hierarchy, chosen: Indices | None) -> list[Indices]:
+    """The candidates in groups of equal information, most informative first."""
+    candidates = np.flatnonzero(candidate_flags(tree, chosen))
+    if len(candidates) == 0:
+        raise InputError("No candidate is more informative than the root. Choose some nodes below it.")
+    candidates = candidates[np.argsort(tree.sizes[candidates], kind="stable")]
+    return np.split(candidates, np.flatnonzero(np.diff(tree.sizes[candidates])) + 1)
+
+
 class Engine:
     """Finds fronts for one tree and parametrisation. It never writes to the scores."""
 
@@ -64,16 +73,13 @@ class Engine:
         self._parametrisation = parametrisation.to(self._device)
         self._set_sizes(options.batch_size)
 
-        candidates = np.flatnonzero(candidate_flags(tree, options.candidates))
-        if len(candidates) == 0:
-            raise InputError("No candidate is more informative than the root. Choose some nodes below it.")
-        candidates = candidates[np.argsort(tree.sizes[candidates], kind="stable")]
-        groups = np.split(candidates, np.flatnonzero(np.diff(tree.sizes[candidates])) + 1)
+        groups = candidate_groups(tree, options.candidates)
+        yielding = equal_ancestors(tree, np.concatenate(groups))
         self._group_count = len(groups)
         # The most confident leaf is wanted too. It is free where the first group is exactly the leaves.
         self._leaf_group = 0 if np.array_equal(groups[0], tree.leaves) else len(groups)
         groups += [tree.leaves] * (self._leaf_group > 0)
-        self._best = GroupMax(groups, parametrisation.rows, _equal_ancestors(tree, candidates))
+        self._best = GroupMax(groups, parametrisation.rows, yielding)
         self._best.to(self._device)
 
     def _set_sizes(self, batch_size: int | None) -> None:
@@ -160,7 +166,7 @@ class Engine:
         )
 
 
-def _equal_ancestors(tree: Hierarchy, candidates: Indices) -> tuple[Indices, Indices]:
+def equal_ancestors(tree: Hierarchy, candidates: Indices) -> tuple[Indices, Indices]:
     """Pairs of candidates, an ancestor and its descendant, that are equally informative.
 
     Only a user's own candidates have any. In a tie between the two, the descendant wins.

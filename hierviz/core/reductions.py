@@ -64,14 +64,15 @@ class Sums(nn.Module):
             rows[is_sum] = self._row_count + np.arange(is_sum.sum())
             self._row_count += int(is_sum.sum())
 
-    def plan_subtrees(self, tree: Hierarchy, input_nodes: Indices) -> Indices:
-        """Plan each node's sum of the inputs at or below it. Returns the row of each node's total."""
+    def plan_subtrees(self, tree: Hierarchy, input_nodes: Indices, first_input: int = 0) -> Indices:
+        """Plan each node's sum of these inputs at or below it. Returns the row of each node's total."""
         total_rows = np.full(len(tree), self.zero_row)
         input_depths = tree.depths[input_nodes]
         nodes = rows = np.empty(0, dtype=np.int64)
         for depth in range(tree.depth, -1, -1):
             own = np.flatnonzero(input_depths == depth)
-            nodes, rows = self.plan(np.append(tree.parents[nodes], input_nodes[own]), np.append(rows, own))
+            owners = np.append(tree.parents[nodes], input_nodes[own])
+            nodes, rows = self.plan(owners, np.append(rows, first_input + own))
             total_rows[nodes] = rows
         return total_rows
 

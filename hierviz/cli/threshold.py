@@ -1,0 +1,168 @@
+"""`hierviz threshold`: a threshold with a guarantee, its evidence, and its policy."""
+
+import json
+import sys
+from argparse import Namespace
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from hierviz.analysis.deployment import Deployment, deploy, partition, target_costs
+from hierviz.analysis.deployment.deploying import records_of
+from hierviz.analysis.evaluating import evaluate_model
+from hierviz.analysis.evaluation import Evaluation, model_of
+from hierviz.analysis.guarantee import as_percent
+from hierviz.analysis.model import Model
+from hierviz.analysis.wording import marked
+from hierviz.cli.arguments import parser
+from hierviz.cli.flags import flag, hierarchy_settings, model_settings
+from hierviz.cli.terminal import no_parametrisation, progress_bar
+from hierviz.core.columns import named_nodes
+from hierviz.core.engine import Options
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import parametrisation_named
+from hierviz.core.ranks import allowed_answers
+from hierviz.errors import InputError, counted, warn_of
+from hierviz.io.hierarchies import load_hierarchy
+from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
+from hierviz.io.output import check_not_an_input
+from hierviz.project.folder import Folder
+from hierviz.project.loading import run_on_split
+from hierviz.project.manifest import read_manifest
+
+_FOR_A_PROJECT = ("run", "split", "report_on")
+_DIVIDING = ("share", "seed", "group_by", "one_per_group", "within", "without", "fit_temperature")
+_FOR_EITHER = (
+    *_DIVIDING,
+    *("project", "min_threshold", "device", "policy", "costs", "json"),
+    *("correct", "confidence_level", "only_rank", "only_node"),
+)
+_FILES = ("hierarchy", "names", "scores", "labels", "examples", "classes")
+_REPORT_FILES = ("report_scores", "report_labels", "report_examples")
+
+
+@dataclass(frozen=True)
+class _Evaluated:
+    source: dict[str, str]
+    """Where the examples came from, for the policy's evidence."""
+    calibration: Evaluation
+    held_out: Evaluation | None = None
+
+
+def run(options: Namespace) -> None:
+    if options.policy is not None and Path(options.policy).suffix.lower() != ".json":
+        raise InputError(f"The policy is to be {options.policy}. Give a name that ends in .json.")
+    found = _files(options) if options.project is None else _project(options)
+    warn_of(dict.fromkeys([*found.calibration.warnings, *(found.held_out or found.calibration).warnings]))
+    with progress_bar("Fitting the temperature", "steps") as progress:
+        settings = {name: getattr(options, name) for name in _DIVIDING}
+        parts = partition(found.calibration, found.held_out, progress=progress, **settings)
+    deployment = deploy(parts, options.correct, options.confidence_level)
+    costs = target_costs(parts, options.confidence_level) if options.costs else None
+
+    if options.policy is not None:
+        check_not_an_input(options.policy, (getattr(options, name) for name in _FILES + _REPORT_FILES))
+        deployment.save_policy(options.policy, **found.source)
+        print(f"Wrote the policy to {options.policy}.", file=sys.stderr)
+    if options.json:
+        record = {
+            "threshold": deployment.threshold,
+            "temperature": model_of(parts.calibration).temperature,
+            "order_assumed": parts.calibration.order_assumed,
+            **deployment.evidence(),
+            **({} if costs is None else {"costs": records_of(costs)}),
+        }
+        print(json.dumps(record, indent=2))
+    else:
+        _print_report(found.source["run"], deployment, costs)
+
+
+def _files(options: Namespace) -> _Evaluated:
+    if options.scores is None or (hierarchy := hierarchy_settings(options)) is None:
+        raise InputError("Give a project's folder, or --hierarchy, --scores, --labels and --parametrisation.")
+    for name in _FOR_A_PROJECT:
+        if getattr(options, name) is not None:
+            raise InputError(f"{flag(name)} chooses within a project. Give the project, or leave it out.")
+    if options.report_scores is None and (options.report_labels or options.report_examples):
+        raise InputError("--report-labels and --report-examples go with --report-scores. Give that too.")
+    tree = load_hierarchy(**hierarchy)
+    settings = model_settings(options, tree)
+    if options.parametrisation is None:
+        raise no_parametrisation(tree, options.scores, settings)
+
+    def evaluated(inputs: Inputs) -> Evaluation:
+        ids = _candidates(options, inputs.tree)
+        chosen = None if ids is None else named_nodes(inputs.tree, ids)
+        model = Model(
+            lambda: inputs, options.temperature, Options(options.min_threshold, chosen, options.device)
+        )
+        with progress_bar("Evaluating", "examples") as progress:
+            return evaluate_model(model, options.unseen, progress)
+
+    sources = Sources(
+        scores=options.scores,
+        **{key: settings[key] for key in ("labels", "labels_as", "classes", "examples")},
+    )
+    inputs = match_inputs(tree, sources, parametrisation_named(options.parametrisation))
+    found = _Evaluated({"run": Path(options.scores).name}, evaluated(inputs))
+    if options.report_scores is None:
+        return found
+    others = replace(
+        sources, scores=options.report_scores, labels=options.report_labels, examples=options.report_examples
+    )
+    if others.scores == sources.scores:
+        raise InputError("--report-scores are the scores that calibrate. Give others, or use --share.")
+    held_out = evaluated(match_inputs(tree, others, inputs.kind, inputs.class_set))
+    return _Evaluated(found.source | {"held_out": Path(others.scores).name}, found.calibration, held_out)
+
+
+def _project(options: Namespace) -> _Evaluated:
+    for name, default in vars(parser().parse_args(["threshold"])).items():
+        if name not in _FOR_A_PROJECT + _FOR_EITHER and getattr(options, name) != default:
+            raise InputError(f"{flag(name)} is for files. A project says that in its hierviz.toml.")
+    folder = Folder.at(options.project)
+    manifest = read_manifest(folder.path)
+    names = [*manifest.runs, *manifest.broken_runs]
+    if not names:
+        raise InputError("The project has no runs. Add some with `hierviz add`.")
+    if options.run is None and len(names) > 1:
+        raise InputError(f"Say which run to deploy, with --run. Choose from: {', '.join(names)}.")
+    name = options.run or names[0]
+
+    def evaluated(split: str) -> Evaluation:
+        source = run_on_split(folder, manifest, name, split)
+        source = replace(source, candidates=_candidates(options, source.inputs().tree))
+        with progress_bar("Evaluating", "examples") as progress:
+            return source.evaluation(options.min_threshold, options.device, progress)
+
+    split = run_on_split(folder, manifest, name, options.split).split_name
+    source = {"run": manifest.run_titles()[name], "split": split}
+    if options.report_on is None:
+        return _Evaluated(source, evaluated(split))
+    if options.report_on == split:
+        raise InputError(f"The split {split!r} calibrates. Report on another, or use --share.")
+    return _Evaluated(
+        source | {"held_out": options.report_on}, evaluated(split), evaluated(options.report_on)
+    )
+
+
+def _candidates(options: Namespace, tree: Hierarchy) -> tuple[str, ...] | None:
+    if not (options.only_rank or options.only_node):
+        return None
+    return tuple(allowed_answers(tree, options.only_rank, options.only_node))
+
+
+def _print_report(title: str, deployment: Deployment, costs: pd.DataFrame | None) -> None:
+    parts, (low, high) = deployment.parts, deployment.interval
+    print(marked(title, parts.calibration), deployment.promise, "", sep="\n")
+    print(f"threshold    {deployment.threshold!r}")
+    if parts.fitting is not None:
+        print(f"temperature  {parts.temperature:g}, fitted on {counted(len(parts.fitting), 'other example')}")
+    print(f"\nOn {counted(len(parts.held_out), 'held-out example')}:")
+    level = as_percent(deployment.guarantee.confidence_level)
+    print(f"correct      {deployment.held_out['correct']:.4f} ({level} interval {low:.4f} to {high:.4f})")
+    print(f"recall       {deployment.held_out['recall']:.4f}")
+    for table in (deployment.answers, costs):
+        if table is not None:
+            print("", table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"), sep="\n")

@@ -1,0 +1,170 @@
+"""What a guarantee costs, where its answers fall, and how far confidences can be believed."""
+
+from collections.abc import Mapping
+from math import isnan
+
+import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
+
+from hierviz.analysis.deployment import Deployment, Partition, Reliability, target_costs
+from hierviz.analysis.deployment.deploying import rounded_up
+from hierviz.analysis.wording import marked, threshold_text
+from hierviz.plots.style import NEUTRAL, as_text, colour_at
+
+_PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}}
+_MARGIN = {"l": 10, "r": 10, "t": 40, "b": 10}
+_ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
+_WRONG = "#D55E00"
+
+
+def plot_target_costs(
+    partitions: Mapping[str, Partition],
+    confidence_level: float = 0.95,
+    *,
+    target: float | None = None,
+    threshold: float | None = None,
+    colours: Mapping[str, str] | None = None,
+) -> go.Figure:
+    """For each {title: partition}: the held-out recall of each guaranteed target from 80% to 99%.
+
+    A line marks `target`. A star marks `threshold` at the share correct that it is measured to have on the
+    same held-out examples, before any fitted temperature. That share is not guaranteed.
+    """
+    figure = go.Figure(
+        layout={
+            "xaxis": _shares("Guaranteed share correct"),
+            "yaxis": _shares("Recall") | {"rangemode": "tozero"},
+            "margin": _MARGIN,
+            "legend": {"tracegroupgap": 0},
+            "legend2": _ABOVE | {"itemclick": False, "itemdoubleclick": False},
+        }
+    )
+    for position, (title, parts) in enumerate(partitions.items()):
+        name, colour = (
+            marked(as_text(str(title)), parts.calibration),
+            (colours or {}).get(title, colour_at(position)),
+        )
+        shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
+        costs = target_costs(parts, confidence_level).dropna()
+        figure.add_scatter(
+            x=costs["target"].tolist(),
+            y=costs["recall"].tolist(),
+            customdata=list(zip(map(rounded_up, costs["threshold"]), costs["correct"], strict=True)),
+            mode="lines+markers",
+            line={"color": colour, "width": 2.5},
+            hovertemplate=f"<b>{name}</b><br>Target: %{{x:.0%}}<br>Threshold: %{{customdata[0]}}<br>"
+            "Correct: %{customdata[1]:.1%}<br>Recall: %{y:.1%}<extra></extra>",
+            showlegend=True,
+            **shared,
+        )
+        if threshold is not None and threshold >= parts.held_out_before.min_threshold:
+            means = parts.held_out_before.at(threshold)
+            figure.add_scatter(
+                x=[means["correct"]],
+                y=[means["recall"]],
+                mode="markers",
+                marker=_PRESENT | {"color": colour},
+                hovertemplate=f"<b>{name}</b><br>Threshold: {threshold_text(threshold)}<br>"
+                "Correct: %{x:.1%}, with no guarantee<br>Recall: %{y:.1%}<extra></extra>",
+                showlegend=False,
+                **shared,
+            )
+    if threshold is not None:
+        key = f"Your threshold, {threshold_text(threshold)}, as measured"
+        marker = _PRESENT | {"color": NEUTRAL}
+        figure.add_scatter(x=[None], y=[None], mode="markers", name=key, marker=marker, legend="legend2")
+    if target is not None:
+        figure.add_vline(target, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
+    return figure
+
+
+def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> go.Figure:
+    """The share of held-out examples left at the root and answered at each rank, correctly or not."""
+    answers = deployment.answers
+    ranks, rows = [as_text(rank, 24) for rank in answers["rank"]], list(range(len(answers)))
+    right = answers["share"] * answers["correct"].fillna(0)
+    figure = go.Figure(
+        layout={
+            "barmode": "stack",
+            "xaxis": _shares(marked("Share of held-out examples", deployment.parts.held_out)),
+            "yaxis": {"autorange": "reversed", "automargin": True, "tickvals": rows, "ticktext": ranks},
+            "margin": _MARGIN,
+            "legend": _ABOVE | {"traceorder": "normal"},
+        }
+    )
+    figure.update_yaxes(showgrid=False, zeroline=False)
+    for name, shares, marker in (
+        ("Correct", right, {"color": colour or colour_at(0)}),
+        ("Wrong", answers["share"] - right, {"color": _WRONG, "pattern": {"shape": "/", "size": 5}}),
+    ):
+        figure.add_bar(
+            x=shares.tolist(),
+            y=rows,
+            orientation="h",
+            name=name,
+            marker=marker,
+            customdata=list(zip(ranks, answers["share"], strict=True)),
+            hovertemplate=f"<b>%{{customdata[0]}}</b>: %{{customdata[1]:.1%}} of examples<br>{name}: "
+            "%{x:.1%} of examples<extra></extra>",
+        )
+    return figure
+
+
+def plot_reliability(
+    diagrams: Mapping[str, Reliability] | Mapping[int, Reliability],
+    *,
+    colours: Mapping[str, str] | None = None,
+) -> go.Figure:
+    """A reliability diagram for each {title: reliability}, or for what `reliability_by_depth` gives.
+
+    Below the diagonal, confidences are too high. A marker grows with its bin's share of the examples, and
+    the legend gives each calibration error.
+    """
+    figure = go.Figure(
+        layout={
+            "xaxis": _shares("Confidence") | {"range": [0, 1.02]},
+            "yaxis": _shares("Correct") | {"range": [0, 1.02]},
+            "margin": _MARGIN | {"t": 20},
+            "legend": {"title": {"text": "Calibration error"}, "itemsizing": "constant"},
+            "showlegend": True,
+        }
+    )
+    figure.add_shape(
+        type="line", x0=0, y0=0, x1=1, y1=1, line={"color": NEUTRAL, "dash": "dot", "width": 1.5}
+    )
+    for position, (title, diagram) in enumerate(diagrams.items()):
+        if isinstance(title, int):
+            # The ends of the scale vanish on a dark or a light page.
+            name, colour = (
+                f"Depth {title}",
+                sample_colorscale("Viridis", 0.2 + 0.7 * position / len(diagrams))[0],
+            )
+        else:
+            name, colour = as_text(str(title)), (colours or {}).get(str(title), colour_at(position))
+        bins = diagram.bins
+        figure.add_scatter(
+            x=bins["confidence"].tolist(),
+            y=bins["correct"].tolist(),
+            customdata=bins["examples"].tolist(),
+            name=f"{name}: {'no answers' if isnan(diagram.error) else f'{diagram.error:.1%}'}",
+            mode="lines+markers",
+            line={"color": colour, "width": 2},
+            marker={
+                "size": (4 + 12 * (bins["examples"] / diagram.examples) ** 0.5).tolist(),
+                "line": {"width": 0},
+            },
+            cliponaxis=False,
+            hovertemplate=f"<b>{name}</b><br>Confidence: %{{x:.1%}}<br>Correct: %{{y:.1%}}<br>"
+            "Examples: %{customdata:,}<extra></extra>",
+        )
+    return figure
+
+
+def _shares(title: str) -> dict[str, object]:
+    return {
+        "title": {"text": title},
+        "tickformat": "~%",
+        "showgrid": True,
+        "zeroline": False,
+        "automargin": True,
+    }

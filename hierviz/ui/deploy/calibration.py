@@ -1,0 +1,92 @@
+"""Reliability diagrams, and what a fitted temperature changes."""
+
+import streamlit as st
+
+from hierviz.analysis.deployment import Partition, Reliability, reliability_at, reliability_by_depth
+from hierviz.analysis.deployment.deploying import rounded_up
+from hierviz.analysis.deployment.temperature import why_no_temperature
+from hierviz.analysis.evaluation import Evaluation, model_of
+from hierviz.analysis.wording import marked, threshold_text
+from hierviz.core.memo import Memo
+from hierviz.errors import counted
+from hierviz.plots import plot_curves
+from hierviz.plots.deployment import plot_reliability
+from hierviz.plots.style import NEUTRAL
+from hierviz.ui import choices
+from hierviz.ui.charts import show_figure
+from hierviz.ui.deploy.plan import FIT_TEMPERATURE, Plan
+from hierviz.ui.messages import plain, progress_bar
+from hierviz.ui.tables import show_summary
+
+_HEIGHT = 380
+_by_depth: Memo[dict[int, Reliability]] = Memo(32)
+
+
+def show_calibration(plan: Plan, parts: Partition, guaranteed: float | None) -> None:
+    st.subheader("Calibration", anchor=False)
+    st.caption(
+        f"{plain(marked(plan.run.title, parts.held_out))}, on the held-out examples. Below the diagonal, "
+        "confidences are too high. The calibration error is the mean gap to it. The guarantee doesn't "
+        "need it to be small."
+    )
+    temperature = model_of(parts.held_out_before).temperature
+    states = {f"T = {temperature:g}": parts.held_out_before}
+    if parts.temperature is not None:
+        states = {
+            f"Before, T = {temperature:g}": parts.held_out_before,
+            f"After, T = {parts.temperature:g}": parts.held_out,
+        }
+    colours = dict(zip(reversed(states), (plan.run.colour, NEUTRAL), strict=False))
+
+    left, right = st.columns(2)
+    with left:
+        _show_predicted_node(plan, states, colours, guaranteed)
+    with right:
+        _show_depths(states)
+    if parts.fitting is not None:
+        st.markdown("**Curves before and after**")
+        figure = plot_curves(states, colours=colours)
+        show_figure(figure, "tempered", "The curve before and after fitting the temperature.", height=_HEIGHT)
+        st.caption(
+            f"Fitted by likelihood on {counted(len(parts.fitting), 'example')}, kept out of the guarantee."
+        )
+        show_summary(states)
+    elif reason := why_no_temperature(parts.held_out):
+        st.caption(f"No temperature can be fitted. {reason}")
+    else:
+        st.button(
+            "Fit a temperature",
+            on_click=choices.choose,
+            args=(FIT_TEMPERATURE, "yes"),
+            icon=":material/thermostat:",
+        )
+
+
+def _show_predicted_node(
+    plan: Plan, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
+) -> None:
+    present = plan.selection.threshold
+    offered = {"none": (0.0, "With no threshold")}
+    if guaranteed is not None:
+        offered["guaranteed"] = (guaranteed, f"At the guaranteed threshold, {rounded_up(guaranteed)}")
+    offered["present"] = (present, f"At the sidebar's threshold, {threshold_text(present)}")
+    name = choices.select(
+        "**The predicted node**", "deploy.node", {name: title for name, (_, title) in offered.items()}
+    )
+    diagrams = {title: reliability_at(evaluation, offered[name][0]) for title, evaluation in states.items()}
+    figure = plot_reliability(diagrams, colours=colours)
+    show_figure(figure, "predicted", "A reliability diagram of the predicted node.", height=_HEIGHT)
+    st.caption("Answers at the root are left out: they are certain, and always correct.")
+
+
+def _show_depths(states: dict[str, Evaluation]) -> None:
+    names = dict(zip(("after", "before"), reversed(states), strict=False))
+    evaluation = states[
+        names[choices.select("**By depth**", "deploy.depths", names, disabled=len(names) == 1)]
+    ]
+    with progress_bar("Reading the scores again") as progress:
+        diagrams = _by_depth.get(evaluation, lambda: reliability_by_depth(evaluation, progress=progress))
+    show_figure(plot_reliability(diagrams), "depths", "A reliability diagram for each depth.", height=_HEIGHT)
+    st.caption(
+        "The most confident node at each depth, or leaf above it. Double-click a depth to see it alone."
+    )

@@ -1,0 +1,102 @@
+"""The guarantee, how it does on held-out examples, and what other targets would cost."""
+
+import streamlit as st
+
+from hierviz.analysis.deployment import Deployment, Partition, target_costs
+from hierviz.analysis.deployment.deploying import deployment_of, rounded_up
+from hierviz.analysis.guarantee import as_percent
+from hierviz.analysis.wording import marked
+from hierviz.core.metrics import METRICS
+from hierviz.errors import counted
+from hierviz.io.export import csv_bytes
+from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
+from hierviz.ui import choices
+from hierviz.ui.charts import show_figure
+from hierviz.ui.deploy.plan import Plan
+from hierviz.ui.messages import plain, show_warnings, showing_errors
+
+_HEIGHT = 360
+
+
+def show_promise(plan: Plan, parts: Partition) -> Deployment | None:
+    """None where nothing can be promised, once it has said why."""
+    with showing_errors():
+        deployment = deployment_of(parts, plan.target, plan.confidence_level)
+        title = marked(plan.run.title, parts.calibration)
+        is_clean = not (deployment.warnings or parts.calibration.order_assumed)
+        (st.success if is_clean else st.info)(
+            f"**{plain(title)}**: {plain(deployment.promise)}",
+            icon=":material/verified:" if is_clean else None,
+        )
+        others = [note for note in parts.held_out.warnings if note not in plan.run.evaluation.warnings]
+        show_warnings([*deployment.warnings, *(f"Held-out examples: {note}" for note in others)])
+        _show_figures(deployment)
+        return deployment
+    return None
+
+
+def _show_figures(deployment: Deployment) -> None:
+    parts, means, (low, high) = deployment.parts, deployment.held_out, deployment.interval
+    held_out = counted(len(parts.held_out), "held-out example")
+    interval = f"{as_percent(deployment.guarantee.confidence_level)} interval {low:.1%} to {high:.1%}"
+    at = "" if parts.temperature is None else f"at temperature {parts.temperature:g}"
+    figures = (
+        ("Threshold", rounded_up(deployment.threshold), at, f"Rounded up. It is {deployment.threshold!r}."),
+        ("Correct", f"{means['correct']:.1%}", interval, METRICS["correct"].help),
+        ("Recall", f"{means['recall']:.1%}", f"on {held_out}", METRICS["recall"].help),
+        ("Left at the root", f"{means['root_rate']:.1%}", "", METRICS["root_rate"].help),
+    )
+    columns = st.columns(len(figures))
+    for column, (title, value, note, explanation) in zip(columns, figures, strict=True):
+        with column.container(gap=None):
+            st.metric(title, value, help=explanation)
+            if note:
+                st.caption(note)
+            elif title == "Threshold":
+                st.button(
+                    "Use on the other pages",
+                    type="tertiary",
+                    on_click=choices.choose,
+                    args=("threshold", repr(deployment.threshold)),
+                )
+
+
+def show_costs(plan: Plan) -> None:
+    st.markdown("**What each target costs**")
+    partitions = {}
+    for run in plan.selection.runs:
+        with showing_errors(run.title):
+            partitions[run.title] = plan.parts_of(run)
+    figure = plot_target_costs(
+        partitions,
+        plan.confidence_level,
+        target=plan.target,
+        threshold=plan.selection.threshold,
+        colours={run.title: run.colour for run in plan.selection.runs},
+    )
+    show_figure(figure, "costs", "Recall against the guaranteed share correct, for each run.", height=_HEIGHT)
+    st.caption(
+        "The held-out recall at each target's guaranteed threshold. A line ends where examples run short. "
+        "A star is the sidebar's threshold, with no guarantee and no fitted temperature."
+    )
+    parts = partitions[plan.run.title]
+    with st.expander(plain(f"Every target for {marked(plan.run.title, parts.calibration)}")):
+        costs = target_costs(parts, plan.confidence_level)
+        shown = costs.assign(threshold=costs["threshold"].map(rounded_up, na_action="ignore"))
+        shares = {
+            name: st.column_config.NumberColumn(name.title(), format="percent")
+            for name in ("target", "correct", "recall")
+        }
+        titles = {"threshold": "Threshold", "examples_needed": "Examples needed"}
+        st.dataframe(shown, hide_index=True, column_config={**shares, **titles})
+        marks = costs.assign(run=marked(plan.run.title, parts.calibration))
+        st.download_button("Download as CSV", csv_bytes(marks), "targets.csv", "text/csv", on_click="ignore")
+
+
+def show_answers(plan: Plan, deployment: Deployment) -> None:
+    st.markdown("**Where the answers fall**")
+    figure = plot_answer_ranks(deployment, colour=plan.run.colour)
+    show_figure(figure, "ranks", "The share of answers at the root and at each rank.", height=_HEIGHT)
+    st.caption(
+        "The promise is about all answers together. One rank, or one class, may be correct less often."
+    )
