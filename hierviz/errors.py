@@ -26,7 +26,7 @@ def merged_warnings(by_title: Mapping[str, Iterable[str]]) -> list[str]:
     """Each message once, after the titles of the runs that it is about, unless it is about all."""
     titles: dict[str, list[str]] = {}
     for title, messages in by_title.items():
-        for message in messages:
+        for message in dict.fromkeys(messages):
             titles.setdefault(message, []).append(title)
     return [
         message if len(about) == len(by_title) else f"{', '.join(about)}: {message}"

@@ -1,3 +1,39 @@
+"""Runs side by side: which wins, whether the difference is real, and the tables and figures for a paper."""
+
+import streamlit as st
+
+from hierviz.ui import choices
+from hierviz.ui.charts import choose_image_format
+from hierviz.ui.compare import rules
+from hierviz.ui.compare.contest import choose_contest
+from hierviz.ui.compare.results import show_results
+from hierviz.ui.compare.splits import show_splits
+from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
 
-current_project()
+VIEWS = {
+    "overlaid": "Overlaid",
+    "multiples": "Small multiples",
+    "rules": "Inference rules",
+    "splits": "Splits",
+}
+METRICS = {"correct": "Correct", "precision": "Precision"}
+
+selection = select_runs(current_project())
+
+view = choices.buttons("View", "compare", VIEWS)
+with st.container(horizontal=True):
+    if view == "rules":
+        runs = rules.choose_runs(selection)
+    else:
+        contest = choose_contest(selection)
+    y = "correct" if view == "overlaid" else choices.select("Against recall", "compare.y", METRICS, width=130)
+    choose_image_format()
+
+if view == "rules":
+    rules.show_rules(runs, y)
+    selection.show_warnings()
+elif view == "splits":
+    show_splits(selection, contest, y)
+else:
+    show_results(selection, contest, y if view == "multiples" else None)

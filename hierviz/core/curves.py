@@ -39,6 +39,12 @@ class Sweep:
         self.thresholds = torch.cat([scores, scores.new_tensor([fronts.min_threshold])])
         self.thresholds[0] = 1
 
+    def entries_by_point(self) -> tuple[Tensor, Tensor]:
+        """Every entry of the fronts in the order of the curve, and the point that it leads to."""
+        counts = self._last_steps.diff(prepend=self._last_steps.new_tensor([-1]))
+        counts = torch.cat([counts.new_tensor([len(self._roots)]), counts])
+        return torch.cat([self._roots, self._steps]), torch.repeat_interleave(counts)
+
     def means(self, values: Tensor) -> Tensor:
         """A metric's mean at every point, from its float64 value at every entry of the fronts."""
         changes = (values[self._steps] - values[self._steps - 1]).cumsum(0)[self._last_steps]

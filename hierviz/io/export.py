@@ -1,6 +1,7 @@
 """Tables for other programs, in which a user's text stays text."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 
 import pandas as pd
@@ -8,51 +9,19 @@ import pandas as pd
 # Spreadsheets take a cell that begins like this for a formula. A plain number is none.
 _FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])(?![+-]?\d+(\.\d+)?$)")
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$!#])")
+
+
+def _greek_command(letter: str) -> str:
+    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
+    return name.title() if letter.isupper() else name.lower()
+
+
 _LATEX = str.maketrans(
     {letter: f"\\{letter}" for letter in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
     | {"±": r"$\pm$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "ε": r"$\varepsilon$", "ο": "$o$"}
-    | {
-        letter: f"$\\{name}$"
-        for letter, name in zip(
-            "αβγδζηθικλμνξπρστυφχψωΓΔΘΛΠΣΦΨΩ",
-            [
-                "alpha",
-                "beta",
-                "gamma",
-                "delta",
-                "zeta",
-                "eta",
-                "theta",
-                "iota",
-                "kappa",
-                "lambda",
-                "mu",
-                "nu",
-                "xi",
-                "pi",
-                "rho",
-                "sigma",
-                "tau",
-                "upsilon",
-                "phi",
-                "chi",
-                "psi",
-                "omega",
-                "Gamma",
-                "Delta",
-                "Theta",
-                "Lambda",
-                "Pi",
-                "Sigma",
-                "Phi",
-                "Psi",
-                "Omega",
-            ],
-            strict=True,
-        )
-    }
+    | {letter: f"$\\{_greek_command(letter)}$" for letter in "αβγδζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}
 )
 
 
@@ -66,7 +35,10 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     def defused(cell: object) -> object:
         return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
-    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(defused))
+    safe = table.copy()
+    for name, column in table.items():
+        if column.dtype.kind not in "biuf":
+            safe[name] = column.map(defused)
     return safe.rename(columns=defused).to_csv(index=False, lineterminator="\n").encode("utf-8")
 
 

@@ -7,10 +7,9 @@ import plotly.graph_objects as go
 from hierviz.analysis.evaluation import THRESHOLD, Evaluation
 from hierviz.analysis.wording import marked
 from hierviz.core.fronts import checked_threshold
-from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError
 from hierviz.plots.outlines import Point, outline, point_at
-from hierviz.plots.style import NEUTRAL, as_text, colour_at
+from hierviz.plots.style import NEUTRAL, as_text, axis_for, colour_at, hover_lines
 
 _CHOSEN = {"symbol": "circle", "size": 13, "line": {"width": 2, "color": "white"}}
 _MAJORITY = {"symbol": "diamond-open", "size": 10, "line": {"width": 2}}
@@ -92,10 +91,7 @@ class _Drawing:
         xs, ys, thresholds = zip(*rows, strict=True)
         lines = [f"<b>{self._name}</b>", *([what] if what else [])]
         lines += ["Threshold: %{customdata[0]}"] * (thresholds[0] is not None)
-        for axis, name in zip("xy", self._axes, strict=True):
-            if name != THRESHOLD:
-                metric = metric_named(name)
-                lines.append(f"{metric.title}: %{{{axis}:{'.1%' if metric.is_fraction else '.2f'}}}")
+        lines += hover_lines(*self._axes)
         unchanged = {"marker": {"opacity": marker.get("opacity", 1)}}
         self._figure.add_scatter(
             x=xs,
@@ -114,8 +110,8 @@ class _Drawing:
 
 def _layout(x: str, y: str) -> dict[str, object]:
     return {
-        "xaxis": _axis(x),
-        "yaxis": _axis(y),
+        "xaxis": axis_for(x),
+        "yaxis": axis_for(y),
         "hovermode": "closest",
         "margin": {"l": 10, "r": 10, "t": 40, "b": 10},
         "legend": {"tracegroupgap": 0},
@@ -130,11 +126,3 @@ def _layout(x: str, y: str) -> dict[str, object]:
         # A reader's zoom outlasts a new threshold, but not new axes.
         "uirevision": f"{x} {y}",
     }
-
-
-def _axis(name: str) -> dict[str, object]:
-    common = {"showgrid": True, "zeroline": False, "automargin": True}
-    if name == THRESHOLD:
-        return common | {"title": {"text": "Threshold τ"}}
-    metric = metric_named(name)
-    return common | {"title": {"text": metric.title}, "tickformat": "~%" if metric.is_fraction else ""}

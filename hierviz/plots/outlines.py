@@ -38,7 +38,7 @@ def outline(evaluation: Evaluation, x: str, y: str) -> Outline:
 
     if THRESHOLD not in (x, y):
         points = np.column_stack([curve.x, curve.y])
-        kept = _thinned(points, _POINTER_CELLS)
+        kept = thinned(points, _POINTER_CELLS)
         thresholds = _shortest_between(floors[kept], curve.ceilings[kept])
         thresholds[0] = 1
         at_leaf = evaluation.at_leaf()
@@ -52,7 +52,7 @@ def outline(evaluation: Evaluation, x: str, y: str) -> Outline:
         else:
             solid, dashed = np.vstack([solid, majority]), np.vstack([majority, dashed])
         handles, leaf = _handles_along_threshold(curve, evaluation.min_threshold, x, y), None
-    solid, dashed = (part[_thinned(part, _LINE_CELLS)] for part in (solid, dashed))
+    solid, dashed = (part[thinned(part)] for part in (solid, dashed))
     return Outline(solid, dashed, handles, majority, leaf)
 
 
@@ -79,7 +79,7 @@ def _handles_along_threshold(curve: Curve, lowest: float, x: str, y: str) -> Flo
     return np.column_stack([*axes, thresholds])
 
 
-def _thinned(points: Floats, cells: int) -> Indices:
+def thinned(points: Floats, cells: int = _LINE_CELLS) -> Indices:
     """The ends, and each point that enters another cell of a grid: no other is a cell away from these."""
     if len(points) < cells // 2:
         return np.arange(len(points))

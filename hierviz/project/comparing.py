@@ -1,5 +1,6 @@
 """All of a project's runs on one split. A broken run doesn't stop the others."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import torch
@@ -11,7 +12,7 @@ from hierviz.core.fronts import checked_threshold
 from hierviz.errors import InputError, choose
 from hierviz.project.folder import Folder
 from hierviz.project.loading import covers, load_tree, run_on_split
-from hierviz.project.manifest import Manifest
+from hierviz.project.manifest import Manifest, distinct_titles
 
 
 @dataclass(frozen=True)
@@ -53,3 +54,16 @@ def evaluate_split(
         if progress:
             progress(done, len(names))
     return results
+
+
+def seed_groups(manifest: Manifest, titles: Mapping[str, str]) -> dict[str, list[str]]:
+    """From {name: title} to the names under each title, where runs of one group go under the group's."""
+    members: dict[tuple[bool, str], list[str]] = {}
+    for name in titles:
+        group = manifest.runs[name].group
+        members.setdefault((bool(group), group or name), []).append(name)
+    by_first = {names[0]: names for names in members.values()}
+    headings = {
+        names[0]: group if len(names) > 1 else titles[names[0]] for (_, group), names in members.items()
+    }
+    return {title: by_first[first] for first, title in distinct_titles(headings).items()}

@@ -13,6 +13,7 @@ from hierviz.analysis.suggestions import other_readings
 from hierviz.core.columns import named_nodes
 from hierviz.core.engine import Options, Progress
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.memo import Memo
 from hierviz.core.parametrisations import parametrisation_named
 from hierviz.errors import InputError, choose
 from hierviz.io.class_lists import load_classes
@@ -25,7 +26,6 @@ from hierviz.io.scores import load_scores
 from hierviz.project.folder import Folder
 from hierviz.project.heads import head_scores
 from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split
-from hierviz.project.memo import Memo
 
 _taxonomies: Memo[Hierarchy] = Memo(4)
 _class_sets: Memo[ClassSet] = Memo(4)
@@ -164,11 +164,15 @@ class RunOnSplit:
         """The run's own, and the others that take scores of its width."""
         return _fitting.get(self._key(), lambda: other_readings(self.inputs()))
 
-    def _key(self) -> Hashable:
+    def entries(self) -> list[str | None]:
+        """The files of the run and the split."""
         run, split = self.run, self.split
         scores = (
             [run.scores[self.split_name]] if self.split_name in run.scores else [run.head, split.features]
         )
-        entries = [*scores, run.classes, split.labels, split.classes, split.examples]
+        return [*scores, run.classes, split.labels, split.classes, split.examples]
+
+    def _key(self) -> Hashable:
+        run, split, entries = self.run, self.split, self.entries()
         settings = (run.parametrisation, run.order, run.temperature, split.labels_as, split.unseen)
         return _hierarchy_key(self.folder, self.hierarchy), settings, *entries, self.folder.stamp(entries)

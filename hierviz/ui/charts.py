@@ -5,9 +5,23 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from hierviz.plots.style import CHART_CONFIG
+from hierviz.plots.style import chart_config
+from hierviz.ui import choices
+
+IMAGE_FORMAT = "image"
 
 
 def show_figure(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
     """`alt` describes it to a screen reader. The other options are those of `st.plotly_chart`."""
-    st.plotly_chart(figure, key=key, alt=alt, config=CHART_CONFIG, **options)
+    config = chart_config("svg" if choices.chosen(IMAGE_FORMAT) == "svg" else "png", key)
+    st.plotly_chart(figure, key=key, alt=alt, config=config, **options)
+
+
+def choose_image_format() -> None:
+    choices.select(
+        "Save figures as",
+        IMAGE_FORMAT,
+        {"png": "PNG", "svg": "SVG"},
+        help="What the camera button at the top of every chart saves.",
+        width=130,
+    )

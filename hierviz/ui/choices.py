@@ -60,6 +60,22 @@ def select(
     return str(value)
 
 
+def buttons(label: str, name: str, titles: Mapping[str, str]) -> str:
+    """As `select`, for a few options that are all on show."""
+    key = f"choice {name}"
+    value = st.session_state[key] = next(v for v in (chosen(name), *titles) if v in titles)
+    st.segmented_control(
+        label,
+        list(titles),
+        format_func=titles.__getitem__,
+        key=key,
+        required=True,
+        on_change=lambda: choose(name, st.session_state[key]),
+        label_visibility="collapsed",
+    )
+    return str(value)
+
+
 def select_several(
     label: str, name: str, titles: Mapping[str, str], default: list[str], **options: Any
 ) -> list[str]:

@@ -1,7 +1,5 @@
 """The parts of the Curves page."""
 
-import html
-
 import streamlit as st
 
 from hierviz.analysis.evaluation import THRESHOLD
@@ -12,6 +10,7 @@ from hierviz.plots import plot_curves
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.messages import showing_errors
+from hierviz.ui.run_lines import show_run_lines
 from hierviz.ui.selection import Selection, ShownRun, reading_choice
 
 _CHART = "curves"
@@ -60,13 +59,10 @@ def _take_clicked_threshold() -> None:
 
 
 def show_operating_points(selection: Selection) -> None:
-    lines = (
-        f'<div><span style="color: {run.colour}">●</span> '
-        f"<b>{html.escape(marked(run.title, run.evaluation))}</b>: "
-        f"{operating_point(run.evaluation, selection.threshold)}</div>"
+    show_run_lines(
+        (run.colour, marked(run.title, run.evaluation), operating_point(run.evaluation, selection.threshold))
         for run in selection.runs
     )
-    st.html(f'<div style="overflow-wrap: anywhere">{"".join(lines)}</div>')
 
 
 def show_parametrisation(run: ShownRun) -> None:

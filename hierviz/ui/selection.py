@@ -97,13 +97,13 @@ def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Lim
     if wanted and wanted != stored.run.parametrisation:
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
             source = stored.read_as(wanted)
-            evaluation = _evaluated(source, title)
+            evaluation = evaluated(source, title)
             other = f"{title}, read as {PARAMETRISATIONS[wanted].title}"
             return ShownRun(name, other, colour, stored, source, evaluation)
         choices.choose(reading_choice(name), stored.run.parametrisation)
-    return ShownRun(name, title, colour, stored, stored, _evaluated(stored, title))
+    return ShownRun(name, title, colour, stored, stored, evaluated(stored, title))
 
 
-def _evaluated(source: RunOnSplit, title: str) -> Evaluation:
+def evaluated(source: RunOnSplit, title: str) -> Evaluation:
     with progress_bar(f"Evaluating {title}") as progress, st.spinner(plain(f"Reading {title}")):
         return source.evaluation(progress=progress)

@@ -60,4 +60,23 @@ def for_demo(command: ArgumentParser) -> None:
 
 
 def for_report(command: ArgumentParser) -> None:
-    pass
+    command.add_argument("project", metavar="PROJECT", help="a folder with a hierviz.toml")
+    command.add_argument("--output", "-o", default="report.html", metavar="F", help="default: %(default)s")
+    command.add_argument(
+        "--pdf", metavar="DIR", help="also write each figure there as PDF; needs hierviz[pdf]"
+    )
+    command.add_argument("--split", metavar="NAME", help="default: the project's first")
+    command.add_argument(
+        "--baseline", metavar="RUN", help="a run's name or title, or a group (default: the first)"
+    )
+    command.add_argument(
+        "--level",
+        type=float,
+        action="append",
+        default=[],
+        metavar="C",
+        help="a further R@C, such as 0.99; may be repeated",
+    )
+    command.add_argument("--resamples", type=int, default=1000, metavar="N", help="default: %(default)s")
+    command.add_argument("--seed", type=int, default=0, help="of the resampling (default: %(default)s)")
+    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")

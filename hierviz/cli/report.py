@@ -1,0 +1,62 @@
+"""`hierviz report`: a project's comparison as one HTML file, and its figures as PDF."""
+
+from argparse import Namespace
+
+from hierviz.analysis.comparison import Comparison
+from hierviz.analysis.comparison.comparisons import LEVELS
+from hierviz.cli.terminal import progress_bar
+from hierviz.errors import InputError, choose, merged_warnings, warn_of
+from hierviz.io.output import replacing
+from hierviz.plots.pdf import check_pdf_is_possible, write_pdfs
+from hierviz.plots.report import Report
+from hierviz.plots.style import colour_at
+from hierviz.project.comparing import evaluate_split, seed_groups
+from hierviz.project.folder import Folder
+from hierviz.project.loading import run_on_split
+from hierviz.project.locations import absolute
+from hierviz.project.manifest import read_manifest
+
+
+def run(options: Namespace) -> None:
+    if options.pdf is not None:
+        check_pdf_is_possible()
+    if not options.output.lower().endswith((".html", ".htm")):
+        raise InputError("The report is an HTML file. Give --output a name that ends in .html.")
+    with replacing(options.output) as file:
+        report = _report(options)
+        file.write(report.html().encode("utf-8"))
+    print(options.output)
+    if options.pdf is not None:
+        print(*write_pdfs(report.figures, absolute(options.pdf)), sep="\n")
+
+
+def _report(options: Namespace) -> Report:
+    folder = Folder.at(options.project)
+    manifest = read_manifest(folder.path)
+    with progress_bar("Evaluating", "runs") as progress:
+        results = evaluate_split(folder, manifest, options.split, device=options.device, progress=progress)
+    problems = [f"{name} is left out: {reason}" for name, reason in results.errors.items()]
+    if not results.evaluations:
+        raise InputError(" ".join([f"No run has a result on the split {results.split!r}.", *problems]))
+    titles = {name: title for name, title in manifest.run_titles().items() if name in results.evaluations}
+    warn_of(
+        [
+            *problems,
+            *merged_warnings({titles[name]: run.warnings for name, run in results.evaluations.items()}),
+        ]
+    )
+
+    groups = seed_groups(manifest, titles)
+    known_as = {name: title for title, names in groups.items() for name in (title, *names)}
+    comparison = Comparison(
+        {title: [results.evaluations[name] for name in names] for title, names in groups.items()},
+        baseline=None if options.baseline is None else choose(known_as, options.baseline, "run"),
+        levels=[*LEVELS, *options.level],
+    )
+    with progress_bar("Resampling", "resamples") as progress:
+        differences = comparison.differences(
+            resamples=options.resamples, seed=options.seed, progress=progress
+        )
+    sources = [run_on_split(folder, manifest, name, results.split) for name in titles]
+    colours = {title: colour_at(list(manifest.runs).index(names[0])) for title, names in groups.items()}
+    return Report(manifest.title, comparison, differences, sources, colours, problems)

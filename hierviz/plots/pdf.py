@@ -1,0 +1,47 @@
+"""Figures as vector PDF files, drawn by a Chrome that is kept off the network."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+import plotly.graph_objects as go
+
+from hierviz.errors import InputError
+from hierviz.io.output import replacing
+
+_WIDTH = 1100
+_OFFLINE = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
+
+
+def check_pdf_is_possible() -> None:
+    if find_spec("kaleido") is None:
+        raise InputError('PDF figures need the "pdf" extra, or just `pip install kaleido`.')
+
+
+def write_pdfs(figures: Mapping[str, go.Figure], folder: Path) -> list[Path]:
+    import kaleido
+    from choreographer.browsers import Chromium
+
+    class OfflineChromium(Chromium):
+        def get_cli(self) -> list[str]:
+            return [*super().get_cli(), *_OFFLINE]
+
+    # If this fails, so does the first file, with the reason.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"{name}.pdf" for name in figures]
+    for path, figure in zip(paths, figures.values(), strict=True):
+        page = {"format": "pdf", "width": _WIDTH, "height": figure.layout.height}
+        try:
+            # Left to itself, it loads MathJax from the internet.
+            content = kaleido.calc_fig_sync(
+                figure, opts=page, kopts={"mathjax": False, "browser_cls": OfflineChromium}
+            )
+        except kaleido.errors.ChromeNotFoundError:
+            raise InputError(
+                "PDF figures need Chrome or Chromium. Install one, or set BROWSER_PATH."
+            ) from None
+        with replacing(path) as file:
+            file.write(content)
+    return paths

@@ -1,0 +1,80 @@
+"""A comparison as one HTML file that needs no network."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+
+import plotly.graph_objects as go
+from jinja2 import Environment, StrictUndefined
+from plotly.offline import get_plotlyjs
+
+from hierviz.analysis.comparison import Comparison, Differences, table_text
+from hierviz.analysis.comparison.differences import UNPAIRED
+from hierviz.analysis.comparison.tables import difference_cells, figure_cells
+from hierviz.analysis.comparison.weighted import figures_for
+from hierviz.errors import merged_warnings
+from hierviz.plots.comparisons import plot_comparison, plot_differences
+from hierviz.plots.style import chart_config
+from hierviz.project.loading import RunOnSplit
+from hierviz.project.provenance import input_digests, versions
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    title: str
+    comparison: Comparison
+    differences: Differences
+    sources: Sequence[RunOnSplit]
+    colours: Mapping[str, str]
+    problems: Sequence[str] = ()
+    """Why other runs are missing."""
+
+    @cached_property
+    def figures(self) -> dict[str, go.Figure]:
+        figures = {"curves": plot_comparison(self.comparison, colours=self.colours)}
+        if len(self.comparison.runs) > 1:
+            figures["multiples"] = plot_comparison(self.comparison, multiples=True, colours=self.colours)
+        if self.differences.titles:
+            figures["differences"] = plot_differences(self.comparison, self.differences, colours=self.colours)
+        return {name: figure.update_layout(template="plotly_white") for name, figure in figures.items()}
+
+    def html(self) -> str:
+        comparison, differences = self.comparison, self.differences
+        warnings = {
+            title: [warning for run in seeds for warning in run.warnings]
+            for title, seeds in comparison.runs.items()
+        }
+        template = files("hierviz.plots").joinpath("report.html").read_text(encoding="utf-8")
+        return (
+            Environment(autoescape=True, undefined=StrictUndefined)
+            .from_string(template)
+            .render(
+                title=self.title,
+                sources=self.sources,
+                tree=comparison.runs[comparison.baseline][0].tree,
+                examples=len(comparison.runs[comparison.baseline][0]),
+                differences=differences,
+                notes=[
+                    *self.problems,
+                    *merged_warnings(warnings),
+                    *(f"{run} {UNPAIRED}." for run in differences.unpaired),
+                ],
+                figure_cells=figure_cells(comparison),
+                difference_cells=difference_cells(comparison, differences),
+                explained=figures_for(comparison.levels).values(),
+                exports={
+                    name: table_text(comparison, name.lower(), differences)
+                    for name in ("LaTeX", "Markdown", "CSV")
+                },
+                charts={
+                    name: figure.to_html(
+                        chart_config("svg", name), include_plotlyjs=False, full_html=False, div_id=name
+                    )
+                    for name, figure in self.figures.items()
+                },
+                plotly=get_plotlyjs(),
+                versions=versions(),
+                digests=input_digests(self.sources),
+            )
+        )

@@ -1,3 +1,0 @@
-from hierviz.core.memo import Memo
-
-__all__ = ["Memo"]

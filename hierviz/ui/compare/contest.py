@@ -1,0 +1,67 @@
+"""What is compared: the chosen runs in their groups, the baseline, and the levels."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import streamlit as st
+
+from hierviz.analysis.comparison import Comparison
+from hierviz.analysis.comparison.comparisons import LEVELS
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.errors import InputError, quoted
+from hierviz.project.comparing import seed_groups
+from hierviz.ui import choices
+from hierviz.ui.messages import showing_errors
+from hierviz.ui.selection import Selection, ShownRun
+
+
+@dataclass(frozen=True)
+class Contest:
+    groups: dict[str, list[ShownRun]]
+    comparison: Comparison
+
+    @property
+    def colours(self) -> dict[str, str]:
+        return {title: runs[0].colour for title, runs in self.groups.items()}
+
+
+def choose_contest(selection: Selection) -> Contest:
+    alone = {run.title: [run] for run in selection.runs}
+    groups = _grouped(selection)
+    baseline_place, levels_place = st.container(width=260), st.container(width=170)
+    if len(groups) < len(alone):
+        ways = {"mean": "Mean and spread", "each": "Each by itself"}
+        groups = groups if choices.select("Seeds of a group", "seeds", ways, width=170) == "mean" else alone
+    titles = {runs[0].name: title for title, runs in groups.items()}
+    with baseline_place:
+        baseline = titles[choices.select("Baseline", "run-baseline", titles)]
+    levels = list(LEVELS)
+    with levels_place, showing_errors():
+        typed = choices.text(
+            "Also recall at, % correct",
+            "levels",
+            placeholder="Such as 80, 99",
+            help="Further columns like R@95C.",
+        )
+        levels += map(_level, typed.replace(",", " ").replace("%", " ").split())
+    return Contest(groups, Comparison(_evaluations(groups), baseline=baseline, levels=levels))
+
+
+def _grouped(selection: Selection) -> dict[str, list[ShownRun]]:
+    """A run that is read in another way for the moment is no seed of its group."""
+    usual = {run.name: run for run in selection.runs if run.source is run.stored}
+    named = seed_groups(selection.manifest, {name: run.title for name, run in usual.items()})
+    groups = {title: [usual[name] for name in names] for title, names in named.items()}
+    return groups | {run.title: [run] for run in selection.runs if run.name not in usual}
+
+
+def _evaluations(groups: dict[str, list[ShownRun]]) -> dict[str, Sequence[Evaluation]]:
+    return {title: [run.evaluation for run in runs] for title, runs in groups.items()}
+
+
+def _level(text: str) -> float:
+    with suppress(ValueError):
+        if 1 <= (percent := float(text)) <= 100:
+            return round(percent / 100, 12)
+    raise InputError(f"{quoted(text)} is not a percentage from 1 to 100.")

@@ -1,0 +1,67 @@
+"""The same models under other rules of inference."""
+
+import pandas as pd
+import streamlit as st
+
+from hierviz.analysis.comparison import rule_curve
+from hierviz.analysis.comparison.rules import RULES, obstacle_to
+from hierviz.analysis.wording import marked
+from hierviz.core.metrics import METRICS
+from hierviz.plots.comparisons import plot_rules
+from hierviz.ui import choices
+from hierviz.ui.charts import show_figure
+from hierviz.ui.messages import plain, progress_bar
+from hierviz.ui.selection import Selection, ShownRun
+
+_TABLED = ("correct", "recall", "precision", "f1", "distance")
+
+
+def choose_runs(selection: Selection) -> list[ShownRun]:
+    titles = {run.name: run.title for run in selection.runs}
+    names = choices.select_several("Models", "runs-ruled", titles, list(titles)[:1], width=420)
+    return [run for run in selection.runs if run.name in names]
+
+
+def show_rules(runs: list[ShownRun], y: str) -> None:
+    if not runs:
+        st.info("Choose one or more models above.")
+        return
+    switches, chart = st.columns([1, 4])
+    with switches:
+        rules = [name for name in RULES if _is_chosen(name, runs)]
+    served = [
+        (run, RULES[name]) for run in runs for name in rules if not obstacle_to(run.evaluation, RULES[name])
+    ]
+    with chart:
+        with progress_bar("Applying the rules") as progress:
+            for done, (run, rule) in enumerate(served, 1):
+                rule_curve(run.evaluation, rule.name)
+                progress(done, len(served))
+        colours = {run.title: run.colour for run in runs}
+        figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
+        show_figure(figure, "rules", "A curve or a point for each rule. The table below has the points.")
+
+    rows = [
+        {"Run": marked(run.title, run.evaluation), "Rule": rule.title}
+        | {name: rule_curve(run.evaluation, rule.name, name, name)[name].item() for name in _TABLED}
+        for run, rule in served
+        if rule.parameter is None
+    ]
+    columns = {
+        name: st.column_config.NumberColumn(METRICS[name].title, help=METRICS[name].help, format="%.3f")
+        for name in _TABLED
+    }
+    if rows:
+        st.dataframe(pd.DataFrame(rows), hide_index=True, height="content", column_config=columns)
+
+
+def _is_chosen(name: str, runs: list[ShownRun]) -> bool:
+    rule = RULES[name]
+    reasons = {run.title: reason for run in runs if (reason := obstacle_to(run.evaluation, rule))}
+    is_disabled = len(reasons) == len(runs)
+    is_on = st.checkbox(
+        rule.title, not is_disabled, help=rule.help, disabled=is_disabled, key=f"{name} {is_disabled}"
+    )
+    for title, reason in reasons.items():
+        st.caption(plain(reason if len(runs) == 1 else f"Not for {title}. {reason}"))
+    return is_on
