@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hierviz import losses, plots
+    from hierviz.analysis.deployment import Policy, load_policy
     from hierviz.analysis.evaluating import evaluate
     from hierviz.analysis.evaluation import Evaluation
     from hierviz.core.columns import siblings_together

@@ -74,4 +74,5 @@ def test_a_wheel_serves_the_demo_from_any_folder(page, serve, tmp_path):
 
     page.goto(serve(package=site))
     expect(page.locator(".js-plotly-plot .legend")).to_contain_text("From the wheel")
-    expect(page.get_by_text("Deploy", exact=True)).to_have_count(0)
+    # Streamlit's own button, which the shipped configuration hides.
+    expect(page.get_by_role("button", name="Deploy", exact=True)).to_have_count(0)
