@@ -1,0 +1,141 @@
+"""What all losses share: their columns, their targets and the checks on both."""
+
+from collections.abc import Iterable
+from typing import ClassVar, Literal, get_args
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hierviz.core.arrays import Indices
+from hierviz.core.columns import Span, named_nodes, unnamed_columns
+from hierviz.core.devices import working_dtype
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import parametrisation_named
+from hierviz.core.reductions import index_buffer
+from hierviz.errors import InputError, quoted
+from hierviz.io.matching.class_set import ClassSet, lowest
+from hierviz.losses.hyperparameters import Hyperparameter
+from hierviz.losses.lineages import Lineages
+
+Reduction = Literal["mean", "sum", "none"]
+Classes = Iterable[object] | None
+
+
+class Loss(nn.Module):
+    """`loss(theta, targets)`, for logits of shape (..., num_outputs) and integer targets of shape (...).
+
+    A target is a position in `classes`: the data set's own class order, by default the tree's leaves. A class
+    with others below it is a coarse label, and one at the root has loss 0. A larger tree is cut down to the
+    classes. `reduction` is "mean", "sum" or "none". The result is float64 for float64 logits and otherwise
+    float32. A loss has no parameters, and adds nothing to a checkpoint.
+
+    >>> from hierviz.losses import SoftMaxMargin
+    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    >>> loss = SoftMaxMargin(tree, alpha=0.0, classes=["owl", "jay", "cat"])
+    >>> loss.parametrisation, loss.columns
+    ('descendant_softmax', ('bird', 'owl', 'jay', 'cat'))
+    >>> loss(torch.zeros(2, loss.num_outputs), torch.tensor([0, 2])).exp()
+    tensor(4.)
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    help: ClassVar[str]
+    parametrisation: ClassVar[str]
+    """How `evaluate` and `Confidences` read the logits of a model that was trained with this loss."""
+    hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = ()
+
+    classes: tuple[str, ...]
+    """The id of the node that each target stands for."""
+    columns: tuple[str, ...]
+    """The id of each logit's node: the `classes` to give to `evaluate`. Leaves keep the data set's order."""
+    num_outputs: int
+
+    def __init__(self, tree: Hierarchy, *, classes: Classes = None, reduction: Reduction = "mean") -> None:
+        super().__init__()
+        if not isinstance(tree, Hierarchy):
+            raise InputError(
+                f"The tree is a {type(tree).__name__}. Give a Hierarchy, as from load_hierarchy."
+            )
+        if reduction not in get_args(Reduction):
+            raise InputError(f'The reduction is {quoted(reduction)}. Use "mean", "sum" or "none".')
+        tree, labels = _cut_to_classes(tree, classes)
+        span = parametrisation_named(self.parametrisation).spans[0]
+        columns = span.nodes(tree).copy()
+        if classes is not None or span is Span.LEAVES:
+            # `evaluate` reads integer labels as positions among the leaves in column order.
+            columns[tree.child_counts[columns] == 0] = list(
+                dict.fromkeys(labels[tree.child_counts[labels] == 0])
+            )
+
+        self.reduction = reduction
+        self.classes = tuple(tree.ids[node] for node in labels)
+        self.columns = tuple(tree.ids[node] for node in columns)
+        self.num_outputs = len(columns)
+        self._has_inner_labels = bool(tree.child_counts[labels].any())
+        self._labels = index_buffer(labels)
+        self._lineages = Lineages(tree, columns)
+        self._plan(tree, columns)
+
+    def _plan(self, tree: Hierarchy, columns: Indices) -> None:
+        """Sets up what depends on the tree, and on the node of each column."""
+
+    def _losses(self, theta: Tensor, labels: Tensor) -> Tensor:
+        """For each row and its label's node. Any finite value will do for a label at the root."""
+        raise NotImplementedError
+
+    def forward(self, theta: Tensor, targets: Tensor) -> Tensor:
+        labels = self._labels.index_select(0, self._checked_targets(theta, targets))
+        batch = theta.reshape(-1, self.num_outputs).to(working_dtype(theta.dtype))
+        losses = self._losses(batch, labels).where(labels > 0, 0) if len(batch) else batch.sum(1)
+        if self.reduction == "none":
+            return losses.reshape(theta.shape[:-1])
+        return losses.mean() if self.reduction == "mean" else losses.sum()
+
+    def _checked_targets(self, theta: Tensor, given: Tensor) -> Tensor:
+        if not isinstance(theta, Tensor) or theta.shape[-1:] != (self.num_outputs,):
+            found = f"have shape {tuple(theta.shape)}" if isinstance(theta, Tensor) else "are not a tensor"
+            raise InputError(
+                f"The logits {found}, but {self.title} needs a tensor with {self.num_outputs:,} columns. "
+                "Give the model's last layer `loss.num_outputs` outputs."
+            )
+        if theta.device != self._labels.device:
+            raise InputError(
+                f"The logits are on {theta.device}, and the loss on {self._labels.device}. "
+                "Move it with `loss.to(device)`."
+            )
+        try:
+            targets = torch.as_tensor(given)
+        except (TypeError, ValueError, RuntimeError):
+            raise InputError("The targets are not numbers. Give positions in `loss.classes`.") from None
+        if targets.is_floating_point() or targets.dtype == torch.bool or targets.shape != theta.shape[:-1]:
+            raise InputError(
+                f"The targets are {targets.dtype} of shape {tuple(targets.shape)}. Give integers of shape "
+                f"{tuple(theta.shape[:-1])}: a position in `loss.classes` for each row."
+            )
+        targets = targets.reshape(-1).long()
+        # Looking at values would make a GPU wait. There, torch's own bounds check stops a bad target.
+        if targets.is_cpu and (outside := (targets < 0) | (targets >= len(self.classes))).any():
+            raise InputError(
+                f"A target is {int(targets[outside][0])}, but positions in `classes` run from 0 to "
+                f"{len(self.classes) - 1:,}. To use inner labels, list those nodes in `classes` too."
+            )
+        return targets.to(theta.device)
+
+    def extra_repr(self) -> str:
+        settings = (f"{setting.name}={getattr(self, setting.name)}" for setting in self.hyperparameters)
+        return ", ".join([f"num_outputs={self.num_outputs}", *settings, f"reduction={self.reduction!r}"])
+
+
+def _cut_to_classes(taxonomy: Hierarchy, classes: Classes) -> tuple[Hierarchy, Indices]:
+    """The tree whose leaves are the lowest classes, and each class's node in it."""
+    if isinstance(classes, str):
+        raise InputError(f"`classes` is the text {quoted(classes)}. Give a list of ids or names.")
+    nodes = (
+        unnamed_columns(taxonomy, Span.LEAVES).nodes if classes is None else named_nodes(taxonomy, classes)
+    )
+    if not np.any(nodes):
+        raise InputError("There is no class below the root. Give at least one.")
+    kept = ClassSet(taxonomy, lowest(taxonomy, nodes))
+    return kept.tree, kept.nearest[nodes]

@@ -1,0 +1,67 @@
+"""Losses for one softmax over all nodes but the root."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hierviz.core.arrays import Indices
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.reductions import index_buffer
+from hierviz.losses.base import Classes, Loss, Reduction
+from hierviz.losses.hyperparameters import Hyperparameter
+from hierviz.losses.lineages import subtree_ranges
+from hierviz.losses.ranges import Ranges, log_sum_exp
+
+_MARGIN = Hyperparameter("alpha", "α", "The margin by which the label should beat every wrong node.", 5.0)
+
+
+class SoftMaxDescendant(Loss):
+    """For each u on the label's path, a cross-entropy against the nodes unrelated to u, divided by |L(u)|."""
+
+    name = "soft_max_descendant"
+    title = "Soft-max-descendant"
+    help = "Each node on the label's path competes with the nodes that are neither above nor below it."
+    parametrisation = "descendant_softmax"
+
+    def _plan(self, tree: Hierarchy, columns: Indices) -> None:
+        starts, stops = subtree_ranges(tree, columns)
+        self._ranges = Ranges(starts[columns])
+        self._starts, self._stops, self._sizes = map(index_buffer, (starts, stops, tree.sizes))
+
+    def _losses(self, theta: Tensor, labels: Tensor) -> Tensor:
+        lineages = self._lineages
+        paths = lineages.paths(labels)
+        own = lineages.logits_of(theta, paths)
+        # Depth first and without the path, u's rivals are all that lies before or after its subtree.
+        off_path = lineages.without_path(theta, labels)
+        starts = torch.cat([torch.zeros_like(paths), self._stops[paths]], 1)
+        stops = torch.cat([self._starts[paths], torch.full_like(paths, self.num_outputs)], 1)
+        before, after = self._ranges(off_path, starts, stops).chunk(2, 1)
+        steps = log_sum_exp(torch.stack([own, before, after]), 0) - own
+        return (steps / self._sizes[paths]).where(paths > 0, 0).sum(1)
+
+
+class SoftMaxMargin(Loss):
+    """Cross-entropy over all nodes, once α is added to those that are neither above nor below the label."""
+
+    name = "soft_max_margin"
+    title = "Soft-max-margin"
+    help = "One cross-entropy over all nodes, in which wrong nodes must lose by a margin."
+    parametrisation = "descendant_softmax"
+    hyperparameters = (_MARGIN,)
+
+    def __init__(
+        self,
+        tree: Hierarchy,
+        alpha: float = _MARGIN.default,
+        classes: Classes = None,
+        *,
+        reduction: Reduction = "mean",
+    ) -> None:
+        super().__init__(tree, classes=classes, reduction=reduction)
+        self.alpha = _MARGIN.checked(alpha)
+
+    def _losses(self, theta: Tensor, labels: Tensor) -> Tensor:
+        # Lowering the correct nodes, the label among them, is the same as raising the others.
+        lowered = theta.add(self._lineages.related(labels), alpha=-self.alpha)
+        return functional.cross_entropy(lowered, self._lineages.column_of[labels], reduction="none")
