@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from hierviz.core.columns import named_nodes
-from hierviz.errors import InputError
+from hierviz.errors import InputError, choose, quoted
 from hierviz.io.class_lists import load_classes
 from hierviz.io.matching.inputs import Inputs
 from hierviz.project.editing import Edit
@@ -46,6 +46,17 @@ def set_class_set(edit: Edit, classes: Any) -> None:
         except InputError as error:
             raise InputError(f"{run.title} would not fit that class set: {error}") from None
     edit.set_hierarchy(hierarchy)
+
+
+def set_images(edit: Edit, name: str | None, images: str | None) -> None:
+    splits = edit.present.splits
+    name = name or next(iter(splits), "")
+    split = choose(splits, name, "split")
+    if images is not None:
+        if not (path := edit.folder.locate_start(images)).is_dir():
+            raise InputError(f"There is no folder {quoted(images)}. Give the one that holds the images.")
+        images = edit.folder.entry_for(path)
+    edit.set_split(name, replace(split, images=images))
 
 
 def _pinned(edit: Edit, run: Run, inputs: Inputs) -> Run:
