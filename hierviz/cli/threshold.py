@@ -9,12 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from hierviz.analysis.deployment import Deployment, deploy, partition, target_costs
-from hierviz.analysis.deployment.deploying import records_of
+from hierviz.analysis.deployment.deploying import records_of, rounded_up
+from hierviz.analysis.deployment.partitioning import from_splits
 from hierviz.analysis.evaluating import evaluate_model
 from hierviz.analysis.evaluation import Evaluation, model_of
 from hierviz.analysis.guarantee import as_percent
 from hierviz.analysis.model import Model
-from hierviz.analysis.wording import marked
+from hierviz.analysis.wording import marked, threshold_text
 from hierviz.cli.arguments import parser
 from hierviz.cli.flags import flag, hierarchy_settings, model_settings
 from hierviz.cli.terminal import no_parametrisation, progress_bar
@@ -35,7 +36,7 @@ _FOR_A_PROJECT = ("run", "split", "report_on")
 _DIVIDING = ("share", "seed", "group_by", "one_per_group", "within", "without", "fit_temperature")
 _FOR_EITHER = (
     *_DIVIDING,
-    *("project", "min_threshold", "device", "policy", "costs", "json"),
+    *("project", "min_threshold", "device", "policy", "costs", "present", "json"),
     *("correct", "confidence_level", "only_rank", "only_node"),
 )
 _FILES = ("hierarchy", "names", "scores", "labels", "examples", "classes")
@@ -58,8 +59,13 @@ def run(options: Namespace) -> None:
     with progress_bar("Fitting the temperature", "steps") as progress:
         settings = {name: getattr(options, name) for name in _DIVIDING}
         parts = partition(found.calibration, found.held_out, progress=progress, **settings)
+    parts = from_splits(parts, found.source.get("split"), options.report_on)
     deployment = deploy(parts, options.correct, options.confidence_level)
     costs = target_costs(parts, options.confidence_level) if options.costs else None
+    present = None
+    if options.present is not None:
+        means = parts.held_out_before.at(options.present)
+        present = {"threshold": options.present, "correct": means["correct"], "recall": means["recall"]}
 
     if options.policy is not None:
         check_not_an_input(options.policy, (getattr(options, name) for name in _FILES + _REPORT_FILES))
@@ -72,10 +78,13 @@ def run(options: Namespace) -> None:
             "order_assumed": parts.calibration.order_assumed,
             **deployment.evidence(),
             **({} if costs is None else {"costs": records_of(costs)}),
+            **({} if present is None else {"present": present}),
         }
         print(json.dumps(record, indent=2))
     else:
-        _print_report(found.source["run"], deployment, costs)
+        _print_report(found.source["run"], deployment, present)
+        if costs is not None:
+            _print_table(costs.assign(threshold=costs["threshold"].map(rounded_up, na_action="ignore")))
 
 
 def _files(options: Namespace) -> _Evaluated:
@@ -111,7 +120,7 @@ def _files(options: Namespace) -> _Evaluated:
     others = replace(
         sources, scores=options.report_scores, labels=options.report_labels, examples=options.report_examples
     )
-    if others.scores == sources.scores:
+    if Path(others.scores).resolve() == Path(sources.scores).resolve():
         raise InputError("--report-scores are the scores that calibrate. Give others, or use --share.")
     held_out = evaluated(match_inputs(tree, others, inputs.kind, inputs.class_set))
     return _Evaluated(found.source | {"held_out": Path(others.scores).name}, found.calibration, held_out)
@@ -153,7 +162,7 @@ def _candidates(options: Namespace, tree: Hierarchy) -> tuple[str, ...] | None:
     return tuple(allowed_answers(tree, options.only_rank, options.only_node))
 
 
-def _print_report(title: str, deployment: Deployment, costs: pd.DataFrame | None) -> None:
+def _print_report(title: str, deployment: Deployment, present: dict[str, float] | None) -> None:
     parts, (low, high) = deployment.parts, deployment.interval
     print(marked(title, parts.calibration), deployment.promise, "", sep="\n")
     print(f"threshold    {deployment.threshold!r}")
@@ -163,6 +172,13 @@ def _print_report(title: str, deployment: Deployment, costs: pd.DataFrame | None
     level = as_percent(deployment.guarantee.confidence_level)
     print(f"correct      {deployment.held_out['correct']:.4f} ({level} interval {low:.4f} to {high:.4f})")
     print(f"recall       {deployment.held_out['recall']:.4f}")
-    for table in (deployment.answers, costs):
-        if table is not None:
-            print("", table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"), sep="\n")
+    if present is not None:
+        print(
+            f"Your threshold, {threshold_text(present['threshold'])}, gives correct {present['correct']:.4f} "
+            f"and recall {present['recall']:.4f}, with no guarantee."
+        )
+    _print_table(deployment.answers)
+
+
+def _print_table(table: pd.DataFrame) -> None:
+    print("", table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"), sep="\n")

@@ -120,9 +120,10 @@ def plot_reliability(
     Below the diagonal, confidences are too high. A marker grows with its bin's share of the examples, and
     the legend gives each calibration error.
     """
+    mark = " (order assumed)" * any(diagram.order_assumed for diagram in diagrams.values())
     figure = go.Figure(
         layout={
-            "xaxis": _shares("Confidence") | {"range": [0, 1.02]},
+            "xaxis": _shares("Confidence" + mark) | {"range": [0, 1.02]},
             "yaxis": _shares("Correct") | {"range": [0, 1.02]},
             "margin": _MARGIN | {"t": 20},
             "legend": {"title": {"text": "Calibration error"}, "itemsizing": "constant"},

@@ -1,8 +1,9 @@
 """Which examples fit the temperature, which calibrate the threshold, and which are left to check it."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -71,7 +72,7 @@ def partition(
         within: Use only the examples whose label is at or below one of these nodes.
         without: Leave out the examples whose label is at or below one of these nodes.
         fit_temperature: Take a third of the calibration examples, at most 2,000, to fit a temperature.
-        progress: Called with the steps of fitting that are done, and their total.
+        progress: Called with the steps of fitting that are done and their total, then with the rows reread.
     """
     tree = labelled_of(evaluation).tree
     if not isinstance(seed, int | np.integer) or seed < 0:
@@ -107,7 +108,7 @@ def partition(
         fitting, calibration = _in_two(calibration, count, group_by, random)
         fitted = temperature.fit_temperature(fitting, progress=progress)
         calibration, held_out = (
-            evaluated_again(part, temperature=fitted) for part in (calibration, held_out)
+            evaluated_again(part, temperature=fitted, progress=progress) for part in (calibration, held_out)
         )
         if fitted in (temperature.LOWEST, temperature.HIGHEST):
             warnings.append(
@@ -128,6 +129,17 @@ def partition(
         without=tuple(tree.ids[node] for node in outside),
         warnings=tuple(warnings),
     )
+
+
+def from_splits(parts: Partition, *splits: str | None) -> Partition:
+    """With a warning for each split that is named like training data. Nothing else can tell."""
+    warnings = (
+        f"The split {quoted(split)} looks like the model's training data, whose figures say nothing of new "
+        "examples. Use a split that the model was not fitted to."
+        for split in splits
+        if re.search(r"(?<![a-z])train(ing|val)?(?![a-z])", (split or "").lower())
+    )
+    return replace(parts, warnings=(*parts.warnings, *warnings))
 
 
 def group_columns(evaluation: Evaluation) -> list[str]:

@@ -23,6 +23,7 @@ class Reliability:
     examples: int
     error: float
     """The expected calibration error: the mean, over examples, of their bin's gap. NaN with none."""
+    order_assumed: bool
 
 
 def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) -> Reliability:
@@ -30,7 +31,8 @@ def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) 
     labelled = labelled_of(evaluation)
     entries = labelled.fronts.entries_at(threshold)
     entries = entries[labelled.fronts.nodes[entries] != 0]
-    return _binned(labelled.fronts.confidences[entries], METRICS["correct"](labelled.outcomes)[entries], bins)
+    correct = METRICS["correct"](labelled.outcomes)[entries]
+    return _binned(labelled.fronts.confidences[entries], correct, bins, evaluation.order_assumed)
 
 
 def reliability_by_depth(
@@ -49,7 +51,7 @@ def reliability_by_depth(
     for depth in range(1, tree.depth + 1):
         known = torch.from_numpy(is_fine | (tree.depths[labels] >= depth))
         correct = METRICS["correct"](labelled.outcomes_of(nodes[known, depth - 1], known))
-        by_depth[depth] = _binned(confidences[known, depth - 1], correct, bins)
+        by_depth[depth] = _binned(confidences[known, depth - 1], correct, bins, evaluation.order_assumed)
     return by_depth
 
 
@@ -72,7 +74,7 @@ def _best_at_each_depth(evaluation: Evaluation, progress: Progress | None) -> tu
     return confidences, nodes
 
 
-def _binned(confidences: Tensor, correct: Tensor, bins: int) -> Reliability:
+def _binned(confidences: Tensor, correct: Tensor, bins: int, order_assumed: bool) -> Reliability:
     if not isinstance(bins, int | np.integer) or bins < 1:
         raise InputError(f"The number of bins is {quoted(bins)}. Use a whole number, 1 or more.")
     answers = pd.DataFrame({"confidence": confidences.numpy(), "correct": correct.numpy()})
@@ -80,4 +82,4 @@ def _binned(confidences: Tensor, correct: Tensor, bins: int) -> Reliability:
     table = groups.mean().assign(examples=groups.size()).reset_index(drop=True)
     gaps = (table["confidence"] - table["correct"]).abs()
     error = float(np.average(gaps, weights=table["examples"])) if len(table) else np.nan
-    return Reliability(table, len(answers), error)
+    return Reliability(table, len(answers), error, order_assumed)

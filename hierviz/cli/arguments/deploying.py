@@ -21,6 +21,9 @@ def for_threshold(command: ArgumentParser) -> None:
     command.add_argument("--device", default="auto", metavar="D", help=_DEVICES)
     command.add_argument("--policy", metavar="F", help="write the policy to this JSON file")
     command.add_argument("--costs", action="store_true", help="also show the targets from 80%% to 99%%")
+    command.add_argument(
+        "--present", type=float, metavar="T", help="also report on the threshold in use today"
+    )
     add_json_flag(command)
 
     promise = command.add_argument_group("the promise")

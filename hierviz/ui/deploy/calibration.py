@@ -30,11 +30,11 @@ def show_calibration(plan: Plan, parts: Partition, guaranteed: float | None) -> 
         "need it to be small."
     )
     temperature = model_of(parts.held_out_before).temperature
-    states = {f"T = {temperature:g}": parts.held_out_before}
+    states = {f"As given (T = {temperature:g})": parts.held_out_before}
     if parts.temperature is not None:
         states = {
-            f"Before, T = {temperature:g}": parts.held_out_before,
-            f"After, T = {parts.temperature:g}": parts.held_out,
+            f"Before (T = {temperature:g})": parts.held_out_before,
+            f"After (T = {parts.temperature:g})": parts.held_out,
         }
     colours = dict(zip(reversed(states), (plan.run.colour, NEUTRAL), strict=False))
 
@@ -81,9 +81,7 @@ def _show_predicted_node(
 
 def _show_depths(states: dict[str, Evaluation]) -> None:
     names = dict(zip(("after", "before"), reversed(states), strict=False))
-    evaluation = states[
-        names[choices.select("**By depth**", "deploy.depths", names, disabled=len(names) == 1)]
-    ]
+    evaluation = states[names[choices.select("**By depth**", "deploy.depths", names)]]
     with progress_bar("Reading the scores again") as progress:
         diagrams = _by_depth.get(evaluation, lambda: reliability_by_depth(evaluation, progress=progress))
     show_figure(plot_reliability(diagrams), "depths", "A reliability diagram for each depth.", height=_HEIGHT)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 import streamlit as st
 
 from hierviz.analysis.deployment import Partition, partition
-from hierviz.analysis.deployment.partitioning import DEFAULT_SHARE, group_columns
+from hierviz.analysis.deployment.partitioning import DEFAULT_SHARE, from_splits, group_columns
 from hierviz.analysis.deployment.temperature import why_no_temperature
 from hierviz.core.memo import Memo
 from hierviz.project.comparing import runs_on
@@ -52,9 +52,12 @@ class Plan:
             with progress_bar(f"Evaluating {run.title}") as progress:
                 held_out = other.evaluation(progress=progress)
         with progress_bar(f"Fitting the temperature of {run.title}") as progress:
+            splits = self.selection.split, self.report_on
             return _partitions.get(
-                (run.evaluation, held_out, division),
-                lambda: partition(run.evaluation, held_out, progress=progress, **asdict(division)),
+                (run.evaluation, held_out, division, splits),
+                lambda: from_splits(
+                    partition(run.evaluation, held_out, progress=progress, **asdict(division)), *splits
+                ),
             )
 
 

@@ -56,6 +56,8 @@ def _show_figures(deployment: Deployment) -> None:
                 st.button(
                     "Use on the other pages",
                     type="tertiary",
+                    icon=":material/arrow_forward:",
+                    help="Sets the sidebar's threshold to this one.",
                     on_click=choices.choose,
                     args=("threshold", repr(deployment.threshold)),
                 )

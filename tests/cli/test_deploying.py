@@ -1,0 +1,164 @@
+"""`hierviz threshold` and `hierviz predict`."""
+
+import io
+import json
+import shlex
+from collections import namedtuple
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hierviz as library
+from hierviz.analysis.deployment import deploy, partition, target_costs
+from hierviz.analysis.deployment.deploying import records_of
+from hierviz.cli.main import main
+
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+Result = namedtuple("Result", "status out err")
+UNNAMED = "threshold --hierarchy hierarchy.txt --labels labels.csv --scores logits.npy"
+UNNAMED += " --parametrisation flat_softmax"
+FILES, PROJECT = f"{UNNAMED} --classes classes.txt", "threshold ../project"
+
+
+@pytest.fixture
+def hierviz(files, project, capsys, monkeypatch):
+    monkeypatch.chdir(files)
+    return lambda line: Result(main(shlex.split(line)), *capsys.readouterr())
+
+
+@pytest.mark.parametrize("line", [FILES, PROJECT])
+def test_threshold_gives_the_librarys_figures(hierviz, project, line):
+    parts = partition(project.evaluate("logits"), share=0.7, seed=3, without=["fox"], fit_temperature=True)
+    deployment, present = deploy(parts, 0.9, 0.8), parts.held_out_before.at(0.65)
+    line += " --correct 0.9 --confidence-level 0.8 --share 0.7 --seed 3 --without fox --fit-temperature"
+    line += " --costs --present 0.65"
+    assert json.loads(hierviz(f"{line} --json").out) == {
+        "threshold": deployment.threshold,
+        "temperature": parts.temperature,
+        "order_assumed": False,
+        **deployment.evidence(),
+        "costs": records_of(target_costs(parts, 0.8)),
+        "present": {"threshold": 0.65, "correct": present["correct"], "recall": present["recall"]},
+    }
+    text = hierviz(line).out
+    for part in (deployment.promise, repr(deployment.threshold), f"{deployment.interval[0]:.4f}", "depth 3"):
+        assert part in text
+    assert f"Your threshold, 0.65, gives correct {present['correct']:.4f}" in text
+
+
+@pytest.mark.parametrize("line", [FILES, PROJECT])
+def test_from_a_target_to_a_file_of_answers(hierviz, line):
+    result = hierviz(f"{line} --only-rank 'depth 2' --only-node wolf --policy p.json --json")
+    assert (result.status, result.err) == (0, "Wrote the policy to p.json.\n")
+    evaluation = library.evaluate(
+        "hierarchy.txt",
+        "logits.npy",
+        "labels.csv",
+        parametrisation="flat_softmax",
+        classes="classes.txt",
+        candidates=["owl", "crow", "cat", "dog", "wolf"],
+    )
+    threshold = deploy(partition(evaluation)).threshold
+    assert json.loads(result.out)["threshold"] == threshold
+
+    tables = [pd.read_csv(io.StringIO(hierviz("predict p.json logits.npy").out))]
+    for name, read in (("out.csv", pd.read_csv), ("out.parquet", pd.read_parquet)):
+        assert hierviz(f"predict p.json logits.npy -o {name}") == (0, "", "")
+        tables.append(read(name))
+    for table in tables:
+        assert list(table) == ["row", "node", "name", "rank", "confidence"]
+        assert table["node"].tolist() == evaluation.predict(threshold).tolist()
+
+
+def test_it_calibrates_on_one_split_and_reports_on_another(hierviz, project, files):
+    np.save("other.npy", np.load("logits.npy")[:100])
+    pd.read_csv("labels.csv")["label"][:100].to_csv("other.csv", index=False)
+    project.add_runs(
+        {"Logits": files / "other.npy"},
+        files / "other.csv",
+        split="train",
+        classes=files / "classes.txt",
+        parametrisation="flat_softmax",
+    )
+    evaluation = project.evaluate("logits")
+    threshold = evaluation.threshold_for().threshold
+    for line in (
+        f"{FILES} --report-scores other.npy --report-labels other.csv",
+        f"{PROJECT} --report-on train",
+    ):
+        result = hierviz(f"{line} --json")
+        record = json.loads(result.out)
+        assert (record["threshold"], record["held_out"]["examples"]) == (threshold, 100)
+        assert record["held_out"]["recall"] == evaluation.subset(range(100)).at(threshold)["recall"]
+    assert "'train' looks like the model's training data" in result.err
+
+
+def test_groups_come_from_the_table_of_examples(hierviz):
+    pd.read_csv("labels.csv").assign(site=np.arange(300) // 3).to_csv("sites.csv", index=False)
+    result = hierviz(f"{FILES} --examples sites.csv --group-by site --one-per-group --correct 0.9 --json")
+    assert json.loads(result.out)["calibration"]["examples"] == 50
+
+
+def test_an_assumed_order_is_marked_and_gets_no_policy(hierviz, files):
+    assert hierviz(UNNAMED).out.startswith("logits.npy (order assumed)")
+    result = hierviz(f"{UNNAMED} --policy p.json")
+    assert (result.status, "only assumed" in result.err) == (2, True)
+    assert not (files / "p.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("threshold", "Give a project's folder, or --hierarchy"),
+        (f"{FILES} --correct 95", "such as 0.9 for 90%"),
+        (f"{FILES} --correct 0.99", "needs at least 299 calibration examples, and there are 150"),
+        (f"{FILES} --only-rank genus", "no rank 'genus'. Choose from: depth 1"),
+        (f"{FILES} --only-node animal", "No candidate is more informative than the root"),
+        (f"{FILES} --policy logits.npy", "ends in .json"),
+        (f"{FILES} --present 65", "threshold is '65.0'"),
+        (f"{FILES} --run logits", "--run chooses within a project"),
+        (f"{FILES} --report-scores logits.npy", "are the scores that calibrate"),
+        (f"{FILES} --report-scores ./logits.npy --report-labels labels.csv", "are the scores that calibrate"),
+        (f"{FILES} --report-labels labels.csv", "go with --report-scores"),
+        (f"{PROJECT} --temperature 2", "--temperature is for files"),
+        (f"{PROJECT} --run vit", "no run 'vit'"),
+        (f"{PROJECT} --report-on night", "no split 'night'"),
+        ("predict classes.txt logits.npy", "classes.txt: The JSON is broken"),
+    ],
+)
+def test_bad_input_is_explained(hierviz, line, message):
+    result = hierviz(line)
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("narrow.npy -o out.csv", "have 11 columns, but the policy takes 12"),
+        ("logits.npy -o out.xlsx", "ends in .csv or .parquet"),
+        ("probabilities.csv -o probabilities.csv", "is one of the inputs"),
+    ],
+)
+def test_predict_changes_no_file_when_it_fails(hierviz, files, arguments, message):
+    hierviz(f"{FILES} --policy p.json")
+    np.save("narrow.npy", np.load("logits.npy")[:, 1:])
+    (files / "out.csv").write_bytes(b"yesterday's answers")
+    before = {file: file.read_bytes() for file in files.iterdir()}
+    result = hierviz(f"predict p.json {arguments}")
+    assert (result.status, message in result.err) == (2, True)
+    assert {file: file.read_bytes() for file in files.iterdir()} == before
+
+
+def test_imagenet_from_logits_to_answers(hierviz, cases):
+    tree, scores, labels, classes = (
+        (cases / "imagenet" / name).as_posix()
+        for name in ("imagenet_isa.txt", "resnet18_logits.npy", "labels.npy", "wnids.txt")
+    )
+    line = f"threshold --hierarchy '{tree}' --scores '{scores}' --labels '{labels}' --classes '{classes}'"
+    record = json.loads(hierviz(f"{line} --parametrisation flat_softmax --policy p.json --json").out)
+    assert record["held_out"]["interval"][1] > 0.95
+    evaluation = library.evaluate(tree, scores, labels, parametrisation="flat_softmax", classes=classes)
+    answers = pd.read_csv(io.StringIO(hierviz(f"predict p.json '{scores}'").out))
+    assert answers["node"].tolist() == evaluation.predict(record["threshold"]).tolist()

@@ -1,0 +1,156 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hierviz
+from hierviz.analysis.deployment import deploy, partition, reliability_at, target_costs
+from hierviz.analysis.deployment.deploying import rounded_up
+
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+
+
+def figures(app):
+    return {metric.label: metric.value for metric in app.metric}
+
+
+def figures_of(deployment):
+    means = deployment.held_out
+    shares = {"Correct": means["correct"], "Recall": means["recall"], "Left at the root": means["root_rate"]}
+    return {"Threshold": rounded_up(deployment.threshold), **{k: f"{v:.1%}" for k, v in shares.items()}}
+
+
+def traces(app, position):
+    return json.loads(app.get("plotly_chart")[position].proto.spec)["data"]
+
+
+def offers_a_policy(app):
+    return any("policy.json" in button.proto.label for button in app.get("download_button"))
+
+
+def test_the_page_shows_the_librarys_figures(open_page, project, files, messages):
+    project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
+    app, parts = open_page("deploy", threshold="0.65"), partition(project.evaluate("logits"))
+    assert figures(app) == figures_of(deploy(parts))
+    assert deploy(parts).promise in messages(app.success)
+    assert offers_a_policy(app)
+    assert "hierviz.load_policy" in app.code[0].value
+
+    lines = traces(app, 0)
+    for run, line, star in zip(project.runs, lines[0:4:2], lines[1:4:2], strict=True):
+        parts = partition(project.evaluate(run))
+        assert line["y"] == target_costs(parts)["recall"].dropna().tolist()
+        assert star["y"] == [parts.held_out.at(0.65)["recall"]]
+
+
+def test_choices_go_into_the_url_and_come_back_from_it(open_page, project, labelled):
+    app = open_page("deploy")
+    for label, value in (
+        ("Correct, %", 90.1),
+        ("Confidence, %", 80.0),
+        ("Calibrate on, %", 70.0),
+        ("Seed", 4),
+    ):
+        labelled(app.number_input, label).set_value(value)
+    labelled(app.text_area, "Only labels within").set_value("mammal\nowl")
+    labelled(app.text_area, "Leave out labels within").set_value("fox").run()
+    parts = partition(project.evaluate("logits"), share=0.7, seed=4, within=["mammal", "owl"], without="fox")
+    for visit in (app, open_page("deploy", **app.query_params)):
+        assert figures(visit) == figures_of(deploy(parts, 0.901, 0.8))
+
+
+def test_a_link_with_nonsense_falls_back_to_the_defaults(open_page, project):
+    query = {"deploy.target": "nan", "deploy.seed": "1.5", "deploy.share": "100", "split.report": "gone"}
+    app = open_page("deploy", run="gone", **query)
+    assert figures(app) == figures_of(deploy(partition(project.evaluate("logits"))))
+
+
+def test_the_threshold_goes_to_the_other_pages_unrounded(open_page, project, labelled):
+    app = open_page("deploy")
+    labelled(app.button, "Use on the other pages").click().run().switch_page("pages/curves.py").run()
+    assert app.slider[0].value == deploy(partition(project.evaluate("logits"))).threshold
+
+
+def test_a_fitted_temperature_is_shown_before_and_after(open_page, project, files, labelled, messages):
+    project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
+    app = labelled(open_page("deploy").button, "Fit a temperature").click().run()
+    parts = partition(project.evaluate("logits"), fit_temperature=True)
+    assert not app.error
+    assert figures(app) == figures_of(deploy(parts))
+    assert "the 100 calibration examples" in messages(app.success)
+    for trace, part in zip(traces(app, 2), (parts.held_out_before, parts.held_out), strict=True):
+        assert trace["name"].endswith(f"{reliability_at(part, 0).error:.1%}")
+    summaries = [part.summary()["AC"] for part in (parts.held_out_before, parts.held_out)]
+    assert app.dataframe[-1].value["AC"].tolist() == summaries
+    # It is the threshold of other confidences than those on the other pages.
+    assert "Use on the other pages" not in [button.label for button in app.button]
+
+    labelled(app.selectbox, "Run").select("top3").run()
+    assert figures(app) == figures_of(deploy(partition(project.evaluate("top3"))))
+    assert "No temperature can be fitted" in messages(app.caption)
+    assert "keeps each row's top 3" in messages(app.markdown)
+
+
+def test_another_split_and_groups(open_page, project, files, labelled, messages):
+    sites = pd.DataFrame({"label": pd.read_csv(files / "labels.csv")["label"], "site": np.arange(300) // 3})
+    project.add_runs(
+        {"Logits": np.load(files / "logits.npy")[::-1].copy()},
+        examples=sites,
+        split="night",
+        classes=files / "classes.txt",
+        parametrisation="flat_softmax",
+    )
+    night = project.evaluate("logits", "night")
+    app = labelled(open_page("deploy").selectbox, "Report on").select("night").run()
+    assert figures(app) == figures_of(deploy(partition(project.evaluate("logits"), night)))
+    assert "held-out examples miss the target" in messages(app.warning)
+    assert not app.success
+
+    app = labelled(open_page("deploy", split="night").selectbox, "Keep together").select("site").run()
+    assert figures(app) == figures_of(deploy(partition(night, group_by="site")))
+    labelled(app.toggle, "Use one example of each group").set_value(True).run()
+    assert "needs at least 59 calibration examples, and there are 50" in messages(app.error)
+    assert (figures(app), offers_a_policy(app)) == ({}, False)
+
+
+def test_a_target_that_only_the_root_meets(open_page, project, messages):
+    project.add_runs({"Sure": np.eye(12)[[0] * 300]}, parametrisation="leaf_probabilities")
+    app = open_page("deploy", run="sure")
+    assert "Only the root meets the target of 95%" in messages(app.warning)
+    assert (figures(app)["Left at the root"], len(app.success)) == ("100.0%", 0)
+
+
+def test_no_policy_until_the_order_is_confirmed(open_page, project, messages):
+    project.add_runs({"Nodes": np.random.default_rng(0).normal(size=(300, 18))}, parametrisation="ps_softmax")
+    app = open_page("deploy", run="nodes")
+    assert "Nodes (order assumed)" in messages(app.info)
+    assert "No policy is exported" in messages(app.error)
+    assert not offers_a_policy(app)
+    project.confirm_order("nodes")
+    assert offers_a_policy(app.run())
+
+
+def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled, messages):
+    paths = (files / name for name in ("hierarchy.txt", "logits.npy", "labels.csv"))
+    limited = hierviz.evaluate(
+        *paths,
+        parametrisation="flat_softmax",
+        classes=files / "classes.txt",
+        candidates=["owl", "crow", "cat", "dog", "wolf"],
+    )
+    app = open_page("curves")
+    labelled(app.multiselect, "To these ranks").select("depth 2")
+    labelled(app.text_area, "And these nodes").set_value("wolf").run()
+    assert app.dataframe[0].value["AC"].tolist() == [limited.summary()["AC"]]
+    app.switch_page("pages/deploy.py").run()
+    assert "Answers are limited to depth 2, 1 named node" in messages(app.info)
+    assert figures(app) == figures_of(deploy(partition(limited)))
+    assert "keeps your limit on answers: 5 nodes" in messages(app.markdown)
+
+
+@pytest.mark.parametrize("choice", ["only.nodes", "node.within"])
+def test_an_unknown_node_is_explained_and_can_be_corrected(open_page, messages, choice):
+    app = open_page("deploy", **{choice: "wolff"})
+    assert "'wolff', is not in the hierarchy" in messages(app.error)
+    assert "wolff" in [area.value for area in app.text_area]
