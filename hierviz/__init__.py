@@ -7,11 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hierviz import losses, plots
+    from hierviz import losses, plots, training
     from hierviz.analysis import inspection
     from hierviz.analysis.deployment import Policy, load_policy
     from hierviz.analysis.evaluating import evaluate
     from hierviz.analysis.evaluation import Evaluation
+    from hierviz.analysis.accumulating import Accumulator
+    from hierviz.analysis.saving import load_evaluation
     from hierviz.core.columns import siblings_together
     from hierviz.core.confidences import Confidences
     from hierviz.core.curves import Curve
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "Accumulator",
     "Confidences",
     "Curve",
     "Evaluation",
@@ -34,15 +37,18 @@ __all__ = [
     "Project",
     "evaluate",
     "inspection",
+    "load_evaluation",
     "load_hierarchy",
     "load_policy",
     "losses",
     "ordered_pareto_set",
     "plots",
     "siblings_together",
+    "training",
 ]
 
 _HOMES = {
+    "Accumulator": "analysis.accumulating",
     "Confidences": "core.confidences",
     "Curve": "core.curves",
     "Evaluation": "analysis.evaluation",
@@ -53,6 +59,7 @@ _HOMES = {
     "load_policy": "analysis.deployment",
     "Project": "project.project",
     "evaluate": "analysis.evaluating",
+    "load_evaluation": "analysis.saving",
     "load_hierarchy": "io.hierarchies",
     "ordered_pareto_set": "core.fronts",
     "siblings_together": "core.columns",

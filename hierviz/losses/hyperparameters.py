@@ -24,10 +24,11 @@ class Hyperparameter:
 
     def checked(self, value: object) -> float:
         """The value as a plain float, or as an int where it must be whole."""
-        if isinstance(value, Real) and not isinstance(value, bool) and isfinite(number := float(value)):
-            if self.lowest <= number <= self.highest and (number.is_integer() or not self.is_whole):
-                # Adding zero turns -0.0 into 0.0, which is the same setting.
-                return int(number) if self.is_whole else number + 0.0
+        number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else inf
+        is_within = isfinite(number) and self.lowest <= number <= self.highest
+        if is_within and (number.is_integer() or not self.is_whole):
+            # Adding zero turns -0.0 into 0.0, which is the same setting.
+            return int(number) if self.is_whole else number + 0.0
         upwards = "up" if self.highest == inf else f"to {self.highest:.12g}"
         raise InputError(
             f"{self.name} is {quoted(value)}. Use a {'whole ' * self.is_whole}number "

@@ -10,7 +10,7 @@ from hierviz.core.reductions import index_buffer
 
 
 def subtree_ranges(tree: Hierarchy, counted: Indices) -> tuple[Indices, Indices]:
-    """With the `counted` nodes listed depth first, where each node's subtree starts and stops in that list."""
+    """Where each node's subtree starts and stops in a depth-first list of the `counted` nodes."""
     own = np.bincount(counted, minlength=len(tree))
     sizes, starts = tree.subtree_totals(own), np.zeros(len(tree), dtype=np.int64)
     for level in tree.levels[1:]:
@@ -45,7 +45,7 @@ class Lineages(nn.Module):
         return theta.gather(1, self.column_of[nodes]).where(nodes > 0, 0)
 
     def related(self, labels: Tensor, nodes: Tensor | None = None) -> Tensor:
-        """(examples, columns): whether the column's node, or each of `nodes`, is above, at or below the label."""
+        """(examples, columns): whether each column, or each of `nodes`, is above, at or below the label."""
         nodes = self.column_nodes if nodes is None else nodes
         starts, stops = self.starts.int(), self.stops.int()
         return (starts[nodes] < stops[labels, None]).logical_and_(starts[labels, None] < stops[nodes])

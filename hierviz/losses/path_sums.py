@@ -37,16 +37,16 @@ class _Levels(nn.Module):
         self.inner_rows = index_buffer(rows[tree.child_counts > 0][1:])
 
     def sums(self, theta: Tensor) -> Tensor:
-        levels = list(as_table(theta).index_select(0, self.inputs).split(self._sizes))
-        for depth, parents in enumerate(self.parents.split(self._sizes)[1:], 1):
+        levels = list(torch.split(as_table(theta).index_select(0, self.inputs), self._sizes))
+        for depth, parents in enumerate(torch.split(self.parents, self._sizes)[1:], 1):
             levels[depth] = levels[depth - 1].index_select(0, parents).add_(levels[depth])
         return torch.cat(levels)
 
     def first_stops(self, stops: Tensor) -> Tensor:
         """True where `stops` is, unless it is at an ancestor too."""
-        levels = stops.split(self._sizes)
+        levels = torch.split(stops, self._sizes)
         passed, first = ~levels[0], [levels[0]]
-        for level, parents in zip(levels[1:], self.parents.split(self._sizes)[1:], strict=True):
+        for level, parents in zip(levels[1:], torch.split(self.parents, self._sizes)[1:], strict=True):
             reached = passed.index_select(0, parents)
             first.append(reached & level)
             passed = reached ^ first[-1]

@@ -37,7 +37,7 @@ class Ranges(nn.Module):
     def forward(self, values: Tensor, starts: Tensor, stops: Tensor) -> Tensor:
         size, starts, stops = self._block, starts[..., None], stops[..., None]
         ordered = values.gather(1, self.order.expand(len(values), -1))
-        blocks = log_sum_exp(ordered.unflatten(1, (-1, size)))
+        blocks = log_sum_exp(ordered.view(len(values), -1, size))
 
         firsts = torch.arange(0, len(self.order), size, device=values.device)
         whole = blocks[:, None].where((starts <= firsts) & (firsts + size <= stops), -torch.inf)

@@ -1,13 +1,38 @@
-"""Scores that are computed as they are read: a linear head on a split's features."""
+"""Linear heads: their files, and their scores, computed from a split's features as they are read."""
 
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from hierviz.errors import InputError
 from hierviz.io.records import Scores
+
+
+@dataclass(frozen=True)
+class History:
+    """What a head that hierviz trained remembers of that."""
+
+    examples_digest: str
+    losses: tuple[float, ...]
+    """The mean training loss of each epoch."""
+
+
+def head_file(weight: Tensor, bias: Tensor, history: History) -> bytes:
+    tensors = {"weight": weight, "bias": bias, "losses": torch.tensor(history.losses, dtype=torch.float64)}
+    return save(tensors, metadata={"examples": history.examples_digest})
+
+
+def read_history(head: Path) -> History | None:
+    """None for a head from elsewhere, or one that can't be read."""
+    try:
+        with safe_open(head, "pt") as file:
+            return History((file.metadata() or {})["examples"], tuple(file.get_tensor("losses").tolist()))
+    except (OSError, SafetensorError, KeyError):
+        return None
 
 
 def head_scores(head: Path, features: Scores) -> Scores:
@@ -26,6 +51,7 @@ def head_scores(head: Path, features: Scores) -> Scores:
 
     def read(start: int, stop: int) -> Tensor:
         # How a matrix product rounds depends on the batch. Working in float64 hides that from float32.
-        return bias.addmm(features.read(start, stop).double(), weight.T).float()
+        return bias.addmm(features.read(start, stop).cpu().double(), weight.T).float()
 
-    return Scores((len(features), len(bias)), read, format="head", ids=features.ids)
+    shape = (len(features), len(bias))
+    return replace(features, shape=shape, read=read, format="head", classes=None, warnings=())

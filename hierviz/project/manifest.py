@@ -50,17 +50,20 @@ class Split:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One model: a file of scores for each split, or a linear head for the splits that have features."""
+    """One model: for each split a file of scores or a saved run, or else a linear head on its features."""
 
     title: str
     parametrisation: str
     scores: dict[str, str] = field(default_factory=dict)
+    fronts: dict[str, str] = field(default_factory=dict)
     head: str | None = None
     classes: str | None = None
     order: Literal["assumed", "confirmed"] | None = None
     temperature: float = 1.0
     loss: str | None = None
     """The name of the loss that it was trained with."""
+    trained_on: str | None = None
+    """The split that its head was fitted to."""
     group: str | None = None
     seed: int | None = None
     hyperparameters: dict[str, float | str | bool] = field(default_factory=dict)
@@ -153,9 +156,9 @@ def _check_format(version: object, path: Path) -> None:
 
 
 def _problem_with_source(run: Run, splits: Mapping[str, object]) -> str | None:
-    if not run.scores and run.head is None:
+    if not run.scores and not run.fronts and run.head is None:
         return 'has no scores. Add a line such as `scores = { test = "logits.npy" }`.'
-    if unknown := [split for split in run.scores if split not in splits]:
+    if unknown := [split for split in (*run.scores, *run.fronts) if split not in splits]:
         return (
             f"has scores for the split {quoted(unknown[0])}, which has no entry. Add [splits.{unknown[0]}]."
         )

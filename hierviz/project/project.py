@@ -20,7 +20,8 @@ from hierviz.project.folder import Folder
 from hierviz.project.importing import NO_HIERARCHY, Request, import_runs
 from hierviz.project.loading import load_taxonomy, load_tree, run_on_split
 from hierviz.project.locations import MANIFEST
-from hierviz.project.manifest import Manifest, Run, read_manifest
+from hierviz.project.manifest import Manifest, Run, Split, read_manifest
+from hierviz.project.saved_runs import import_saved
 from hierviz.project.staging import Staging, as_entry
 
 _EDITABLE = ("title", "group", "seed", "hyperparameters", "parametrisation", "temperature")
@@ -166,6 +167,39 @@ class Project:
         warn_of(plan.warnings())
         return [planned.name for planned in plan.runs]
 
+    def add_evaluations(
+        self,
+        evaluations: Any,
+        *,
+        hierarchy: Hierarchy | str | os.PathLike[str] | Mapping[str, Any] | None = None,
+        split: str | None = None,
+        group: str | None = None,
+        seed: int | None = None,
+        hyperparameters: Mapping[str, float | str | bool] | None = None,
+    ) -> list[str]:
+        """As `add_runs`, for runs that have only their fronts and labels, as from an Accumulator.
+
+        `evaluations` is {title: an Evaluation, or the path of a saved one}, or one or more paths or globs.
+        A new project takes the first one's tree, unless `hierarchy` is given.
+        """
+        manifest = self._manifest if (self.folder / MANIFEST).exists() else None
+        with Staging() as staging:
+            name, title = requests.split_named(manifest, split)
+            shared = Run(
+                title="", parametrisation="", group=group, seed=seed, hyperparameters=dict(hyperparameters or {})
+            )
+            found = requests.named_evaluations(evaluations, self._folder.also_reading(staging.path), staging)
+            request = Request(
+                runs=[requests.run_entry(run_name, name, source, shared) for run_name, source in found],
+                split_name=name,
+                split=Split(title=title),
+                staging=staging,
+                hierarchy=requests.hierarchy_entry(hierarchy, staging),
+            )
+            plan = import_saved(self._folder, request)
+        warn_of(plan.warnings())
+        return [planned.name for planned in plan.runs]
+
     def update_run(self, run: str, **changes: Any) -> None:
         """Sets a run's title, group, seed, hyperparameters, parametrisation or temperature."""
         if unknown := [key for key in changes if key not in _EDITABLE]:
@@ -206,5 +240,19 @@ class Project:
         with editing(self._folder) as edit:
             revising.set_class_set(edit, self._located(classes))
 
+    def set_images(self, images: str | os.PathLike[str] | None, split: str | None = None) -> None:
+        """Names the folder that the image paths of a split, by default the first, lie within."""
+        with editing(self._folder) as edit:
+            revising.set_images(edit, split, as_entry(images))
+
     def _located(self, source: Any) -> Any:
         return source if (entry := as_entry(source)) is None else self._folder.locate(entry)
+
+
+def folder_of(project: Project) -> Folder:
+    """With its limits on what may be read, for the package's own use."""
+    if not isinstance(project, Project):
+        raise InputError(
+            f"That is a {type(project).__name__}. Give a project, as in hierviz.Project(folder)."
+        )
+    return project._folder

@@ -24,7 +24,7 @@ from hierviz.ui.data.views import show_tree
 from hierviz.ui.messages import plain, showing_errors
 
 _BY_CONTENT = "By its content"
-_LABEL_READINGS: dict[str, LabelsAs | None] = {
+LABEL_READINGS: dict[str, LabelsAs | None] = {
     "Whichever fits": None,
     "Positions among the classes": "positions",
     "Ids of nodes": "ids",
@@ -129,7 +129,7 @@ def scores_step(
         size = f"{counted(len(scores), 'row')} and {counted(scores.shape[1], 'column')}"
         st.markdown(f"**{counted(len(found), 'run')}**: {'the first has ' * (len(found) > 1)}{size}")
         listed = None if classes is None else load_classes(folder.locate(classes), taxonomy)
-        reading = _LABEL_READINGS.get(st.session_state.get("labels as", ""))
+        reading = LABEL_READINGS.get(st.session_state.get("labels as", ""))
         suggestion = suggest(taxonomy, scores, listed, load_class_set(folder, hierarchy), reading)
         if (shared := _model(suggestion)) is not None:
             return found, replace(shared, classes=classes)
@@ -173,7 +173,7 @@ def labels_step(manifest: Manifest | None) -> tuple[str, Split]:
         name, title = requests.split_named(manifest, title)
         if manifest and name in manifest.splits:
             st.caption("This split has its labels already. For scores on other examples, type a new name.")
-        labels_as = _LABEL_READINGS[st.selectbox("Whole numbers are", _LABEL_READINGS, key="labels as")]
+        labels_as = LABEL_READINGS[st.selectbox("Whole numbers are", LABEL_READINGS, key="labels as")]
         unseen = st.checkbox(
             "The true classes are not in the tree",
             help="Each label is the nearest ancestor of an unseen class, so an answer below it is wrong.",

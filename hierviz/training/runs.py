@@ -1,0 +1,184 @@
+"""Training heads into a project. Each becomes a run as soon as it is finished."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import count
+
+import torch
+
+from hierviz.core.devices import resolve_device
+from hierviz.core.engine import Progress
+from hierviz.errors import InputError, warn_of
+from hierviz.project.editing import editing
+from hierviz.project.folder import Folder
+from hierviz.project.heads import History, head_file, read_history
+from hierviz.project.locations import new_key
+from hierviz.project.manifest import Manifest, Run, read_manifest
+from hierviz.project.project import Project, folder_of
+from hierviz.project.staging import Staging
+from hierviz.training.examples import TrainingSet, training_set, training_split
+from hierviz.training.fitting import Head, Step, fit_head
+from hierviz.training.recipes import Recipe
+
+_SPELT = str.maketrans({"α": "alpha", "γ": "gamma", "ε": "epsilon", "ρ": "rho"})
+
+
+@dataclass(frozen=True)
+class TrainedRun:
+    name: str
+    """As `Project.evaluate` takes it."""
+    title: str
+    losses: tuple[float, ...]
+    """The mean training loss of each epoch."""
+    is_new: bool = False
+    """False if the project had this run already."""
+
+
+def train(
+    project: Project,
+    recipes: Recipe | Iterable[Recipe],
+    split: str | None = None,
+    *,
+    device: str | torch.device = "auto",
+    progress: Progress | None = None,
+) -> list[TrainedRun]:
+    """Fits a linear head for each recipe on the split's features, and adds it to the project as a run.
+
+    The split is by default the one called train, or the only one with features. A head has scores for every
+    split with features. The same recipe on the same examples gives the same head, and is not trained twice:
+    if this is interrupted, the finished heads stay and another call goes on from there.
+    `progress` is called after every step, with the heads done and their total.
+    """
+    training = Training(folder_of(project), recipes, split, device)
+    warn_of(training.warnings)
+
+    def on_step(number: int, step: Step) -> None:
+        if progress:
+            progress(number + (step.done == step.total), len(training.recipes))
+
+    return list(training.runs(on_step))
+
+
+class Training:
+    """Reads and checks everything at once, so that a mistake doesn't wait for the first head."""
+
+    def __init__(
+        self,
+        folder: Folder,
+        recipes: Recipe | Iterable[Recipe],
+        split: str | None = None,
+        device: str | torch.device = "auto",
+    ) -> None:
+        self.recipes = list(recipes) if isinstance(recipes, Iterable) else [recipes]
+        if not self.recipes or not all(isinstance(recipe, Recipe) for recipe in self.recipes):
+            raise InputError('Give one or more recipes, such as Recipe("hxe", alpha=0.1).')
+        self._folder, self.device = folder, resolve_device(device)
+        # An edit that changes nothing still finds out whether the project can be written.
+        with editing(folder) as edit:
+            manifest = edit.present
+        self.split = training_split(manifest, split)
+        self.examples = training_set(folder, manifest, self.split)
+        self.warnings = list(self.examples.warnings)
+        if not any(entry.features for name, entry in manifest.splits.items() if name != self.split):
+            self.warnings.append(
+                "No other split has features, so these heads can be judged only on the examples that they "
+                "were trained on, which flatters them. Add the features of a test split."
+            )
+
+    def runs(self, on_step: Callable[[int, Step], None]) -> Iterator[TrainedRun]:
+        """`on_step` gets the recipe's position too. To stop, raise an exception in it."""
+        for number, recipe in enumerate(self.recipes):
+            yield self._present(read_manifest(self._folder.path), recipe) or self._added(
+                recipe, fit_head(self.examples, recipe, self.device, partial(on_step, number))
+            )
+
+    def _seeds_of(self, manifest: Manifest, recipe: Recipe) -> dict[str, History]:
+        """The runs that differ from this recipe's in the seed at most."""
+        setting = recipe.loss, recipe.hyperparameters, recipe.kind.parametrisation, 1
+        return {
+            name: history
+            for name, history in histories(self._folder, manifest).items()
+            if history.examples_digest == self.examples.digest
+            and (run := manifest.runs[name])
+            and (run.loss, run.hyperparameters, run.parametrisation, run.temperature) == setting
+        }
+
+    def _present(self, manifest: Manifest, recipe: Recipe) -> TrainedRun | None:
+        for name, history in self._seeds_of(manifest, recipe).items():
+            if manifest.runs[name].seed == recipe.seed:
+                return TrainedRun(name, manifest.run_titles()[name], history.losses)
+        return None
+
+    def _added(self, recipe: Recipe, head: Head) -> TrainedRun:
+        with Staging() as staging, editing(self._folder) as edit:
+            manifest = edit.present
+            # Another program may have trained it meanwhile.
+            if present := self._present(manifest, recipe):
+                return present
+            groups = (manifest.runs[name].group for name in self._seeds_of(manifest, recipe))
+            group = next(filter(None, groups), None) or _new_group(manifest, recipe, self.recipes)
+            has_seeds = any(other.seed for other in self.recipes)
+            title = f"{group}, seed {recipe.seed}" if has_seeds else group
+            name = new_key(title.translate(_SPELT), {*manifest.runs, *manifest.broken_runs})
+
+            path = staging.path / f"{name}.safetensors"
+            path.write_bytes(head_file(head.weight, head.bias, History(self.examples.digest, head.losses)))
+            files = [edit.save_copy(path), edit.save_classes(head.columns)]
+            run = run_entry(recipe, self.examples, self.split, *files)
+            edit.set_run(name, replace(run, title=title, group=group, uploads=files))
+        return TrainedRun(name, title, head.losses, is_new=True)
+
+
+def run_entry(recipe: Recipe, examples: TrainingSet, split: str, head: str, classes: str) -> Run:
+    return Run(
+        title=recipe.title,
+        parametrisation=recipe.kind.parametrisation,
+        head=head,
+        classes=classes,
+        order="assumed" if examples.order_assumed else None,
+        loss=recipe.loss,
+        trained_on=split,
+        group=recipe.title,
+        seed=recipe.seed,
+        hyperparameters=dict(recipe.hyperparameters),
+    )
+
+
+def histories(folder: Folder, manifest: Manifest) -> dict[str, History]:
+    """For each run whose head hierviz trained."""
+    found = {}
+    for name, run in manifest.runs.items():
+        with suppress(InputError):
+            if run.head and (history := read_history(folder.locate(run.head))):
+                found[name] = history
+    return found
+
+
+def _new_group(manifest: Manifest, recipe: Recipe, batch: Sequence[Recipe]) -> str:
+    """Names what sets this setting apart, from those trained with it and from a run with the same title."""
+    taken = {text: run for run in manifest.runs.values() for text in (run.title, run.group)}
+    rivals = [other.hyperparameters for other in batch if other.title == recipe.title]
+    if (namesake := taken.get(recipe.title)) is not None:
+        rivals.append({k: v for k, v in namesake.hyperparameters.items() if not isinstance(v, str)})
+    settings = recipe.hyperparameters
+    title = recipe.title_with(
+        k for k in settings if any(r.get(k, settings[k]) != settings[k] for r in rivals)
+    )
+    return next(text for n in count(1) if (text := title if n == 1 else f"{title} ({n})") not in taken)
+
+
+def recipe_of(run: Run) -> Recipe | None:
+    """The recipe of a run that hierviz trained, unless it was edited into one that can't be."""
+    settings = {name: value for name, value in run.hyperparameters.items() if not isinstance(value, str)}
+    try:
+        return Recipe(run.loss, **settings | {"seed": run.seed or 0}) if run.loss and run.trained_on else None
+    except (InputError, TypeError):
+        return None
+
+
+def starting_recipe(runs: Mapping[str, Run], loss: str) -> Recipe:
+    """That of the project's first head with this loss, so that a sweep stays comparable with it."""
+    recipes = (recipe_of(run) for run in runs.values() if run.loss == loss)
+    return (next(filter(None, recipes), None) or Recipe(loss)).changed(seed=0)

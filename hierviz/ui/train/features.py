@@ -1,0 +1,105 @@
+"""Bringing in features: everything is read and shown before anything is saved."""
+
+import streamlit as st
+
+from hierviz.errors import counted
+from hierviz.project.folder import Folder
+from hierviz.project.manifest import Manifest, Split
+from hierviz.training.examples import trainable_splits
+from hierviz.training.features import FeaturePlan, FeatureRequest, import_features, plan_features
+from hierviz.ui import choices
+from hierviz.ui.data.files import discard_uploads, file_input, staging
+from hierviz.ui.data.steps import LABEL_READINGS, hierarchy_step
+from hierviz.ui.messages import finish, plain, show_warnings, showing_errors
+from hierviz.ui.projects import is_demo, name_of, new_project
+from hierviz.ui.shell import PER_PROJECT
+from hierviz.ui.train.views import TRAIN_ON, VIEW
+
+_NEW, _THIS = "A new project", "This project"
+
+
+def show_features(current: Folder, manifest: Manifest) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = f"features target {current.path}"
+        st.session_state.setdefault(key, _NEW if is_demo(current) else _THIS)
+        title = None
+        if st.segmented_control("Add to", [_NEW, _THIS], key=key, required=True) == _NEW:
+            title = st.text_input("Its title", placeholder="My project", width=240).strip() or "My project"
+    folder = current if title is None else new_project(title)
+    hierarchy = None if title is None else hierarchy_step(folder.also_reading(staging().path))
+
+    present = [split.title for split in manifest.splits.values()] if title is None else []
+    trained = list(trainable_splits(manifest).values())[:1] if title is None else []
+    left, right = st.container(border=True).columns(2, gap="medium")
+    with left:
+        training = _split_step("Training", list(dict.fromkeys([*trained, "Training", *present])))
+    with right:
+        test = _split_step("Test", [name for name in present if name not in trained] or ["Test"])
+    left, right = st.container(border=True).columns(2, gap="medium")
+    with left:
+        classes = file_input(
+            "Class list",
+            "feature classes",
+            "Needed if the labels are positions: the class of each. A new project is cut down to these.",
+            paste="owl\njay\ncat",
+        )
+    with right:
+        labels_as = LABEL_READINGS[st.selectbox("Whole numbers in the labels are", LABEL_READINGS)]
+
+    splits = [
+        Split(title=name, features=features, labels=labels, classes=classes, labels_as=labels_as)
+        for name, features, labels in (training, test)
+        if features is not None
+    ]
+    if not splits or (title is not None and hierarchy is None):
+        st.caption(f"Give {'a hierarchy and ' * (title is not None)}the features to go on.")
+        return
+    request = FeatureRequest(splits=splits, staging=staging(), hierarchy=hierarchy, title=title)
+    with showing_errors():
+        with st.spinner("Reading the features"):
+            _show_plan(plan_features(folder, request))
+        if st.button("Add the features", type="primary"):
+            _add(folder, request)
+
+
+def _split_step(role: str, titles: list[str]) -> tuple[str, str | None, str | None]:
+    features = file_input(
+        f"{role} features",
+        f"{role} features",
+        "A row of numbers for each example: .npy, .npz, .pt, .safetensors, Parquet or CSV. "
+        "Give a path for a file too big to upload, or for a folder of shards.",
+    )
+    labels = file_input(
+        f"{role} labels",
+        f"{role} labels",
+        "Positions, ids, names or paths. Not needed if the split has labels, or if they are in the features' file.",
+        paste="owl\ncat\nowl",
+    )
+    split = st.selectbox(
+        f"{role} split", titles, accept_new_options=True, help="Type a name to start a new one."
+    )
+    return split, features, labels
+
+
+def _show_plan(plan: FeaturePlan) -> None:
+    for name, found in plan.splits.items():
+        st.markdown(
+            f"**{plain(plan.manifest.splits[name].title)}**: {counted(len(found.labels.nodes), 'example')} "
+            f"with {counted(found.features.shape[1], 'feature')} each, and "
+            f"{counted(len(set(found.labels.nodes.tolist())), 'different label')}."
+        )
+    show_warnings(plan.warnings())
+    if any(found.order_assumed for found in plan.splits.values()):
+        show_warnings(
+            ["The labels are numbers with no class list, so their order is assumed. Give the list."]
+        )
+
+
+def _add(folder: Folder, request: FeatureRequest) -> None:
+    with st.spinner("Checking and saving"):
+        plan = import_features(folder, request)
+    discard_uploads()
+    choices.forget(*(PER_PROJECT if request.title else [TRAIN_ON]))
+    choices.choose("project", name_of(folder))
+    choices.choose(VIEW, "heads")
+    finish(f"Added the features of {counted(len(plan.splits), 'split')}.")

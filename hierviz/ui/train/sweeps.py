@@ -1,0 +1,90 @@
+"""What a hyper-parameter does, for every family among the project's runs."""
+
+import streamlit as st
+
+from hierviz.analysis.evaluation import SUMMARY_FIGURES
+from hierviz.plots.sweeps import plot_sweeps
+from hierviz.project.folder import Folder
+from hierviz.project.manifest import Manifest
+from hierviz.project.project import Project
+from hierviz.training import paper_recipes
+from hierviz.training.examples import trainable_splits
+from hierviz.training.jobs import latest_job
+from hierviz.training.sweeps import evaluated, families, judging_splits
+from hierviz.ui import choices
+from hierviz.ui.charts import choose_image_format, show_figure
+from hierviz.ui.messages import plain, progress_bar, show_warnings
+from hierviz.ui.shell import page_named
+from hierviz.ui.tables import show_summary
+from hierviz.ui.train import progress
+from hierviz.ui.train.views import VIEW, chosen_split
+
+_SHOWN, _JUDGE_ON = "runs.sweeps", "split.sweeps"
+_SWEEPS_AT_FIRST = 6
+
+
+def paper_button(folder: Folder, manifest: Manifest) -> bool:
+    return bool(trainable_splits(manifest)) and st.button(
+        "Make the paper's figure",
+        icon=":material/auto_awesome:",
+        disabled=progress.is_training(folder),
+        help="Trains five heads each for label smoothing, HXE's α and the margin's α, and adds them as runs.",
+    )
+
+
+def start_paper_figure(folder: Folder, manifest: Manifest) -> None:
+    progress.start(folder, paper_recipes(Project(folder.path)), chosen_split(manifest))
+    choices.forget(_SHOWN)
+    choices.choose(VIEW, "sweeps")
+    st.rerun()
+
+
+def show_sweeps(folder: Folder, manifest: Manifest) -> None:
+    with st.container():
+        if (job := latest_job(folder.path)) is not None and not job.outcome.done():
+            progress.watch(folder, job, len(job.status.finished))
+        elif job is not None and (job.warnings or len(job.status.finished) < len(job.recipes)):
+            progress.show_outcome(job)
+
+    found = {split: families(manifest, split) for split in judging_splits(manifest)}
+    splits = {split: manifest.splits[split].title for split in found if found[split]}
+    if not splits:
+        if not progress.is_training(folder):
+            _show_empty(manifest)
+        return
+    with st.sidebar:
+        split = choices.select("Split", _JUDGE_ON, splits)
+        offered = {family.title: family.title for family in found[split]}
+        shown = choices.select_several("Sweeps", _SHOWN, offered, list(offered)[:_SWEEPS_AT_FIRST])
+        choose_image_format()
+    with progress_bar("Evaluating runs") as advance:
+        chosen = (family for family in found[split] if family.title in shown)
+        sweeps, warnings = evaluated(folder, manifest, split, chosen, progress=advance)
+    show_warnings(warnings)
+    if not sweeps:
+        st.info("Choose one or more sweeps in the sidebar.")
+        return
+
+    alt = "For each sweep, correct against recall for each value, and AC against the value"
+    show_figure(plot_sweeps(sweeps), "hyper-parameters", alt, height="content")
+    st.caption(f"AC: {SUMMARY_FIGURES['AC'].help} The line joins the mean of the runs at each value.")
+    for sweep in sweeps:
+        st.markdown(f"**{plain(sweep.title)}**: {plain(sweep.in_words())}")
+        with st.expander("Each run's figures"):
+            show_summary({run.title: run.evaluation for run in sweep.runs})
+
+
+def _show_empty(manifest: Manifest) -> None:
+    ways = [
+        "**Make the paper's figure**, above, trains the heads for label smoothing, HXE and the margin.",
+        "Or give a hyper-parameter a list of values under **Train heads**.",
+    ] * bool(trainable_splits(manifest))
+    ways.append(
+        "Runs that you load count too. Name their files like `hxe_alpha=0.1.npy`, or give each its "
+        "hyper-parameters in `hierviz.toml`, as in `hyperparameters = { alpha = 0.1 }`."
+    )
+    st.info(
+        "Here, runs that differ in one hyper-parameter are drawn as a family of curves, beside AC against "
+        "its value. This project has no such runs yet.\n\n" + "\n".join(f"- {way}" for way in ways)
+    )
+    st.page_link(page_named("Data"), label="Load runs on the Data page", icon=":material/folder_open:")
