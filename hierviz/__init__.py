@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hierviz import losses, plots, training
-    from hierviz.analysis import inspection
+    from hierviz.analysis import comparison, inspection
     from hierviz.analysis.deployment import Policy, load_policy
     from hierviz.analysis.evaluating import evaluate
     from hierviz.analysis.evaluation import Evaluation
@@ -35,6 +35,7 @@ __all__ = [
     "InputWarning",
     "Policy",
     "Project",
+    "comparison",
     "evaluate",
     "inspection",
     "load_evaluation",
@@ -69,8 +70,8 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name in _HOMES:
         return getattr(import_module(f"hierviz.{_HOMES[name]}"), name)
-    if name == "inspection":
-        return import_module("hierviz.analysis.inspection")
+    if name in ("comparison", "inspection"):
+        return import_module(f"hierviz.analysis.{name}")
     if name in __all__:
         return import_module(f"hierviz.{name}")
     raise AttributeError(f"module 'hierviz' has no attribute {name!r}")

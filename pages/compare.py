@@ -6,8 +6,8 @@ from hierviz.ui import choices
 from hierviz.ui.charts import choose_image_format
 from hierviz.ui.compare import rules
 from hierviz.ui.compare.contest import choose_contest
-from hierviz.ui.compare.results import show_results
-from hierviz.ui.compare.splits import show_splits
+from hierviz.ui.compare.results import VERTICAL_AXES, show_results
+from hierviz.ui.compare.splits import choose_splits, show_splits
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
 
@@ -17,23 +17,27 @@ VIEWS = {
     "rules": "Inference rules",
     "splits": "Splits",
 }
-METRICS = {"correct": "Correct", "precision": "Precision"}
 
 selection = select_runs(current_project())
 
 view = choices.buttons("View", "compare", VIEWS)
 with st.container(horizontal=True):
+    splits = choose_splits(selection) if view == "splits" else {}
     if view == "rules":
         runs = rules.choose_runs(selection)
     else:
-        contest = choose_contest(selection)
-    y = "correct" if view == "overlaid" else choices.select("Against recall", "compare.y", METRICS, width=130)
+        contest = choose_contest(selection, has_baseline=view != "splits")
+    y = (
+        "correct"
+        if view == "overlaid"
+        else choices.select("Against recall", "compare.y", VERTICAL_AXES, width=130)
+    )
     choose_image_format()
 
 if view == "rules":
     rules.show_rules(runs, y)
     selection.show_warnings()
 elif view == "splits":
-    show_splits(selection, contest, y)
+    show_splits(selection, contest, splits, y)
 else:
     show_results(selection, contest, y if view == "multiples" else None)

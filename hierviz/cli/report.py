@@ -10,7 +10,7 @@ from hierviz.io.output import replacing
 from hierviz.plots.pdf import check_pdf_is_possible, write_pdfs
 from hierviz.plots.report import Report
 from hierviz.plots.style import colour_at
-from hierviz.project.comparing import evaluate_split, seed_groups
+from hierviz.project.comparing import evaluate_split, model_numbers, seed_groups, unlike_seeds
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
 from hierviz.project.locations import absolute
@@ -39,15 +39,17 @@ def _report(options: Namespace) -> Report:
     if not results.evaluations:
         raise InputError(" ".join([f"No run has a result on the split {results.split!r}.", *problems]))
     titles = {name: title for name, title in manifest.run_titles().items() if name in results.evaluations}
-    warn_of(
-        [
-            *problems,
-            *merged_warnings({titles[name]: run.warnings for name, run in results.evaluations.items()}),
-        ]
-    )
-
     groups = seed_groups(manifest, titles)
-    known_as = {name: title for title, names in groups.items() for name in (title, *names)}
+    problems += unlike_seeds(manifest, groups)
+    warnings = {titles[name]: run.warnings for name, run in results.evaluations.items()}
+    warn_of([*problems, *merged_warnings(warnings)])
+
+    members = {name: title for title, names in groups.items() for name in names}
+    known_as = (
+        {titles[name]: title for name, title in members.items()}
+        | {title: title for title in groups}
+        | members
+    )
     comparison = Comparison(
         {title: [results.evaluations[name] for name in names] for title, names in groups.items()},
         baseline=None if options.baseline is None else choose(known_as, options.baseline, "run"),
@@ -58,5 +60,5 @@ def _report(options: Namespace) -> Report:
             resamples=options.resamples, seed=options.seed, progress=progress
         )
     sources = [run_on_split(folder, manifest, name, results.split) for name in titles]
-    colours = {title: colour_at(list(manifest.runs).index(names[0])) for title, names in groups.items()}
+    colours = {title: colour_at(model_numbers(manifest)[names[0]]) for title, names in groups.items()}
     return Report(manifest.title, comparison, differences, sources, colours, problems)

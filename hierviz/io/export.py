@@ -38,7 +38,8 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     safe = table.copy()
     for name, column in table.items():
         if column.dtype.kind not in "biuf":
-            safe[name] = column.map(defused)
+            # A name may fill a million rows.
+            safe[name] = column.map({cell: defused(cell) for cell in column.unique()})
     return safe.rename(columns=defused).to_csv(index=False, lineterminator="\n").encode("utf-8")
 
 

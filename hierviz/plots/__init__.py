@@ -1,7 +1,31 @@
 """Results in, Plotly figures out. No function here shows its figure."""
 
+from hierviz.plots.comparisons import plot_comparison, plot_differences, plot_rules, plot_splits
 from hierviz.plots.curves import plot_curves
 from hierviz.plots.deployment import plot_answer_ranks, plot_reliability, plot_target_costs
+from hierviz.plots.inspection.example_tree import plot_example_tree
+from hierviz.plots.inspection.front import plot_front
+from hierviz.plots.inspection.ladders import plot_ladders
+from hierviz.plots.inspection.slices import plot_depths, plot_groups, plot_subtree_curve
+from hierviz.plots.inspection.subtrees import plot_confusion, plot_hierarchy
 from hierviz.plots.sweeps import plot_sweeps
 
-__all__ = ["plot_answer_ranks", "plot_curves", "plot_reliability", "plot_sweeps", "plot_target_costs"]
+__all__ = [
+    "plot_answer_ranks",
+    "plot_comparison",
+    "plot_confusion",
+    "plot_curves",
+    "plot_depths",
+    "plot_differences",
+    "plot_example_tree",
+    "plot_front",
+    "plot_groups",
+    "plot_hierarchy",
+    "plot_ladders",
+    "plot_reliability",
+    "plot_rules",
+    "plot_splits",
+    "plot_subtree_curve",
+    "plot_sweeps",
+    "plot_target_costs",
+]

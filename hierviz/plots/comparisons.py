@@ -8,15 +8,18 @@ import plotly.graph_objects as go
 
 from hierviz.analysis.comparison.comparisons import Comparison, group_title
 from hierviz.analysis.comparison.differences import Differences
+from hierviz.analysis.comparison.kept import kept
 from hierviz.analysis.comparison.rules import RULES, obstacle_to, rule_curve
 from hierviz.analysis.comparison.weighted import AREAS
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.wording import marked
+from hierviz.core.arrays import Floats
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, choose
-from hierviz.plots.outlines import outline
+from hierviz.plots.curves import check_titled
+from hierviz.plots.outlines import cells_for, outline, thinned
 from hierviz.plots.panels import Panels
-from hierviz.plots.style import NEUTRAL, as_text
+from hierviz.plots.style import NEUTRAL, as_distinct_texts
 
 Colours = Mapping[str, str] | None
 
@@ -38,54 +41,78 @@ def plot_comparison(
     if not multiples:
         ys = [y] if y else list(AREAS)
         panels = Panels([""] * len(ys), "recall", ys, titles, colours)
+        cells = cells_for(len(ys) * len(titles))
         for panel, metric in enumerate(ys):
-            for title in titles:
-                _draw_run(panels, panel, comparison, title, metric)
+            for title, name in _names(comparison).items():
+                _Shape(comparison, title, name, metric, cells).draw(panels, panel)
         return panels.figure
 
-    y = y or "correct"
-    headings = [_name(comparison, title, 30) for title in titles]
-    panels = Panels(headings, "recall", [y] * len(titles), titles, colours)
+    y, cells = y or "correct", cells_for(3 * len(titles))
+    shapes = {title: _Shape(comparison, title, name, y, cells) for title, name in _names(comparison).items()}
+    # Any marks go on a second line, as a panel is narrow.
+    headings = [
+        "<br>".join(filter(None, [short, group_title("", comparison.runs[title]).strip()]))
+        for title, short in as_distinct_texts(titles, 36).items()
+    ]
+    panels = Panels(headings, "recall", [y] * len(titles), titles, colours, has_legend=False)
     for panel, title in enumerate(titles):
         if title != comparison.baseline:
-            _draw_run(panels, panel, comparison, comparison.baseline, y, faint=True)
-        _draw_run(panels, panel, comparison, title, y)
-    return panels.figure.update_layout(showlegend=False)
+            shapes[comparison.baseline].draw(panels, panel, faint=True)
+        shapes[title].draw(panels, panel)
+    return panels.figure
+
+
+def curves_note(comparison: Comparison) -> str:
+    """How to read `plot_comparison`."""
+    has_seeds = {len(seeds) > 1 for seeds in comparison.runs.values()}
+    notes = {
+        False: "A single run's line is dashed below τ = 0.5.",
+        True: "A group's line is the mean over its seeds of the best value at that recall or more, "
+        "in a band of one standard deviation.",
+    }
+    return " ".join(notes[kind] for kind in sorted(has_seeds))
 
 
 def plot_splits(
     comparisons: Mapping[str, Comparison], y: str = "correct", *, colours: Colours = None
 ) -> go.Figure:
     """A panel for each {split: comparison}, all on one scale."""
-    if not comparisons:
+    if not comparisons or not all(isinstance(each, Comparison) for each in comparisons.values()):
         raise InputError('Give a comparison for each split, as in {"Seen": one, "Unseen": another}.')
-    titles = dict.fromkeys(title for comparison in comparisons.values() for title in comparison.runs)
-    panels = Panels(
-        [as_text(split) for split in comparisons], "recall", [y] * len(comparisons), titles, colours
-    )
+    choose(AREAS, y, "comparison of")
+    short = as_distinct_texts(title for comparison in comparisons.values() for title in comparison.runs)
+    headings = list(as_distinct_texts(comparisons).values())
+    panels = Panels(headings, "recall", [y] * len(comparisons), short, colours)
+    cells = cells_for(len(comparisons) * len(short))
     for panel, comparison in enumerate(comparisons.values()):
-        for title in comparison.runs:
-            _draw_run(panels, panel, comparison, title, y)
+        for title, seeds in comparison.runs.items():
+            _Shape(comparison, title, group_title(short[title], seeds), y, cells).draw(panels, panel)
     return panels.figure
 
 
-def _name(comparison: Comparison, title: str, longest: int = 48) -> str:
-    return group_title(as_text(title, longest), comparison.runs[title])
+def _names(comparison: Comparison) -> dict[str, str]:
+    short = as_distinct_texts(comparison.runs)
+    return {title: group_title(short[title], seeds) for title, seeds in comparison.runs.items()}
 
 
-def _draw_run(
-    panels: Panels, panel: int, comparison: Comparison, title: str, y: str, faint: bool = False
-) -> None:
-    seeds, name = comparison.runs[title], _name(comparison, title)
-    if len(seeds) == 1:
-        shape = outline(seeds[0], "recall", y)
-        panels.line(panel, title, name, shape.solid, faint=faint)
-        panels.line(panel, title, name, shape.dashed, faint=faint, dash="dash")
-        return
-    recall, mean, spread = comparison.envelope(title, y).to_numpy().T
-    if not faint:
-        panels.band(panel, title, recall, mean - spread, mean + spread)
-    panels.line(panel, title, name, np.column_stack([recall, mean]), faint=faint)
+class _Shape:
+    """What is drawn of one run or group."""
+
+    def __init__(self, comparison: Comparison, title: str, name: str, y: str, cells: int) -> None:
+        self._title, self._name, self._band = title, name, None
+        if len(seeds := comparison.runs[title]) == 1:
+            shape = outline(seeds[0], "recall", y, cells)
+            self._lines = {"solid": shape.solid, "dash": shape.dashed}
+        else:
+            recall, mean, spread = comparison.envelope(title, y).to_numpy().T
+            self._lines = {"solid": np.column_stack([recall, mean])}
+            self._band = recall, mean - spread, mean + spread
+
+    def draw(self, panels: Panels, panel: int, faint: bool = False) -> None:
+        if self._band and not faint:
+            panels.band(panel, self._title, *self._band)
+        for dash, points in self._lines.items():
+            panels.line(panel, self._title, self._name, points, dash=dash, faint=faint)
 
 
 def plot_differences(
@@ -93,17 +120,16 @@ def plot_differences(
 ) -> go.Figure:
     """Each run minus the baseline along recall, with its band: "correct", "precision", or by default both."""
     ys = [y] if y else list(AREAS)
-    panels = Panels([""] * len(ys), "recall", ys, comparison.runs, colours)
+    names = _names(comparison)
+    panels = Panels([f"Minus {names[differences.baseline]}"] * len(ys), "recall", ys, names, colours)
     for panel, metric in enumerate(ys):
         for title in differences.titles:
             recall, gap, low, high = differences.along_recall(title, metric).to_numpy().T
             panels.band(panel, title, recall, low, high)
-            name = _name(comparison, title)
-            panels.line(panel, title, name, np.column_stack([recall, gap]), note="Minus the baseline")
-        axis = f"{metric_named(metric).title}, minus<br>{_name(comparison, differences.baseline, 28)}"
-        panels.figure.update_yaxes(
-            title_text=axis, tickformat="+~%", zeroline=True, zerolinecolor=NEUTRAL, row=1, col=panel + 1
-        )
+            panels.line(panel, title, names[title], np.column_stack([recall, gap]), note="Minus the baseline")
+    for axis, metric in zip(panels.figure.select_yaxes(), ys, strict=True):
+        words = f"{metric_named(metric).title}, difference"
+        axis.update(title_text=words, tickformat="+~%", zeroline=True, zerolinecolor=NEUTRAL)
     return panels.figure
 
 
@@ -117,25 +143,36 @@ def plot_rules(
 ) -> go.Figure:
     """Each run under each rule that it can serve, by default all: a curve, or a point."""
     chosen = [choose(RULES, name, "rule").name for name in (RULES if rules is None else rules)]
-    panels = Panels([""], x, [y], evaluations, colours)
+    check_titled(evaluations)
+    panels, names = Panels([""], x, [y], evaluations, colours), as_distinct_texts(evaluations)
     dashes, symbols, keys = cycle(_DASHES), cycle(_SYMBOLS), {}
+    cells = cells_for(len(_DASHES) * 2 * len(evaluations))
     for rule in RULES.values():
         # A rule looks the same whichever others are chosen.
         look = next(dashes if rule.parameter else symbols)
         for title, evaluation in evaluations.items():
             if rule.name not in chosen or obstacle_to(evaluation, rule):
                 continue
-            name, curve = marked(as_text(title), evaluation), rule_curve(evaluation, rule.name, x, y)
+            name, points = marked(names[title], evaluation), _rule_points(evaluation, rule.name, x, y, cells)
             if rule.parameter:
                 note = f"{rule.title}, {rule.parameter} = %{{customdata:.3~g}}"
-                panels.line(0, title, name, curve[[x, y, "parameter"]].to_numpy(), note=note, dash=look)
+                panels.line(0, title, name, points, note=note, dash=look)
                 keys[rule.title] = {"mode": "lines", "line": {"color": NEUTRAL, "dash": look}}
             else:
-                panels.marker(0, title, name, curve[[x, y]].to_numpy(), rule.title, look)
+                panels.marker(0, title, name, points, rule.title, look)
                 keys[rule.title] = {
                     "mode": "markers",
                     "marker": {"color": NEUTRAL, "symbol": look, "size": 10},
                 }
     for title, key in keys.items():
-        panels.key(title, legendgroup="rules", **key)
+        panels.key(title, "rules", **key)
     return panels.figure
+
+
+def _rule_points(evaluation: Evaluation, rule: str, x: str, y: str, cells: int) -> Floats:
+    def compute() -> Floats:
+        curve = rule_curve(evaluation, rule, x, y)
+        points = curve[[x, y] + ["parameter"] * ("parameter" in curve)].to_numpy()
+        return points[thinned(points[:, :2], cells)]
+
+    return kept(evaluation, f"drawn {rule}", (x, y, cells), compute)

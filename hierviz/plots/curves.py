@@ -1,19 +1,29 @@
 """Curves of several runs in one figure."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
+import numpy as np
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import THRESHOLD, Evaluation
+from hierviz.analysis.evaluation import MAJORITY, THRESHOLD, Evaluation
 from hierviz.analysis.wording import marked
 from hierviz.core.fronts import checked_threshold
 from hierviz.errors import InputError
-from hierviz.plots.outlines import Point, outline, point_at
-from hierviz.plots.style import NEUTRAL, as_text, axis_for, colour_at, hover_lines
+from hierviz.plots.outlines import Outline, Point, cells_for, outline, point_at
+from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, hover_lines
 
-_CHOSEN = {"symbol": "circle", "size": 13, "line": {"width": 2, "color": "white"}}
-_MAJORITY = {"symbol": "diamond-open", "size": 10, "line": {"width": 2}}
-_LEAF = {"symbol": "square", "size": 9}
+
+class _Mark(NamedTuple):
+    title: str
+    symbol: str
+    size: int
+    edge: int
+
+
+_CHOSEN = _Mark("Chosen threshold", "circle", 13, 2)
+_MAJORITY = _Mark("Majority (τ = 0.5)", "diamond-open", 10, 2)
+_LEAF = _Mark("Most confident leaf", "square", 9, 0)
 
 
 def plot_curves(
@@ -29,83 +39,101 @@ def plot_curves(
     Lines are solid for τ ≥ 0.5 and dashed below. A diamond marks τ = 0.5, a square the most confident
     leaf, and a disc the given `threshold`. Points are thinned for drawing only; `Evaluation.curve` has all.
     """
-    if not isinstance(evaluations, Mapping) or not all(
-        isinstance(e, Evaluation) for e in evaluations.values()
-    ):
-        raise InputError('Give the evaluations by title, as in {"My model": evaluation}.')
+    check_titled(evaluations)
     if threshold is not None:
         threshold = checked_threshold(threshold, "threshold")
-    figure = go.Figure(layout=_layout(x, y))
+    names, cells = as_distinct_texts(evaluations), cells_for(len(evaluations))
+    traces: list[Trace] = []
     for position, (title, evaluation) in enumerate(evaluations.items()):
-        name = marked(as_text(str(title)), evaluation)
-        drawing = _Drawing(figure, position, name, (colours or {}).get(title, colour_at(position)), x, y)
-        drawing.curve(evaluation)
+        colour = (colours or {}).get(title, colour_at(position))
+        drawing = _Drawing(position, marked(names[title], evaluation), colour, x, y)
+        shape = outline(evaluation, x, y, cells)
+        marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
         if threshold is not None and threshold >= evaluation.min_threshold:
-            drawing.mark(point_at(evaluation, x, y, threshold), _CHOSEN, "Chosen threshold", threshold)
+            marks.append((_CHOSEN, point_at(evaluation, x, y, threshold), threshold))
+        traces += [*drawing.lines(shape), drawing.handles(shape), drawing.marks(marks)]
 
-    keys = {"Chosen threshold": _CHOSEN} if threshold is not None else {}
-    keys["Majority (τ = 0.5)"] = _MAJORITY
-    if THRESHOLD not in (x, y):
-        keys["Most confident leaf"] = _LEAF
-    for title, marker in keys.items():
-        figure.add_scatter(
-            x=[None],
-            y=[None],
-            mode="markers",
-            name=title,
-            marker=marker | {"color": NEUTRAL},
-            legend="legend2",
+    for key in [_CHOSEN] * (threshold is not None) + [_MAJORITY] + [_LEAF] * (THRESHOLD not in (x, y)):
+        marker = {
+            "symbol": key.symbol,
+            "size": key.size,
+            "color": NEUTRAL,
+            "line": {"width": key.edge, "color": "white"},
+        }
+        traces.append(
+            {
+                "x": [None],
+                "y": [None],
+                "mode": "markers",
+                "name": key.title,
+                "marker": marker,
+                "legend": "legend2",
+            }
         )
-    return figure
+    return go.Figure(traces, _layout(x, y))
+
+
+def check_titled(evaluations: object) -> None:
+    if not isinstance(evaluations, Mapping) or not all(
+        isinstance(each, Evaluation) for each in evaluations.values()
+    ):
+        raise InputError('Give the evaluations by title, as in {"My model": evaluation}.')
 
 
 class _Drawing:
-    """The traces of one run, which its entry in the legend hides together."""
+    """The traces of one run, which its entry in the legend hides together. They are few, as each is slow."""
 
-    def __init__(self, figure: go.Figure, position: int, name: str, colour: str, x: str, y: str) -> None:
-        self._figure, self._name, self._colour, self._axes = figure, name, colour, (x, y)
+    def __init__(self, position: int, name: str, colour: str, x: str, y: str) -> None:
+        self._name, self._colour, self._axes = name, colour, (x, y)
         self._shared = {"name": name, "legendgroup": str(position), "showlegend": False}
 
-    def curve(self, evaluation: Evaluation) -> None:
-        shape = outline(evaluation, *self._axes)
-        for points, dash in ((shape.solid, "solid"), (shape.dashed, "dash")):
-            self._figure.add_scatter(
-                x=points[:, 0].astype("float32"),
-                y=points[:, 1].astype("float32"),
-                mode="lines",
-                line={"color": self._colour, "dash": dash, "width": 2.5},
-                hoverinfo="skip",
-                **self._shared | {"showlegend": dash == "solid"},
-            )
-        # A line can't be clicked, but invisible markers on it can.
-        self._points(shape.handles.tolist(), {"size": 10, "opacity": 0}, None)
-        if shape.majority is not None:
-            self.mark(shape.majority, _MAJORITY, "Majority", 0.5)
-        if shape.leaf is not None:
-            self.mark(shape.leaf, _LEAF, "Most confident leaf", None)
+    def lines(self, shape: Outline) -> list[Trace]:
+        return [
+            self._shared
+            | {
+                "x": points[:, 0].astype("float32"),
+                "y": points[:, 1].astype("float32"),
+                "mode": "lines",
+                "line": {"color": self._colour, "dash": dash, "width": 2.5},
+                "hoverinfo": "skip",
+                "showlegend": dash == "solid",
+            }
+            for points, dash in ((shape.solid, "solid"), (shape.dashed, "dash"))
+        ]
 
-    def mark(self, point: Point, marker: Mapping[str, object], what: str, threshold: float | None) -> None:
-        self._points([[*point, threshold]], marker, what)
+    def handles(self, shape: Outline) -> Trace:
+        """A line can't be clicked, but invisible markers on it can."""
+        xs, ys, thresholds = shape.handles.T
+        trace = self._points("Threshold: %{customdata[0]}", thresholds.tolist(), {"size": 10, "opacity": 0})
+        return trace | {"x": xs.astype("float32"), "y": ys.astype("float32")}
 
-    def _points(self, rows: list[list[float | None]], marker: Mapping[str, object], what: str | None) -> None:
-        xs, ys, thresholds = zip(*rows, strict=True)
-        lines = [f"<b>{self._name}</b>", *([what] if what else [])]
-        lines += ["Threshold: %{customdata[0]}"] * (thresholds[0] is not None)
-        lines += hover_lines(*self._axes)
-        unchanged = {"marker": {"opacity": marker.get("opacity", 1)}}
-        self._figure.add_scatter(
-            x=xs,
-            y=ys,
+    def marks(self, marks: list[tuple[_Mark, Point | None, float | None]]) -> Trace:
+        present = [(mark, point, threshold) for mark, point, threshold in marks if point is not None]
+        look = {
+            "symbol": [mark.symbol for mark, _, _ in present],
+            "size": [mark.size for mark, _, _ in present],
+            "line": {"width": [mark.edge for mark, _, _ in present], "color": "white"},
+            "opacity": 1,
+        }
+        return self._points("%{text}", [threshold for _, _, threshold in present], look) | {
+            "x": [point[0] for _, point, _ in present],
+            "y": [point[1] for _, point, _ in present],
+            "text": [mark.title + f"<br>Threshold: {at!r}" * (mark is _CHOSEN) for mark, _, at in present],
+            "cliponaxis": False,
+        }
+
+    def _points(self, note: str, thresholds: list[float | None], marker: Trace) -> Trace:
+        unchanged = {"marker": {"opacity": marker["opacity"]}}
+        lines = [f"<b>{self._name}</b>", note, *hover_lines(*self._axes)]
+        return self._shared | {
             # As text, so that the browser hands back exactly this number.
-            customdata=[["" if threshold is None else repr(threshold)] for threshold in thresholds],
-            mode="markers",
-            marker={**marker, "color": self._colour},
-            selected=unchanged,
-            unselected=unchanged,
-            cliponaxis=False,
-            hovertemplate="<br>".join(lines) + "<extra></extra>",
-            **self._shared,
-        )
+            "customdata": np.array(["" if at is None else repr(at) for at in thresholds], dtype=str)[:, None],
+            "mode": "markers",
+            "marker": marker | {"color": self._colour},
+            "selected": unchanged,
+            "unselected": unchanged,
+            "hovertemplate": "<br>".join(lines) + "<extra></extra>",
+        }
 
 
 def _layout(x: str, y: str) -> dict[str, object]:

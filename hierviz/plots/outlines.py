@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hierviz.analysis.evaluation import MAJORITY, THRESHOLD, Evaluation
+from hierviz.analysis.evaluation import MAJORITY, THRESHOLD, Evaluation, overview_of
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import Curve
 
-# A cell of the first grid is under a pixel, and one of the second is about the reach of a pointer.
-_LINE_CELLS = 1500
-_POINTER_CELLS = 200
+# A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
+_LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 15_000
+_CELLS_TO_A_HANDLE = 10
 
 Point = tuple[float, float]
 
@@ -22,38 +22,57 @@ class Outline:
     solid: Floats
     """τ ≥ 0.5."""
     dashed: Floats
-    handles: Floats
-    """Where the pointer finds the curve. A third column has a threshold that gives exactly that point."""
     majority: Point | None
     leaf: Point | None
+    _curve: Curve
+    _axes: tuple[str, str]
+    _cells: int
+
+    @property
+    def handles(self) -> Floats:
+        """Where the pointer finds the curve. A third column has a threshold that gives exactly that point."""
+        curve, count = self._curve, self._cells // _CELLS_TO_A_HANDLE
+        if THRESHOLD in self._axes:
+            return _handles_along_threshold(curve, *self._axes, 200 if count >= 100 else 50)
+        points = np.stack([curve.x, curve.y]).T
+        kept = thinned(points, count)
+        thresholds = _shortest_between(curve.thresholds[kept], curve.ceilings[kept])
+        thresholds[0] = 1
+        return np.column_stack([points[kept], thresholds])
 
 
-def outline(evaluation: Evaluation, x: str, y: str) -> Outline:
-    curve = evaluation.curve(x, y)
-    floors = np.append(curve.ceilings[1:], evaluation.min_threshold)
+def cells_for(lines: int) -> int:
+    """How fine a grid each of a figure's lines may have, for the figure to stay well under a megabyte."""
+    return min(max(_CELLS_IN_A_FIGURE // max(lines, 1), _FEWEST_CELLS), _LINE_CELLS)
+
+
+def outline(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> Outline:
+    overview = overview_of(evaluation)
+    values = [overview.floors if name == THRESHOLD else overview.means(name) for name in (x, y)]
+    curve = Curve(overview.floors, values[0], values[1], overview.ceilings)
     # The point that holds at τ = 0.5, or else the last.
     middle = int(np.count_nonzero(curve.ceilings > MAJORITY)) - 1
-    is_whole = evaluation.min_threshold <= MAJORITY
-    majority = point_at(evaluation, x, y, MAJORITY) if is_whole else None
+    majority = None
+    if evaluation.min_threshold <= MAJORITY:
+        first, second = (
+            MAJORITY if name == THRESHOLD else float(v[middle])
+            for name, v in zip((x, y), values, strict=True)
+        )
+        majority = first, second
 
     if THRESHOLD not in (x, y):
-        points = np.column_stack([curve.x, curve.y])
-        kept = thinned(points, _POINTER_CELLS)
-        thresholds = _shortest_between(floors[kept], curve.ceilings[kept])
-        thresholds[0] = 1
-        at_leaf = evaluation.at_leaf()
-        solid, dashed = points[: middle + 1], points[middle:]
-        handles, leaf = np.column_stack([points[kept], thresholds]), (at_leaf[x], at_leaf[y])
+        points, at_leaf = np.stack(values).T, evaluation.at_leaf()
+        solid, dashed, leaf = points[: middle + 1], points[middle:], (at_leaf[x], at_leaf[y])
     else:
-        stairs = _stairs(curve, floors, x, y)
-        solid, dashed = stairs[: 2 * middle + 1], stairs[2 * middle + 1 :]
-        if majority is None:
-            solid, dashed = stairs, stairs[:0]
-        else:
-            solid, dashed = np.vstack([solid, majority]), np.vstack([majority, dashed])
-        handles, leaf = _handles_along_threshold(curve, evaluation.min_threshold, x, y), None
-    solid, dashed = (part[thinned(part)] for part in (solid, dashed))
-    return Outline(solid, dashed, handles, majority, leaf)
+        points, leaf = _stairs(curve, x, y), None
+        solid, dashed = points, points[:0]
+        if majority is not None:
+            solid = np.vstack([points[: 2 * middle + 1], majority])
+            dashed = np.vstack([majority, points[2 * middle + 1 :]])
+    # One grid for both parts: a short part needs few points.
+    extent = np.ptp(points, axis=0)
+    solid, dashed = (part[thinned(part, cells, extent)] for part in (solid, dashed))
+    return Outline(solid, dashed, majority, leaf, curve, (x, y), cells)
 
 
 def point_at(evaluation: Evaluation, x: str, y: str, threshold: float) -> Point:
@@ -61,17 +80,17 @@ def point_at(evaluation: Evaluation, x: str, y: str, threshold: float) -> Point:
     return means[x], means[y]
 
 
-def _stairs(curve: Curve, floors: Floats, x: str, y: str) -> Floats:
+def _stairs(curve: Curve, x: str, y: str) -> Floats:
     """Against the threshold, each point is a level stretch from its ceiling to its floor."""
-    ends = np.column_stack([curve.ceilings, floors]).ravel()
-    return np.column_stack(
+    ends = np.column_stack([curve.ceilings, curve.thresholds]).ravel()
+    return np.stack(
         [ends if name == THRESHOLD else values.repeat(2) for name, values in ((x, curve.x), (y, curve.y))]
-    )
+    ).T
 
 
-def _handles_along_threshold(curve: Curve, lowest: float, x: str, y: str) -> Floats:
-    thresholds = np.arange(_POINTER_CELLS, -1, -1) / _POINTER_CELLS
-    thresholds = thresholds[thresholds >= lowest]
+def _handles_along_threshold(curve: Curve, x: str, y: str, count: int) -> Floats:
+    thresholds = np.arange(count, -1, -1) / count
+    thresholds = thresholds[thresholds >= curve.thresholds[-1]]
     points = np.searchsorted(-curve.ceilings[1:], -thresholds)
     axes = [
         thresholds if name == THRESHOLD else values[points] for name, values in ((x, curve.x), (y, curve.y))
@@ -79,12 +98,16 @@ def _handles_along_threshold(curve: Curve, lowest: float, x: str, y: str) -> Flo
     return np.column_stack([*axes, thresholds])
 
 
-def thinned(points: Floats, cells: int = _LINE_CELLS) -> Indices:
-    """The ends, and each point that enters another cell of a grid: no other is a cell away from these."""
-    if len(points) < cells // 2:
+def thinned(points: Floats, cells: int = _LINE_CELLS, extent: Floats | None = None) -> Indices:
+    """The ends, and each point that enters another cell of a grid: no other is a cell away from these.
+
+    The grid covers the points, or else has this width and height.
+    """
+    if len(points) < cells // 8:
         return np.arange(len(points))
-    cell = np.floor((points - points.min(0)) / np.maximum(np.ptp(points, axis=0), 1e-12) * cells)
-    moves = np.abs(np.diff(cell, axis=0)).max(1)
+    axes = np.ascontiguousarray(points.T)
+    sizes = np.maximum(np.ptp(axes, axis=1) if extent is None else extent, 1e-12) / cells
+    moves = np.abs(np.diff(np.floor((axes - axes[:, :1]) / sizes[:, None]))).max(0)
     kept = np.append(True, moves > 0)
     # A long step has to start where it really does.
     kept[:-1] |= moves > 1

@@ -10,11 +10,20 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from hierviz.analysis.comparison import Comparison, Differences, table_text
+from hierviz.analysis.comparison.comparisons import group_title
 from hierviz.analysis.comparison.differences import UNPAIRED
-from hierviz.analysis.comparison.tables import difference_cells, figure_cells
-from hierviz.analysis.comparison.weighted import figures_for
+from hierviz.analysis.comparison.tables import (
+    TABLE_NOTE,
+    difference_cells,
+    differences_note,
+    explanations,
+    figure_cells,
+)
+from hierviz.analysis.comparison.weighted import AREAS
+from hierviz.core.metrics import METRICS
 from hierviz.errors import merged_warnings
-from hierviz.plots.comparisons import plot_comparison, plot_differences
+from hierviz.plots.cells import cells_html
+from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
 from hierviz.plots.style import chart_config
 from hierviz.project.loading import RunOnSplit
 from hierviz.project.provenance import input_digests, versions
@@ -28,7 +37,7 @@ class Report:
     sources: Sequence[RunOnSplit]
     colours: Mapping[str, str]
     problems: Sequence[str] = ()
-    """Why other runs are missing."""
+    """What else the reader must know, such as why other runs are missing."""
 
     @cached_property
     def figures(self) -> dict[str, go.Figure]:
@@ -60,9 +69,16 @@ class Report:
                     *merged_warnings(warnings),
                     *(f"{run} {UNPAIRED}." for run in differences.unpaired),
                 ],
-                figure_cells=figure_cells(comparison),
-                difference_cells=difference_cells(comparison, differences),
-                explained=figures_for(comparison.levels).values(),
+                names={title: group_title(title, seeds) for title, seeds in comparison.runs.items()},
+                tables={
+                    "figures": cells_html(comparison, figure_cells(comparison)),
+                    "differences": cells_html(comparison, difference_cells(comparison, differences)),
+                },
+                curves_note=curves_note(comparison),
+                table_note=TABLE_NOTE,
+                differences_note=differences_note(comparison, differences),
+                explained=explanations(comparison),
+                in_words={y: METRICS[y] for y in AREAS},
                 exports={
                     name: table_text(comparison, name.lower(), differences)
                     for name in ("LaTeX", "Markdown", "CSV")

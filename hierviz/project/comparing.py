@@ -1,6 +1,6 @@
 """All of a project's runs on one split. A broken run doesn't stop the others."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -67,3 +67,24 @@ def seed_groups(manifest: Manifest, titles: Mapping[str, str]) -> dict[str, list
         names[0]: group if len(names) > 1 else titles[names[0]] for (_, group), names in members.items()
     }
     return {title: by_first[first] for first, title in distinct_titles(headings).items()}
+
+
+def model_numbers(manifest: Manifest) -> dict[str, int]:
+    """Each run's place among the project's models, which sets its colour. The seeds of a group share one."""
+    groups = seed_groups(manifest, manifest.run_titles()).values()
+    return {name: number for number, names in enumerate(groups) for name in names}
+
+
+def unlike_seeds(manifest: Manifest, groups: Mapping[str, Sequence[str]]) -> list[str]:
+    """A warning for each of `seed_groups` whose runs differ in more than their seed."""
+    warnings = []
+    for title, names in groups.items():
+        runs = [manifest.runs[name] for name in names]
+        settings = [run.hyperparameters | {"parametrisation": run.parametrisation} for run in runs]
+        keys = dict.fromkeys(key for each in settings for key in each if key != "seed")
+        if unlike := [key for key in keys if len({each.get(key) for each in settings}) > 1]:
+            warnings.append(
+                f"The runs of {title} are averaged as seeds of one model, but differ in {', '.join(unlike)}. "
+                "If they are different models, give them different groups."
+            )
+    return warnings

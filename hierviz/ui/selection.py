@@ -8,7 +8,7 @@ from hierviz.analysis.evaluation import Evaluation
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.errors import merged_warnings
 from hierviz.plots.style import colour_at
-from hierviz.project.comparing import runs_on
+from hierviz.project.comparing import model_numbers, runs_on
 from hierviz.project.folder import Folder
 from hierviz.project.loading import RunOnSplit, load_tree, run_on_split
 from hierviz.project.manifest import Manifest, read_manifest
@@ -92,7 +92,7 @@ def select_runs(folder: Folder) -> Selection:
 def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Limit | None) -> ShownRun:
     title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
     stored = replace(stored, candidates=limit.ids if limit else None)
-    colour = colour_at(list(manifest.runs).index(name))
+    colour = colour_at(model_numbers(manifest)[name])
     wanted = choices.chosen(reading_choice(name))
     if wanted and wanted != stored.run.parametrisation:
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):

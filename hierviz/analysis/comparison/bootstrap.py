@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from hierviz.analysis.comparison.kept import kept
-from hierviz.analysis.comparison.weighted import AREAS, Weighing, Weighted
+from hierviz.analysis.comparison.weighted import AREAS, AtAnyLevel, Weighing, Weighted
 from hierviz.analysis.evaluation import Evaluation, labelled_of
 from hierviz.core.arrays import Floats, Indices
 
@@ -16,8 +16,11 @@ _BATCH_CELLS = 2**21
 
 def as_measured(evaluation: Evaluation, levels: Sequence[float]) -> Weighted:
     """Every example once."""
-    weights = torch.ones(len(evaluation), 1, dtype=torch.float64)
-    return kept(evaluation, ("measured", *levels), lambda: Weighing(labelled_of(evaluation))(weights, levels))
+
+    def compute() -> AtAnyLevel:
+        return Weighing(labelled_of(evaluation))(torch.ones(len(evaluation), 1, dtype=torch.float64))
+
+    return kept(evaluation, "measured", None, compute).at(levels)
 
 
 def resampled(
@@ -37,13 +40,13 @@ def resampled(
             # One draw for each resample, so that the size of a batch changes nothing.
             draws = (random.integers(count, size=count) for _ in range(min(size, resamples - start)))
             weights = np.stack([np.bincount(draw, minlength=count)[places] for draw in draws], 1, dtype=float)
-            parts.append(weighing(torch.from_numpy(weights), levels))
+            parts.append(weighing(torch.from_numpy(weights)).at(levels))
             on_done(start + weights.shape[1])
         envelopes = {y: torch.cat([part.envelopes[y] for part in parts]) for y in AREAS}
         return Weighted(torch.cat([part.figures for part in parts]), envelopes)
 
     return kept(
-        evaluation, ("resampled", sha256(places.tobytes()).digest(), resamples, seed, *levels), compute
+        evaluation, "resampled", (sha256(places.tobytes()).digest(), resamples, seed, *levels), compute
     )
 
 

@@ -39,8 +39,13 @@ class Comparison:
         )
         self._figures = figures_for(self.levels)
 
-    def table(self) -> pd.DataFrame:
+    def table(self, *, progress: Progress | None = None) -> pd.DataFrame:
         """A row for each title, with the mean over its seeds of each figure."""
+        if progress:
+            runs = [run for seeds in self.runs.values() for run in seeds]
+            for done, run in enumerate(runs, 1):
+                as_measured(run, ())
+                progress(done, len(runs))
         return self._frame({title: values.mean(0) for title, values in self._measured.items()})
 
     def spread(self) -> pd.DataFrame:
@@ -48,10 +53,11 @@ class Comparison:
         return self._frame({title: _deviation(values) for title, values in self._measured.items()})
 
     def best(self) -> pd.DataFrame:
-        """Flags the best cell of each column of `table`, and any that equal it."""
+        """Flags the best cell of each column of `table`, and any that equal it, unless all do."""
         table = self.table()
         signed = table * [-1 if name in LOWER_IS_BETTER else 1 for name in table]
-        return (signed >= signed.max() - 1e-12) & (len(table) > 1)
+        is_best = signed >= signed.max() - 1e-12
+        return is_best & ~is_best.all()
 
     def envelope(self, title: str, y: str = "correct") -> pd.DataFrame:
         """The highest "correct" or "precision" at each recall or more: its mean and spread over seeds.
@@ -88,17 +94,22 @@ class Comparison:
 
         draws = self._draws(resamples, seed, progress)
         means = {title: values.mean(0) for title, values in self._measured.items()}
-        gaps = {
-            title: Gap.of(
-                means[title] - means[self.baseline], draws[title] - draws[self.baseline], confidence_level
-            )
-            for title in draws
-            if title != self.baseline
-        }
+        columns, gaps = {y: self._columns_of(y) for y in AREAS}, {}
+        for title in (title for title in draws if title != self.baseline):
+            difference, by_resample = (of[title] - of[self.baseline] for of in (means, draws))
+            gaps[title] = Gap.of(difference, by_resample, confidence_level, columns.values())
         unpaired = [title for title in self.runs if title != self.baseline and title not in gaps]
-        columns = {y: self._columns_of(y) for y in AREAS}
+        reaches = {title: float(self.envelope(title)["recall"].max()) for title in draws}
         return Differences(
-            self.baseline, confidence_level, resamples, seed, unpaired, gaps, list(self._figures), columns
+            self.baseline,
+            confidence_level,
+            resamples,
+            seed,
+            unpaired,
+            gaps,
+            list(self._figures),
+            columns,
+            reaches,
         )
 
     def _draws(self, resamples: int, seed: int, progress: Progress | None) -> dict[str, Floats]:
@@ -123,6 +134,7 @@ class Comparison:
             by_resample = []
             for run, order in zip(self.runs[title], places, strict=True):
                 by_resample.append(_flat(resampled(run, order, self.levels, resamples, seed, on_done)))
+                on_done(resamples)
                 finished += resamples
             # Seeded by title, so that choosing other runs besides changes no interval.
             random = np.random.default_rng([seed, crc32(title.encode("utf-8", "replace"))])

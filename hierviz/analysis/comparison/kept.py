@@ -8,11 +8,16 @@ from hierviz.analysis.evaluation import Evaluation
 from hierviz.core.memo import Memo
 
 _T = TypeVar("_T")
-_RESULTS_EACH = 16
-_memos: WeakKeyDictionary[Evaluation, Memo[Any]] = WeakKeyDictionary()
+_RESULTS_OF_A_KIND = 10
+_memos: WeakKeyDictionary[Evaluation, dict[str, Memo[Any]]] = WeakKeyDictionary()
 
 
-def kept(evaluation: Evaluation, key: Hashable, compute: Callable[[], _T]) -> _T:
-    """The result must not refer to the evaluation, or neither would ever be freed."""
-    result: _T = _memos.setdefault(evaluation, Memo(_RESULTS_EACH)).get(key, compute)
+def kept(evaluation: Evaluation, kind: str, key: Hashable, compute: Callable[[], _T]) -> _T:
+    """Results of one kind never push out those of another.
+
+    The result must not refer to the evaluation, or neither would ever be freed.
+    """
+    result: _T = (
+        _memos.setdefault(evaluation, {}).setdefault(kind, Memo(_RESULTS_OF_A_KIND)).get(key, compute)
+    )
     return result

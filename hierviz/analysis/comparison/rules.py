@@ -1,6 +1,6 @@
 """The rules that turn confidences into an answer. To add one, add an entry to `RULES`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from numbers import Real
@@ -12,7 +12,7 @@ from torch import Tensor
 
 from hierviz.analysis.comparison import inference
 from hierviz.analysis.comparison.kept import kept
-from hierviz.analysis.evaluation import MAJORITY, Evaluation, labelled_of, model_of
+from hierviz.analysis.evaluation import MAJORITY, Evaluation, answers_of, labelled_of, model_of
 from hierviz.core.fronts import Fronts
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import metric_named
@@ -51,6 +51,7 @@ class Rule:
     parameter: str | None = None
     obstacle: Callable[[Evaluation], str | None] = _any_run
     """Why a run can't serve it, if it can't."""
+    reads_scores: bool = False
 
 
 def _expected_information(evaluation: Evaluation) -> Tensor:
@@ -74,6 +75,7 @@ RULES = {
             "From the most confident leaf, up to the first node more confident than τ (Goren et al. 2024).",
             inference.climbing,
             "τ",
+            reads_scores=True,
         ),
         Rule(
             "reject",
@@ -110,6 +112,7 @@ RULES = {
             "siblings.",
             inference.plurality,
             obstacle=_down_to(0),
+            reads_scores=True,
         ),
         Rule(
             "expected_information",
@@ -119,7 +122,11 @@ RULES = {
             obstacle=_down_to(0),
         ),
         Rule(
-            "top_down", "Top-down", "From the root, the most confident child, to a leaf.", inference.top_down
+            "top_down",
+            "Top-down",
+            "From the root, the most confident child, to a leaf.",
+            inference.top_down,
+            reads_scores=True,
         ),
         Rule(
             "minimum_risk",
@@ -128,27 +135,45 @@ RULES = {
             "(Karthik et al. 2021).",
             inference.minimum_risk,
             obstacle=_leaves_sum_to_one,
+            reads_scores=True,
         ),
     )
 }
 
 
-def obstacle_to(evaluation: Evaluation, rule: Rule) -> str | None:
-    return kept(evaluation, ("obstacle", rule.obstacle), lambda: rule.obstacle(evaluation))
+def answers_to_keep(evaluation: Evaluation, rules: Sequence[Rule]) -> dict[str, Tensor | Fronts]:
+    """Of those rules that can't be answered once the scores are gone."""
+    for rule in rules:
+        _check_serves(evaluation, rule)
+    return {rule.name: rule.answers(evaluation) for rule in rules if rule.reads_scores}
 
 
-def _applied(evaluation: Evaluation, rule: Rule) -> Tensor | LabelledFronts:
-    labelled = labelled_of(evaluation)
+def _check_serves(evaluation: Evaluation, rule: Rule) -> None:
     if reason := obstacle_to(evaluation, rule):
         raise InputError(f"This run can't serve the rule {rule.name}. {reason}")
 
+
+def obstacle_to(evaluation: Evaluation, rule: Rule) -> str | None:
+    if rule.name in answers_of(evaluation):
+        return None
+    if rule.reads_scores and not model_of(evaluation).has_scores:
+        return "It needs the scores, and this run has only its fronts. Name it among an Accumulator's rules."
+    return kept(evaluation, "obstacle", rule.name, lambda: rule.obstacle(evaluation))
+
+
+def apply_rule(evaluation: Evaluation, rule: Rule) -> Tensor | LabelledFronts:
+    """The slow part, which is done once."""
+    labelled = labelled_of(evaluation)
+    _check_serves(evaluation, rule)
+
     def compute() -> Tensor | LabelledFronts:
-        answers = rule.answers(evaluation)
+        stored = answers_of(evaluation)
+        answers = stored[rule.name] if rule.name in stored else rule.answers(evaluation)
         if isinstance(answers, Tensor):
             return answers
         return labelled if answers is labelled.fronts else replace(labelled, fronts=answers)
 
-    return kept(evaluation, ("rule", rule.name), compute)
+    return kept(evaluation, "rule", rule.name, compute)
 
 
 def rule_curve(evaluation: Evaluation, rule: str, x: str = "recall", y: str = "correct") -> pd.DataFrame:
@@ -158,10 +183,10 @@ def rule_curve(evaluation: Evaluation, rule: str, x: str = "recall", y: str = "c
     Some rules read the scores again.
     """
     definition = choose(RULES, rule, "rule")
-    applied = _applied(evaluation, definition)
+    applied = apply_rule(evaluation, definition)
     if isinstance(applied, Tensor):
-        outcomes = labelled_of(evaluation).outcomes_of(applied)
-        return pd.DataFrame({name: [float(metric_named(name)(outcomes).mean())] for name in (x, y)})
+        means = kept(evaluation, "point", rule, lambda: labelled_of(evaluation).mean_metrics(applied))
+        return pd.DataFrame({name: [means[metric_named(name).name]] for name in (x, y)})
     values = applied.sweep.thresholds
     values = values / (1 - values) if definition.parameter == _WEIGHT else values
     return pd.DataFrame(
@@ -176,7 +201,7 @@ def rule_predictions(
     definition = choose(RULES, rule, "rule")
     if (parameter is None) != (definition.parameter is None):
         raise InputError(f"The rule {rule} takes {definition.parameter or 'no parameter'}.")
-    answers = _applied(evaluation, definition)
+    answers = apply_rule(evaluation, definition)
     if isinstance(answers, LabelledFronts):
         answers = answers.answers_at(
             _as_score(parameter) if definition.parameter == _WEIGHT else parameter or 0

@@ -7,7 +7,7 @@ import pandas as pd
 
 from hierviz.analysis.comparison.comparisons import Comparison, Runs, as_groups, group_title
 from hierviz.analysis.comparison.differences import Differences
-from hierviz.analysis.comparison.weighted import figures_for
+from hierviz.analysis.comparison.weighted import AREAS, LOWER_IS_BETTER, figures_for
 from hierviz.analysis.wording import marked
 from hierviz.core.metrics import METRICS
 from hierviz.errors import choose
@@ -15,16 +15,22 @@ from hierviz.io.export import csv_bytes, latex_table, markdown_table
 
 _WRITERS = {"csv": None, "markdown": markdown_table, "latex": latex_table}
 
+TABLE_NOTE = (
+    "In percent, but for mistake severity. The best of each column is bold. "
+    "A group has the mean of its seeds, ± their standard deviation."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Cells:
     text: pd.DataFrame
     """Percentages, but for mistake severity, which is in edges."""
-    bold: pd.DataFrame
+    marks: pd.DataFrame
+    """1 where a cell stands out as good, −1 as bad, and else 0."""
 
 
 def figure_cells(comparison: Comparison) -> Cells:
-    """Mean ± spread. The best of each column is bold."""
+    """Mean ± spread. The best of each column is marked."""
     table, spread = comparison.table().to_dict("index"), comparison.spread().to_dict("index")
     rows = [
         [
@@ -33,22 +39,44 @@ def figure_cells(comparison: Comparison) -> Cells:
         ]
         for title, seeds in comparison.runs.items()
     ]
-    return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy().tolist())
+    return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy(int).tolist())
 
 
 def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
-    """Difference [low, high]. It is bold where the interval leaves out 0."""
-    texts, flags = [], []
+    """Difference [low, high]. It is marked where the interval leaves out 0."""
+    texts, flags, table = [], [], differences.table()
     for title in differences.titles:
-        gaps = list(differences.table().loc[title].itertuples())
+        gaps = list(table.loc[title].itertuples())
         numbers = ([_number(str(name), value, "+") for value in values] for name, *values in gaps)
         texts.append(["{} [{}, {}]".format(*three) for three in numbers])
-        flags.append([low > 0 or high < 0 for _, _, low, high in gaps])
+        flags.append(
+            [
+                (int(low > 0) - int(high < 0)) * (-1 if name in LOWER_IS_BETTER else 1)
+                for name, _, low, high in gaps
+            ]
+        )
     return _cells(comparison, differences.titles, texts, flags)
 
 
+def explanations(comparison: Comparison) -> dict[str, str]:
+    """A line on each axis and column, by its title."""
+    axes = {METRICS[name].title: METRICS[name].help for name in ("recall", *AREAS)}
+    return axes | {figure.title: figure.help for figure in figures_for(comparison.levels).values()}
+
+
+def differences_note(comparison: Comparison, differences: Differences) -> str:
+    baseline = group_title(differences.baseline, comparison.runs[differences.baseline])
+    return (
+        f"Each run minus {baseline}, with {100 * differences.confidence_level:g}% intervals from "
+        f"{differences.resamples:,} paired resamples of the examples, and of the seeds of a group. "
+        "Bold where the interval leaves out 0: blue if better, and orange if worse. Each interval holds for "
+        "its own figure or recall, not for all at once. "
+        "A single run's says nothing of how another seed would do."
+    )
+
+
 def _cells(
-    comparison: Comparison, titles: list[str], texts: list[list[str]], flags: list[list[bool]]
+    comparison: Comparison, titles: list[str], texts: list[list[str]], flags: list[list[int]]
 ) -> Cells:
     index = pd.Index([group_title(title, comparison.runs[title]) for title in titles], name="Run")
     columns = [figure.title for figure in figures_for(comparison.levels).values()]
@@ -74,7 +102,7 @@ def table_text(comparison: Comparison, format: str, differences: Differences | N
         baseline = group_title(differences.baseline, comparison.runs[differences.baseline])
         tables.append(difference_cells(comparison, differences))
         tables[-1].text.index.name = f"Minus {baseline}"
-    return "\n".join(writer(cells.text, cells.bold) for cells in tables)
+    return "\n".join(writer(cells.text, cells.marks != 0) for cells in tables)
 
 
 def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.DataFrame:

@@ -55,6 +55,20 @@ class Weighted:
     """For "correct" and "precision", a column for each of `RECALLS`: NaN beyond the curve's end."""
 
 
+@dataclass(frozen=True, eq=False)
+class AtAnyLevel:
+    """The figures that need no level, and the corners of the curve that give the recall at any."""
+
+    figures: dict[str, Tensor]
+    envelopes: dict[str, Tensor]
+    recall: Tensor
+    correct: Tensor
+
+    def at(self, levels: Sequence[float]) -> Weighted:
+        figures = self.figures | {level_name(c): (self.recall * (self.correct >= c)).amax(1) for c in levels}
+        return Weighted(torch.stack([figures[name] for name in figures_for(levels)], 1), self.envelopes)
+
+
 class Weighing:
     def __init__(self, labelled: LabelledFronts) -> None:
         steps = _Steps(labelled)
@@ -70,15 +84,12 @@ class Weighing:
         heights = torch.tensor(labelled.tree.heights)[leaves.common]
         self._per_example = torch.stack([majority, METRICS["f1"](leaves), is_wrong, is_wrong * heights])
 
-    def __call__(self, weights: Tensor, levels: Sequence[float]) -> Weighted:
+    def __call__(self, weights: Tensor) -> AtAnyLevel:
         """`weights` is in float64, with a row for each example and a column for each weighting."""
         figures: dict[str, Tensor] = {}
-        envelopes = {}
+        envelopes, corners = {}, {y: self._corners[y].means(weights) for y in AREAS}
         for y, area in AREAS.items():
-            recall, values = self._corners[y].means(weights)
-            if y == "correct":
-                figures |= {level_name(c): (recall * (values >= c)).amax(1) for c in levels}
-            figures[area], envelopes[y] = _envelope(recall, values)
+            figures[area], envelopes[y] = _envelope(*corners[y])
         specificity, correct = self._risks.means(weights)
         majority, leaf_f1, wrong, heights = self._per_example @ weights / len(weights)
         figures |= {
@@ -88,7 +99,7 @@ class Weighing:
             "leaf_accuracy": 1 - wrong,
             "mistake_severity": heights / wrong,
         }
-        return Weighted(torch.stack([figures[name] for name in figures_for(levels)], 1), envelopes)
+        return AtAnyLevel(figures, envelopes, *corners["correct"])
 
 
 def _envelope(recall: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:

@@ -10,34 +10,38 @@ from hierviz.analysis.comparison import Comparison
 from hierviz.analysis.comparison.comparisons import LEVELS
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.errors import InputError, quoted
-from hierviz.project.comparing import seed_groups
+from hierviz.project.comparing import seed_groups, unlike_seeds
 from hierviz.ui import choices
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import Selection, ShownRun
+
+_BASELINE = "run-baseline"
 
 
 @dataclass(frozen=True)
 class Contest:
     groups: dict[str, list[ShownRun]]
     comparison: Comparison
+    warnings: list[str]
 
     @property
     def colours(self) -> dict[str, str]:
         return {title: runs[0].colour for title, runs in self.groups.items()}
 
 
-def choose_contest(selection: Selection) -> Contest:
+def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
     alone = {run.title: [run] for run in selection.runs}
     groups = _grouped(selection)
-    baseline_place, levels_place = st.container(width=260), st.container(width=170)
+    baseline_place = st.container(width=260) if has_baseline else None
     if len(groups) < len(alone):
         ways = {"mean": "Mean and spread", "each": "Each by itself"}
         groups = groups if choices.select("Seeds of a group", "seeds", ways, width=170) == "mean" else alone
-    titles = {runs[0].name: title for title, runs in groups.items()}
-    with baseline_place:
-        baseline = titles[choices.select("Baseline", "run-baseline", titles)]
+    baseline = None
+    if baseline_place:
+        with baseline_place:
+            baseline = _choose_baseline(groups)
     levels = list(LEVELS)
-    with levels_place, showing_errors():
+    with st.container(width=170), showing_errors():
         typed = choices.text(
             "Also recall at, % correct",
             "levels",
@@ -45,7 +49,16 @@ def choose_contest(selection: Selection) -> Contest:
             help="Further columns like R@95C.",
         )
         levels += map(_level, typed.replace(",", " ").replace("%", " ").split())
-    return Contest(groups, Comparison(_evaluations(groups), baseline=baseline, levels=levels))
+    comparison = Comparison(_evaluations(groups), baseline=baseline, levels=levels)
+    names = {title: [run.name for run in runs] for title, runs in groups.items()}
+    return Contest(groups, comparison, unlike_seeds(selection.manifest, names))
+
+
+def _choose_baseline(groups: dict[str, list[ShownRun]]) -> str:
+    """A group goes by its first run's name, but any of its runs chooses it."""
+    titles, wanted = {runs[0].name: title for title, runs in groups.items()}, choices.chosen(_BASELINE)
+    default = next((runs[0].name for runs in groups.values() for run in runs if run.name == wanted), None)
+    return titles[choices.select("Baseline", _BASELINE, titles, default)]
 
 
 def _grouped(selection: Selection) -> dict[str, list[ShownRun]]:

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.analysis.comparison import rule_curve
-from hierviz.analysis.comparison.rules import RULES, obstacle_to
+from hierviz.analysis.comparison.rules import RULES, apply_rule, obstacle_to
 from hierviz.analysis.wording import marked
 from hierviz.core.metrics import METRICS
 from hierviz.plots.comparisons import plot_rules
@@ -35,7 +35,7 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
     with chart:
         with progress_bar("Applying the rules") as progress:
             for done, (run, rule) in enumerate(served, 1):
-                rule_curve(run.evaluation, rule.name)
+                apply_rule(run.evaluation, rule)
                 progress(done, len(served))
         colours = {run.title: run.colour for run in runs}
         figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
@@ -48,7 +48,11 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
         if rule.parameter is None
     ]
     columns = {
-        name: st.column_config.NumberColumn(METRICS[name].title, help=METRICS[name].help, format="%.3f")
+        name: st.column_config.NumberColumn(
+            METRICS[name].title,
+            help=METRICS[name].help,
+            format="percent" if METRICS[name].is_fraction else "%.2f",
+        )
         for name in _TABLED
     }
     if rows:
@@ -59,9 +63,16 @@ def _is_chosen(name: str, runs: list[ShownRun]) -> bool:
     rule = RULES[name]
     reasons = {run.title: reason for run in runs if (reason := obstacle_to(run.evaluation, rule))}
     is_disabled = len(reasons) == len(runs)
-    is_on = st.checkbox(
-        rule.title, not is_disabled, help=rule.help, disabled=is_disabled, key=f"{name} {is_disabled}"
+    key = f"rule {name}"
+    st.session_state[key] = is_on = not is_disabled and choices.chosen(f"rule.{name}") != "off"
+    st.checkbox(
+        rule.title,
+        help=rule.help,
+        disabled=is_disabled,
+        key=key,
+        on_change=lambda: choices.choose(f"rule.{name}", "on" if st.session_state[key] else "off"),
     )
-    for title, reason in reasons.items():
-        st.caption(plain(reason if len(runs) == 1 else f"Not for {title}. {reason}"))
+    for reason in dict.fromkeys(reasons.values()):
+        titles = ", ".join(title for title in reasons if reasons[title] == reason)
+        st.caption(plain(reason if len(runs) == 1 else f"Not for {titles}. {reason}"))
     return is_on

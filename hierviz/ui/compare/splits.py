@@ -7,44 +7,58 @@ import streamlit as st
 from hierviz.analysis.comparison import Comparison
 from hierviz.analysis.comparison.tables import figure_cells
 from hierviz.errors import merged_warnings
-from hierviz.plots.comparisons import plot_splits
+from hierviz.plots.cells import cells_html
+from hierviz.plots.comparisons import curves_note, plot_splits
 from hierviz.project.comparing import runs_on
 from hierviz.project.manifest import distinct_titles
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import Contest
-from hierviz.ui.compare.results import show_cells
+from hierviz.ui.compare.results import explain_table, measure
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 from hierviz.ui.selection import Selection, evaluated
 
 
-def show_splits(selection: Selection, contest: Contest, y: str) -> None:
+def choose_splits(selection: Selection) -> dict[str, str]:
+    """Their names and titles: at first the sidebar's and another, by preference one of unseen classes."""
     manifest = selection.manifest
     titles = distinct_titles(
         {name: split.title for name, split in manifest.splits.items() if runs_on(manifest, name)}
     )
-    if len(titles) < 2:
+    others = [name for name in titles if name != selection.split]
+    others.sort(key=lambda name: not manifest.splits[name].unseen)
+    names = choices.select_several("Splits", "splits", titles, [selection.split, *others[:1]], width=330)
+    return {name: titles[name] for name in names}
+
+
+def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], y: str) -> None:
+    if len(selection.manifest.splits) < 2:
         st.info("This project has one split. On the Data page, add the same runs' scores on other examples.")
         return
-    others = sorted(
-        titles.keys() - {selection.split}, key=lambda name: (not manifest.splits[name].unseen, name)
-    )
-    splits = choices.select_several("Splits", "splits", titles, [selection.split, others[0]], width=420)
-    comparisons = {titles[split]: found for split in splits if (found := _on(split, selection, contest))}
+    comparisons = {
+        title: found for split, title in splits.items() if (found := _on(split, selection, contest))
+    }
     if not comparisons:
         st.info("Choose splits that these runs have scores for.")
         return
 
+    for comparison in comparisons.values():
+        measure(comparison)
     show_figure(
         plot_splits(comparisons, y, colours=contest.colours), "splits", "The runs' curves on each split."
     )
+    st.caption(curves_note(contest.comparison))
+    show_warnings(contest.warnings)
     for title, comparison in comparisons.items():
-        st.markdown(f"**{plain(title)}**")
-        show_cells(figure_cells(comparison), contest)
+        st.subheader(plain(title), anchor=False)
+        st.html(cells_html(comparison, figure_cells(comparison)))
+        if missing := [name for name in contest.groups if name not in comparison.runs]:
+            st.caption(plain(f"No result on this split: {', '.join(missing)}."))
         warnings = {
             name: [w for run in seeds for w in run.warnings] for name, seeds in comparison.runs.items()
         }
         show_warnings(merged_warnings(warnings))
+    explain_table(contest.comparison)
 
 
 def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None:

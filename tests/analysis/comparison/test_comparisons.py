@@ -113,7 +113,7 @@ def test_words_say_who_is_ahead_and_where_the_curves_cross(animals):
     assert re.fullmatch(
         r"Ahead of bold from 0.5% to 2\d(\.5)?% recall, by up to 20.0 points; "
         r"behind from 3\d(\.5)?% to 5\d(\.5)?% recall, by up to 20.0 points. "
-        r"The curves cross near 30(\.5)?% recall.",
+        r"The curves cross near 30(\.5)?% recall. It reaches 60% recall, and the baseline 80%.",
         words,
     ), words
 

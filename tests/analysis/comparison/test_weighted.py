@@ -30,7 +30,7 @@ def test_weights_give_exactly_what_the_resampled_examples_give(tree, seed, examp
     )
     draws = random.integers(examples, size=(3, examples))
     weights = np.stack([np.bincount(draw, minlength=examples) for draw in draws], 1)
-    found = Weighing(labelled_of(evaluation))(torch.tensor(weights).double(), LEVELS)
+    found = Weighing(labelled_of(evaluation))(torch.tensor(weights).double()).at(LEVELS)
 
     for number, draw in enumerate(draws):
         resample = evaluation.subset(draw)
