@@ -3,14 +3,17 @@
 import streamlit as st
 
 from hierviz.ui import curves
-from hierviz.ui.messages import plain
+from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
 from hierviz.ui.tables import show_summary
 
 selection = select_runs(current_project())
 
-x, y = curves.choose_axes()
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    x, y = curves.choose_axes()
+    with showing_errors():
+        curves.show_links(selection)
 curves.show_chart(selection, x, y)
 curves.show_operating_points(selection)
 selection.show_warnings()

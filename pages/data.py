@@ -5,6 +5,7 @@ import streamlit as st
 from hierviz.project.manifest import read_manifest
 from hierviz.ui.data.adding import show_adding
 from hierviz.ui.data.class_set import show_hierarchy
+from hierviz.ui.data.images import show_images
 from hierviz.ui.data.runs import show_runs
 from hierviz.ui.messages import plain, show_notice, showing_errors
 from hierviz.ui.shell import current_project
@@ -17,7 +18,7 @@ with st.container(), showing_errors():
     show_notice()
     manifest = read_manifest(folder.path)
 
-adding, runs, hierarchy = st.tabs(["Add runs", "Runs", "Hierarchy"], key="data tab")
+adding, runs, hierarchy, images = st.tabs(["Add runs", "Runs", "Hierarchy", "Images"], key="data tab")
 with adding, showing_errors():
     show_adding(folder, manifest)
 if manifest is not None:
@@ -25,3 +26,5 @@ if manifest is not None:
         show_runs(folder, manifest)
     with hierarchy, showing_errors():
         show_hierarchy(folder, manifest)
+    with images, showing_errors():
+        show_images(folder, manifest)

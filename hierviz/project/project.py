@@ -186,7 +186,11 @@ class Project:
         with Staging() as staging:
             name, title = requests.split_named(manifest, split)
             shared = Run(
-                title="", parametrisation="", group=group, seed=seed, hyperparameters=dict(hyperparameters or {})
+                title="",
+                parametrisation="",
+                group=group,
+                seed=seed,
+                hyperparameters=dict(hyperparameters or {}),
             )
             found = requests.named_evaluations(evaluations, self._folder.also_reading(staging.path), staging)
             request = Request(

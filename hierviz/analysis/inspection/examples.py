@@ -12,7 +12,7 @@ from hierviz.analysis.inspection.counterparts import counterparts, shared_exampl
 from hierviz.analysis.inspection.groups import group_column
 from hierviz.analysis.inspection.naming import containing, texts_of
 from hierviz.analysis.inspection.orders import ORDERS
-from hierviz.analysis.inspection.outcomes import OUTCOMES, Answers, answers_at, answers_of, outcome_names
+from hierviz.analysis.inspection.outcomes import OUTCOMES, Answers, answers_at, found_answers, outcome_names
 from hierviz.analysis.inspection.places import place_flags
 from hierviz.analysis.inspection.recent import recent
 from hierviz.core.arrays import Flags, Indices
@@ -105,7 +105,7 @@ def example_table(
     the example. The work grows with the rows asked for, so a page of a large table is quick.
     """
     labelled, chosen = labelled_of(evaluation), example_numbers(evaluation, examples)
-    tree, answers = labelled.tree, answers_of(labelled.take(torch.from_numpy(chosen)), threshold)
+    tree, answers = labelled.tree, found_answers(labelled.take(torch.from_numpy(chosen)), threshold)
     first = {"id": texts_of(evaluation.ids, chosen)} if evaluation.ids else {"row": evaluation.rows[chosen]}
     results = {
         "label": texts_of(tree.names, answers.labels),
@@ -119,21 +119,21 @@ def example_table(
         "label_id": texts_of(tree.ids, answers.labels),
         "prediction_id": texts_of(tree.ids, answers.nodes),
     }
-    given = {} if evaluation.examples is None else dict(evaluation.examples.iloc[chosen].items())
+    own = pd.DataFrame() if evaluation.examples is None else evaluation.examples.iloc[chosen]
+    given = {str(name): column for name, column in own.items()}
     given.pop("id", None)
     content = {name: given.pop(name).array for name in ("text", "image") if name in given}
     ours = {*first, *results, *last}
     others = {f"{name}{' (given)' * (name in ours)}": column.array for name, column in given.items()}
-    return pd.DataFrame(
-        {**first, **content, **results, **others, **last}, index=pd.Index(chosen, name="example")
-    )
+    columns: dict[str, object] = {**first, **content, **results, **others, **last}
+    return pd.DataFrame(columns, index=pd.Index(chosen, name="example"))
 
 
 def _other_answers(
     evaluation: Evaluation, other: Evaluation, examples: Indices, threshold: float
 ) -> dict[str, ArrayLike]:
     found = counterparts(evaluation, other)[examples]
-    answers = answers_of(labelled_of(other).take(torch.from_numpy(found.clip(min=0))), threshold)
+    answers = found_answers(labelled_of(other).take(torch.from_numpy(found.clip(min=0))), threshold)
     columns = {
         "other_prediction": np.array(texts_of(other.tree.names, answers.nodes), dtype=object),
         "other_outcome": outcome_names(answers.outcomes),

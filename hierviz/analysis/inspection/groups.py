@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from hierviz.analysis.evaluation import Evaluation, labelled_of
+from hierviz.analysis.evaluation import Evaluation, labelled_of, model_of
 from hierviz.analysis.inspection.outcomes import answers_at
 from hierviz.analysis.inspection.recent import recent
 from hierviz.core.arrays import Indices
@@ -87,6 +87,7 @@ def grouped(
             parametrisation=evaluation.parametrisation,
             rows=evaluation.rows[examples],
             order_assumed=evaluation.order_assumed,
+            model=model_of(evaluation),
         )
 
     return {group_title(value): part(members[code]) for code, value in enumerate(values[:most])}

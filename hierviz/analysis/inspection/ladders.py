@@ -66,8 +66,8 @@ def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
 def threshold_within(low: float, high: float) -> float:
     """A short number near the middle of a rung, that gives its prediction.
 
-    >>> threshold_within(0.62, 0.91), threshold_within(0.9991, 0.9996), threshold_within(1.0, 1.0)
-    (0.77, 0.9994, 1.0)
+    >>> threshold_within(0.62, 0.903), threshold_within(0.9991, 0.9997), threshold_within(1.0, 1.0)
+    (0.76, 0.9994, 1.0)
     """
     middles = (round((low + high) / 2, digits) for digits in range(2, _MOST_DECIMALS))
     return next((middle for middle in middles if low <= middle < high), low)
@@ -126,5 +126,5 @@ def example_across_runs(
     starts = np.cumsum([0, *(len(part.fronts.nodes) for part in parts.values())])[:-1]
     rows = starts + [int(part.fronts.entries_at(threshold)[0]) for part in parts.values()]
     names = {"name": "prediction", "high": "confidence", "outcome": "outcome", "node": "prediction_id"}
-    table = _rungs(list(parts.values())).iloc[rows][list(names)].rename(columns=names)
+    table: pd.DataFrame = _rungs(list(parts.values())).iloc[rows][list(names)].rename(columns=names)
     return table.set_axis(list(parts)).reindex(pd.Index(list(evaluations), name="run")).reset_index()

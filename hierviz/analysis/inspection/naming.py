@@ -30,7 +30,11 @@ def node_titles(tree: Hierarchy, nodes: Iterable[int], taken: Iterable[str] = ()
     ['crane (in bird)', 'owl', 'crane (in machine)']
     """
     titles, reserved = {int(node): tree.names[node] for node in nodes}, list(taken)
-    for detail in (lambda node: f"in {tree.names[max(tree.parents[node], 0)]}", tree.ids.__getitem__):
+
+    def place(node: int) -> str:
+        return f"in {tree.names[max(int(tree.parents[node]), 0)]}"
+
+    for detail in (place, tree.ids.__getitem__):
         uses = Counter([*titles.values(), *reserved])
         titles |= {n: f"{tree.names[n]} ({detail(n)})" for n, title in titles.items() if uses[title] > 1}
     return titles

@@ -1,4 +1,7 @@
-"""What one example's row of the scores says besides its front. No other row is read."""
+"""What one example's row of the scores says besides its front. No other row is read.
+
+Of a run that was saved without its scores, only the front and the most confident leaf are known.
+"""
 
 from collections import Counter
 
@@ -23,11 +26,11 @@ def example_nodes(evaluation: Evaluation, example: int) -> pd.DataFrame:
     """A row for each node that could be this example's prediction, the most confident first.
 
     The columns are node, name, confidence, information, outcome and on_front. A node that is not on the
-    front is dominated, or below the minimum threshold.
+    front is dominated, or below the minimum threshold. Without scores, unknown nodes are left out.
     """
     one, p = _read(evaluation, one_number(evaluation, example))
     is_candidate = candidate_flags(one.tree, model_of(evaluation).options.candidates)
-    nodes = np.append(0, np.flatnonzero(is_candidate))
+    nodes = np.append(0, np.flatnonzero(is_candidate & ~np.isnan(p)))
     return _described(one, p, nodes[np.argsort(-p[nodes], kind="stable")])
 
 
@@ -37,7 +40,8 @@ def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.Da
     It has the label's path, the front, and rivals: that many of the most confident other classes, and of the
     most confident branches that leave those paths. A chain of two or more nodes that only lead on is
     folded. Beside the columns of `example_nodes` there are is_label, is_rival, parent (the id of the row
-    above it in this tree), level, and folded (the nodes left out between the two).
+    above it in this tree), level, and folded (the nodes left out between the two). Unknown confidences
+    are NaN.
     """
     if not isinstance(rivals, int) or rivals < 0:
         raise InputError(f"`rivals` is {quoted(rivals)}. Use a whole number from 0 up.")
@@ -47,7 +51,7 @@ def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.Da
     strongest = _rivals(tree, p, own, rivals)
     parents, folded = _folded(tree, own | strongest)
     below: dict[int, list[int]] = {}
-    for node in sorted(parents, key=lambda node: (p[node], -node)):
+    for node in sorted(parents, key=lambda node: (np.nan_to_num(p[node]), -node)):
         below.setdefault(parents[node], []).append(node)
     levels, waiting = {}, [(0, 0)]
     while waiting:
@@ -57,7 +61,7 @@ def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.Da
     return _described(one, p, np.array(list(levels))).assign(
         is_label=[node == label for node in levels],
         is_rival=[node in strongest for node in levels],
-        parent=[tree.ids[parents[node]] if node else None for node in levels],
+        parent=np.array([tree.ids[parents[node]] if node else None for node in levels], dtype=object),
         level=list(levels.values()),
         folded=[folded.get(node, 0) for node in levels],
     )
@@ -66,7 +70,11 @@ def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.Da
 @recent(2)
 def _read(evaluation: Evaluation, example: int) -> tuple[LabelledFronts, Floats]:
     one = only(evaluation, example)
-    p = next(confidences_of(evaluation, np.array([example])))[0].double().clone()
+    if model_of(evaluation).has_scores:
+        p = next(confidences_of(evaluation, np.array([example])))[0].double().clone()
+    else:
+        p = torch.full((len(one.tree),), torch.nan, dtype=torch.float64, device="cpu")
+        p[one.fronts.leaves] = one.fronts.leaf_confidences.double()
     # The front's own values decide the predictions, and a second computation may round differently.
     p[one.fronts.nodes] = one.fronts.confidences
     return one, p.numpy()

@@ -48,7 +48,7 @@ class Answers:
         return metric_named(metric)(self.pairs).numpy()
 
 
-def answers_of(labelled: LabelledFronts, threshold: float) -> Answers:
+def found_answers(labelled: LabelledFronts, threshold: float) -> Answers:
     fronts = labelled.fronts
     entries = fronts.entries_at(threshold)
     pairs = labelled.outcomes_of(fronts.nodes[entries])
@@ -69,4 +69,4 @@ def answers_at(evaluation: Evaluation, threshold: float) -> Answers:
 
 @recent(1)
 def _latest_answers(evaluation: Evaluation, threshold: float) -> Answers:
-    return answers_of(labelled_of(evaluation), threshold)
+    return found_answers(labelled_of(evaluation), threshold)

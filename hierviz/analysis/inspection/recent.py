@@ -26,7 +26,8 @@ def recent(capacity: int) -> Callable[[_Question[_P, _T]], _Question[_P, _T]]:
             # Two runs that were compared both ways must not keep each other alive.
             values = (ref(v) if isinstance(v, Evaluation) else repr(v) for v in (*args, *options.values()))
             memo = memos.setdefault(evaluation, Memo(capacity))
-            return memo.get((*values, *options), lambda: compute(evaluation, *args, **options))
+            key: tuple[object, ...] = (*values, *options)
+            return memo.get(key, lambda: compute(evaluation, *args, **options))
 
         return remembering
 

@@ -1,4 +1,5 @@
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -145,13 +146,22 @@ def test_nodes_off_the_front_are_dominated(run):
 
 def test_only_the_examples_row_is_read_and_only_once(make_run, monkeypatch):
     run, reads = make_run(2), []
-    scores = type(model_of(run).inputs().scores)
+    scores = model_of(run).inputs().scores
     read = scores.read
-    monkeypatch.setattr(scores, "read", lambda self, *span: reads.append(span) or read(self, *span))
+    monkeypatch.setitem(vars(scores), "read", lambda *span: reads.append(span) or read(*span))
     inspection.example_nodes(run, 17)
     inspection.example_tree(run, 17)
     inspection.ladder(run, 17)
     assert reads == [(17, 18)]
+
+
+def test_a_run_without_its_scores_still_has_its_front(run):
+    copied = pickle.loads(pickle.dumps(run))
+    known, whole = (inspection.example_nodes(evaluation, 5) for evaluation in (copied, run))
+    assert known.to_dict("records") == whole[whole["on_front"]].to_dict("records")
+    rows = inspection.example_tree(copied, 5)
+    assert rows["is_label"].sum() == 1
+    assert rows["confidence"].notna().tolist() == rows["on_front"].tolist()
 
 
 def test_the_tree_folds_long_chains_only():

@@ -1,0 +1,1 @@
+"""Figures of one example, and of the tree at one threshold."""

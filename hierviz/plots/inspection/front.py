@@ -1,0 +1,125 @@
+"""One example's front, as a staircase of confidence against information."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.inspection.ladders import ladder, rung_at, threshold_within
+from hierviz.analysis.inspection.one_row import example_nodes
+from hierviz.plots.inspection.looks import (
+    ANSWER_RING,
+    UNDIMMED,
+    Part,
+    finished,
+    outcome_marker,
+    outcome_title,
+    threshold_line,
+)
+from hierviz.plots.style import NEUTRAL, as_text
+
+_CELLS = 120
+_LONGEST_NAME = 22
+_TOP, _RIGHT = 1.2, 1.24
+# The plot's rough size in pixels, and a name's, to keep names apart.
+_WIDTH, _HEIGHT, _LETTER, _LINE = 500, 240, 6.5, 15
+_HOVER = "<b>%{customdata[1]}</b><br>Confidence: %{y:.3f}<br>Information: %{x:.2f} bits<extra></extra>"
+
+
+def plot_front(evaluation: Evaluation, example: int, threshold: float | None = None) -> go.Figure:
+    """Confidence against information for one example: its front, and faintly the nodes that it dominates.
+
+    A marker's shape and colour give its outcome. The threshold is a line, and a ring marks its answer.
+    """
+    rungs, nodes = ladder(evaluation, example), example_nodes(evaluation, example)
+    answer = None if threshold is None else rung_at(evaluation, example, threshold)
+    most = float(evaluation.tree.information.max()) or 1.0
+    stairs = {
+        "x": [*rungs["information"], rungs["information"].iloc[-1]],
+        "y": [*rungs["high"], evaluation.min_threshold],
+        "mode": "lines",
+        "line": {"shape": "vh", "color": NEUTRAL, "width": 2},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    traces = [_dominated(nodes[~nodes["on_front"]], most), stairs]
+    traces += [_steps(str(outcome), part) for outcome, part in rungs.groupby("outcome", sort=False)]
+    if answer is not None:
+        at = {"x": [rungs["information"][answer]], "y": [rungs["high"][answer]]}
+        traces.append(at | {"mode": "markers", "marker": ANSWER_RING, "name": "Answer", "hoverinfo": "skip"})
+    layout = {
+        "xaxis": {
+            "title": {"text": "Information (bits)"},
+            "range": [-0.04 * most, _RIGHT * most],
+            "zeroline": False,
+        },
+        "yaxis": {"title": {"text": "Confidence"}, "range": [-0.05, _TOP], "tickvals": np.arange(5) / 4},
+        "annotations": _names(rungs, answer, most),
+        "shapes": [] if threshold is None else [threshold_line(threshold, "y")],
+        "height": 360,
+    }
+    return finished(traces, layout, evaluation)
+
+
+def _dominated(nodes: pd.DataFrame, most: float) -> Part:
+    # Of the many that fall on one spot, the most confident stands for all.
+    spots = (nodes[["information", "confidence"]] * [_CELLS / most, _CELLS]).round()
+    nodes = nodes[~spots.duplicated()]
+    return {
+        "x": nodes["information"].to_numpy("float32"),
+        "y": nodes["confidence"].to_numpy("float32"),
+        "customdata": [["", as_text(name)] for name in nodes["name"]],
+        "mode": "markers",
+        "marker": {"color": NEUTRAL, "size": 5, "opacity": 0.35},
+        "name": "Dominated",
+        "hovertemplate": _HOVER,
+    }
+
+
+def _steps(outcome: str, rungs: pd.DataFrame) -> Part:
+    return {
+        "x": rungs["information"].tolist(),
+        "y": rungs["high"].tolist(),
+        "customdata": [
+            [repr(threshold_within(low, high)), as_text(name)]
+            for low, high, name in zip(rungs["low"], rungs["high"], rungs["name"], strict=True)
+        ],
+        "mode": "markers",
+        "marker": outcome_marker(outcome),
+        "name": outcome_title(outcome),
+        "hovertemplate": _HOVER,
+        **UNDIMMED,
+    }
+
+
+def _names(rungs: pd.DataFrame, answer: int | None, most: float) -> list[Part]:
+    """Above and right of a front there is nothing, so a name rises until it is clear of those before it."""
+    xs, ys = rungs["information"] / (_RIGHT * most) * _WIDTH + 10, rungs["high"] / _TOP * _HEIGHT
+    placed: list[tuple[float, float, float]] = []
+    names = []
+    for row in sorted(range(len(rungs)), key=lambda row: (row != answer, -row)):
+        name: Any = rungs["name"][row]
+        left, right = xs[row], xs[row] + _LETTER * min(len(name), _LONGEST_NAME) + 4
+        for y in np.arange(ys[row] + 12, _HEIGHT + _LINE, 4):
+            if all(right < start or end < left or abs(y - level) >= _LINE for start, end, level in placed):
+                placed.append((left, right, y))
+                text = as_text(name, _LONGEST_NAME)
+                names.append(
+                    {
+                        "x": rungs["information"][row],
+                        "y": rungs["high"][row],
+                        "text": f"<b>{text}</b>" if row == answer else text,
+                        "xanchor": "left",
+                        "ax": 8,
+                        "ay": ys[row] - y,
+                        "standoff": 6,
+                        "arrowcolor": NEUTRAL,
+                        "arrowwidth": 0.6,
+                        "borderpad": 0,
+                        "font": {"size": 12},
+                    }
+                )
+                break
+    return names

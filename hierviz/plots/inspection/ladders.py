@@ -1,0 +1,62 @@
+"""One example under several runs."""
+
+from collections.abc import Mapping
+
+import plotly.graph_objects as go
+
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.inspection.ladders import ladders_across_runs
+from hierviz.analysis.wording import marked
+from hierviz.core.fronts import checked_threshold
+from hierviz.plots.inspection.looks import LOOKS, finished, outcome_title, threshold_line
+from hierviz.plots.style import as_text
+
+
+def plot_ladders(
+    evaluations: Mapping[str, Evaluation], example: int, threshold: float | None = None
+) -> go.Figure:
+    """A bar for each {title: evaluation}, divided into its answers to one example as the threshold rises.
+
+    The example's number is that in the first run. A run that lacks the example has no bar.
+    """
+    rungs = ladders_across_runs(evaluations, example)
+    rows = {title: row for row, title in enumerate(evaluations)}
+    traces = [
+        {
+            "type": "bar",
+            "orientation": "h",
+            "y": [rows[title] for title in part["run"]],
+            "base": part["low"].tolist(),
+            "x": (part["high"] - part["low"]).tolist(),
+            "text": [f"{look.sign} {as_text(name)}" for name in part["name"]],
+            "customdata": part[["low", "high"]].to_numpy().tolist(),
+            "textposition": "inside",
+            "insidetextanchor": "middle",
+            "textangle": 0,
+            "textfont": {"color": "white", "size": 12},
+            "marker": {"color": look.colour, "line": {"color": "white", "width": 1}},
+            "name": f"{look.sign} {outcome_title(outcome)}",
+            "hovertemplate": "%{customdata[0]:.3f} to %{customdata[1]:.3f}: %{text}<extra></extra>",
+        }
+        for outcome, look in LOOKS.items()
+        if len(part := rungs[rungs["outcome"] == outcome])
+    ]
+    layout = {
+        "barmode": "overlay",
+        "uniformtext": {"mode": "hide", "minsize": 10},
+        "xaxis": {"title": {"text": "Threshold τ"}, "range": [0, 1]},
+        "yaxis": {
+            "tickvals": list(rows.values()),
+            "ticktext": [marked(as_text(str(title), 32), run) for title, run in evaluations.items()],
+            "range": [len(rows) - 0.5, -0.5],
+            "automargin": True,
+            "showgrid": False,
+            "zeroline": False,
+        },
+        "shapes": []
+        if threshold is None
+        else [threshold_line(checked_threshold(threshold, "threshold"), "x")],
+        "height": 125 + 32 * len(rows),
+        "showlegend": True,
+    }
+    return finished(traces, layout)

@@ -1,0 +1,76 @@
+"""What the figures of examples and subtrees share."""
+
+from typing import Any, NamedTuple
+
+import plotly.graph_objects as go
+
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.inspection.outcomes import OUTCOMES
+from hierviz.analysis.wording import marked, threshold_text
+from hierviz.plots.style import NEUTRAL
+
+Part = dict[str, Any]
+"""A trace or a piece of a layout. A figure is built from plain parts at once, which is much quicker."""
+
+
+class Look(NamedTuple):
+    colour: str
+    symbol: str
+    sign: str
+    """The symbol, for use in text."""
+
+
+LOOKS = {
+    "exact": Look("#009E73", "star", "★"),
+    "coarser": Look("#2B8CCB", "circle", "●"),
+    "root": Look(NEUTRAL, "square", "■"),
+    "wrong": Look("#D55E00", "x", "✖"),
+}
+LEGEND_BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
+ANSWER_RING = {"symbol": "circle-open", "size": 22, "color": "#E69F00", "line": {"width": 2.5}}
+# A click is a command, and must not dim the other points.
+UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
+
+
+def outcome_marker(outcome: str, *, filled: bool = True) -> Part:
+    colour, symbol, _ = LOOKS[outcome]
+    size = 14 if outcome == "exact" else 11
+    return {
+        "color": colour,
+        "symbol": symbol + "-open" * (not filled),
+        "size": size,
+        "line": {"width": 1.5 * (not filled)},
+    }
+
+
+def outcome_title(outcome: str) -> str:
+    return OUTCOMES[outcome].capitalize()
+
+
+def threshold_line(threshold: float, axis: str) -> Part:
+    """A shape across the whole plot, at this value of the axis "x" or "y"."""
+    other = "y" if axis == "x" else "x"
+    beyond = {"textposition": "end", "yanchor": "bottom", "textangle": 0}
+    return {
+        "type": "line",
+        f"{axis}0": threshold,
+        f"{axis}1": threshold,
+        f"{other}ref": "paper",
+        f"{other}0": 0,
+        f"{other}1": 1,
+        "line": {"color": ANSWER_RING["color"], "width": 2, "dash": "dash"},
+        "label": {"text": f"τ = {threshold_text(threshold)}", **beyond},
+    }
+
+
+def finished(traces: list[Part], layout: Part, *evaluations: Evaluation | None) -> go.Figure:
+    """The figure, headed by whatever has to be said wherever these results are shown."""
+    marks = max((marked("", evaluation) for evaluation in evaluations if evaluation), key=len, default="")
+    heading = {"text": marks.strip(), "font": {"size": 12}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 4}}
+    shared = {
+        "title": heading,
+        "hovermode": "closest",
+        "margin": {"l": 10, "r": 10, "t": 28, "b": 10},
+        "legend": LEGEND_BELOW | {"itemclick": False, "itemdoubleclick": False},
+    }
+    return go.Figure(traces, shared | layout)

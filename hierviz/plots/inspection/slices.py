@@ -1,0 +1,93 @@
+"""Over all thresholds: how deep the answers go, and the curves of parts of the examples."""
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
+
+from hierviz.analysis.evaluation import Evaluation, labelled_of
+from hierviz.analysis.inspection.depths import depth_shares
+from hierviz.analysis.inspection.groups import ALL, AVERAGES, grouped
+from hierviz.analysis.inspection.naming import node_titles
+from hierviz.analysis.inspection.subtrees import subtree
+from hierviz.core.fronts import checked_threshold
+from hierviz.plots.curves import plot_curves
+from hierviz.plots.inspection.looks import finished, threshold_line
+from hierviz.plots.style import NEUTRAL, as_text, colour_at
+
+MOST_GROUPS = 12
+_MOST_BANDS = 20
+
+
+def plot_depths(evaluation: Evaluation, threshold: float | None = None, *, ranks: bool = True) -> go.Figure:
+    """`inspection.depth_shares`, stacked with the root on top. The deepest of many levels share a band."""
+    shares = depth_shares(evaluation, ranks=ranks)
+    shares = shares.loc[:, shares.any()]
+    if shares.shape[1] > _MOST_BANDS:
+        deepest = shares.iloc[:, _MOST_BANDS - 1 :]
+        shares = shares.iloc[:, : _MOST_BANDS - 1].assign(
+            **{f"{deepest.columns[0]} and below": deepest.sum(axis=1)}
+        )
+    colours = [NEUTRAL, *sample_colorscale("Viridis", np.linspace(0.95, 0.1, shares.shape[1] - 1).tolist())]
+    bands = [
+        {
+            "x": shares.index.to_numpy("float32"),
+            "y": shares.iloc[:, band].to_numpy("float32"),
+            "name": as_text(name),
+            "stackgroup": "answers",
+            "mode": "lines",
+            "fillcolor": colours[band],
+            "line": {"width": 0.5, "color": "white"},
+            "hovertemplate": "%{y:.1%}",
+        }
+        for band, name in enumerate(shares.columns)
+    ]
+    layout = {
+        "xaxis": {"title": {"text": "Threshold τ"}, "hoverformat": ".3f"},
+        "yaxis": {"title": {"text": "Share of answers"}, "tickformat": "~%", "range": [0, 1]},
+        "shapes": []
+        if threshold is None
+        else [threshold_line(checked_threshold(threshold, "threshold"), "x")],
+        "hovermode": "x unified",
+        "legend": {"traceorder": "reversed"},
+        "height": 420,
+    }
+    return finished(bands[::-1], layout, evaluation)
+
+
+def plot_subtree_curve(
+    evaluation: Evaluation,
+    node: object,
+    x: str = "recall",
+    y: str = "correct",
+    *,
+    threshold: float | None = None,
+    colour: str | None = None,
+) -> go.Figure:
+    """The curve of the examples at or below a node, beside that of all in grey. See `plot_curves`."""
+    tree = labelled_of(evaluation).tree
+    position = tree.index(node)
+    title = node_titles(tree, [position], [ALL])[position] if position else ALL
+    curves = {ALL: evaluation, title: subtree(evaluation, node)}
+    return plot_curves(
+        curves, x, y, threshold=threshold, colours={ALL: NEUTRAL, title: colour or colour_at(0)}
+    )
+
+
+def plot_groups(
+    evaluation: Evaluation,
+    by: str | None = None,
+    x: str = "recall",
+    y: str = "correct",
+    *,
+    average: str = "example",
+    threshold: float | None = None,
+) -> go.Figure:
+    """A curve for each of the 12 largest groups of `inspection.group_table`. See `plot_curves`.
+
+    Without `by` there are two curves of all the examples: averaged by example, and by class.
+    """
+    if by is None:
+        curves = {title: grouped(evaluation, None, name)[ALL] for name, title in AVERAGES.items()}
+        return plot_curves(curves, x, y, threshold=threshold)
+    figure = plot_curves(grouped(evaluation, by, average, MOST_GROUPS), x, y, threshold=threshold)
+    return figure.update_layout(legend_title_text=f"{as_text(by)}, {AVERAGES[average].lower()}")

@@ -1,0 +1,130 @@
+"""The tree at one threshold: an icicle, and the confusion among a node's children."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from hierviz.analysis.evaluation import Evaluation, labelled_of
+from hierviz.analysis.inspection.confusion import Heading, confusion_of
+from hierviz.analysis.inspection.subtrees import LOWER_IS_BETTER
+from hierviz.analysis.inspection.tiles import tiles
+from hierviz.core.metrics import metric_named
+from hierviz.plots.inspection.looks import Part, finished
+from hierviz.plots.style import as_text
+
+# From worse to better, in hues that colour-blind readers can tell apart.
+_SCALE = ["#B2400A", "#F0A860", "#F2EFE6", "#7FB8DC", "#0B5C96"]
+REST = "+"
+"""Ends the id of a tile that pools small children. An id is otherwise the node's position in the tree."""
+
+
+def plot_hierarchy(
+    evaluation: Evaluation,
+    threshold: float,
+    metric: str = "correct",
+    *,
+    node: object = None,
+    minus: Evaluation | None = None,
+    levels: int = 3,
+) -> go.Figure:
+    """An icicle of a node, by default the root, and some levels below it, sized by their examples.
+
+    The colour is the metric's mean: red where it is worse than the top node's, and blue where better. With
+    `minus` it is this run's mean less the other's, around 0. Children too small to see are pooled.
+    """
+    tree, kind = labelled_of(evaluation).tree, metric_named(metric)
+    shown = tiles(evaluation, threshold, metric, minus, 0 if node is None else tree.index(node), levels)
+    values, middle = shown["value"].to_numpy(), shown["value"][0] if minus is None else 0
+    number = "+" * (minus is not None) + (".1%" if kind.is_fraction else ".2f")
+    title = kind.title + (" difference" if minus else "")
+    low, high = min(values.min(), middle - 0.01), max(values.max(), middle + 0.01)
+    if minus is not None:
+        low, high = min(low, -high), max(high, -low)
+    centre = (middle - low) / (high - low)
+    colours = _SCALE[::-1] if metric in LOWER_IS_BETTER else _SCALE
+    icicle = {
+        "type": "icicle",
+        "ids": [
+            f"{n}{REST * is_rest}" for n, is_rest in zip(shown["position"], shown["is_rest"], strict=True)
+        ],
+        "parents": ["", *map(str, shown["parent"][1:])],
+        "labels": [as_text(name, 32) for name in shown["name"]],
+        "values": shown["examples"].tolist(),
+        "branchvalues": "total",
+        "text": [f"{value:{number}}" for value in values],
+        "texttemplate": "%{label} %{text}",
+        "textposition": "middle left",
+        "textfont": {"size": 13},
+        "hovertemplate": f"<b>%{{label}}</b><br>Examples: %{{value:,}}<br>{title}: %{{text}}<extra></extra>",
+        "marker": {
+            "colors": values.tolist(),
+            "colorscale": list(zip([0, centre / 2, centre, (1 + centre) / 2, 1], colours, strict=True)),
+            "cmin": low,
+            "cmax": high,
+            "line": {"width": 0.5, "color": "#888888"},
+            "colorbar": {
+                "title": {"text": title, "side": "right"},
+                "tickformat": "~%" if kind.is_fraction else "",
+                "thickness": 12,
+            },
+        },
+        "pathbar": {"visible": False},
+        "sort": False,
+    }
+    return finished(
+        [icicle], {"uniformtext": {"mode": "hide", "minsize": 10}, "height": 400}, evaluation, minus
+    )
+
+
+def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None) -> go.Figure:
+    """`inspection.confusion_matrix` as a grid of counts, shaded by their share of the row."""
+    found = confusion_of(evaluation, threshold, node)
+    shares = found.counts / found.counts.sum(1, keepdims=True)
+    rows, columns = np.nonzero(found.counts)
+    counts, filled = found.counts[rows, columns], shares[rows, columns]
+    shading = {
+        "type": "heatmap",
+        "z": shares,
+        "zmin": 0,
+        "zmax": 1,
+        "colorscale": [[0, "rgba(43, 140, 203, 0.04)"], [1, "rgba(43, 140, 203, 0.8)"]],
+        "showscale": False,
+        "hoverinfo": "skip",
+        "xgap": 2,
+        "ygap": 2,
+    }
+    # A heat map can't be clicked, but invisible markers on it can.
+    cells = {
+        "x": columns.tolist(),
+        "y": rows.tolist(),
+        "text": [f"{count:,}" for count in counts],
+        "customdata": [
+            [as_text(found.rows[row].title), as_text(found.columns[column].title), float(share)]
+            for row, column, share in zip(rows, columns, filled, strict=True)
+        ],
+        "mode": "markers+text",
+        "marker": {"symbol": "square", "size": 26, "color": "rgba(0, 0, 0, 0)"},
+        "hovertemplate": "Label: %{customdata[0]}<br>Prediction: %{customdata[1]}<br>"
+        "Examples: %{text} (%{customdata[2]:.1%} of the row)<extra></extra>",
+    }
+    is_crowded = len(found.columns) > 6
+    layout = {
+        "xaxis": _axis("Prediction", found.columns) | {"tickangle": -35 * is_crowded},
+        "yaxis": _axis("Label", found.rows) | {"range": [len(found.rows) - 0.5, -0.5]},
+        "height": 110 + 70 * is_crowded + max(30 * len(found.rows), 110),
+        "showlegend": False,
+        "hoverdistance": 60,
+    }
+    return finished([shading, cells], layout, evaluation)
+
+
+def _axis(title: str, headings: list[Heading]) -> Part:
+    return {
+        "title": {"text": title},
+        "tickvals": list(range(len(headings))),
+        "ticktext": [as_text(heading.title, 28) for heading in headings],
+        "range": [-0.5, len(headings) - 0.5],
+        "automargin": True,
+        "fixedrange": True,
+        "showgrid": False,
+        "zeroline": False,
+    }

@@ -1,0 +1,33 @@
+"""Naming the folder that a split's images lie within."""
+
+import streamlit as st
+
+from hierviz.project.folder import Folder
+from hierviz.project.manifest import Manifest
+from hierviz.ui import choices
+from hierviz.ui.data.runs import as_project
+from hierviz.ui.messages import finish
+
+
+def show_images(folder: Folder, manifest: Manifest) -> None:
+    st.caption(
+        "The Examples page shows images where the table of examples has a column of paths, such as `image` "
+        "or `file`. They are read from within this folder, and from nowhere else."
+    )
+    if not manifest.splits:
+        st.info("This project has no examples yet. Add a run in the first tab.")
+        return
+    titles = {name: split.title for name, split in manifest.splits.items()}
+    name = choices.select("Images of the split", "split", titles, width=420)
+    present = manifest.splits[name].images or ""
+    with st.form(f"images {folder.path} {name} {present}", border=False):
+        typed = st.text_input(
+            "Folder of images",
+            present,
+            placeholder="On the server's machine: a full path, or one from the project's folder",
+        )
+        if st.form_submit_button("Save the folder"):
+            # File managers copy a path with quotes around it.
+            entry = typed.strip().strip("\"'")
+            as_project(folder).set_images(folder.locate_start(entry) if entry else None, name)
+            finish("The folder of images is saved." if entry else "No images are shown now.")
