@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -63,3 +64,16 @@ def project(tmp_path, files):
         parametrisation="flat_softmax",
     )
     return project
+
+
+@pytest.fixture(scope="session")
+def clusters():
+    """Makes features and labels that a linear head can tell apart, far from zero and at unlike scales."""
+
+    def make(seed, count=80, classes=("owl", "jay", "cat", "dog")):
+        positions = np.arange(count) % len(classes)
+        noise = np.random.default_rng(seed).normal(0, 0.1, (count, len(classes)))
+        features = (np.eye(len(classes))[positions] + noise + 20) * np.geomspace(1e-3, 1e3, len(classes))
+        return features.astype("float32"), [classes[position] for position in positions]
+
+    return make
