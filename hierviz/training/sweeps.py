@@ -205,7 +205,9 @@ def _families(runs: dict[str, Run], key: str) -> Iterator[Family]:
             for k in settings
             if k != key and len({next(iter(m.values())).hyperparameters.get(k) for m in strict}) > 1
         ]
-        yield _family(members, key, [f"{_words(members, k)} = {settings[k]}" for k in telling])
+        yield _family(
+            members, key, [f"{_words(members, k)} = {settings[k]}".removesuffix(".0") for k in telling]
+        )
     # People tune a learning rate for each value, and still mean it as a sweep.
     if not strict and _varies((r for r in runs.values() if not r.trained_on), key):
         yield _family(runs, key, ["other settings vary too"])

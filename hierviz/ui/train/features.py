@@ -72,7 +72,7 @@ def _split_step(role: str, titles: list[str]) -> tuple[str, str | None, str | No
     labels = file_input(
         f"{role} labels",
         f"{role} labels",
-        "Positions, ids, names or paths. Not needed if the split has labels, or if they are in the features' file.",
+        "Positions, ids, names or paths. Not needed if the split has labels, or the features' file does.",
         paste="owl\ncat\nowl",
     )
     split = st.selectbox(

@@ -28,8 +28,8 @@ def show_heads(folder: Folder, manifest: Manifest) -> None:
     if not trainable_splits(manifest):
         st.info(
             "This page fits linear heads on features, such as an encoder's embeddings, with any of nine "
-            "losses, and adds each head as a run. **This project has no features to train on yet.** Add yours "
-            "below. To use the losses in your own training loop, import them from `hierviz.losses`."
+            "losses, and adds each head as a run. **This project has no features to train on yet.** Add "
+            "yours below. To use the losses in your own training loop, import them from `hierviz.losses`."
         )
         show_features(folder, manifest)
         return

@@ -81,7 +81,7 @@ def _show_empty(manifest: Manifest) -> None:
     ] * bool(trainable_splits(manifest))
     ways.append(
         "Runs that you load count too. Name their files like `hxe_alpha=0.1.npy`, or give each its "
-        "hyper-parameters in `hierviz.toml`, as in `hyperparameters = { alpha = 0.1 }`."
+        "hyper-parameters on the Data page, under **Runs**."
     )
     st.info(
         "Here, runs that differ in one hyper-parameter are drawn as a family of curves, beside AC against "
