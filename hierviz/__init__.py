@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from hierviz import losses, plots, training
     from hierviz.analysis import comparison, inspection
+    from hierviz.analysis.accumulating import Accumulator
     from hierviz.analysis.deployment import Policy, load_policy
     from hierviz.analysis.evaluating import evaluate
     from hierviz.analysis.evaluation import Evaluation
-    from hierviz.analysis.accumulating import Accumulator
     from hierviz.analysis.saving import load_evaluation
     from hierviz.core.columns import siblings_together
     from hierviz.core.confidences import Confidences

@@ -26,5 +26,8 @@ st.caption(
     "θ is a row of scores, and r the root. A(y), D(y) and L(y) are y's ancestors, descendants and leaves."
 )
 for run in selection.runs:
-    with st.expander(plain(selection.manifest.run_titles()[run.name]), expanded=run is selection.runs[0]):
-        curves.show_parametrisation(run)
+    title, is_first = plain(selection.manifest.run_titles()[run.name]), run is selection.runs[0]
+    # The checks read the scores, so only an open panel runs them.
+    with (panel := st.expander(title, expanded=is_first, key=f"panel {run.name}", on_change="rerun")):
+        if panel.open:
+            curves.show_parametrisation(run)

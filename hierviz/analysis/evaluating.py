@@ -1,23 +1,26 @@
 """From a user's inputs to an evaluation."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
+from torch import Tensor
 
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.model import Model
 from hierviz.analysis.order_checks import order_warnings
-from hierviz.analysis.value_checks import value_warnings
+from hierviz.analysis.processes import ALONE, Processes
+from hierviz.analysis.value_checks import apparent_values, value_warnings
 from hierviz.core.arrays import Flags
 from hierviz.core.columns import named_nodes
 from hierviz.core.engine import Engine, Options, Progress
+from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.parametrisations import parametrisation_named
+from hierviz.core.parametrisations import Values, parametrisation_named
 from hierviz.errors import InputError, warn_of
 from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
 from hierviz.io.matching.integers import LabelsAs
@@ -39,6 +42,7 @@ def evaluate(
     examples: Any = None,
     batch_size: int | None = None,
     progress: Progress | None = None,
+    distributed: bool = False,
 ) -> Evaluation:
     """Reads the scores once, in batches, and keeps each example's front.
 
@@ -60,6 +64,8 @@ def evaluate(
         examples: A table of examples, or its path, whose ids join rows of the scores to labels.
         batch_size: Rows worked on at once. It changes no result.
         progress: Called with the rows done and their total.
+        distributed: Every process of torch.distributed makes this call, reads its share of the rows,
+            and gets the whole result.
 
     Whatever is in the result's `warnings` is also issued as an `InputWarning`.
 
@@ -72,12 +78,16 @@ def evaluate(
     >>> ev.at(0.6)["correct"]
     0.75
     """
-    taxonomy = as_hierarchy(tree)
-    sources = Sources(scores=scores, labels=labels, classes=classes, examples=examples, labels_as=labels_as)
-    inputs = match_inputs(taxonomy, sources, parametrisation_named(parametrisation))
-    chosen = None if candidates is None else named_nodes(inputs.tree, candidates, "Candidate")
+    processes = Processes.present() if distributed else ALONE
+    with processes.failing_together():
+        taxonomy = as_hierarchy(tree)
+        sources = Sources(
+            scores=scores, labels=labels, classes=classes, examples=examples, labels_as=labels_as
+        )
+        inputs = match_inputs(taxonomy, sources, parametrisation_named(parametrisation))
+        chosen = None if candidates is None else named_nodes(inputs.tree, candidates, "Candidate")
     options = Options(min_threshold, chosen, device, batch_size)
-    evaluation = evaluate_model(Model(lambda: inputs, temperature, options), unseen, progress)
+    evaluation = evaluate_model(Model(lambda: inputs, temperature, options), unseen, progress, processes)
     warn_of(evaluation.warnings)
     return evaluation
 
@@ -94,17 +104,45 @@ def as_hierarchy(tree: Hierarchy | str | os.PathLike[str]) -> Hierarchy:
 
 
 def evaluate_model(
-    model: Model, unseen: bool | ArrayLike = False, progress: Progress | None = None
+    model: Model,
+    unseen: bool | ArrayLike = False,
+    progress: Progress | None = None,
+    processes: Processes = ALONE,
 ) -> Evaluation:
-    inputs = model.inputs()
-    is_unseen = inputs.labels.unseen | _unseen_flags(unseen, inputs)
-    scores, rows = inputs.scores, inputs.rows.score_rows
-    engine = Engine(inputs.tree, model.parametrisation(inputs), model.options)
-    fronts = engine.fronts(scores.read, len(scores), scores.failed, progress)
+    """Each of the processes reads its share of the rows."""
+    with processes.failing_together():
+        inputs = model.inputs()
+        _unseen_flags(unseen, inputs)
+        scores, rows = inputs.scores, inputs.rows.score_rows
+        engine = Engine(inputs.tree, model.parametrisation(inputs), model.options)
+        share = processes.share_of(len(scores))
+
+        def read(start: int, stop: int) -> Tensor:
+            return scores.read(share.start + start, share.start + stop)
+
+        failed = None if scores.failed is None else scores.failed[share.start :]
+        own = engine.fronts(read, len(share), failed, progress, share.start) if share else None
+    fronts = Fronts.joined([part for part in processes.gathered(own) if part is not None])
     if len(rows) < len(scores):
         fronts = fronts.take(torch.from_numpy(rows))
+    return evaluation_from(inputs, fronts, model, unseen, apparent_values(scores))
 
-    notes = [*inputs.warnings, *value_warnings(inputs, fronts), *order_warnings(inputs, fronts, is_unseen)]
+
+def evaluation_from(
+    inputs: Inputs,
+    fronts: Fronts,
+    model: Model,
+    unseen: bool | ArrayLike,
+    values: Values,
+    answers: Mapping[str, Tensor | Fronts] | None = None,
+) -> Evaluation:
+    """From a front for each example. `values` is what the scores looked like."""
+    is_unseen, table = inputs.labels.unseen | _unseen_flags(unseen, inputs), inputs.rows.examples
+    notes = [
+        *inputs.warnings,
+        *value_warnings(inputs, fronts, values),
+        *order_warnings(inputs, fronts, is_unseen, can_rescore=model.has_scores),
+    ]
     if fronts.min_threshold > 0:
         notes.append(
             f"The curve stops at the minimum threshold, {fronts.min_threshold:g}, so its areas "
@@ -115,12 +153,13 @@ def evaluate_model(
             inputs.tree, fronts, torch.from_numpy(inputs.labels.nodes), torch.from_numpy(is_unseen)
         ),
         parametrisation=inputs.kind.name,
-        rows=rows,
+        rows=inputs.rows.score_rows,
         ids=inputs.rows.ids,
-        examples=inputs.rows.examples,
+        examples=lambda _: table,
         order_assumed=inputs.order_assumed,
         warnings=notes,
         model=model,
+        answers=answers,
     )
 
 

@@ -1,6 +1,7 @@
 """A model's results on labelled examples, at every threshold."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from math import nan
@@ -9,19 +10,25 @@ import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
 
 from hierviz.analysis.guarantee import Guarantee, guarantee_for
 from hierviz.analysis.model import Model
 from hierviz.core.arrays import Indices
 from hierviz.core.curves import Curve, envelope_area, highest_recall
-from hierviz.core.fronts import checked_threshold
+from hierviz.core.engine import Options
+from hierviz.core.fronts import Fronts, checked_threshold
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS
+from hierviz.core.overview import Overview
 from hierviz.errors import InputError, quoted, warn_of
 
 THRESHOLD = "threshold"
 """Stands for τ itself wherever a metric is chosen for an axis."""
 MAJORITY = 0.5
+
+TableSource = Callable[["Evaluation"], pd.DataFrame | None]
+"""Gives the table of examples, once it is wanted."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +67,11 @@ class Evaluation:
         parametrisation: str,
         rows: Indices,
         ids: tuple[str, ...] | None = None,
-        examples: pd.DataFrame | None = None,
+        examples: TableSource | None = None,
         order_assumed: bool = False,
         warnings: Iterable[str] = (),
         model: Model | None = None,
+        answers: Mapping[str, Tensor | Fronts] | None = None,
     ) -> None:
         self.tree = labelled.tree
         """The hierarchy, cut down to the model's classes."""
@@ -72,22 +80,28 @@ class Evaluation:
         """Each example's row in the scores. Failed and unlabelled rows are not examples."""
         self.ids = ids
         """Each example's id, where the files have them."""
-        self.examples = examples
-        """The table of examples, where there is one, with a row for each."""
         self.order_assumed = order_assumed
         """Nothing named the columns or confirmed their order, and a wrong order gives a believable curve."""
         self.warnings = list(warnings)
         self.min_threshold = labelled.fronts.min_threshold
         """Above 0, the curve is cut short and its areas are partial."""
         self._labelled = labelled
-        self._model = model
+        self._model = model or Model.without_scores(1.0, Options(self.min_threshold))
+        self._read_examples = examples
+        self._answers = dict(answers or {})
+
+    @cached_property
+    def examples(self) -> pd.DataFrame | None:
+        """The table of examples, where there is one, with a row for each."""
+        return self._read_examples(self) if self._read_examples else None
 
     def __len__(self) -> int:
         return len(self._labelled)
 
     def __getstate__(self) -> dict[str, object]:
         # A copy for another process or for disk has the fronts, and not the scores.
-        return vars(self) | {"_model": None}
+        model = Model.without_scores(self._model.temperature, self._model.options)
+        return vars(self) | {"_model": model, "examples": self.examples, "_read_examples": None}
 
     def __repr__(self) -> str:
         marks = ", order assumed" * self.order_assumed + ", partial" * (self.min_threshold > 0)
@@ -98,21 +112,7 @@ class Evaluation:
 
         majority_F1 is NaN where the minimum threshold is above 0.5.
         """
-        recall, correct, at_leaf = (
-            self._labelled.means("recall"),
-            self._labelled.means("correct"),
-            self.at_leaf(),
-        )
-        return {
-            "AP": envelope_area(recall, self._labelled.means("precision")),
-            "AC": envelope_area(recall, correct),
-            "R@90C": self.recall_at(0.90),
-            "R@95C": self.recall_at(0.95),
-            "majority_F1": self.at(MAJORITY)["f1"] if self.min_threshold <= MAJORITY else nan,
-            "leaf_F1": at_leaf["f1"],
-            "leaf_accuracy": at_leaf["correct"],
-            "hAURC": float(torch.trapezoid(1 - correct, self._labelled.means("specificity"))),
-        }
+        return dict(self._summary)
 
     def curve(self, x: str = "recall", y: str = "correct") -> Curve:
         """The exact curve of two metrics, or of one against "threshold": a point for each distinct step."""
@@ -180,16 +180,44 @@ class Evaluation:
             raise InputError(f"Give numbers from 0 to {len(self) - 1}, or a flag for each example.") from None
         if chosen.ndim != 1 or len(chosen) == 0:
             raise InputError("A subset needs a flat list with at least one example.")
+        places, table = torch.from_numpy(chosen), self.examples
         return Evaluation(
-            self._labelled.take(torch.from_numpy(chosen)),
+            self._labelled.take(places),
             parametrisation=self.parametrisation,
             rows=self.rows[chosen],
             ids=self.ids and tuple(np.array(self.ids, dtype=object)[chosen]),
-            examples=None if self.examples is None else self.examples.iloc[chosen].reset_index(drop=True),
+            examples=lambda _: None if table is None else table.iloc[chosen].reset_index(drop=True),
             order_assumed=self.order_assumed,
             warnings=self.warnings,
             model=self._model,
+            answers={rule: answers.take(places) for rule, answers in self._answers.items()},
         )
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the tree, fronts and labels as one file, for `load_evaluation` or a project."""
+        # The file's module builds evaluations, and so imports this one.
+        from hierviz.analysis.saving import save_evaluation
+
+        save_evaluation(self, path)
+
+    @cached_property
+    def _summary(self) -> dict[str, float]:
+        recall, correct = self._labelled.means("recall"), self._labelled.means("correct")
+        at_leaf = self.at_leaf()
+        return {
+            "AP": envelope_area(recall, self._labelled.means("precision")),
+            "AC": envelope_area(recall, correct),
+            "R@90C": self.recall_at(0.90),
+            "R@95C": self.recall_at(0.95),
+            "majority_F1": self.at(MAJORITY)["f1"] if self.min_threshold <= MAJORITY else nan,
+            "leaf_F1": at_leaf["f1"],
+            "leaf_accuracy": at_leaf["correct"],
+            "hAURC": float(torch.trapezoid(1 - correct, self._labelled.means("specificity"))),
+        }
+
+    @cached_property
+    def _overview(self) -> Overview:
+        return Overview.of(self._labelled)
 
     @cached_property
     def _leaf_means(self) -> dict[str, float]:
@@ -204,8 +232,25 @@ def labelled_of(evaluation: Evaluation) -> LabelledFronts:
 
 
 def model_of(evaluation: Evaluation) -> Model:
-    if evaluation._model is None:
-        raise InputError(
-            "This needs the scores, and a copied evaluation has only its fronts. Evaluate again."
-        )
     return evaluation._model
+
+
+def overview_of(evaluation: Evaluation) -> Overview:
+    return evaluation._overview
+
+
+def quick_means(evaluation: Evaluation, threshold: float) -> dict[str, float]:
+    """`evaluation.at`, to within rounding, in a time that hardly grows with the examples."""
+    return evaluation._overview.at(evaluation._labelled, threshold)
+
+
+def answers_of(evaluation: Evaluation) -> dict[str, Tensor | Fronts]:
+    """What some rules of inference answered while the scores were at hand."""
+    return evaluation._answers
+
+
+def remember(
+    evaluation: Evaluation, summary: dict[str, float], at_leaf: dict[str, float], overview: Overview
+) -> None:
+    """Spares it from working out what was stored with its fronts."""
+    evaluation._summary, evaluation._leaf_means, evaluation._overview = summary, at_leaf, overview

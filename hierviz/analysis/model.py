@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NoReturn
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from hierviz.core.confidences import EveryNode
 from hierviz.core.devices import working_dtype
 from hierviz.core.engine import Options
 from hierviz.core.parametrisations import Parametrisation
+from hierviz.errors import InputError
 from hierviz.io.matching.inputs import Inputs
 
 _BATCH_CELLS = 2**20
@@ -24,8 +26,23 @@ class Model:
     temperature: float
     options: Options
 
+    @classmethod
+    def without_scores(cls, temperature: float, options: Options) -> "Model":
+        return cls(no_scores, temperature, options)
+
+    @property
+    def has_scores(self) -> bool:
+        return self.inputs is not no_scores
+
     def parametrisation(self, inputs: Inputs) -> Parametrisation:
         return inputs.kind(inputs.tree, inputs.columns, self.temperature)
+
+
+def no_scores(*_: object) -> NoReturn:
+    raise InputError(
+        "This needs the scores, and a run that was accumulated, saved or copied has only its fronts. "
+        "Evaluate the scores themselves, or add their file to the project."
+    )
 
 
 def score_batches(inputs: Inputs, rows: Indices) -> Iterator[Tensor]:

@@ -49,7 +49,7 @@ class _Fit:
         return self.closeness > max(4, 1.25 * other.closeness)
 
 
-def order_warnings(inputs: Inputs, fronts: Fronts, unseen: Flags) -> list[str]:
+def order_warnings(inputs: Inputs, fronts: Fronts, unseen: Flags, *, can_rescore: bool) -> list[str]:
     warnings = [ORDER_ASSUMED] * inputs.order_assumed
     examples = np.flatnonzero(~unseen & (inputs.labels.nodes != 0))
     if len(examples) < _FEWEST_EXAMPLES:
@@ -68,7 +68,8 @@ def order_warnings(inputs: Inputs, fronts: Fronts, unseen: Flags) -> list[str]:
             "Mistakes lie no closer in the tree than they would with the columns shuffled, though real "
             "models confuse similar classes. Check the order of the columns."
         )
-    if (fit.is_near_chance or fit.is_scattered or inputs.order_assumed) and not inputs.columns.top_k:
+    can_try_orders = (can_rescore or inputs.kind.is_flat()) and not inputs.columns.top_k
+    if (fit.is_near_chance or fit.is_scattered or inputs.order_assumed) and can_try_orders:
         warnings += _better_order(inputs, examples, leaves, fit)
     return warnings
 

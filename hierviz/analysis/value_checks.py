@@ -30,14 +30,13 @@ def apparent_values(scores: Scores) -> Values:
     return Values.DISTRIBUTION if sums_to_one else Values.PROBABILITIES
 
 
-def value_warnings(inputs: Inputs, fronts: Fronts) -> list[str]:
+def value_warnings(inputs: Inputs, fronts: Fronts, values: Values) -> list[str]:
     if inputs.kind.takes is not Values.LOGITS:
         return []
-    return _probabilities_as_logits(inputs) + _saturation(inputs, fronts)
+    return _probabilities_as_logits(inputs, values) + _saturation(inputs, fronts)
 
 
-def _probabilities_as_logits(inputs: Inputs) -> list[str]:
-    values = apparent_values(inputs.scores)
+def _probabilities_as_logits(inputs: Inputs, values: Values) -> list[str]:
     if values is Values.LOGITS:
         return []
     sign = (

@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.evaluation import Evaluation, quick_means
 
 
 def marked(title: str, evaluation: Evaluation) -> str:
@@ -14,7 +14,7 @@ def marked(title: str, evaluation: Evaluation) -> str:
 
 def operating_point(evaluation: Evaluation, threshold: float) -> str:
     """'At 0.80, 93% of answers are correct and 41% name a leaf.'"""
-    means = evaluation.at(threshold)
+    means = quick_means(evaluation, threshold)
     return (
         f"At {threshold_text(threshold)}, {percentage(means['correct'])} of answers are correct "
         f"and {percentage(means['leaf_rate'])} name a leaf."

@@ -1,8 +1,9 @@
 """`hierviz add`: runs into a project."""
 
 from argparse import Namespace
+from typing import Any
 
-from hierviz.cli.flags import hierarchy_settings, model_settings
+from hierviz.cli.flags import hierarchy_settings, model_settings, refuse_flags
 from hierviz.cli.terminal import no_parametrisation, progress_bar
 from hierviz.errors import InputError, counted
 from hierviz.io.hierarchies import load_hierarchy
@@ -11,10 +12,46 @@ from hierviz.project.importing import NO_HIERARCHY
 from hierviz.project.locations import MANIFEST
 from hierviz.project.project import Project
 from hierviz.project.requests import score_entries
+from hierviz.project.saved_runs import are_saved_runs
+
+_FOR_SCORES = [
+    "parametrisation",
+    "labels",
+    "labels_as",
+    "unseen",
+    "classes",
+    "siblings_together",
+    "examples",
+    "temperature",
+    "shards",
+]
 
 
 def run(options: Namespace) -> None:
     project, hierarchy = Project(options.project), hierarchy_settings(options)
+    entries = score_entries(options.scores, Folder(project.folder), shards=options.shards)
+    if options.title is not None and len(entries) > 1:
+        raise InputError(f"--title is for one run, but there are {len(entries)}. For shards, give --shards.")
+    given = options.scores if options.title is None else {options.title: entries[0]}
+    shared = {"hierarchy": hierarchy, "split": options.split, "group": options.group, "seed": options.seed}
+    if are_saved_runs(Folder(project.folder), entries):
+        refuse_flags(
+            options, ["add", "", ""], _FOR_SCORES, "is for scores. A saved run has its own settings."
+        )
+        added = project.add_evaluations(given, **shared)
+    else:
+        settings = _settings(options, project, entries[0])
+        with progress_bar("Checking", "runs") as progress:
+            added = project.add_runs(given, shards=options.shards, progress=progress, **shared, **settings)
+
+    titles = project.runs
+    print(f"Added {counted(len(added), 'run')} to {options.project}" + (":" if added else "."))
+    for name in added:
+        print(f"  {titles[name]}")
+
+
+def _settings(options: Namespace, project: Project, scores: str) -> dict[str, Any]:
+    hierarchy = hierarchy_settings(options)
     if (project.folder / MANIFEST).exists():
         tree = project.tree
     elif hierarchy is not None:
@@ -22,24 +59,6 @@ def run(options: Namespace) -> None:
     else:
         raise InputError(NO_HIERARCHY)
     settings = model_settings(options, tree)
-    entries = score_entries(options.scores, Folder(project.folder), shards=options.shards)
     if options.parametrisation is None:
-        raise no_parametrisation(tree, entries[0], settings)
-    if options.title is not None and len(entries) > 1:
-        raise InputError(f"--title is for one run, but there are {len(entries)}. For shards, give --shards.")
-
-    with progress_bar("Checking", "runs") as progress:
-        added = project.add_runs(
-            options.scores if options.title is None else {options.title: entries[0]},
-            hierarchy=hierarchy,
-            split=options.split,
-            group=options.group,
-            seed=options.seed,
-            shards=options.shards,
-            progress=progress,
-            **settings,
-        )
-    titles = project.runs
-    print(f"Added {counted(len(added), 'run')} to {options.project}" + (":" if added else "."))
-    for name in added:
-        print(f"  {titles[name]}")
+        raise no_parametrisation(tree, scores, settings)
+    return settings

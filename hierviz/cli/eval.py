@@ -7,12 +7,13 @@ from pathlib import Path
 
 from hierviz.analysis.evaluating import evaluate
 from hierviz.analysis.evaluation import Evaluation
-from hierviz.cli.arguments import parser
-from hierviz.cli.flags import flag, hierarchy_settings, model_settings
+from hierviz.analysis.processes import Processes
+from hierviz.cli.flags import hierarchy_settings, model_settings, refuse_flags
 from hierviz.cli.terminal import no_parametrisation, print_summaries, progress_bar
+from hierviz.cli.torchrun import joining_the_others
 from hierviz.errors import InputError, merged_warnings, warn_of
 from hierviz.io.hierarchies import load_hierarchy
-from hierviz.project.comparing import evaluate_split
+from hierviz.project.comparing import SplitResults, evaluate_split
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import read_manifest
 
@@ -20,25 +21,28 @@ _WITH_A_PROJECT = ("project", "split", "min_threshold", "device", "json")
 
 
 def run(options: Namespace) -> None:
-    (_files if options.project is None else _project)(options)
+    with joining_the_others() as processes:
+        (_files if options.project is None else _project)(options, processes)
 
 
-def _files(options: Namespace) -> None:
+def _files(options: Namespace, processes: Processes) -> None:
     if options.scores is None or (hierarchy := hierarchy_settings(options)) is None:
         raise InputError("Give a project's folder, or --hierarchy, --scores, --labels and --parametrisation.")
     if options.split is not None:
         raise InputError("--split chooses among a project's splits. Give the project, or leave it out.")
-    tree = load_hierarchy(**hierarchy)
-    settings = model_settings(options, tree)
-    if options.parametrisation is None:
-        raise no_parametrisation(tree, options.scores, settings)
+    with processes.failing_together():
+        tree = load_hierarchy(**hierarchy)
+        settings = model_settings(options, tree)
+        if options.parametrisation is None:
+            raise no_parametrisation(tree, options.scores, settings)
     with progress_bar("Evaluating", "examples") as progress:
         evaluation = evaluate(
             tree,
             options.scores,
             min_threshold=options.min_threshold,
             device=options.device,
-            progress=progress,
+            progress=None if processes.rank else progress,
+            distributed=True,
             **settings,
         )
     if options.json:
@@ -47,16 +51,20 @@ def _files(options: Namespace) -> None:
         print_summaries({Path(options.scores).name: evaluation})
 
 
-def _project(options: Namespace) -> None:
-    for name, default in vars(parser().parse_args(["eval"])).items():
-        if name not in _WITH_A_PROJECT and getattr(options, name) != default:
-            raise InputError(f"{flag(name)} is for files. A project says that in its hierviz.toml.")
-    folder = Folder.at(options.project)
-    manifest = read_manifest(folder.path)
-    with progress_bar("Evaluating", "runs") as progress:
-        results = evaluate_split(
-            folder, manifest, options.split, options.min_threshold, options.device, progress
+def _project(options: Namespace, processes: Processes) -> None:
+    for_files = [name for name in vars(options) if name not in _WITH_A_PROJECT]
+    refuse_flags(options, ["eval"], for_files, "is for files. A project says that in its hierviz.toml.")
+    with processes.failing_together(), progress_bar("Evaluating", "runs") as progress:
+        folder = Folder.at(options.project)
+        manifest = read_manifest(folder.path)
+        shown = None if processes.rank else progress
+        own = evaluate_split(
+            folder, manifest, options.split, options.min_threshold, options.device, shown, processes
         )
+    results = SplitResults(own.split, {}, {})
+    for share in processes.gathered(own):
+        results.evaluations.update(share.evaluations)
+        results.errors.update(share.errors)
 
     titles = manifest.run_titles()
     by_title = {titles[name]: evaluation for name, evaluation in results.evaluations.items()}

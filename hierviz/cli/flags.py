@@ -1,8 +1,10 @@
 """What the flags that several commands share stand for."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from typing import Any
 
+from hierviz.cli.arguments import parser
 from hierviz.core.columns import siblings_together
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
@@ -29,6 +31,14 @@ def model_settings(options: Namespace, tree: Hierarchy) -> dict[str, Any]:
     keys = ("labels", "labels_as", "unseen", "examples", "temperature", "parametrisation")
     classes = siblings_together(tree) if options.siblings_together else options.classes
     return {"classes": classes, **{key: getattr(options, key) for key in keys}}
+
+
+def refuse_flags(options: Namespace, bare: list[str], names: Iterable[str], why: str) -> None:
+    """Those of these flags that differ from the `bare` command's would be passed over, and so are errors."""
+    defaults = parser().parse_args(bare)
+    for name in names:
+        if getattr(options, name) != getattr(defaults, name):
+            raise InputError(f"{flag(name)} {why}")
 
 
 def flag(name: str) -> str:

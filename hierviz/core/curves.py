@@ -39,6 +39,10 @@ class Sweep:
         self.thresholds = torch.cat([scores, scores.new_tensor([fronts.min_threshold])])
         self.thresholds[0] = 1
 
+    def steps_taken(self) -> Tensor:
+        """On the way to each point."""
+        return torch.nn.functional.pad(self._last_steps + 1, (1, 0))
+
     def entries_by_point(self) -> tuple[Tensor, Tensor]:
         """Every entry of the fronts in the order of the curve, and the point that it leads to."""
         counts = self._last_steps.diff(prepend=self._last_steps.new_tensor([-1]))
@@ -48,9 +52,7 @@ class Sweep:
     def means(self, values: Tensor) -> Tensor:
         """A metric's mean at every point, from its float64 value at every entry of the fronts."""
         changes = (values[self._steps] - values[self._steps - 1]).cumsum(0)[self._last_steps]
-        means = (values[self._roots].sum() + torch.cat([changes.new_zeros(1), changes])) / len(self._roots)
-        # Rounding in a long running sum must not put a mean outside the range of its terms.
-        return means.clamp(values.min(), values.max())
+        return (values[self._roots].sum() + torch.cat([changes.new_zeros(1), changes])) / len(self._roots)
 
 
 def envelope_area(recall: Tensor, y: Tensor) -> float:

@@ -12,6 +12,14 @@ def available_devices() -> list[str]:
     return [name for name, is_there in present.items() if is_there]
 
 
+def device_titles() -> dict[str, str]:
+    """Each device that can be chosen, best first, and what to call it."""
+    titles = {"mps": "Apple GPU", "cpu": "CPU"}
+    cards = range(torch.cuda.device_count() if torch.cuda.is_available() else 0)
+    gpus = {f"cuda:{card}": f"GPU {card}: {torch.cuda.get_device_name(card)}" for card in cards}
+    return gpus | {name: titles[name] for name in available_devices() if name in titles}
+
+
 def resolve_device(device: str | torch.device) -> torch.device:
     """The device for "auto", "cpu", "cuda", "cuda:N" or "mps"; an error if it is not there."""
     available = available_devices()

@@ -99,6 +99,7 @@ class Engine:
         examples: int,
         failed: Flags | None = None,
         progress: Progress | None = None,
+        first_row: int = 0,
     ) -> Fronts:
         """The fronts of all examples, where `read(start, stop)` gives those rows of the scores.
 
@@ -108,7 +109,9 @@ class Engine:
         for start in range(0, examples, self._chunk_size):
             stop = min(start + self._chunk_size, examples)
             parts.append(
-                self._chunk(read(start, stop), start, None if failed is None else failed[start:stop])
+                self._chunk(
+                    read(start, stop), first_row + start, None if failed is None else failed[start:stop]
+                )
             )
             if progress:
                 progress(stop, examples)

@@ -34,6 +34,8 @@ class Fronts:
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The fronts of several sets of examples, one after another."""
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             offsets=offsets_of(torch.cat([part.offsets.diff() for part in parts])),
             nodes=torch.cat([part.nodes for part in parts]),
@@ -65,14 +67,17 @@ class Fronts:
             self.min_threshold,
         )
 
-    def entries_at(self, threshold: float) -> Tensor:
-        """For each example, the entry that is predicted: its last with p > threshold, or else its root."""
+    def checked(self, threshold: float) -> float:
         if checked_threshold(threshold, "threshold") < self.min_threshold:
             raise InputError(
                 f"The threshold {threshold:g} is below the minimum threshold, {self.min_threshold:g}. "
                 "Evaluate again with a lower minimum."
             )
-        passed = offsets_of(self.confidences > float(threshold))[self.offsets].diff()
+        return float(threshold)
+
+    def entries_at(self, threshold: float) -> Tensor:
+        """For each example, the entry that is predicted: its last with p > threshold, or else its root."""
+        passed = offsets_of(self.confidences > self.checked(threshold))[self.offsets].diff()
         return self.offsets[:-1] + (passed - 1).clamp(min=0)
 
 

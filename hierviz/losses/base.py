@@ -51,6 +51,8 @@ class Loss(nn.Module):
     columns: tuple[str, ...]
     """The id of each logit's node: the `classes` to give to `evaluate`. Leaves keep the data set's order."""
     num_outputs: int
+    order_assumed: bool
+    """No `classes` were given, so targets are taken to follow the order of the hierarchy's file."""
 
     def __init__(self, tree: Hierarchy, *, classes: Classes = None, reduction: Reduction = "mean") -> None:
         super().__init__()
@@ -73,6 +75,7 @@ class Loss(nn.Module):
         self.classes = tuple(tree.ids[node] for node in labels)
         self.columns = tuple(tree.ids[node] for node in columns)
         self.num_outputs = len(columns)
+        self.order_assumed = classes is None and unnamed_columns(tree, Span.LEAVES).assumed
         self._has_inner_labels = bool(tree.child_counts[labels].any())
         self._labels = index_buffer(labels)
         self._lineages = Lineages(tree, columns)

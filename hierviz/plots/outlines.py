@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hierviz.analysis.evaluation import MAJORITY, THRESHOLD, Evaluation, overview_of
+from hierviz.analysis.evaluation import MAJORITY, THRESHOLD, Evaluation, overview_of, quick_means
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import Curve
 
@@ -76,7 +76,7 @@ def outline(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) ->
 
 
 def point_at(evaluation: Evaluation, x: str, y: str, threshold: float) -> Point:
-    means = evaluation.at(threshold) | {THRESHOLD: threshold}
+    means = quick_means(evaluation, threshold) | {THRESHOLD: threshold}
     return means[x], means[y]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.processes import ALONE, Processes
 from hierviz.core.devices import resolve_device
 from hierviz.core.engine import Progress
 from hierviz.core.fronts import checked_threshold
@@ -36,9 +37,12 @@ def evaluate_split(
     min_threshold: float = 0.0,
     device: str | torch.device = "auto",
     progress: Progress | None = None,
+    processes: Processes = ALONE,
 ) -> SplitResults:
+    """Of this process's share of the runs."""
     split = split or next(iter([*manifest.splits, *manifest.broken_splits]), "test")
     names = runs_on(manifest, split)
+    names = [names[place] for place in processes.share_of(len(names))]
     # A fault that all the runs share is raised once.
     resolve_device(device)
     checked_threshold(min_threshold, "minimum threshold")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,8 @@ class Request:
 class PlannedRun:
     name: str
     run: Run
-    report: MatchReport
+    report: MatchReport | None
+    """A saved run has no columns to report on."""
     evaluation: Evaluation
 
 
@@ -60,11 +62,12 @@ class Plan:
     runs: list[PlannedRun] = field(default_factory=list)
     already_there: list[str] = field(default_factory=list)
     """Titles of runs whose scores the project has already."""
+    notes: list[str] = field(default_factory=list)
 
     def warnings(self) -> list[str]:
         repeated = (f"{title}: The project has these scores already." for title in self.already_there)
         titled = {planned.run.title: planned.evaluation.warnings for planned in self.runs}
-        return [*repeated, *merged_warnings(titled)]
+        return [*repeated, *self.notes, *merged_warnings(titled)]
 
 
 def plan_import(folder: Folder, request: Request, progress: Progress | None = None) -> Plan:
@@ -77,7 +80,13 @@ def import_runs(folder: Folder, request: Request, progress: Progress | None = No
     plan_import(folder, request, progress)
     with editing(folder, new_title=request.title or folder.path.name) as edit:
         plan = _Planner(folder, edit.manifest, request).plan(None)
-        _save(edit, plan, request)
+        save_plan(edit, plan, request)
+    # Entries of the cache go by content, so the files' copies in the project find these.
+    reading = folder.also_reading(request.staging.path)
+    for planned in plan.runs:
+        source = RunOnSplit(reading, plan.hierarchy, request.split_name, plan.split, planned.run)
+        with suppress(InputError):
+            source.through_cache(partial(source.evaluation, on_disk=False))
     return plan
 
 
@@ -128,7 +137,9 @@ class _Planner:
         if present is None:
             return given
         users = [run for run in self._manifest.runs.values() if covers(run, self._name, present)]
-        if not users and present.features is None and (given.labels or given.examples):
+        # Saved runs have their own labels.
+        needs_its_labels = present.features is not None or any(self._name not in run.fronts for run in users)
+        if not needs_its_labels and (given.labels or given.examples):
             return given
         if given.unseen and not present.unseen:
             raise InputError(
@@ -186,7 +197,7 @@ class _Planner:
             )
 
         name, run = self._merged(run, inputs)
-        plan.runs.append(PlannedRun(name, run, match_report(inputs), self._on(run).evaluation()))
+        plan.runs.append(PlannedRun(name, run, match_report(inputs), self._on(run).evaluation(on_disk=False)))
 
     def _is_already_there(self, run: Run) -> bool:
         entry = self._folder.entry_for(Path(run.scores[self._name]))
@@ -264,7 +275,7 @@ def _same_labels(first: Inputs, second: Inputs) -> bool:
     return np.array_equal(first.labels.nodes, second.labels.nodes)
 
 
-def _save(edit: Edit, plan: Plan, request: Request) -> None:
+def save_plan(edit: Edit, plan: Plan, request: Request) -> None:
     def kept(entry: str) -> str:
         if not Path(entry).is_absolute():
             return entry
@@ -283,14 +294,14 @@ def _save(edit: Edit, plan: Plan, request: Request) -> None:
     )
     for planned in plan.runs:
         run = planned.run
-        staged = [
-            entry for entry in (*run.scores.values(), run.classes) if entry and request.staging.holds(entry)
-        ]
+        entries = (*run.scores.values(), *run.fronts.values(), run.classes)
+        staged = [entry for entry in entries if entry and request.staging.holds(entry)]
         edit.set_run(
             planned.name,
             replace(
                 run,
                 scores={split: kept(entry) for split, entry in run.scores.items()},
+                fronts={split: kept(entry) for split, entry in run.fronts.items()},
                 uploads=[*run.uploads, *map(kept, staged)],
                 **files(run, "classes"),
             ),

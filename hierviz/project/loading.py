@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 import torch
 
@@ -10,29 +11,29 @@ from hierviz.analysis.evaluating import evaluate_model
 from hierviz.analysis.evaluation import Evaluation, labelled_of, model_of
 from hierviz.analysis.model import Model, no_scores
 from hierviz.analysis.order_checks import ORDER_ASSUMED
-from hierviz.analysis.saving import saved_evaluation
-from hierviz.core.devices import resolve_device
-from hierviz.core.fronts import checked_threshold
-from hierviz.io.examples import load_examples
-from hierviz.io.files import split_key
-from hierviz.io.matching.rows import rows_of_table
-from hierviz.project.cache import Entry, cache_folder
 from hierviz.analysis.properties import PropertyCheck, check_properties
+from hierviz.analysis.saving import saved_evaluation
 from hierviz.analysis.suggestions import other_readings
 from hierviz.core.columns import named_nodes
+from hierviz.core.devices import resolve_device
 from hierviz.core.engine import Options, Progress
+from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
 from hierviz.core.parametrisations import parametrisation_named
 from hierviz.errors import InputError, choose
 from hierviz.io.class_lists import load_classes
+from hierviz.io.examples import load_examples
 from hierviz.io.features import load_features
+from hierviz.io.files import split_key
 from hierviz.io.hierarchies import load_hierarchy
 from hierviz.io.matching.class_set import ClassSet
 from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
 from hierviz.io.matching.report import MatchReport, match_report
+from hierviz.io.matching.rows import rows_of_table
 from hierviz.io.records import Scores
 from hierviz.io.scores import load_scores
+from hierviz.project.cache import Entry, cache_folder
 from hierviz.project.folder import Folder
 from hierviz.project.heads import head_scores
 from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split
@@ -202,12 +203,16 @@ class RunOnSplit:
         if self.is_saved:
             return self._saved(options)
         if self.candidates is not None:
-            options = replace(options, candidates=named_nodes(self.inputs().tree, self.candidates, "Candidate"))
+            options = replace(
+                options, candidates=named_nodes(self.inputs().tree, self.candidates, "Candidate")
+            )
         return evaluate_model(Model(self.inputs, self.run.temperature, options), self.split.unseen, progress)
 
     def _saved(self, options: Options) -> Evaluation:
         run, tree = self.run, load_tree(self.folder, self.hierarchy)
-        evaluation = saved_evaluation(self.folder.locate(run.fronts[self.split_name]), tree, self._examples_of)
+        evaluation = saved_evaluation(
+            self.folder.locate(run.fronts[self.split_name]), tree, self._examples_of
+        )
         own = evaluation.parametrisation, model_of(evaluation).temperature
         if (run.parametrisation, run.temperature) != own:
             raise InputError(
@@ -225,11 +230,21 @@ class RunOnSplit:
         if self.split.examples is None:
             return None
         if not self.is_saved:
-            return self.inputs().rows.examples
-        table = load_examples(self.folder.locate(self.split.examples), load_taxonomy(self.folder, self.hierarchy))
+            rows = self.inputs().rows
+            if rows.ids != evaluation.ids or not np.array_equal(rows.score_rows, evaluation.rows):
+                raise InputError("The project's files have changed since this was evaluated. Evaluate again.")
+            return rows.examples
+        table = load_examples(
+            self.folder.locate(self.split.examples), load_taxonomy(self.folder, self.hierarchy)
+        )
         ids = evaluation.ids
         # Ids that a loop made by counting its examples are rows of the table.
-        if ids is not None and table.ids is not None and set(ids).isdisjoint(table.ids) and ids == tuple(map(str, range(len(ids)))):
+        if (
+            ids is not None
+            and table.ids is not None
+            and set(ids).isdisjoint(table.ids)
+            and ids == tuple(map(str, range(len(ids))))
+        ):
             ids = None
         return rows_of_table(table, ids, evaluation.rows, int(evaluation.rows.max()) + 1)
 

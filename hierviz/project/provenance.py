@@ -1,18 +1,14 @@
 """What a result was computed from, so that it can be traced and repeated."""
 
-import hashlib
 import platform
 from collections.abc import Iterable
-from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 
 from hierviz import __version__
-from hierviz.core.memo import Memo
+from hierviz.project.cache import cache_folder
+from hierviz.project.digests import digests_of
 from hierviz.project.loading import RunOnSplit
 from hierviz.project.locations import MANIFEST
-
-_digests: Memo[str] = Memo(1024)
 
 
 def versions() -> dict[str, str]:
@@ -25,12 +21,7 @@ def input_digests(sources: Iterable[RunOnSplit]) -> dict[str, str]:
     digests = {}
     for source in sources:
         tree, folder = source.hierarchy, source.folder
-        for stamp in folder.stamp([MANIFEST, tree.path, tree.names, tree.class_set, *source.entries()]):
-            path = Path(stamp[0])
-            digests[folder.entry_for(path)] = _digests.get(stamp, partial(_digest, path))
+        stamp = folder.stamp([MANIFEST, tree.path, tree.names, tree.class_set, *source.entries()])
+        for path, digest in digests_of(stamp, cache_folder(folder)).items():
+            digests[folder.entry_for(path)] = digest
     return digests
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -73,7 +73,22 @@ def named_scores(
             (RunName(str(title)), as_entry(source) or staging.scores(source, tree))
             for title, source in scores.items()
         ]
-    entries = score_entries(scores if isinstance(scores, list | tuple) else [scores], folder, shards=shards)
+    return named_paths(scores, folder, staging, shards=shards)
+
+
+def named_evaluations(evaluations: Any, folder: Folder, staging: Staging) -> list[tuple[RunName, str]]:
+    if isinstance(evaluations, Mapping):
+        return [
+            (RunName(str(title)), as_entry(source) or staging.evaluation(source))
+            for title, source in evaluations.items()
+        ]
+    return named_paths(evaluations, folder, staging)
+
+
+def named_paths(
+    paths: Any, folder: Folder, staging: Staging, *, shards: bool = False
+) -> list[tuple[RunName, str]]:
+    entries = score_entries(paths if isinstance(paths, list | tuple) else [paths], folder, shards=shards)
     names = names_from_paths([_telling_part(entry, staging) for entry in entries])
     return list(zip(names, entries, strict=True))
 
@@ -83,7 +98,7 @@ def score_entries(sources: Iterable[object], folder: Folder, *, shards: bool) ->
     entries = []
     for source in map(as_entry, sources):
         if source is None:
-            raise InputError('Scores in memory need a title. Give them as {"My model": scores}.')
+            raise InputError('Results in memory need a title. Give them as {"My model": results}.')
         entries += [source] if shards else _runs_in(source, folder)
     if shards and len(entries) > 1:
         raise InputError("Give the shards as one folder, or as one glob in quotes.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from hierviz.core.columns import named_nodes
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, choose, quoted, some_of
 from hierviz.io.class_lists import load_classes
 from hierviz.io.matching.inputs import Inputs
 from hierviz.project.editing import Edit
@@ -22,6 +22,9 @@ def name_columns(edit: Edit, name: str, classes: Any) -> None:
 def confirm_order(edit: Edit, name: str) -> None:
     """The order is written down, so that it still holds if the hierarchy's file is sorted later."""
     source = run_on_split(edit.folder, edit.present, name)
+    if source.is_saved:
+        edit.set_run(name, replace(source.run, order="confirmed"))
+        return
     _save_run(edit, name, source, replace(_pinned(edit, source.run, source.inputs()), order="confirmed"))
 
 
@@ -33,6 +36,10 @@ def set_class_set(edit: Edit, classes: Any) -> None:
         raise InputError("A class set needs at least two classes.")
     hierarchy = replace(manifest.hierarchy, class_set=edit.save_classes(taxonomy.ids[node] for node in nodes))
 
+    if saved := [run.title for run in manifest.runs.values() if run.fronts]:
+        raise InputError(
+            f"The fronts of a saved run hold for one class set alone. Remove {some_of(saved, 3)} first."
+        )
     working = {}
     for name in manifest.runs:
         with suppress(InputError):

@@ -15,6 +15,8 @@ import numpy as np
 import pandas as pd
 import torch
 
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.saving import save_evaluation
 from hierviz.core.devices import working_dtype
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, some_of
@@ -69,6 +71,8 @@ class Staging:
         path = self._new_path("hierarchy.csv")
         parents = ["", *(tree.ids[parent] for parent in tree.parents[1:])]
         table = pd.DataFrame({"id": tree.ids, "parent": parents, "name": tree.names})
+        if tree.ranks:
+            table["rank"] = [rank or "no rank" for rank in tree.ranks]
         table.to_csv(path, index=False, encoding="utf-8", quoting=csv.QUOTE_ALL)
         saved = load_hierarchy(path)
         if saved.ids != tree.ids or not np.array_equal(saved.parents, tree.parents):
@@ -91,6 +95,10 @@ class Staging:
         rows = rows.to(working_dtype(rows.dtype)) if rows.dtype == torch.bfloat16 else rows
         path = self._new_path("scores.npy")
         np.save(path, rows.numpy())
+        return str(path)
+
+    def evaluation(self, evaluation: Evaluation) -> str:
+        save_evaluation(evaluation, path := self._new_path("run.hierviz"))
         return str(path)
 
     def labels(self, labels: Labels) -> str:

@@ -93,6 +93,11 @@ def show_operating_points(selection: Selection) -> None:
 
 def show_parametrisation(run: ShownRun) -> None:
     """Lets the user try another reading of a run's scores. The project is not changed."""
+    if run.stored.is_saved:
+        kind = PARAMETRISATIONS[run.evaluation.parametrisation]
+        st.caption(f"**{kind.title}**: {kind.help} This run has only its fronts, so it has no other reading.")
+        st.latex(kind.formula)
+        return
     choice, checks = st.columns([3, 2])
     with choice, showing_errors():
         offered = {name: PARAMETRISATIONS[name].title for name in run.stored.fitting_parametrisations()}

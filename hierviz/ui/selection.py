@@ -13,6 +13,7 @@ from hierviz.project.folder import Folder
 from hierviz.project.loading import RunOnSplit, load_tree, run_on_split
 from hierviz.project.manifest import Manifest, read_manifest
 from hierviz.ui import choices
+from hierviz.ui.devices import choose_device, chosen_device
 from hierviz.ui.limits import Limit, choose_limit
 from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
 from hierviz.ui.shell import page_named
@@ -70,6 +71,7 @@ def select_runs(folder: Folder) -> Selection:
             tree = load_tree(folder, manifest.hierarchy)
         with st.sidebar:
             limit = choose_limit(tree)
+            choose_device()
             if manifest.description:
                 st.caption(plain(manifest.description))
         if limit is not None:
@@ -106,4 +108,4 @@ def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Lim
 
 def evaluated(source: RunOnSplit, title: str) -> Evaluation:
     with progress_bar(f"Evaluating {title}") as progress, st.spinner(plain(f"Reading {title}")):
-        return source.evaluation(progress=progress)
+        return source.evaluation(device=chosen_device(), progress=progress)

@@ -1,19 +1,17 @@
 """Results for each group of examples, such as a site, averaged by example or by class."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of, model_of
 from hierviz.analysis.inspection.outcomes import answers_at
 from hierviz.analysis.inspection.recent import recent
 from hierviz.core.arrays import Indices
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import METRICS, metric_named
+from hierviz.core.metrics import METRICS
 from hierviz.errors import InputError, choose, quoted
 
 AVERAGES = {"example": "By example", "class": "By class"}
@@ -52,23 +50,10 @@ def groups_of(evaluation: Evaluation, by: str | None) -> tuple[Indices, list[str
     return np.argsort(order)[codes], values[order].tolist()
 
 
-@dataclass(frozen=True, eq=False)
-class _ByClass(LabelledFronts):
-    """Fronts whose means give each label the same weight, however many examples it has."""
-
-    @cached_property
-    def _weights(self) -> Tensor:
-        weights = 1 / torch.bincount(self.labels)[self.labels].double()
-        return weights / weights.mean()
-
-    def mean_metrics(self, answers: Tensor) -> dict[str, float]:
-        outcomes = self.outcomes_of(answers)
-        return {name: float((metric(outcomes) * self._weights).mean()) for name, metric in METRICS.items()}
-
-    def means(self, name: str) -> Tensor:
-        values = metric_named(name)(self.outcomes)
-        means = self.sweep.means(values * self._weights[self.fronts.examples()])
-        return means.clamp(values.min(), values.max())
+def _by_class(labelled: LabelledFronts) -> LabelledFronts:
+    """Each label gets the same weight, however many examples it has."""
+    weights = 1 / torch.bincount(labelled.labels)[labelled.labels].double()
+    return replace(labelled, weights=weights / weights.mean())
 
 
 @recent(2)
@@ -83,7 +68,7 @@ def grouped(
     def part(examples: Indices) -> Evaluation:
         own = whole if by is None else whole.take(torch.from_numpy(examples))
         return Evaluation(
-            own if average == "example" else _ByClass(own.tree, own.fronts, own.labels, own.unseen),
+            own if average == "example" else _by_class(own),
             parametrisation=evaluation.parametrisation,
             rows=evaluation.rows[examples],
             order_assumed=evaluation.order_assumed,

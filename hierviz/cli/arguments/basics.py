@@ -38,7 +38,10 @@ def for_eval(command: ArgumentParser) -> None:
 def for_add(command: ArgumentParser) -> None:
     command.add_argument("project", metavar="PROJECT", help="the project's folder")
     command.add_argument(
-        "scores", nargs="+", metavar="GLOB", help="each file that matches, or folder of shards, is a run"
+        "scores",
+        nargs="+",
+        metavar="GLOB",
+        help="each file of scores, folder of shards or saved run that matches is a run",
     )
     command.add_argument("--shards", action="store_true", help="the files of a glob are one run together")
     command.add_argument("--split", metavar="NAME", help="default: the project's first, or test")

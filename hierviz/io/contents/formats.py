@@ -19,6 +19,9 @@ from hierviz.io.text import decode, detect_encoding, read_bytes
 
 Content = Arrays | Grid | Sheet | Document
 
+OWN_DOCUMENT = "hierviz.json"
+"""The first member of the archives that hierviz writes."""
+
 _START_BYTES = 4096
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{"\]]|[-\d.eE+]+\s*(,|\]\s*$)))')
 
@@ -112,6 +115,11 @@ SUFFIXES = (*(suffix for known in FORMATS for suffix in known.suffixes), ".gz")
 def format_of(path: Path) -> FileFormat:
     """By the file's content, or else by its ending."""
     start = _start_of(path)
+    if OWN_DOCUMENT in start.members:
+        raise InputError(
+            "This is a saved run, which has fronts and not scores. Add it to a project by itself, "
+            "with `hierviz add PROJECT FILE`, or open it with `hierviz.load_evaluation`."
+        )
     found = next((known for known in FORMATS if known.recognises(start)), None)
     if found is None:
         _refuse_what_is_never_read(start)

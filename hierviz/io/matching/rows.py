@@ -54,7 +54,7 @@ def match_rows(scores: Scores, labels: Labels, examples: Examples | None = None)
         raise InputError(f"No example has both scores and a label. {' '.join(warnings)}")
 
     ids = None if score_ids is None else tuple(np.array(score_ids, dtype=object)[score_rows])
-    table = None if examples is None else _rows_of_table(examples, ids, score_rows, len(scores))
+    table = None if examples is None else rows_of_table(examples, ids, score_rows, len(scores))
     return RowMatch(score_rows, label_rows[score_rows], len(labels), ids, table, tuple(warnings))
 
 
@@ -95,7 +95,7 @@ def _rows_with_ids(wanted: Sequence[str], present: Sequence[str], what: str) -> 
     return rows
 
 
-def _rows_of_table(
+def rows_of_table(
     examples: Examples, ids: tuple[str, ...] | None, score_rows: Indices, score_count: int
 ) -> pd.DataFrame:
     if ids is not None and (table_ids := examples.ids) is not None:

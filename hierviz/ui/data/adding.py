@@ -1,5 +1,6 @@
 """Adding runs: everything is read, evaluated and shown before anything is saved."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
@@ -11,6 +12,7 @@ from hierviz.project.example_files import example_archive, example_files
 from hierviz.project.folder import Folder
 from hierviz.project.importing import Plan, Request, import_runs, plan_import
 from hierviz.project.manifest import Manifest, Run, distinct_titles
+from hierviz.project.saved_runs import import_saved, plan_saved
 from hierviz.ui import choices
 from hierviz.ui.data import steps
 from hierviz.ui.data.files import discard_uploads, fill_in, staging
@@ -21,6 +23,7 @@ from hierviz.ui.shell import PER_PROJECT, page_named
 from hierviz.ui.tables import show_summary
 
 _NEW, _THIS = "A new project", "This project"
+_KIND, _SCORES, _SAVED = "kind of input", "Scores", "Saved runs"
 _EXAMPLE_INPUTS = {
     "hierarchy": "hierarchy.txt",
     "scores": "logits.npy",
@@ -39,6 +42,8 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
         if target != _THIS:
             title = st.text_input("Its title", key="new title", placeholder="My project", width=240).strip()
             title, manifest = title or "My project", None
+        st.session_state.setdefault(_KIND, _SCORES)
+        kind = st.segmented_control("From", [_SCORES, _SAVED], key=_KIND, required=True)
         st.space("stretch")
         st.button("Try the example files", on_click=_use_examples, args=[key])
         st.download_button(
@@ -47,9 +52,14 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
 
     folder = current if title is None else new_project(title)
     reading = folder.also_reading(staging().path)
-    hierarchy = manifest.hierarchy if manifest else steps.hierarchy_step(reading)
-    scores = steps.scores_step(reading, hierarchy)
-    split_name, split = steps.labels_step(manifest)
+    if kind == _SAVED:
+        hierarchy = None
+        scores, (split_name, split) = steps.saved_step(reading, manifest)
+    else:
+        hierarchy = manifest.hierarchy if manifest else steps.hierarchy_step(reading)
+        scores = steps.scores_step(reading, hierarchy)
+        split_name, split = steps.labels_step(manifest)
+    planner, importer = (plan_saved, import_saved) if kind == _SAVED else (plan_import, import_runs)
     if scores is None:
         return
 
@@ -65,17 +75,19 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
         title=title,
     )
     with showing_errors():
-        plan = _planned(folder, manifest, request)
+        plan = _planned(folder, manifest, request, planner)
         _show_plan(plan)
         if st.button(f"Add {counted(len(plan.runs), 'run')}", type="primary", disabled=not plan.runs):
-            _add(folder, request)
+            with st.spinner("Saving"):
+                importer(folder, request)
+            _open_curves(folder, request.split_name)
 
 
 def _use_examples(target_key: str) -> None:
     files = example_files()
     for key, name in _EXAMPLE_INPUTS.items():
         fill_in(key, name, files[name])
-    st.session_state.update({target_key: _NEW, "new title": "Example animals"})
+    st.session_state.update({target_key: _NEW, _KIND: _SCORES, "new title": "Example animals"})
 
 
 def _named(runs: list[Run]) -> list[Run]:
@@ -98,11 +110,13 @@ def _named(runs: list[Run]) -> list[Run]:
     ]
 
 
-def _planned(folder: Folder, manifest: Manifest | None, request: Request) -> Plan:
+def _planned(
+    folder: Folder, manifest: Manifest | None, request: Request, planner: Callable[..., Plan]
+) -> Plan:
     key = repr((request, manifest, folder.also_reading(request.staging.path).stamp(request.entries())))
     if st.session_state.get("plan key") != key:
         with progress_bar("Checking runs") as progress, st.spinner("Evaluating"):
-            st.session_state.update({"plan": plan_import(folder, request, progress), "plan key": key})
+            st.session_state.update({"plan": planner(folder, request, progress), "plan key": key})
     plan: Plan = st.session_state["plan"]
     return plan
 
@@ -113,15 +127,14 @@ def _show_plan(plan: Plan) -> None:
         return
     titles = distinct_titles({planned.name: planned.run.title for planned in plan.runs})
     show_summary({titles[planned.name]: planned.evaluation for planned in plan.runs})
-    reports = {titles[planned.name]: planned.report for planned in plan.runs}
-    show_match(reports[st.selectbox("Look at", reports) if len(reports) > 1 else next(iter(reports))])
+    reports = {titles[planned.name]: planned.report for planned in plan.runs if planned.report}
+    if reports:
+        show_match(reports[st.selectbox("Look at", reports) if len(reports) > 1 else next(iter(reports))])
 
 
-def _add(folder: Folder, request: Request) -> None:
-    with st.spinner("Saving"):
-        import_runs(folder, request)
+def _open_curves(folder: Folder, split: str) -> None:
     discard_uploads()
     choices.forget(*PER_PROJECT)
     choices.choose("project", name_of(folder))
-    choices.choose("split", request.split_name)
+    choices.choose("split", split)
     st.switch_page(page_named("Curves"))

@@ -41,14 +41,15 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
         if name in manifest.runs:
             _show_settings(project, name, manifest.runs[name])
         with showing_errors():
-            report = run_on_split(folder, manifest, name).report()
-            show_match(report)
-            if report.order_assumed:
+            source = run_on_split(folder, manifest, name)
+            if not source.is_saved:
+                show_match(source.report())
+            if (source.evaluation() if source.is_saved else source.report()).order_assumed:
                 show_warnings([ORDER_ASSUMED])
                 if st.button("I confirm that this order is right"):
                     project.confirm_order(name)
                     finish("The order is confirmed.")
-        if name in manifest.runs:
+        if name in manifest.runs and not manifest.runs[name].fronts:
             _show_class_list(project, name)
         with st.popover("Remove this run", icon=":material/delete:"), showing_errors():
             st.markdown(
@@ -69,7 +70,7 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
             "Group": run.group or "",
             "Seed": "" if run.seed is None else str(run.seed),
             "Hyper-parameters": _as_text(run.hyperparameters),
-            "Scores": ", ".join([*run.scores.values(), *filter(None, [run.head])]),
+            "Scores": ", ".join([*run.scores.values(), *run.fronts.values(), *filter(None, [run.head])]),
         }
         for run in manifest.runs.values()
     ]

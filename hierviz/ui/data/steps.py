@@ -160,17 +160,36 @@ def temperature_input(value: float, key: str) -> float:
     )
 
 
+def _split_input(manifest: Manifest | None) -> tuple[str, str]:
+    present = [split.title for split in manifest.splits.values()] if manifest else []
+    title = st.selectbox(
+        "Split",
+        present or ["Test", "Validation"],
+        accept_new_options=True,
+        help="A set of labelled examples. Type a name to start a new one.",
+    )
+    return requests.split_named(manifest, title)
+
+
+def saved_step(
+    folder: Folder, manifest: Manifest | None
+) -> tuple[tuple[list[tuple[RunName, str]], Run] | None, tuple[str, Split]]:
+    """What `scores_step` and `labels_step` give, for files that hold their own tree and labels."""
+    inputs, details = _step()
+    with inputs:
+        about = "What `Evaluation.save` writes: the result of an Accumulator, with its tree and labels."
+        sources = files_input("Saved runs", "saved runs", about, several=True)
+        st.caption(about)
+    with details:
+        name, title = _split_input(manifest)
+    found = requests.named_paths(sources, folder, staging()) if sources else []
+    return (found, Run(title="", parametrisation="")) if found else None, (name, Split(title=title))
+
+
 def labels_step(manifest: Manifest | None) -> tuple[str, Split]:
     inputs, details = _step()
     with details:
-        present = [split.title for split in manifest.splits.values()] if manifest else []
-        title = st.selectbox(
-            "Split",
-            present or ["Test", "Validation"],
-            accept_new_options=True,
-            help="A set of labelled examples. Type a name to start a new one.",
-        )
-        name, title = requests.split_named(manifest, title)
+        name, title = _split_input(manifest)
         if manifest and name in manifest.splits:
             st.caption("This split has its labels already. For scores on other examples, type a new name.")
         labels_as = LABEL_READINGS[st.selectbox("Whole numbers are", LABEL_READINGS, key="labels as")]

@@ -1,0 +1,71 @@
+"""A curve at a few thousand of its points: all that a chart or a slider needs, for every metric."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+
+from hierviz.core.arrays import Floats, Indices
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.metrics import METRICS, metric_named
+
+_FINENESS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """Exact points, from τ = 1 down. Point i holds from just below `ceilings[i]` down to `floors[i]`.
+
+    A point that is left out differs from the one before it in at most one example in 2,000, and the point
+    of every τ that is a multiple of 1/2,000 is there.
+    """
+
+    ceilings: Floats
+    floors: Floats
+    table: Floats
+    """A row of means for each metric."""
+
+    @classmethod
+    def of(cls, labelled: LabelledFronts) -> Self:
+        sweep = labelled.sweep
+        ceilings, steps = sweep.ceilings.numpy(), sweep.steps_taken().numpy()
+        floors = np.append(ceilings[1:], labelled.fronts.min_threshold)
+        stride = max(len(labelled) // _FINENESS, 1)
+        kept = np.append(True, np.diff(steps // stride) > 0)
+        # A long step has to start where it really does.
+        kept[:-1] |= np.diff(steps) > stride
+        if labelled.weights is not None:
+            # One step may then count for many.
+            kept[:] = True
+        kept[_points_at(ceilings, np.arange(_FINENESS + 1) / _FINENESS)] = True
+        points = np.flatnonzero(kept)
+        table = [labelled.means(name).numpy()[points] for name in METRICS]
+        return cls(ceilings[points], floors[points], np.stack(table))
+
+    def means(self, name: str) -> Floats:
+        means: Floats = self.table[list(METRICS).index(metric_named(name).name)]
+        return means
+
+    def at(self, labelled: LabelledFronts, threshold: float) -> dict[str, float]:
+        """The mean of every metric: the last point above, and the few steps from there."""
+        fronts = labelled.fronts
+        point = int(_points_at(self.ceilings, np.array(fronts.checked(threshold))))
+        means = self.table[:, point]
+        if threshold < (floor := float(self.floors[point])):
+            confidences = fronts.confidences.numpy()
+            steps = torch.from_numpy(np.flatnonzero((confidences > threshold) & (confidences <= floor)))
+            steps = steps[fronts.nodes[steps] != 0]
+            entries = torch.stack([steps, steps - 1])
+            examples = torch.searchsorted(fronts.offsets, entries, right=True) - 1
+            outcomes = labelled.outcomes_of(fronts.nodes[entries], examples)
+            values = torch.stack([metric(outcomes) for metric in METRICS.values()])
+            after, before = labelled.weighted(values, examples).sum(2).numpy().T
+            # Rounding the totals keeps a count whole, so that "all" and "none" stay exact.
+            means = np.round(means * len(labelled) + after - before, 7) / len(labelled)
+        return dict(zip(METRICS, means.tolist(), strict=True))
+
+
+def _points_at(ceilings: Floats, thresholds: Floats) -> Indices:
+    """The last point that begins above each threshold, or else the first."""
+    return np.searchsorted(-ceilings[1:], -thresholds)

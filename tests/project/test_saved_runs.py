@@ -1,0 +1,161 @@
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hierviz
+from hierviz import InputError, InputWarning, Project
+from hierviz.cli.main import main
+from hierviz.io.archives import Archive, read_archive, write_archive
+
+STORED = Path(__file__).parents[1] / "data" / "run-format-1.hierviz"
+
+
+@pytest.fixture
+def accumulate(files):
+    def compute(tree=files / "hierarchy.txt", rows=300, ids=None, **options):
+        options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt"} | options
+        accumulator = hierviz.Accumulator(tree, **options)
+        labels = list(pd.read_csv(files / "labels.csv")["label"])
+        accumulator.update(np.load(files / "logits.npy")[:rows], labels[:rows], ids)
+        return accumulator.compute()
+
+    return compute
+
+
+def test_a_run_of_format_1_opens_whole():
+    with pytest.warns(InputWarning, match="minimum threshold|inner nodes"):
+        found = hierviz.load_evaluation(STORED)
+    assert (found.ids, found.min_threshold, found.tree.inner_classes) == (("a", "b", "c"), 0.125, (1,))
+    assert found.predict(0.45).tolist() == ["owl", "cat", "bird"]
+    assert found.front(0)["confidence"].tolist() == [1, 0.875, 0.5]
+    assert found.at(0.45)["correct"] == pytest.approx(2 / 3)
+    assert hierviz.comparison.rule_predictions(found, "top_down").tolist() == ["owl", "cat", "jay"]
+    assert hierviz.comparison.rule_predictions(found, "climbing", 0.6).tolist() == ["bird", "cat", "bird"]
+
+
+def test_a_saved_run_starts_a_project_that_scores_can_join(accumulate, files, tmp_path):
+    project, evaluation = Project(tmp_path / "new"), accumulate(temperature=2)
+    assert project.add_evaluations({"Epoch 3": evaluation}, group="Mine", seed=1) == ["epoch-3"]
+    project.add_evaluations({"Epoch 3": accumulate(rows=50, temperature=2)}, split="Small")
+    options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt", "temperature": 2.0}
+    project.add_runs(files / "logits.npy", files / "labels.csv", **options)
+    assert project.summary()["AC"].tolist() == [evaluation.summary()["AC"]] * 2
+    assert len(project.evaluate("epoch-3", "small")) == 50
+    project.remove_run("epoch-3")
+    assert not list(project.folder.rglob("*.hierviz"))
+
+
+def test_a_tree_in_another_order_is_renumbered(project, accumulate):
+    tree = project.tree
+    edges = [(tree.ids[tree.parents[node]], tree.ids[node]) for node in range(len(tree) - 1, 0, -1)]
+    reordered = hierviz.Hierarchy.from_edges(edges).with_names(dict(zip(tree.ids, tree.names, strict=True)))
+    project.add_evaluations({"Saved": accumulate(reordered, rules=["top_down"])})
+    saved, scored = project.evaluate("saved"), project.evaluate("logits")
+    assert saved.tree is scored.tree
+    assert saved.summary() == pytest.approx(scored.summary())
+    answers = [hierviz.comparison.rule_predictions(each, "top_down").tolist() for each in (saved, scored)]
+    assert answers[0] == answers[1]
+
+
+def test_what_fronts_cannot_give_is_refused(project, accumulate, files):
+    flat = hierviz.Hierarchy.from_paths((files / "classes.txt").read_text("utf-8").splitlines())
+    with pytest.raises(InputError, match="another tree"):
+        project.add_evaluations({"Flat": accumulate(flat)})
+    with pytest.warns(InputWarning, match="never paired"):
+        project.add_evaluations({"Saved": accumulate(rows=100)})
+    for ask in (
+        lambda: project.evaluate("saved", parametrisation="leaf_probabilities"),
+        lambda: project.evaluate("saved", min_threshold=0.5),
+        lambda: project.update_run("saved", temperature=2.0),
+    ):
+        with pytest.raises(InputError, match="only its fronts"):
+            ask()
+    with pytest.raises(InputError, match="one class set alone"):
+        project.set_class_set(["fox", "lion"])
+
+
+def test_an_assumed_order_stays_marked_until_confirmed(project, accumulate):
+    with pytest.warns(InputWarning):
+        project.add_evaluations({"Saved": accumulate(classes=None)})
+    with pytest.warns(InputWarning):
+        assert project.evaluate("saved").order_assumed
+    project.confirm_order("saved")
+    with pytest.warns(InputWarning, match="near chance|fit better"):
+        assert not project.summary().loc["saved", "order_assumed"]
+
+
+@pytest.mark.parametrize("ids", [None, range(300), [f"photo {row}" for row in range(299, -1, -1)]])
+def test_a_saved_run_finds_its_rows_in_the_table_of_examples(accumulate, files, tmp_path, ids):
+    table = pd.DataFrame(
+        {"id": [f"photo {row}" for row in range(300)], "site": [f"s{row}" for row in range(300)]}
+    )
+    table.to_csv(files / "examples.csv", index=False)
+    project = Project(tmp_path / "new")
+    project.add_evaluations({"Saved": accumulate(ids=ids)})
+    manifest = project.folder / "hierviz.toml"
+    text = manifest.read_text("utf-8")
+    manifest.write_text(
+        text.replace("[splits.test]", '[splits.test]\nexamples = "../files/examples.csv"'), "utf-8"
+    )
+    assert project.evaluate("saved").examples["site"][1] == ("s298" if isinstance(ids, list) else "s1")
+
+
+def test_the_command_tells_saved_runs_from_scores(accumulate, files, monkeypatch, capsys):
+    monkeypatch.chdir(files)
+    for seed in (1, 2):
+        accumulate().save(f"mine_seed{seed}.hierviz")
+    assert main(["add", "new", "mine_*.hierviz"]) == 0
+    assert Project("new").summary()["seed"].tolist() == [1, 2]
+    for line, message in (
+        ("add new mine_seed1.hierviz --temperature 2", "has its own settings"),
+        ("add new mine_seed1.hierviz logits.npy", "each kind by itself"),
+        ("eval --hierarchy hierarchy.txt --scores mine_seed1.hierviz", "This is a saved run"),
+    ):
+        assert main(line.split()) == 2
+        assert message in capsys.readouterr().err
+
+
+def test_damage_is_an_error_or_changes_nothing(accumulate, tmp_path):
+    path, evaluation = tmp_path / "run.hierviz", accumulate(rows=5)
+    evaluation.save(path)
+    whole, refused = path.read_bytes(), 0
+    for at in np.random.default_rng(0).integers(len(whole), size=150):
+        for content in (whole[:at], whole[:at] + bytes([whole[at] ^ 4]) + whole[at + 1 :]):
+            path.write_bytes(content)
+            try:
+                assert hierviz.load_evaluation(path).summary() == evaluation.summary()
+            except InputError:
+                refused += 1
+    assert refused > 200
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda a: Archive({"hierviz_run": 2}, {}), "format 2.*Upgrade"),
+        (lambda a: Archive({"novelty": 1}, {}), "unknown field"),
+        (lambda a: Archive({"rules": ["top_down"]}, {}), "is missing"),
+        (lambda a: Archive({}, {"labels": a["labels"] + 1000}), "out of range"),
+        (lambda a: Archive({}, {"confidences": a["confidences"] * np.nan}), "out of range"),
+        (lambda a: Archive({}, {"confidences": 1 - a["confidences"]}), "never rise"),
+        (lambda a: Archive({}, {"leaves": a["leaves"][1:]}), "wrong type or length"),
+        (lambda a: Archive({}, {"ids": a["ids"][1:]}), "one for each example"),
+    ],
+)
+def test_a_file_that_another_program_made_is_checked(accumulate, tmp_path, change, message):
+    accumulate().save(path := tmp_path / "run.hierviz")
+    archive = read_archive(path)
+    write_archive(path, archive | change(archive.arrays))
+    with pytest.raises(InputError, match=message):
+        hierviz.load_evaluation(path)
+
+
+def test_nothing_in_a_saved_run_is_unpickled(accumulate, tmp_path):
+    accumulate().save(path := tmp_path / "run.hierviz")
+    with zipfile.ZipFile(path, "a") as zipped, zipped.open("extra.npy", "w") as member:
+        np.save(member, np.array([{}]))
+    with pytest.raises(InputError, match="can't be read as a saved run"):
+        hierviz.load_evaluation(path)
