@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hierviz import losses, plots, training
-    from hierviz.analysis import comparison, inspection
+    from hierviz.analysis import comparison, deployment, inspection
     from hierviz.analysis.accumulating import Accumulator
     from hierviz.analysis.deployment import Policy, load_policy
     from hierviz.analysis.evaluating import evaluate
@@ -36,6 +36,7 @@ __all__ = [
     "Policy",
     "Project",
     "comparison",
+    "deployment",
     "evaluate",
     "inspection",
     "load_evaluation",
@@ -70,7 +71,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name in _HOMES:
         return getattr(import_module(f"hierviz.{_HOMES[name]}"), name)
-    if name in ("comparison", "inspection"):
+    if name in ("comparison", "deployment", "inspection"):
         return import_module(f"hierviz.analysis.{name}")
     if name in __all__:
         return import_module(f"hierviz.{name}")
