@@ -118,7 +118,9 @@ def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str
     figure = go.Figure(
         layout={
             "xaxis": grid | {"title": "Epoch", "dtick": 1 if epochs <= 12 else None},
-            "yaxis": grid | {"title": "Training loss"} | ({"type": "log", "dtick": "D2"} if is_log else {}),
+            "yaxis": grid
+            | {"title": "Training loss"}
+            | ({"type": "log", "tickformat": "~g"} if is_log else {}),
             "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
             "showlegend": True,
         }

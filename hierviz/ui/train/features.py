@@ -51,8 +51,11 @@ def show_features(current: Folder, manifest: Manifest) -> None:
         for name, features, labels in (training, test)
         if features is not None
     ]
-    if not splits or (title is not None and hierarchy is None):
-        st.caption(f"Give {'a hierarchy and ' * (title is not None)}the features to go on.")
+    if title is not None and hierarchy is None:
+        st.caption("Give a hierarchy to go on.")
+        return
+    if not splits or any(labels and not features for _, features, labels in (training, test)):
+        st.caption("Give the features to go on, for each split that you give labels for.")
         return
     request = FeatureRequest(splits=splits, staging=staging(), hierarchy=hierarchy, title=title)
     with showing_errors():

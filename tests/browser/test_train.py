@@ -1,0 +1,22 @@
+import numpy as np
+from playwright.sync_api import expect
+
+
+def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, serve, project, files, settle):
+    np.save(files / "features.npy", np.load(files / "logits.npy")[:, :8])
+    page.goto(f"{serve(project.folder)}/train?train.flat_softmax.epochs=2,1e9")
+    expect(page.get_by_text("This project has no features to train on yet.")).to_be_in_viewport()
+    for position, name in enumerate(("features.npy", "labels.csv", "features.npy")):
+        page.locator("input[type=file]").nth(position).set_input_files(files / name)
+        settle()
+    expect(page.get_by_text("300 examples with 8 features each")).to_have_count(2)
+    page.get_by_role("button", name="Add the features").click()
+    page.get_by_role("button", name="Train 2 heads").click()
+
+    expect(page.get_by_text("Head 2 of 2")).to_be_in_viewport()
+    expect(page.locator(".js-plotly-plot .legend")).to_contain_text("(in training)")
+    page.get_by_role("button", name="Stop").click()
+    expect(page.get_by_text("Stopped after 1 of 2. Added 1 head")).to_be_visible()
+    page.get_by_role("button", name="See their curves").click()
+    expect(page.get_by_text("of answers are correct")).to_have_count(1)
+    assert list(project.runs.values()) == ["Logits", "Flat softmax, epochs = 2"]
