@@ -1,11 +1,10 @@
 """From a target such as "95% correct" to a threshold with a guarantee, and its policy."""
 
-import streamlit as st
-
 from hierviz.ui.deploy import promise
 from hierviz.ui.deploy.calibration import show_calibration
 from hierviz.ui.deploy.export import show_export
 from hierviz.ui.deploy.plan import choose_plan
+from hierviz.ui.deploy.widgets import chart_columns
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
@@ -17,7 +16,7 @@ parts = plan.parts_of(plan.run)
 deployment = promise.show_promise(plan, parts)
 selection.show_warnings()
 
-costs, answers = st.columns([3, 2])
+costs, answers = chart_columns("promise", [5, 3])
 with costs:
     promise.show_costs(plan)
 if deployment is not None:

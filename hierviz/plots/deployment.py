@@ -32,7 +32,7 @@ def plot_target_costs(
     """
     figure = go.Figure(
         layout={
-            "xaxis": _shares("Guaranteed share correct"),
+            "xaxis": _shares("Target share correct"),
             "yaxis": _shares("Recall") | {"rangemode": "tozero"},
             "margin": _MARGIN,
             "legend": {"tracegroupgap": 0},

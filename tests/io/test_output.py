@@ -41,5 +41,5 @@ def test_batches_become_one_table_with_exact_values(tmp_path, suffix):
     path = tmp_path / f"out{suffix}"
     with replacing(path) as file:
         WRITERS[suffix]([table[:1], table[1:2], table[2:]], file)
-    read = pd.read_csv(path, float_precision="round_trip") if suffix == ".csv" else pd.read_parquet(path)
+    read = pd.read_csv(path) if suffix == ".csv" else pd.read_parquet(path)
     pd.testing.assert_frame_equal(read, table, check_exact=True)

@@ -71,7 +71,7 @@ class Policy(nn.Module):
         return f"{self.parametrisation}, {counted(self._width, 'column')}, threshold {self.threshold!r}"
 
     def forward(self, scores: Tensor) -> tuple[Tensor, Tensor]:
-        scores = torch.as_tensor(scores).detach()
+        scores = scores.detach() if isinstance(scores, Tensor) else _as_tensor(scores)
         self._check_shape(scores)
         shape = scores.shape[:-1]
         if scores.numel() == 0:
@@ -165,6 +165,17 @@ class _ListedFirst(LeafProbabilities):
 
     def _masses(self, theta: Tensor) -> Tensor:
         return theta.index_select(1, self.order).T
+
+
+def _as_tensor(scores: object) -> Tensor:
+    try:
+        # A copy, as torch takes no array that is reversed or read-only.
+        return torch.from_numpy(np.array(scores))
+    except (TypeError, ValueError):
+        raise InputError(
+            f"The scores are a {type(scores).__name__}, and not a matrix of numbers. Give a tensor with a "
+            "row for each example, such as a model's `.logits`."
+        ) from None
 
 
 def _places_of(given: Indices, rules: Rules) -> Indices:

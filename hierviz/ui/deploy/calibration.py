@@ -15,6 +15,7 @@ from hierviz.plots.style import NEUTRAL
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.deploy.plan import FIT_TEMPERATURE, Plan
+from hierviz.ui.deploy.widgets import chart_columns
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.tables import show_summary
 
@@ -38,7 +39,7 @@ def show_calibration(plan: Plan, parts: Partition, guaranteed: float | None) -> 
         }
     colours = dict(zip(reversed(states), (plan.run.colour, NEUTRAL), strict=False))
 
-    left, right = st.columns(2)
+    left, right = chart_columns("reliability", [1, 1])
     with left:
         _show_predicted_node(plan, states, colours, guaranteed)
     with right:
@@ -66,7 +67,7 @@ def _show_predicted_node(
     plan: Plan, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
 ) -> None:
     present = plan.selection.threshold
-    offered = {"none": (0.0, "With no threshold")}
+    offered = {"none": (0.0, "With no threshold: the most specific answer")}
     if guaranteed is not None:
         offered["guaranteed"] = (guaranteed, f"At the guaranteed threshold, {rounded_up(guaranteed)}")
     offered["present"] = (present, f"At the sidebar's threshold, {threshold_text(present)}")

@@ -13,7 +13,7 @@ from hierviz.project.loading import run_on_split
 from hierviz.ui import choices
 from hierviz.ui.deploy import widgets
 from hierviz.ui.messages import plain, progress_bar
-from hierviz.ui.selection import Selection, ShownRun
+from hierviz.ui.selection import Selection, ShownRun, evaluated
 
 FIT_TEMPERATURE = "deploy.temperature"
 _partitions: Memo[Partition] = Memo(32)
@@ -49,10 +49,9 @@ class Plan:
         if self.report_on is not None:
             other = run_on_split(run.source.folder, self.selection.manifest, run.name, self.report_on)
             other = replace(other, run=run.source.run, candidates=run.source.candidates)
-            with progress_bar(f"Evaluating {run.title}") as progress:
-                held_out = other.evaluation(progress=progress)
+            held_out = evaluated(other, run.title)
+        splits = self.selection.split, self.report_on
         with progress_bar(f"Fitting the temperature of {run.title}") as progress:
-            splits = self.selection.split, self.report_on
             return _partitions.get(
                 (run.evaluation, held_out, division, splits),
                 lambda: from_splits(

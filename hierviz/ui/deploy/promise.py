@@ -76,7 +76,7 @@ def show_costs(plan: Plan) -> None:
         threshold=plan.selection.threshold,
         colours={run.title: run.colour for run in plan.selection.runs},
     )
-    show_figure(figure, "costs", "Recall against the guaranteed share correct, for each run.", height=_HEIGHT)
+    show_figure(figure, "costs", "Recall against the target share correct, for each run.", height=_HEIGHT)
     st.caption(
         "The held-out recall at each target's guaranteed threshold. A line ends where examples run short. "
         "A star is the sidebar's threshold, with no guarantee and no fitted temperature."

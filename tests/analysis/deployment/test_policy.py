@@ -164,6 +164,14 @@ def test_a_wrong_width_is_a_clear_error(made, shape, width):
         made("multilabel")[0](torch.zeros(shape))
 
 
+def test_arrays_are_taken_too_and_other_things_are_explained(made):
+    policy, _, scores = made("flat_softmax")
+    assert torch.equal(policy(scores.numpy()[::-1])[1], policy(scores)[1].flip(0))
+    for other in ({"logits": scores}, "scores.npy", [[1, 2], [3]]):
+        with pytest.raises(InputError, match="not a matrix of numbers"):
+            policy(other)
+
+
 @every_parametrisation
 def test_an_unusable_row_gets_the_root_and_no_confidence(made, name):
     policy, _, scores = made(name)
