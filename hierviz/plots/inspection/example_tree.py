@@ -34,6 +34,7 @@ def plot_example_tree(
                 "text": [_words(row, answer) for row in part.itertuples()],
                 "mode": "markers+text",
                 "textposition": "middle right",
+                "textfont": {"size": 13},
                 "marker": outcome_marker(str(outcome), filled=bool(on_front)),
                 "cliponaxis": False,
             }
@@ -58,7 +59,7 @@ def _words(row: Any, answer: str | None) -> str:
     notes = [*["label"] * row.is_label, *["answer"] * is_answer, *[f"{row.folded} folded"] * bool(row.folded)]
     confidence = "" if pd.isna(row.confidence) else f" {_confidence_text(row.confidence)}"
     words = f"<b>{name}</b>" if row.is_label or is_answer else name
-    return f"  {words}{confidence}" + f" <i>({', '.join(notes)})</i>" * bool(notes)
+    return f"   {words}{confidence}" + f" <i>({', '.join(notes)})</i>" * bool(notes)
 
 
 def _confidence_text(confidence: float) -> str:

@@ -24,7 +24,7 @@ _CELLS = 120
 _LONGEST_NAME = 22
 _TOP, _RIGHT = 1.2, 1.24
 # The plot's rough size in pixels, and a name's, to keep names apart.
-_WIDTH, _HEIGHT, _LETTER, _LINE = 500, 240, 6.5, 15
+_WIDTH, _HEIGHT, _LETTER, _LINE = 500, 210, 6.5, 15
 _HOVER = "<b>%{customdata[1]}</b><br>Confidence: %{y:.3f}<br>Information: %{x:.2f} bits<extra></extra>"
 
 
@@ -58,7 +58,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
         "yaxis": {"title": {"text": "Confidence"}, "range": [-0.05, _TOP], "tickvals": np.arange(5) / 4},
         "annotations": _names(rungs, answer, most),
         "shapes": [] if threshold is None else [threshold_line(threshold, "y")],
-        "height": 360,
+        "height": 330,
     }
     return finished(traces, layout, evaluation)
 

@@ -25,6 +25,7 @@ def plot_ladders(
         {
             "type": "bar",
             "orientation": "h",
+            "width": 0.8,
             "y": [rows[title] for title in part["run"]],
             "base": part["low"].tolist(),
             "x": (part["high"] - part["low"]).tolist(),
@@ -35,7 +36,7 @@ def plot_ladders(
             "textangle": 0,
             "textfont": {"color": "white", "size": 12},
             "marker": {"color": look.colour, "line": {"color": "white", "width": 1}},
-            "name": f"{look.sign} {outcome_title(outcome)}",
+            "name": outcome_title(outcome),
             "hovertemplate": "%{customdata[0]:.3f} to %{customdata[1]:.3f}: %{text}<extra></extra>",
         }
         for outcome, look in LOOKS.items()

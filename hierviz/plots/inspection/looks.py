@@ -50,7 +50,7 @@ def outcome_title(outcome: str) -> str:
 def threshold_line(threshold: float, axis: str) -> Part:
     """A shape across the whole plot, at this value of the axis "x" or "y"."""
     other = "y" if axis == "x" else "x"
-    beyond = {"textposition": "end", "yanchor": "bottom", "textangle": 0}
+    beyond = {"textposition": "end", "xanchor": "center" if axis == "x" else "right", "yanchor": "bottom"}
     return {
         "type": "line",
         f"{axis}0": threshold,
@@ -59,7 +59,7 @@ def threshold_line(threshold: float, axis: str) -> Part:
         f"{other}0": 0,
         f"{other}1": 1,
         "line": {"color": ANSWER_RING["color"], "width": 2, "dash": "dash"},
-        "label": {"text": f"τ = {threshold_text(threshold)}", **beyond},
+        "label": {"text": f"τ = {threshold_text(threshold)}", "textangle": 0, **beyond},
     }
 
 

@@ -53,7 +53,7 @@ def plot_hierarchy(
         "text": [f"{value:{number}}" for value in values],
         "texttemplate": "%{label} %{text}",
         "textposition": "middle left",
-        "textfont": {"size": 13},
+        "textfont": {"size": 12},
         "hovertemplate": f"<b>%{{label}}</b><br>Examples: %{{value:,}}<br>{title}: %{{text}}<extra></extra>",
         "marker": {
             "colors": values.tolist(),

@@ -88,7 +88,8 @@ def _show_heading(listing: Listing, example: int) -> None:
             )
             st.button("Next", disabled=after > last, on_click=listing.open, args=[after])
             st.button(
-                ":material/account_tree:",
+                "Its class",
+ icon=":material/account_tree:",
                 help="Show the label in the hierarchy",
                 on_click=open_subtree,
                 args=[row["label_id"]],

@@ -131,11 +131,10 @@ def _show_footer(listing: Listing, page: int, pages: int) -> None:
         if count < total:
             st.button("Clear the filters", type="tertiary", on_click=choices.forget, args=[FILTERS])
         if pages > 1:
-            key = f"choice {_PAGE}"
-            st.session_state[key] = page
+            key = f"choice {_PAGE} {page}"
             st.pagination(
                 pages,
-                max_visible_pages=5,
+                default=page, max_visible_pages=5,
                 key=key,
                 on_change=lambda: choices.choose(_PAGE, str(st.session_state[key])),
             )

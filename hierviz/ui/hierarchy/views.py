@@ -1,6 +1,6 @@
 """Closer looks at the chosen node. Only the one on show is computed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -31,10 +31,13 @@ _EXAMPLES = st.column_config.NumberColumn("Examples", format="localized")
 
 def _metric_column(name: str, title: str | None = None, help: str | None = None) -> Any:
     metric = METRICS[name]
-    number = "percent" if metric.is_fraction else "%.2f"
-    return st.column_config.NumberColumn(
-        title or metric.title, help=help or metric.help, format=number, step=0.001
-    )
+    number = "%.1f%%" if metric.is_fraction else "%.2f"
+    return st.column_config.NumberColumn(title or metric.title, help=help or metric.help, format=number)
+
+
+def _in_percent(table: pd.DataFrame, metrics: Mapping[str, str]) -> pd.DataFrame:
+    """For `_metric_column`, from {column: metric}. Streamlit's own percentages are cut off, not rounded."""
+    return table.assign(**{c: 100 * table[c] for c, name in metrics.items() if METRICS[name].is_fraction})
 
 
 def _how_many(table: pd.DataFrame) -> str:
@@ -62,7 +65,8 @@ def _show_worst(focus: Focus) -> None:
         "low": _metric_column(focus.metric, "From", interval),
         "high": _metric_column(focus.metric, "To", interval),
     }
-    shown = table[:_MOST_ROWS].set_index("node")
+    shown = _in_percent(table[:_MOST_ROWS], dict.fromkeys((focus.metric, "low", "high"), focus.metric))
+    shown = shown.set_index("node")
     show_rows(shown, columns, "worst", lambda row: choices.choose(NODE, shown.index[row]))
     st.caption(
         f"{_how_many(table)}Ranked by the better end of the 95% interval, so a small subtree has to do much "
@@ -157,6 +161,7 @@ def _show_groups(focus: Focus) -> None:
         table = pd.concat(parts, ignore_index=True)
     else:
         table = group_table(own, focus.threshold, by, average=average)
+    table = _in_percent(table, {name: name for name in METRICS})
     columns = {
         "group": st.column_config.TextColumn(by or "Average"),
         "examples": _EXAMPLES,
