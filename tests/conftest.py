@@ -77,3 +77,17 @@ def clusters():
         return features.astype("float32"), [classes[position] for position in positions]
 
     return make
+
+
+@pytest.fixture
+def rivals(project, files):
+    """The project, with runs whose titles other programs would read as code, and a group of three seeds."""
+    logits, random = np.load(files / "logits.npy"), np.random.default_rng(0)
+    options = {"classes": files / "classes.txt", "parametrisation": "flat_softmax"}
+
+    def noisy(titles, noise):
+        return {title: logits + random.normal(0, noise, logits.shape) for title in titles}
+
+    project.add_runs(noisy(["=1+1", "50%_a&b", "<b>x"], 2), **options)
+    project.add_runs(noisy(["Seed 1", "Seed 2", "Seed 3"], 1), group="Seeded", **options)
+    return project
