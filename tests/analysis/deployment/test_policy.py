@@ -106,6 +106,15 @@ def test_full_rows_are_cut_as_the_top_k_lists_were(bush, model_output, exported,
     assert_same_answers(policy, evaluation, scores)
 
 
+def test_classes_that_no_list_named_do_not_change_the_last_bit(bush, model_output, exported):
+    scores, labels, classes = model_output("leaf_probabilities")
+    scores, labels = scores[1::2], labels[1::2]
+    scores[:, ::4] = 0
+    lists = top_k_lists(scores, classes, 45)
+    evaluation = hierviz.evaluate(bush, lists, labels, parametrisation="leaf_probabilities", classes=classes)
+    assert_same_answers(load_policy(exported(evaluation)[1]), evaluation, scores)
+
+
 def test_top_k_lists_of_names_leave_the_order_to_be_given(bush, model_output, exported):
     scores, labels, classes = model_output("leaf_probabilities", rows=80)
     scores, labels = scores[1::2], labels[1::2]
