@@ -12,18 +12,15 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
+from benchmarks.processes import apart, peak_bytes
 from hierviz.io.hierarchies import load_hierarchy
 
 MOST_SECONDS = 10
 MOST_BYTES = 1.5e9
 DEPTH = 7
-
-_T = TypeVar("_T")
 
 
 class Taxonomy:
@@ -113,21 +110,6 @@ def measure(path: Path) -> Measurement:
     start, cpu_start = time.perf_counter(), time.process_time()
     tree = load_hierarchy(path)
     return Measurement(len(tree), time.perf_counter() - start, time.process_time() - cpu_start, peak_bytes())
-
-
-def peak_bytes() -> int | None:
-    """The most memory that this process has held; Windows has no standard module that tells."""
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def apart(work: Callable[..., _T], *arguments: object) -> _T:
-    """A process inherits its parent's peak memory, so the parent does none of the work."""
-    with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
-        return pool.submit(work, *arguments).result()
 
 
 def main() -> int:

@@ -1,14 +1,17 @@
 """A tree of iNat21's shape, and scores like a trained model's."""
 
+import json
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from hierviz import Hierarchy
 from hierviz.core.arrays import Indices
-from hierviz.core.parametrisations import Parametrisation, Values
+from hierviz.core.parametrisations import FlatSoftmax, Parametrisation, Values
 
 # From the root through kingdoms, phyla, classes, orders, families and genera to species.
 INAT21_LEVELS = (1, 3, 13, 51, 273, 1103, 4884, 10_000)
@@ -57,3 +60,13 @@ def model_outputs(
         for batch in torch.split(scores, 256):
             batch.copy_(batch.softmax(1) if kind.is_flat() else batch.sigmoid())
     return scores, columns, labels
+
+
+def write_files(folder: Path, tree: Hierarchy, examples: int) -> None:
+    """hierarchy.csv, a flat model's scores.npy and classes.json, and labels.npy with positions."""
+    scores, columns, labels = model_outputs(tree, FlatSoftmax, examples)
+    edges = {"parent": [tree.ids[node] for node in tree.parents[1:]], "child": tree.ids[1:]}
+    pd.DataFrame(edges).to_csv(folder / "hierarchy.csv", index=False, encoding="utf-8")
+    (folder / "classes.json").write_text(json.dumps([tree.ids[node] for node in columns]), "utf-8")
+    np.save(folder / "scores.npy", scores.numpy())
+    np.save(folder / "labels.npy", np.searchsorted(columns, labels))

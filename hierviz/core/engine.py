@@ -5,7 +5,9 @@ needs each group's most confident node; and a front is the groups that beat all 
 """
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -18,6 +20,8 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import Parametrisation
 from hierviz.core.reductions import GroupMax
 from hierviz.core.score_checks import row_error, unusable_rows
+from hierviz.core.transfers import on_device
+from hierviz.core.workers import side_by_side
 from hierviz.errors import InputError, quoted
 
 Progress = Callable[[int, int], None]
@@ -27,7 +31,9 @@ Progress = Callable[[int, int], None]
 _CPU_BATCH_CELLS = 2**20
 _GPU_BATCH_CELLS = 2**25
 # Scores are read, and the device is waited for, once in a chunk of batches.
-_CHUNK_CELLS = 2**24
+_BATCHES_IN_A_CHUNK = 4
+# About eight tables of float64 are alive at once, and half the free memory is left to others.
+_FREE_BYTES_FOR_A_CELL = 128
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,13 +91,14 @@ class Engine:
     def _set_sizes(self, batch_size: int | None) -> None:
         cells = max(len(self._tree), len(self._parametrisation.columns.nodes))
         if batch_size is None:
-            budget = _CPU_BATCH_CELLS if self._device.type == "cpu" else _GPU_BATCH_CELLS
             # Whole vector registers.
-            batch_size = max(budget // cells // 16, 1) * 16
+            batch_size = max(_batch_cells(self._device) // cells // 16, 1) * 16
         elif not isinstance(batch_size, int | np.integer) or batch_size < 1:
             raise InputError(f"The batch size is {quoted(batch_size)}. Use a whole number, 1 or more.")
         self._batch_size = int(batch_size)
-        self._chunk_size = max(_CHUNK_CELLS // cells // self._batch_size, 1) * self._batch_size
+        self._chunk_size = self._batch_size * max(
+            _BATCHES_IN_A_CHUNK, _CPU_BATCH_CELLS // cells // batch_size
+        )
 
     def fronts(
         self,
@@ -103,22 +110,44 @@ class Engine:
     ) -> Fronts:
         """The fronts of all examples, where `read(start, stop)` gives those rows of the scores.
 
-        Rows marked as `failed` may hold anything, and their fronts mean nothing.
+        Rows marked as `failed` may hold anything, and their fronts mean nothing. Errors count rows from
+        `first_row`.
         """
-        parts = []
-        for start in range(0, examples, self._chunk_size):
+
+        def job(start: int) -> Callable[[], Fronts]:
             stop = min(start + self._chunk_size, examples)
-            parts.append(
-                self._chunk(
-                    read(start, stop), first_row + start, None if failed is None else failed[start:stop]
-                )
-            )
-            if progress:
-                progress(stop, examples)
+            ignored = None if failed is None else failed[start:stop]
+            return partial(self._within_memory, read(start, stop), first_row + start, ignored)
+
+        starts, parts = range(0, examples, self._chunk_size), []
+        with closing(
+            side_by_side(map(job, starts), len(starts) if self._device.type == "cpu" else 1)
+        ) as chunks:
+            for start, part in zip(starts, chunks, strict=True):
+                parts.append(part)
+                if progress:
+                    progress(start + len(part), examples)
         return Fronts.joined(parts)
 
+    def _within_memory(self, scores: Tensor, first_row: int, failed: Flags | None) -> Fronts:
+        """Tries again with smaller batches, which change no result."""
+        while True:
+            batch_size = min(self._batch_size, len(scores))
+            try:
+                return self._chunk(scores, first_row, failed, batch_size)
+            except RuntimeError as error:
+                # MPS raises no error of its own type.
+                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                    raise
+            if batch_size == 1:
+                raise InputError(
+                    f"The device {self._device} has too little free memory for even one example. "
+                    'Free some, or use device="cpu".'
+                )
+            self._batch_size = batch_size // 2
+
     @torch.no_grad()
-    def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None) -> Fronts:
+    def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None, batch_size: int) -> Fronts:
         dtype = working_dtype(scores.dtype)
         if dtype == torch.float64 and self._device.type == "mps":
             self._leave_mps()
@@ -129,14 +158,11 @@ class Engine:
         nodes = torch.empty(shape, dtype=torch.int64, device=home)
         unusable = torch.empty(len(scores), dtype=torch.bool, device=home)
 
-        for start in range(0, len(scores), self._batch_size):
-            rows = slice(start, start + self._batch_size)
-            theta = scores[rows].to(self._device).to(dtype)
-            unusable[rows] = unusable_rows(theta, self._parametrisation).to(home)
-            table = self._parametrisation(theta)
-            values, winners = self._best(table)
-            confidences[rows] = self._parametrisation.confidences(values, table).to(home).T
-            nodes[rows] = winners.to(home).T
+        for number, batch in enumerate(on_device(scores, batch_size, self._device)):
+            rows = slice(number * batch_size, (number + 1) * batch_size)
+            unusable[rows], confidences[rows], nodes[rows] = (
+                result.to(home) for result in self.best_of_groups(batch.to(dtype))
+            )
 
         unusable |= confidences.isnan().any(1)
         if failed is not None:
@@ -145,6 +171,16 @@ class Engine:
             row = int(unusable.nonzero()[0])
             raise row_error(scores[row].cpu(), first_row + row, self._tree, self._parametrisation)
         return self._undominated(confidences, nodes)
+
+    def best_of_groups(self, theta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """For each row: whether it is unusable, and each group's highest confidence and its node.
+
+        Nothing here waits for the device.
+        """
+        unusable = unusable_rows(theta, self._parametrisation)
+        table = self._parametrisation(theta)
+        values, winners = self._best(table)
+        return unusable, self._parametrisation.confidences(values, table).T, winners.T
 
     def _leave_mps(self) -> None:
         if not self._may_change_device:
@@ -167,6 +203,12 @@ class Engine:
             leaf_confidences=confidences[:, self._leaf_group].to("cpu", copy=True),
             min_threshold=self._min_threshold,
         )
+
+
+def _batch_cells(device: torch.device) -> int:
+    if device.type == "cuda":
+        return min(torch.cuda.mem_get_info(device)[0] // _FREE_BYTES_FOR_A_CELL, _GPU_BATCH_CELLS)
+    return _CPU_BATCH_CELLS if device.type == "cpu" else _GPU_BATCH_CELLS // 4
 
 
 def equal_ancestors(tree: Hierarchy, candidates: Indices) -> tuple[Indices, Indices]:

@@ -124,7 +124,7 @@ class _SubtreeShare(Parametrisation):
         self._root_row = int(self.rows[0])
 
     def _masses(self, theta: Tensor) -> Tensor:
-        return self._exponentials(theta, theta.amax(1, keepdim=True)).T
+        return as_table(self._exponentials(theta, theta.amax(1, keepdim=True)))
 
     def forward(self, theta: Tensor) -> Tensor:
         table: Tensor = self.sums(self._masses(theta))
@@ -281,7 +281,7 @@ class LeafProbabilities(_SubtreeShare):
     takes = Values.DISTRIBUTION
 
     def _masses(self, theta: Tensor) -> Tensor:
-        return theta.T if self.temperature == 1 else super()._masses(theta.log())
+        return as_table(theta) if self.temperature == 1 else super()._masses(theta.log())
 
 
 @_offered

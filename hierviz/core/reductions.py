@@ -27,15 +27,13 @@ def index_buffer(indices: Indices) -> Tensor:
     return nn.Buffer(torch.tensor(indices, dtype=torch.int64, device="cpu"), persistent=False)
 
 
-def copy_rows(source: Tensor, destination: Tensor) -> Tensor:
-    # With a third axis, torch transposes on all threads; its two-axis shortcut uses one.
-    destination[None].copy_(source[None])
-    return destination
-
-
 def as_table(batch: Tensor) -> Tensor:
     """A batch with a row for each example, copied into a table."""
-    return copy_rows(batch.T, batch.new_empty(batch.shape[::-1]))
+    if not batch.is_cpu or batch.requires_grad or torch.compiler.is_compiling() or batch.numel() == 0:
+        return batch.T.clone(memory_format=torch.contiguous_format)
+    # Shuffling the channels of one pixel is torch's one vectorised transpose: four times as fast as a copy.
+    pixel = batch.contiguous().view(1, 1, 1, -1).permute(0, 3, 1, 2)
+    return functional.channel_shuffle(pixel, len(batch)).reshape(batch.shape[::-1])
 
 
 class Sums(nn.Module):
@@ -78,7 +76,7 @@ class Sums(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         table = inputs.new_empty(self._row_count, inputs.shape[1])
-        copy_rows(inputs, table[: self.zero_row])
+        table[: self.zero_row] = inputs
         table[self.zero_row] = 0
         for stage in self._stages:
             stage(table)

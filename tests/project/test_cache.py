@@ -102,8 +102,8 @@ def test_every_setting_has_its_own_entry(project, restart):
         found = [project.evaluate("logits"), project.evaluate("logits", min_threshold=0.4)]
     project.update_run("logits", temperature=3.0)
     found.append(project.evaluate("logits"))
+    project.set_class_set(project.tree.ids[leaf] for leaf in project.tree.leaves[2:])
     with pytest.warns(hierviz.InputWarning):
-        project.set_class_set(project.tree.ids[leaf] for leaf in project.tree.leaves[2:])
         found.append(project.evaluate("logits"))
     assert len({evaluation.summary()["AC"] for evaluation in found}) == len(entries(project)) == 4
 
