@@ -107,7 +107,8 @@ def test_full_rows_are_cut_as_the_top_k_lists_were(bush, model_output, exported,
 
 
 def test_classes_that_no_list_named_do_not_change_the_last_bit(bush, model_output, exported):
-    scores, labels, classes = model_output("leaf_probabilities")
+    # Lists are added up in float64, where sums of float32 values would be exact in any order.
+    scores, labels, classes = model_output("leaf_probabilities", torch.float64)
     scores, labels = scores[1::2], labels[1::2]
     scores[:, ::4] = 0
     lists = top_k_lists(scores, classes, 45)
