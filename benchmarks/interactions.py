@@ -89,7 +89,13 @@ def interactions(project: Project) -> Iterator[Interaction]:
     yield "threshold, difference", "hierarchy", {"node.minus": second}, "threshold", thresholds
     for view, (title, _) in VIEWS.items():
         yield f"subtree, {title.lower()}", "hierarchy", {"tree": view}, "node", subtrees
-        yield f"threshold, {title.lower()}", "hierarchy", {"tree": view, "node": subtrees[0]}, "threshold", thresholds
+        yield (
+            f"threshold, {title.lower()}",
+            "hierarchy",
+            {"tree": view, "node": subtrees[0]},
+            "threshold",
+            thresholds,
+        )
 
 
 def sent_bytes(node: Any) -> int:

@@ -122,7 +122,7 @@ def example_table(
     own = pd.DataFrame() if evaluation.examples is None else evaluation.examples.iloc[chosen]
     given = {str(name): column for name, column in own.items()}
     given.pop("id", None)
-    content = {name: given.pop(name).array for name in ("text", "image") if name in given}
+    content: dict[str, object] = {name: given.pop(name).array for name in ("text", "image") if name in given}
     ours = {*first, *results, *last}
     others = {f"{name}{' (given)' * (name in ours)}": column.array for name, column in given.items()}
     columns: dict[str, object] = {**first, **content, **results, **others, **last}

@@ -89,7 +89,7 @@ def _show_heading(listing: Listing, example: int) -> None:
             st.button("Next", disabled=after > last, on_click=listing.open, args=[after])
             st.button(
                 "Its class",
- icon=":material/account_tree:",
+                icon=":material/account_tree:",
                 help="Show the label in the hierarchy",
                 on_click=open_subtree,
                 args=[row["label_id"]],

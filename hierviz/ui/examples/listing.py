@@ -61,21 +61,22 @@ class Listing:
         return next(iter(np.flatnonzero(self.found == example).tolist()), None)
 
     def open(self, place: int) -> None:
-        choices.forget(EXAMPLE)
+        choices.forget(_PAGE)
         _pin(self.run.evaluation, int(self.found[place]))
 
 
 def _pin(evaluation: Evaluation, example: int) -> None:
     title = example_title(evaluation, example)
     choices.choose(_ID, title)
+    choices.forget(_ROW)
     if example_titled(evaluation, title) != example:
         choices.choose(_ROW, str(evaluation.rows[example]))
 
 
 def chosen_example(listing: Listing) -> int | None:
-    """It stays when the threshold or the run changes, and gives way to the first when the filters do."""
+    """It outlasts a new threshold or run, but gives way to the first with new filters or another split."""
     evaluation, filters = listing.run.evaluation, listing.filters
-    asked = filters.options, filters.other and filters.other.name
+    asked = listing.run.source.split_name, filters.options, filters.other and filters.other.name
     if st.session_state.get("last filters", asked) != asked:
         choices.forget(EXAMPLE)
     st.session_state["last filters"] = asked
@@ -90,7 +91,7 @@ def chosen_example(listing: Listing) -> int | None:
         show_warnings([f"This run has no example {quoted(title)} in this split, so another is shown."])
     if not len(found):
         return None
-    listing.open(0)
+    _pin(evaluation, int(found[0]))
     return int(found[0])
 
 
@@ -134,7 +135,8 @@ def _show_footer(listing: Listing, page: int, pages: int) -> None:
             key = f"choice {_PAGE} {page}"
             st.pagination(
                 pages,
-                default=page, max_visible_pages=5,
+                default=page,
+                max_visible_pages=5,
                 key=key,
                 on_change=lambda: choices.choose(_PAGE, str(st.session_state[key])),
             )

@@ -1,0 +1,137 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import hierviz
+from hierviz import inspection, plots
+
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+
+
+def evaluated(tree, seed=0, examples=200, **options):
+    random = np.random.default_rng(seed)
+    labels = np.random.default_rng(0).integers(len(tree.leaves), size=examples)
+    scores = random.normal(size=(examples, len(tree.leaves)))
+    scores[np.arange(examples), labels] += 1.5
+    table = pd.DataFrame({"site": [f"<i>{n % 14}" for n in range(examples)]})
+    options = {"classes": [tree.ids[leaf] for leaf in tree.leaves], "examples": table} | options
+    return hierviz.evaluate(tree, scores, labels, parametrisation="flat_softmax", **options)
+
+
+@pytest.fixture(scope="module")
+def run(animals):
+    return evaluated(animals)
+
+
+def every_figure(run):
+    return [
+        plots.plot_front(run, 0, 0.5),
+        plots.plot_example_tree(run, 0, 0.5),
+        plots.plot_ladders({"<b>mine": run}, 0, 0.5),
+        plots.plot_hierarchy(run, 0.5),
+        plots.plot_confusion(run, 0.5),
+        plots.plot_depths(run, 0.5),
+        plots.plot_subtree_curve(run, "bird", threshold=0.5),
+        plots.plot_groups(run, "site", threshold=0.5),
+        plots.plot_groups(run),
+    ]
+
+
+def test_the_staircase_is_the_front_with_a_shape_for_each_outcome(animals):
+    classes = ["owl", "jay", "cat", "dog"]
+    one = hierviz.evaluate(
+        animals, [[0.5, 0.25, 0.125, 0.125]], ["jay"], classes=classes, parametrisation="leaf_probabilities"
+    )
+    figure = plots.plot_front(one, 0, 0.6)
+    assert {t.name: (list(t.x), list(t.y), t.marker.symbol) for t in figure.data} == {
+        None: ([0, 1, 2, 2], [1, 0.75, 0.5, 0], None),
+        "Dominated": ([2, 2], [0.25, 0.125], None),
+        "Root": ([0], [1], "square"),
+        "Correct but coarser": ([1], [0.75], "circle"),
+        "Wrong": ([2], [0.5], "x"),
+        "Answer": ([1], [0.75], "circle-open"),
+    }
+    assert figure.layout.shapes[0].y0 == 0.6
+    assert {note.text for note in figure.layout.annotations} == {"animal", "<b>bird</b>", "owl"}
+    for trace in figure.data[2:5]:
+        ((threshold, name),) = trace.customdata
+        assert one.predict(float(threshold))[0] == name
+
+    words = {text.strip() for trace in plots.plot_example_tree(one, 0, 0.6).data for text in trace.text or ()}
+    assert {"<b>bird</b> 0.75 <i>(answer)</i>", "<b>jay</b> 0.25 <i>(label)</i>", "owl 0.50"} < words
+
+
+def test_each_runs_bar_is_its_ladder(run, animals):
+    runs = {"a": run, "b": evaluated(animals, 1)}
+    bars = [
+        (row, low, text[2:])
+        for trace in plots.plot_ladders(runs, 3).data
+        for row, low, text in zip(trace.y, trace.base, trace.text, strict=True)
+    ]
+    ladders = [inspection.ladder(evaluation, 3) for evaluation in runs.values()]
+    assert sorted(bars) == sorted((row, r.low, r.name) for row in (0, 1) for r in ladders[row].itertuples())
+
+
+def test_the_icicle_has_the_tables_values(run, animals):
+    for minus in (None, evaluated(animals, 1)):
+        (icicle,) = plots.plot_hierarchy(run, 0.4, "f1", minus=minus).data
+        table = inspection.node_table(run, 0.4, "f1", minus=minus).iloc[list(map(int, icicle.ids))]
+        assert len(table) == len(animals)
+        drawn = [list(icicle.labels), list(icicle.values), list(icicle.marker.colors)]
+        assert drawn == [table[column].tolist() for column in ("name", "examples", "f1")]
+    assert icicle.marker.cmin == -icicle.marker.cmax
+    assert set(plots.plot_hierarchy(run, 0.4, node="bird").data[0].labels) == {"bird", "owl", "jay"}
+    assert "owl" not in plots.plot_hierarchy(run, 0.4, levels=1).data[0].labels
+
+
+def test_small_children_are_pooled_and_still_add_up():
+    wide = evaluated(hierviz.Hierarchy.from_edges([("all", f"c{n}") for n in range(1500)]), examples=1500)
+    (icicle,) = plots.plot_hierarchy(wide, 0.01, "exact").data
+    assert len(icicle.ids) == 32
+    assert icicle.labels[-1].endswith("others")
+    assert sum(icicle.values[1:]) == icicle.values[0] == 1500
+    pooled = np.average(icicle.marker.colors[1:], weights=icicle.values[1:])
+    assert pooled == pytest.approx(wide.at(0.01)["exact"])
+    assert pooled > 0
+
+
+def test_the_confusion_and_the_depths_are_the_tables(run):
+    matrix, cells = inspection.confusion_matrix(run, 0.4), plots.plot_confusion(run, 0.4).data[1]
+    drawn = {
+        (row, column): int(text) for (row, column, _), text in zip(cells.customdata, cells.text, strict=True)
+    }
+    assert drawn == {cell: count for cell, count in matrix.stack().items() if count}
+    shares = inspection.depth_shares(run)
+    for band in plots.plot_depths(run).data:
+        np.testing.assert_allclose(band.y, shares[band.name], rtol=1e-6)
+
+
+def test_curves_of_parts_are_marked_at_their_own_points(run):
+    def chosen(figure):
+        return {t.name: t.y[0] for t in figure.data if "Chosen threshold" in (t.hovertemplate or "")}
+
+    birds = inspection.node_table(run, 0.4).set_index("node")["correct"]["bird"]
+    assert chosen(plots.plot_subtree_curve(run, "bird", threshold=0.4)) == pytest.approx(
+        {"All examples": run.at(0.4)["correct"], "bird": birds}
+    )
+    groups = inspection.group_table(run, 0.4, "site", average="class")
+    drawn = chosen(plots.plot_groups(run, "site", average="class", threshold=0.4))
+    assert list(drawn.values()) == pytest.approx(groups["correct"][:12].tolist())
+    by_class = inspection.group_table(run, 0.4, average="class")["correct"][0]
+    assert chosen(plots.plot_groups(run, threshold=0.4))["By class"] == pytest.approx(by_class)
+
+
+def test_an_assumed_order_is_marked_on_every_figure(run, animals):
+    assert all(
+        "order assumed" in figure.to_json() for figure in every_figure(evaluated(animals, classes=None))
+    )
+    assert not any("order assumed" in figure.to_json() for figure in every_figure(run))
+
+
+def test_names_stay_text(animals):
+    tree = animals.with_names({node: f"<a>{node}" for node in animals.ids})
+    for figure in every_figure(evaluated(tree)):
+        drawn = json.dumps(json.loads(figure.to_json()))
+        assert not any(markup in drawn for markup in ("<a>", "<b>mine", "<i>1"))
