@@ -11,7 +11,7 @@ from hierviz.analysis.wording import marked
 from hierviz.core.fronts import checked_threshold
 from hierviz.errors import InputError
 from hierviz.plots.outlines import Outline, Point, cells_for, outline, point_at
-from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, hover_lines
+from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, figure_of, hover_lines
 
 
 class _Mark(NamedTuple):
@@ -70,7 +70,7 @@ def plot_curves(
                 "legend": "legend2",
             }
         )
-    return go.Figure(traces, _layout(x, y))
+    return figure_of(traces, _layout(x, y))
 
 
 def check_titled(evaluations: object) -> None:

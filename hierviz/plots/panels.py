@@ -10,7 +10,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hierviz.core.arrays import Floats
-from hierviz.plots.style import NEUTRAL, Trace, axis_for, colour_at, hover_lines
+from hierviz.plots.style import NEUTRAL, Trace, axis_for, colour_at, figure_of, hover_lines
 
 _MOST_COLUMNS = 3
 # In pixels. The gap between rows holds tick labels and a heading.
@@ -92,7 +92,7 @@ class Panels:
         columns = 2 if count == 4 else min(count, _MOST_COLUMNS)
         rows = ceil(count / columns)
         height = _ONLY_ROW if rows == 1 else rows * (_ROW + _GAP) - _GAP
-        layout: dict[str, Any] = {"annotations": []}
+        layout: dict[str, Any] = {}
         for panel, (heading, y) in enumerate(zip(self._headings, self._ys, strict=True)):
             row, column = divmod(panel, columns)
             left, right = _span(column, columns, 0.03 if is_shared else 0.11)
@@ -101,7 +101,8 @@ class Panels:
             up = axis_for(y) | {"domain": [bottom, top], "anchor": f"x{_number(panel)}"}
             if panel:
                 across["matches"] = "x"
-                up["matches"] = "y" if is_shared else None
+            if panel and is_shared:
+                up["matches"] = "y"
             if panel < count - columns:
                 del across["title"]
             if column and is_shared:
@@ -110,7 +111,8 @@ class Panels:
             layout |= {f"xaxis{_number(panel)}": across, f"yaxis{_number(panel)}": up}
             place = {"x": (left + right) / 2, "y": top, "xref": "paper", "yref": "paper"}
             look = {"xanchor": "center", "yanchor": "bottom", "showarrow": False, "font": {"size": 13}}
-            layout["annotations"] += [{"text": heading, **place, **look}] * bool(heading)
+            if heading:
+                layout.setdefault("annotations", []).append({"text": heading, **place, **look})
 
         legend: dict[str, object] = {"tracegroupgap": 0}
         if count > 1:
@@ -119,7 +121,7 @@ class Panels:
             height += self._legend_height()
         layout |= {"legend": legend, "showlegend": self._has_legend, "height": height + _MARGINS}
         layout |= {"hovermode": "closest", "margin": {"l": 10, "r": 10, "t": 30, "b": 10}}
-        return go.Figure([*self._keys.values(), *self._traces], layout)
+        return figure_of([*self._keys.values(), *self._traces], layout)
 
     def _legend_height(self) -> int:
         """An estimate: Plotly makes the room that is really needed, and the panels get the rest."""

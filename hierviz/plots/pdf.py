@@ -22,6 +22,7 @@ def check_pdf_is_possible() -> None:
 def write_pdfs(figures: Mapping[str, go.Figure], folder: Path) -> list[Path]:
     import kaleido
     from choreographer.browsers import Chromium
+    from kaleido.errors import BrowserClosedError, BrowserFailedError, ChromeNotFoundError
 
     class OfflineChromium(Chromium):
         def get_cli(self) -> list[str]:
@@ -38,9 +39,13 @@ def write_pdfs(figures: Mapping[str, go.Figure], folder: Path) -> list[Path]:
             content = kaleido.calc_fig_sync(
                 figure, opts=page, kopts={"mathjax": False, "browser_cls": OfflineChromium}
             )
-        except kaleido.errors.ChromeNotFoundError:
+        except ChromeNotFoundError:
             raise InputError(
                 "PDF figures need Chrome or Chromium. Install one, or set BROWSER_PATH."
+            ) from None
+        except (BrowserFailedError, BrowserClosedError) as error:
+            raise InputError(
+                f"Chrome could not draw the PDF figures. Check that it starts, or set BROWSER_PATH. {error}"
             ) from None
         with replacing(path) as file:
             file.write(content)

@@ -1,9 +1,11 @@
 """What all figures share."""
 
 import html
+import re
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import Any
+
+import plotly.graph_objects as go
 
 from hierviz.analysis.evaluation import THRESHOLD
 from hierviz.core.metrics import metric_named
@@ -28,7 +30,15 @@ NEUTRAL = "#888888"
 _LONGEST = 48
 
 Trace = dict[str, Any]
-"""Plotly checks a figure's traces far sooner when it gets them all at once."""
+
+
+def figure_of(traces: list[Trace], layout: dict[str, Any]) -> go.Figure:
+    """Without Plotly's checks, which take longer than all else on a page of many runs. Tests make them."""
+    figure = go.Figure(traces, layout, _validate=False)
+    # The caller's own changes need them, as they also expand shorthands such as title="…".
+    for part in (figure, figure.layout, *figure.data):
+        part._validate = True
+    return figure
 
 
 def chart_config(image_format: str, name: str) -> dict[str, object]:
@@ -47,19 +57,24 @@ def as_text(name: str, longest: int = _LONGEST) -> str:
 
 
 def as_distinct_texts(names: Iterable[str], longest: int = _LONGEST) -> dict[str, str]:
-    """`as_text` of each, but long names that would look alike show the part where they differ."""
-    shown = {name: str(name) for name in names}
-    while True:
-        alike: dict[str, list[str]] = {}
-        for name, text in shown.items():
-            alike.setdefault(_elided(text, longest), []).append(name)
-        before = dict(shown)
-        for group in alike.values():
-            start = len(commonprefix([shown[name] for name in group])) - longest // 4  # noqa: RUF071 (not paths)
-            if len(group) > 1 and start > 1:
-                shown |= {name: f"…{shown[name][start:]}" for name in group}
-        if shown == before:
-            return {name: as_text(text, longest) for name, text in shown.items()}
+    """`as_text` of each, but long names that would look alike show the words in which they differ."""
+    shown = {name: _elided(str(name), longest) for name in names}
+    for group in _alike(shown):
+        words = {name: re.findall(r"[^\s_/,]+", str(name)) for name in group}
+        shared = set.intersection(*map(set, words.values()))
+        for name in group:
+            own = " ".join(word for word in words[name] if word not in shared)
+            shown[name] = _elided(f"{str(name)[: longest // 3]}… {own}", longest)
+    for group in _alike(shown):
+        shown |= {name: f"{shown[name]} #{number}" for number, name in enumerate(group, 1)}
+    return {name: as_text(text, len(text)) for name, text in shown.items()}
+
+
+def _alike(shown: dict[str, str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name, text in shown.items():
+        groups.setdefault(text, []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _elided(name: str, longest: int) -> str:

@@ -8,6 +8,7 @@ import pytest
 import hierviz
 from hierviz import InputError
 from hierviz.analysis.comparison import Comparison, curve_points, table_text
+from hierviz.analysis.comparison.tables import difference_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -116,6 +117,38 @@ def test_words_say_who_is_ahead_and_where_the_curves_cross(animals):
         r"The curves cross near 30(\.5)?% recall. It reaches 60% recall, and the baseline 80%.",
         words,
     ), words
+
+
+def test_words_seldom_tell_of_a_difference_that_is_only_luck(simulate):
+    one, same = simulate(np.random.default_rng(0), 40_000, [2, 2])
+    told = banded = 0
+    for sample in np.split(np.arange(40_000), 80):
+        found = Comparison({"one": one.subset(sample), "same": same.subset(sample)}).differences(
+            resamples=100
+        )
+        told += not found.in_words("same").startswith("No clear difference")
+        banded += len(found.along_recall("same").query("low > 0 or high < 0")) >= 4
+    assert told <= 8 < banded
+
+
+def test_marks_tell_better_from_worse_and_leave_out_a_column_of_ties(runs):
+    comparison = Comparison({"weak": runs[0], "strong": runs[1], "twin": runs[0]})
+    marks = difference_cells(comparison, comparison.differences(resamples=50)).marks
+    assert marks[["AC", "hAURC"]].to_numpy().tolist() == [[1, 1], [0, 0]]
+    comparison = Comparison(comparison.runs, baseline="strong")
+    assert difference_cells(comparison, comparison.differences(resamples=50)).marks.loc["weak", "hAURC"] == -1
+    assert not Comparison({"weak": runs[0], "twin": runs[0]}).best().any(axis=None)
+
+
+def test_progress_reaches_the_end_and_resamples_are_kept(runs, monkeypatch):
+    def reports(baseline):
+        seen, comparison = [], Comparison({"weak": runs[0], "strong": runs[1:]}, baseline=baseline)
+        comparison.differences(resamples=30, progress=lambda *report: seen.append(report))
+        return seen
+
+    assert reports("weak")[-1] == (120, 120)
+    monkeypatch.setattr("hierviz.analysis.comparison.bootstrap.Weighing", None)
+    assert reports("strong") == [(30, 120), (60, 120), (90, 120), (120, 120)]
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,127 @@
+import io
+import os
+import re
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from pypdf import PdfReader
+
+from hierviz.analysis.comparison import Comparison, table_text
+from hierviz.cli.main import main
+from hierviz.project.locations import app_folder
+
+pytestmark = pytest.mark.browser
+AWKWARD = ["=1+1", "50%_a&b", "<b>x"]
+HOLD_BACK = """
+import os, time
+from hierviz.analysis.comparison import Comparison
+
+def held_back(comparison, compute=Comparison.differences, **options):
+    while not os.path.exists({gate!r}):
+        time.sleep(0.1)
+    return compute(comparison, **options)
+
+Comparison.differences = held_back
+"""
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def camera_saves(page):
+    chart = page.locator(".js-plotly-plot").first
+    chart.hover()
+    return downloaded(page, chart.locator('.modebar-btn[data-title^="Download"]'))
+
+
+def texts_in(svg):
+    return {"".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")}
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, rivals):
+    page.goto(f"{serve(rivals.folder)}/compare")
+    expect(page.get_by_text("In words, at equal recall")).to_be_visible()
+    settle()
+    expect(page.locator(".js-plotly-plot .legend").first).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(2)
+
+    name, png = camera_saves(page)
+    assert (name, png[:4]) == ("comparison.png", b"\x89PNG")
+    choose(page, "Save figures as", "SVG")
+    settle()
+    name, svg = camera_saves(page)
+    assert name == "comparison.svg"
+    assert texts_in(svg) >= {*AWKWARD, "Seeded (3 seeds)", "Recall"}
+
+    runs = {title: rivals.evaluate(name) for name, title in rivals.runs.items()}
+    seeds = [runs.pop(f"Seed {seed}") for seed in (1, 2, 3)]
+    comparison = Comparison(runs | {"Seeded": seeds})
+    for kind in ("CSV", "Markdown", "LaTeX"):
+        _, content = downloaded(page, page.get_by_role("button", name=f"Table as {kind}"))
+        assert content.decode() == table_text(comparison, kind.lower(), comparison.differences())
+
+    choose(page, "Every point of the exact curve of", "All the chosen runs")
+    settle()
+    _, content = downloaded(page, page.get_by_role("button", name="Curve as CSV"))
+    points = pd.read_csv(io.BytesIO(content), index_col="run", float_precision="round_trip")
+    assert points.loc["'=1+1", "threshold"].tolist() == runs["=1+1"].curve().thresholds.tolist()
+    assert points.loc["<b>x", "correct"].tolist() == runs["<b>x"].curve().y.tolist()
+    _, content = downloaded(page, page.get_by_role("button", name="Report as HTML"))
+    assert b'"row">&lt;b&gt;x</th>' in content
+
+
+def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, tmp_path):
+    # In the server, resampling waits for a file to appear.
+    gate, hooks = tmp_path / "gate", tmp_path / "hooks"
+    hooks.mkdir()
+    (hooks / "sitecustomize.py").write_text(HOLD_BACK.format(gate=str(gate)), "utf-8")
+    page.goto(f"{serve(rivals.folder, PYTHONPATH=os.pathsep.join(map(str, [hooks, app_folder()])))}/compare")
+    waiting = page.get_by_text("Resampling the examples")
+    expect(waiting).to_be_visible()
+    expect(page.get_by_role("button", name="Report as HTML")).to_be_disabled()
+
+    page.get_by_role("textbox", name="Also recall at").fill("99")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("columnheader", name="R@99C")).to_have_count(1)
+    page.get_by_role("radio", name="Small multiples").click()
+    expect(page.locator(".js-plotly-plot .subplot")).to_have_count(5)
+    expect(page).to_have_url(re.compile("compare=multiples"))
+    expect(waiting).to_be_visible()
+
+    gate.touch()
+    expect(page.get_by_role("columnheader", name="R@99C")).to_have_count(2)
+    expect(waiting).to_have_count(0)
+    expect(page.get_by_role("button", name="Report as HTML")).to_be_enabled()
+
+
+def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(browser, rivals, tmp_path):
+    report, figures = tmp_path / "report.html", tmp_path / "figures"
+    assert main(["report", str(rivals.folder), "-o", str(report), "--pdf", str(figures)]) == 0
+    for name in ("curves", "multiples", "differences"):
+        (sheet,) = PdfReader(figures / f"{name}.pdf").pages
+        assert all(title in sheet.extract_text() for title in AWKWARD)
+        assert not sheet.images
+
+    with browser.new_context(offline=True) as context:
+        page, requests, errors = context.new_page(), [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", lambda error: errors.append(error))
+        page.goto(report.as_uri())
+        expect(page.locator(".js-plotly-plot:has(.js-line)")).to_have_count(3)
+        expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(2)
+        expect(
+            page.locator('.modebar-btn[data-title*="Share"], .modebar-btn[data-title*="Cloud"]')
+        ).to_have_count(0)
+        assert texts_in(camera_saves(page)[1]) >= set(AWKWARD)
+    assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [report.as_uri()]
+    assert errors == []
