@@ -47,7 +47,7 @@ def evaluate_all(folder: Path) -> float:
 def opened(page: str) -> tuple[AppTest, float]:
     app = AppTest.from_file(app_folder() / "app.py", default_timeout=3600)
     app.query_params.update({"runs": RUNS})
-    return app, seconds(app.switch_page(f"pages/{page}.py"))
+    return app, seconds(app.switch_page(f"pages/{page}.py"))[0]
 
 
 def after_a_restart(folder: Path) -> None:
@@ -77,7 +77,7 @@ def after_a_restart(folder: Path) -> None:
         (app, opening), (choice, values), times, sent = opened(page), changes[change], [], 0
         for value in values:
             app.session_state["choices"][choice] = [value]
-            times.append(seconds(app))
+            times.append(seconds(app)[0])
             sent = max(sent, sent_bytes(app.main) + sent_bytes(app.sidebar))
         figures = f"{opening:.2f} | {median(times):.2f} | {max(times):.2f} | {sent / 1000:.0f}"
         print(f"| {page.title()} | {change} | {figures} |", flush=True)

@@ -106,9 +106,8 @@ def main() -> None:
             )
             print(f"{title}: {seconds:.1f} s, {memory}")
     helping = [sys.executable, "-m", "hierviz", "--help"]
-    print(
-        f"hierviz --help: {fastest(lambda: subprocess.run(helping, capture_output=True, check=True), 5)[0]:.2f} s"
-    )
+    seconds, _ = fastest(lambda: subprocess.run(helping, capture_output=True, check=True), 5)
+    print(f"hierviz --help: {seconds:.2f} s")
 
 
 if __name__ == "__main__":

@@ -1,0 +1,32 @@
+import re
+from types import ModuleType
+
+import pytest
+
+import hierviz
+from hierviz.cli.arguments import parser
+from hierviz.project.locations import app_folder
+
+PAGES = [app_folder() / "README.md", *sorted((app_folder() / "docs").glob("*.md"))]
+
+
+def test_the_reference_has_every_public_name_and_command():
+    text = (app_folder() / "docs" / "reference.md").read_text("utf-8")
+    public = [getattr(hierviz, name) for name in hierviz.__all__]
+    names = [
+        *hierviz.__all__,
+        *(name for one in public if isinstance(one, ModuleType) for name in one.__all__),
+    ]
+    names += [name for kind in (hierviz.Project, hierviz.Evaluation) for name in vars(kind) if name[0] != "_"]
+    names += [f"hierviz {command}" for command in parser()._subparsers._group_actions[0].choices]
+    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
