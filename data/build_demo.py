@@ -1,30 +1,49 @@
 """Rebuilds data/demo from WordNet 3.0. It is seeded, and the only code that needs a model or the network.
 
 pip install transformers
-python -m data.build_demo [--wordnet /usr/share/wordnet]
+python -m data.build_demo [--wordnet /usr/share/wordnet] [--start examples|tuning|heads]
 """
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import tomlkit
 import torch
-from safetensors.torch import save_file
 from torch import Tensor
 from tqdm import tqdm
 
-from data import wordnet
-from hierviz import Confidences, Hierarchy
+from data import tuning, wordnet
+from hierviz.core.columns import Span
 from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.project.folder import Folder
+from hierviz.project.heads import History, head_file
+from hierviz.project.manifest import HierarchyEntry, Manifest, Split, as_table
+from hierviz.training import Recipe
+from hierviz.training.examples import TrainingSet, training_set
+from hierviz.training.fitting import fit_head
+from hierviz.training.runs import run_entry
 
 SEED = 0
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DIMENSIONS = 128
-HEADS = ("flat_softmax", "ps_softmax", "conditional_softmax")
-WEIGHT_DECAYS = (1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3)
-EPOCHS = 20
-SPLIT_TITLES = {"test": "Test", "unseen": "Unseen classes", "train": "Training"}
+CLASS_LISTS = {Span.LEAVES: "leaves.txt", Span.BELOW_ROOT: "nodes.txt", Span.ALL: "nodes-with-root.txt"}
+DEMO = Manifest(
+    title="WordNet definitions (demo)",
+    description="Given a dictionary definition, say what kind of thing it defines.",
+    hierarchy=HierarchyEntry(path="hierarchy.csv", names="names.csv"),
+    splits={
+        name: Split(
+            title=title,
+            examples=f"{name}/examples.csv",
+            features=f"{name}/features.npy",
+            unseen=name == "unseen",
+        )
+        for name, title in {"test": "Test", "unseen": "Unseen classes", "train": "Training"}.items()
+    },
+)
 
 
 @torch.no_grad()
@@ -51,80 +70,10 @@ def reduced(vectors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {split: ((values - mean) @ axes.T / scale).half() for split, values in vectors.items()}
 
 
-def log_loss(head: torch.nn.Linear, confidences: Confidences, features: Tensor, labels: Tensor) -> Tensor:
-    p: Tensor = confidences(head(features)).gather(1, labels[:, None])
-    return -p.clamp(min=1e-30).log().mean()
-
-
-def fit(
-    confidences: Confidences, width: int, features: Tensor, labels: Tensor, decay: float
-) -> torch.nn.Linear:
-    head = torch.nn.Linear(DIMENSIONS, width)
-    for parameter in head.parameters():
-        torch.nn.init.zeros_(parameter)
-    groups: list[dict[str, object]] = [{"params": head.weight, "weight_decay": decay}, {"params": head.bias}]
-    optimiser = torch.optim.Adam(groups, lr=0.01)
-    generator = torch.Generator().manual_seed(SEED)
-    epochs = (torch.randperm(len(labels), generator=generator) for _ in range(EPOCHS))
-    batches = [rows for epoch in epochs for rows in torch.split(epoch, 256)]
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, len(batches))
-    for rows in batches:
-        optimiser.zero_grad()
-        torch.autograd.backward(log_loss(head, confidences, features[rows], labels[rows]))
-        optimiser.step()
-        schedule.step()
-    return head.requires_grad_(False)
-
-
-def tuned_decay(confidences: Confidences, width: int, features: Tensor, labels: Tensor) -> float:
-    """The weight decay with the lowest log loss on a fifth held out of the (shuffled) training split."""
-    held = len(labels) // 5
-
-    def held_out_loss(decay: float) -> float:
-        head = fit(confidences, width, features[held:], labels[held:], decay)
-        return float(log_loss(head, confidences, features[:held], labels[:held]))
-
-    return min(tqdm(WEIGHT_DECAYS, desc="Tuning"), key=held_out_loss)
-
-
-def write_head(
-    folder: Path, tree: Hierarchy, name: str, features: Tensor, labels: Tensor
-) -> dict[str, object]:
-    """Trains one head, and returns its entry for hierviz.toml."""
-    kind = PARAMETRISATIONS[name]
-    classes = [tree.ids[node] for node in (tree.leaves if kind.is_flat() else range(1, len(tree)))]
-    class_list = "leaves.txt" if kind.is_flat() else "nodes.txt"
-    write_text(folder / class_list, "\n".join(classes) + "\n")
-
-    confidences = Confidences(tree, name, classes=classes)
-    decay = tuned_decay(confidences, len(classes), features, labels)
-    head = fit(confidences, len(classes), features, labels, decay)
-    path = f"heads/{name}.safetensors"
-    save_file({key: value.half() for key, value in head.state_dict().items()}, folder / path)
-    return {
-        "title": kind.title,
-        "parametrisation": name,
-        "head": path,
-        "classes": class_list,
-        "seed": SEED,
-        "hyperparameters": {"weight_decay": decay},
-    }
-
-
-def write_text(path: Path, text: str) -> None:
-    path.write_text(text, encoding="utf-8", newline="\n")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="holds data.noun")
-    parser.add_argument("--output", type=Path, default=Path(__file__).parent / "demo")
-    options = parser.parse_args()
-    folder, nouns = options.output, options.wordnet / "data.noun"
-
+def write_examples(folder: Path, nouns: Path) -> None:
     task = wordnet.make_task(wordnet.read_nouns(nouns), SEED)
     features = reduced({split: embed(table["text"].tolist()) for split, table in task.splits.items()})
-    for subfolder in ("heads", *task.splits):
+    for subfolder in task.splits:
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
     write_text(folder / "WORDNET-LICENSE.txt", wordnet.licence(nouns))
     tables = {"hierarchy": task.edges, "names": task.names}
@@ -133,21 +82,58 @@ def main() -> None:
     for split, values in features.items():
         np.save(folder / split / "features.npy", values.numpy())
 
-    tree = Hierarchy.from_edges(task.edges.itertuples(index=False))
-    labels = torch.tensor([tree.index(label) for label in task.splits["train"]["label"]])
+
+def write_head(folder: Path, examples: TrainingSet, recipe: Recipe) -> dict[str, Any]:
+    """Trains one head, saves it in float16, and returns its entry for hierviz.toml."""
+    head = fit_head(examples, recipe, "cpu")
+    path, classes = (
+        f"heads/{recipe.loss}.safetensors",
+        CLASS_LISTS[PARAMETRISATIONS[recipe.kind.parametrisation].spans[0]],
+    )
+    (folder / "heads").mkdir(exist_ok=True)
+    (folder / path).write_bytes(
+        head_file(head.weight.half(), head.bias.half(), History(examples.digest, head.losses))
+    )
+    write_text(folder / classes, "\n".join(head.columns) + "\n")
+    return as_table(run_entry(recipe, examples, "train", path, classes))
+
+
+def write_text(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8", newline="\n")
+
+
+def main() -> None:
+    here = Path(__file__).parent
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"), help="holds data.noun")
+    parser.add_argument("--output", type=Path, default=here / "demo")
+    parser.add_argument("--trials", type=Path, default=here / "tuning.csv", help="the record of the tuning")
+    parser.add_argument(
+        "--start",
+        choices=("examples", "tuning", "heads"),
+        default="examples",
+        help="the first step to do again; the later two need neither WordNet nor the encoder",
+    )
+    options = parser.parse_args()
+    folder = options.output
+
+    if options.start == "examples":
+        write_examples(folder, options.wordnet / "data.noun")
+    # Sums round differently with other numbers of threads.
+    torch.set_num_threads(1)
+    examples = training_set(Folder.at(folder), DEMO, "train")
+    if options.start != "heads":
+        write_text(options.trials, tuning.tune(examples, SEED).to_csv(index=False, lineterminator="\n"))
+    recipes = tuning.best_recipes(pd.read_csv(options.trials), SEED)
     project = {
         "format": 1,
-        "title": "WordNet definitions (demo)",
-        "description": "Given a dictionary definition, say what kind of thing it defines.",
-        "hierarchy": {"path": "hierarchy.csv", "names": "names.csv"},
-        "splits": {
-            split: {"title": title, "examples": f"{split}/examples.csv", "features": f"{split}/features.npy"}
-            | ({"unseen": True} if split == "unseen" else {})
-            for split, title in SPLIT_TITLES.items()
-        },
+        "title": DEMO.title,
+        "description": DEMO.description,
+        "hierarchy": as_table(DEMO.hierarchy),
+        "splits": {name: as_table(split) for name, split in DEMO.splits.items()},
         "runs": {
-            name.replace("_", "-"): write_head(folder, tree, name, features["train"].float(), labels)
-            for name in HEADS
+            recipe.loss.replace("_", "-"): write_head(folder, examples, recipe)
+            for recipe in tqdm(recipes, desc="Training")
         },
     }
     write_text(folder / "hierviz.toml", tomlkit.dumps(project))
