@@ -2,6 +2,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 
 import hierviz
@@ -81,9 +82,21 @@ def test_the_icicle_has_the_tables_values(run, animals):
         assert len(table) == len(animals)
         drawn = [list(icicle.labels), list(icicle.values), list(icicle.marker.colors)]
         assert drawn == [table[column].tolist() for column in ("name", "examples", "f1")]
-    assert icicle.marker.cmin == -icicle.marker.cmax
     assert set(plots.plot_hierarchy(run, 0.4, node="bird").data[0].labels) == {"bird", "owl", "jay"}
     assert "owl" not in plots.plot_hierarchy(run, 0.4, levels=1).data[0].labels
+
+
+def test_the_neutral_colour_is_at_the_top_nodes_mean_or_at_no_difference(run, animals):
+    cases = [(None, run.at(0.4)["f1"]), (evaluated(animals, 1), 0), (run, 0)]
+    for minus, middle in cases:
+        marker = plots.plot_hierarchy(run, 0.4, "f1", minus=minus).data[0].marker
+        (place,) = (place for place, colour in marker.colorscale if colour == "rgb(242, 239, 230)")
+        assert marker.cmin + place * (marker.cmax - marker.cmin) == pytest.approx(middle)
+
+
+def test_every_figure_passes_plotlys_own_checks(run):
+    for figure in every_figure(run):
+        assert len(go.Figure(figure.to_dict()).data) == len(figure.data)
 
 
 def test_small_children_are_pooled_and_still_add_up():
@@ -110,7 +123,7 @@ def test_the_confusion_and_the_depths_are_the_tables(run):
 
 def test_curves_of_parts_are_marked_at_their_own_points(run):
     def chosen(figure):
-        return {t.name: t.y[0] for t in figure.data if "Chosen threshold" in (t.hovertemplate or "")}
+        return {t.name: t.y[-1] for t in figure.data if t.text and "Chosen threshold" in t.text[-1]}
 
     birds = inspection.node_table(run, 0.4).set_index("node")["correct"]["bird"]
     assert chosen(plots.plot_subtree_curve(run, "bird", threshold=0.4)) == pytest.approx(

@@ -8,8 +8,8 @@ import plotly.graph_objects as go
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.ladders import ladder, rung_at
 from hierviz.analysis.inspection.one_row import example_tree
-from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, Part, finished, outcome_marker
-from hierviz.plots.style import NEUTRAL, as_text
+from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, finished, outcome_marker
+from hierviz.plots.style import NEUTRAL, Trace, as_text
 
 _ROW_PIXELS = 23
 
@@ -76,7 +76,7 @@ def _confidence_text(confidence: float) -> str:
     )
 
 
-def _edges(rows: pd.DataFrame) -> list[Part]:
+def _edges(rows: pd.DataFrame) -> list[Trace]:
     row_of = {node: row for row, node in enumerate(rows["node"])}
     above, levels = [row_of.get(parent, 0) for parent in rows["parent"]], rows["level"].tolist()
     path = [int(rows["is_label"].argmax())]

@@ -12,13 +12,12 @@ from hierviz.analysis.inspection.one_row import example_nodes
 from hierviz.plots.inspection.looks import (
     ANSWER_RING,
     UNDIMMED,
-    Part,
     finished,
     outcome_marker,
     outcome_title,
     threshold_line,
 )
-from hierviz.plots.style import NEUTRAL, as_text
+from hierviz.plots.style import NEUTRAL, Trace, as_text
 
 _CELLS = 120
 _LONGEST_NAME = 22
@@ -63,7 +62,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
     return finished(traces, layout, evaluation)
 
 
-def _dominated(nodes: pd.DataFrame, most: float) -> Part:
+def _dominated(nodes: pd.DataFrame, most: float) -> Trace:
     # Of the many that fall on one spot, the most confident stands for all.
     spots = (nodes[["information", "confidence"]] * [_CELLS / most, _CELLS]).round()
     nodes = nodes[~spots.duplicated()]
@@ -78,7 +77,7 @@ def _dominated(nodes: pd.DataFrame, most: float) -> Part:
     }
 
 
-def _steps(outcome: str, rungs: pd.DataFrame) -> Part:
+def _steps(outcome: str, rungs: pd.DataFrame) -> Trace:
     return {
         "x": rungs["information"].tolist(),
         "y": rungs["high"].tolist(),
@@ -94,7 +93,7 @@ def _steps(outcome: str, rungs: pd.DataFrame) -> Part:
     }
 
 
-def _names(rungs: pd.DataFrame, answer: int | None, most: float) -> list[Part]:
+def _names(rungs: pd.DataFrame, answer: int | None, most: float) -> list[Trace]:
     """Above and right of a front there is nothing, so a name rises until it is clear of those before it."""
     xs, ys = rungs["information"] / (_RIGHT * most) * _WIDTH + 10, rungs["high"] / _TOP * _HEIGHT
     placed: list[tuple[float, float, float]] = []

@@ -9,7 +9,7 @@ from hierviz.analysis.inspection.ladders import ladders_across_runs
 from hierviz.analysis.wording import marked
 from hierviz.core.fronts import checked_threshold
 from hierviz.plots.inspection.looks import LOOKS, finished, outcome_title, threshold_line
-from hierviz.plots.style import as_text
+from hierviz.plots.style import as_distinct_texts, as_text
 
 
 def plot_ladders(
@@ -20,6 +20,7 @@ def plot_ladders(
     The example's number is that in the first run. A run that lacks the example has no bar.
     """
     rungs = ladders_across_runs(evaluations, example)
+    names = as_distinct_texts(evaluations, 32)
     rows = {title: row for row, title in enumerate(evaluations)}
     traces = [
         {
@@ -48,7 +49,7 @@ def plot_ladders(
         "xaxis": {"title": {"text": "Threshold τ"}, "range": [0, 1]},
         "yaxis": {
             "tickvals": list(rows.values()),
-            "ticktext": [marked(as_text(str(title), 32), run) for title, run in evaluations.items()],
+            "ticktext": [marked(names[title], run) for title, run in evaluations.items()],
             "range": [len(rows) - 0.5, -0.5],
             "automargin": True,
             "showgrid": False,

@@ -1,16 +1,13 @@
 """What the figures of examples and subtrees share."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import plotly.graph_objects as go
 
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.outcomes import OUTCOMES
 from hierviz.analysis.wording import marked, threshold_text
-from hierviz.plots.style import NEUTRAL
-
-Part = dict[str, Any]
-"""A trace or a piece of a layout. A figure is built from plain parts at once, which is much quicker."""
+from hierviz.plots.style import NEUTRAL, Trace, figure_of
 
 
 class Look(NamedTuple):
@@ -32,7 +29,7 @@ ANSWER_RING = {"symbol": "circle-open", "size": 22, "color": "#E69F00", "line": 
 UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 
 
-def outcome_marker(outcome: str, *, filled: bool = True) -> Part:
+def outcome_marker(outcome: str, *, filled: bool = True) -> Trace:
     colour, symbol, _ = LOOKS[outcome]
     size = 14 if outcome == "exact" else 11
     return {
@@ -47,7 +44,7 @@ def outcome_title(outcome: str) -> str:
     return OUTCOMES[outcome].capitalize()
 
 
-def threshold_line(threshold: float, axis: str) -> Part:
+def threshold_line(threshold: float, axis: str) -> Trace:
     """A shape across the whole plot, at this value of the axis "x" or "y"."""
     other = "y" if axis == "x" else "x"
     beyond = {"textposition": "end", "xanchor": "center" if axis == "x" else "right", "yanchor": "bottom"}
@@ -63,7 +60,7 @@ def threshold_line(threshold: float, axis: str) -> Part:
     }
 
 
-def finished(traces: list[Part], layout: Part, *evaluations: Evaluation | None) -> go.Figure:
+def finished(traces: list[Trace], layout: Trace, *evaluations: Evaluation | None) -> go.Figure:
     """The figure, headed by whatever has to be said wherever these results are shown."""
     marks = max((marked("", evaluation) for evaluation in evaluations if evaluation), key=len, default="")
     heading = {"text": marks.strip(), "font": {"size": 12}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 4}}
@@ -73,4 +70,4 @@ def finished(traces: list[Part], layout: Part, *evaluations: Evaluation | None) 
         "margin": {"l": 10, "r": 10, "t": 28, "b": 10},
         "legend": LEGEND_BELOW | {"itemclick": False, "itemdoubleclick": False},
     }
-    return go.Figure(traces, shared | layout)
+    return figure_of(traces, shared | layout)

@@ -2,17 +2,20 @@
 
 import numpy as np
 import plotly.graph_objects as go
+from plotly.colors import sample_colorscale
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of
 from hierviz.analysis.inspection.confusion import Heading, confusion_of
 from hierviz.analysis.inspection.subtrees import LOWER_IS_BETTER
 from hierviz.analysis.inspection.tiles import tiles
+from hierviz.core.arrays import Floats
 from hierviz.core.metrics import metric_named
-from hierviz.plots.inspection.looks import Part, finished
-from hierviz.plots.style import as_text
+from hierviz.plots.inspection.looks import finished
+from hierviz.plots.style import Trace, as_text
 
 # From worse to better, in hues that colour-blind readers can tell apart.
 _SCALE = ["#B2400A", "#F0A860", "#F2EFE6", "#7FB8DC", "#0B5C96"]
+_LEAST_REACH = 0.02
 REST = "+"
 """Ends the id of a tile that pools small children. An id is otherwise the node's position in the tree."""
 
@@ -36,11 +39,6 @@ def plot_hierarchy(
     values, middle = shown["value"].to_numpy(), shown["value"][0] if minus is None else 0
     number = "+" * (minus is not None) + (".1%" if kind.is_fraction else ".2f")
     title = kind.title + (" difference" if minus else "")
-    low, high = min(values.min(), middle - 0.01), max(values.max(), middle + 0.01)
-    if minus is not None:
-        low, high = min(low, -high), max(high, -low)
-    centre = (middle - low) / (high - low)
-    colours = _SCALE[::-1] if metric in LOWER_IS_BETTER else _SCALE
     icicle = {
         "type": "icicle",
         "ids": [
@@ -57,9 +55,7 @@ def plot_hierarchy(
         "hovertemplate": f"<b>%{{label}}</b><br>Examples: %{{value:,}}<br>{title}: %{{text}}<extra></extra>",
         "marker": {
             "colors": values.tolist(),
-            "colorscale": list(zip([0, centre / 2, centre, (1 + centre) / 2, 1], colours, strict=True)),
-            "cmin": low,
-            "cmax": high,
+            **_scale(values, middle, metric in LOWER_IS_BETTER),
             "line": {"width": 0.5, "color": "#888888"},
             "colorbar": {
                 "title": {"text": title, "side": "right"},
@@ -73,6 +69,19 @@ def plot_hierarchy(
     return finished(
         [icicle], {"uniformtext": {"mode": "hide", "minsize": 10}, "height": 400}, evaluation, minus
     )
+
+
+def _scale(values: Floats, middle: float, lower_is_better: bool) -> Trace:
+    """Equal gaps from the middle are equally dark on either side, but the bar spans only the values."""
+    low, high = min(values.min(), middle), max(values.max(), middle)
+    reach = max(middle - low, high - middle, _LEAST_REACH)
+    if low == high:
+        low, high = low - reach, high + reach
+    stops = np.unique(np.clip(middle + reach * np.linspace(-1, 1, len(_SCALE)), low, high))
+    places = (0.5 + (stops - middle) / reach / 2).clip(0, 1)
+    colours = sample_colorscale(_SCALE, (1 - places if lower_is_better else places).tolist())
+    shares = (stops - stops[0]) / (stops[-1] - stops[0])
+    return {"colorscale": list(zip(shares.tolist(), colours, strict=True)), "cmin": low, "cmax": high}
 
 
 def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None) -> go.Figure:
@@ -102,13 +111,14 @@ def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None
             for row, column, share in zip(rows, columns, filled, strict=True)
         ],
         "mode": "markers+text",
+        "textfont": {"size": 14},
         "marker": {"symbol": "square", "size": 26, "color": "rgba(0, 0, 0, 0)"},
         "hovertemplate": "Label: %{customdata[0]}<br>Prediction: %{customdata[1]}<br>"
         "Examples: %{text} (%{customdata[2]:.1%} of the row)<extra></extra>",
     }
-    is_crowded = len(found.columns) > 6
+    is_crowded = len(found.columns) > 8
     layout = {
-        "xaxis": _axis("Prediction", found.columns) | {"tickangle": -35 * is_crowded},
+        "xaxis": _axis("Prediction", found.columns) | ({"tickangle": -35} if is_crowded else {}),
         "yaxis": _axis("Label", found.rows) | {"range": [len(found.rows) - 0.5, -0.5]},
         "height": 110 + 70 * is_crowded + max(30 * len(found.rows), 110),
         "showlegend": False,
@@ -117,7 +127,7 @@ def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None
     return finished([shading, cells], layout, evaluation)
 
 
-def _axis(title: str, headings: list[Heading]) -> Part:
+def _axis(title: str, headings: list[Heading]) -> Trace:
     return {
         "title": {"text": title},
         "tickvals": list(range(len(headings))),
