@@ -89,6 +89,7 @@ class Evaluation:
         self._model = model or Model.without_scores(1.0, Options(self.min_threshold))
         self._read_examples = examples
         self._answers = dict(answers or {})
+        self._last_means: tuple[float, dict[str, float]] | None = None
 
     @cached_property
     def examples(self) -> pd.DataFrame | None:
@@ -241,7 +242,10 @@ def overview_of(evaluation: Evaluation) -> Overview:
 
 def quick_means(evaluation: Evaluation, threshold: float) -> dict[str, float]:
     """`evaluation.at`, to within rounding, in a time that hardly grows with the examples."""
-    return evaluation._overview.at(evaluation._labelled, threshold)
+    # A page asks for its one threshold several times, and again after any other choice.
+    if (last := evaluation._last_means) is None or last[0] != threshold:
+        last = evaluation._last_means = threshold, evaluation._overview.at(evaluation._labelled, threshold)
+    return dict(last[1])
 
 
 def answers_of(evaluation: Evaluation) -> dict[str, Tensor | Fronts]:

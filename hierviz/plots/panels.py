@@ -120,7 +120,8 @@ class Panels:
             legend |= {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
             height += self._legend_height()
         layout |= {"legend": legend, "showlegend": self._has_legend, "height": height + _MARGINS}
-        layout |= {"hovermode": "closest", "margin": {"l": 10, "r": 10, "t": 30, "b": 10}}
+        above = 45 if any("<br>" in heading for heading in self._headings[:columns]) else 30
+        layout |= {"hovermode": "closest", "margin": {"l": 10, "r": 10, "t": above, "b": 10}}
         return figure_of([*self._keys.values(), *self._traces], layout)
 
     def _legend_height(self) -> int:

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from hierviz.errors import InputError
 from hierviz.io.output import replacing
 
-_WIDTH = 1100
+_WIDTH, _SHIFT = 1100, 12
 _OFFLINE = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
 
 
@@ -37,7 +37,7 @@ def write_pdfs(figures: Mapping[str, go.Figure], folder: Path) -> list[Path]:
         try:
             # Left to itself, it loads MathJax from the internet.
             content = kaleido.calc_fig_sync(
-                figure, opts=page, kopts={"mathjax": False, "browser_cls": OfflineChromium}
+                _inset(figure), opts=page, kopts={"mathjax": False, "browser_cls": OfflineChromium}
             )
         except ChromeNotFoundError:
             raise InputError(
@@ -50,3 +50,11 @@ def write_pdfs(figures: Mapping[str, go.Figure], folder: Path) -> list[Path]:
         with replacing(path) as file:
             file.write(content)
     return paths
+
+
+def _inset(figure: go.Figure) -> go.Figure:
+    """Chrome prints it a few pixels down and to the right, and so would cut off those edges."""
+    inset = go.Figure(figure).update_layout(margin={"r": 2 * _SHIFT, "b": 2 * _SHIFT})
+    if inset.layout.legend.yref == "container":
+        inset.layout.legend.y = _SHIFT / inset.layout.height
+    return inset

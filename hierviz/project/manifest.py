@@ -2,9 +2,10 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -18,6 +19,7 @@ from hierviz.project.locations import MANIFEST
 FORMAT = 1
 
 _Entry = TypeVar("_Entry", "HierarchyEntry", "Split", "Run", "_Top")
+_types_of: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +183,7 @@ def _each_parsed(
 
 
 def parsed(kind: type[_Entry], table: Mapping[str, Any], where: str) -> _Entry:
-    types = get_type_hints(kind)
+    types = _types_of(kind)
     for key, value in table.items():
         # A misspelt setting that was passed over would give a believable but wrong curve.
         if key not in types:

@@ -73,7 +73,7 @@ def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, ri
     choose(page, "Every point of the exact curve of", "All the chosen runs")
     settle()
     _, content = downloaded(page, page.get_by_role("button", name="Curve as CSV"))
-    points = pd.read_csv(io.BytesIO(content), index_col="run", float_precision="round_trip")
+    points = pd.read_csv(io.BytesIO(content), index_col="run")
     assert points.loc["'=1+1", "threshold"].tolist() == runs["=1+1"].curve().thresholds.tolist()
     assert points.loc["<b>x", "correct"].tolist() == runs["<b>x"].curve().y.tolist()
     _, content = downloaded(page, page.get_by_role("button", name="Report as HTML"))

@@ -99,7 +99,7 @@ class Comparison:
             difference, by_resample = (of[title] - of[self.baseline] for of in (means, draws))
             gaps[title] = Gap.of(difference, by_resample, confidence_level, columns.values())
         unpaired = [title for title in self.runs if title != self.baseline and title not in gaps]
-        reaches = {title: float(self.envelope(title)["recall"].max()) for title in draws}
+        reaches = {title: self._highest_recall(title) for title in draws}
         return Differences(
             self.baseline,
             confidence_level,
@@ -148,6 +148,11 @@ class Comparison:
             title: np.concatenate([_flat(as_measured(run, self.levels)) for run in seeds])
             for title, seeds in self.runs.items()
         }
+
+    def _highest_recall(self, title: str) -> float:
+        """The mean over seeds, to the nearest step of `RECALLS` at or below it."""
+        reached = np.isfinite(self._measured[title][:, self._columns_of("correct")]).sum(1) - 1
+        return float(RECALLS[int(reached.mean())])
 
     def _columns_of(self, y: str) -> slice:
         choose(AREAS, y, "envelope of")

@@ -16,11 +16,9 @@ def alignment(first: Evaluation, second: Evaluation) -> Indices | None:
     if len(first) != len(second) or not _is_same_tree(first.tree, second.tree):
         return None
     places = np.arange(len(first))
-    if first.ids is None or second.ids is None:
-        ours, theirs = pd.Index(first.rows), pd.Index(second.rows)
-    else:
-        ours, theirs = pd.Index(list(first.ids)), pd.Index(list(second.ids))
-    if not ours.equals(theirs):
+    has_ids = first.ids is not None and second.ids is not None
+    if not (first.ids == second.ids if has_ids else np.array_equal(first.rows, second.rows)):
+        ours, theirs = (pd.Index(list(run.ids or ()) if has_ids else run.rows) for run in (first, second))
         if not (ours.is_unique and theirs.is_unique):
             return None
         places = ours.get_indexer(theirs).astype(np.int64)
