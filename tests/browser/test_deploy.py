@@ -18,7 +18,10 @@ def test_the_first_screen_shows_the_promise_and_its_cost(page, demo_url):
     deployment = deploy(partition(Project(shipped_demo()).evaluate("ps-softmax")))
     page.goto(f"{demo_url}/deploy?runs=ps-softmax")
     expect(page.get_by_text(deployment.promise)).to_be_in_viewport(ratio=1)
-    expect(page.locator(".js-plotly-plot .scatterlayer .js-line").first).to_be_in_viewport(ratio=1)
+    chart = page.locator(".js-plotly-plot").first
+    expect(chart.locator(".scatterlayer .js-line").first).to_be_in_viewport()
+    # The axis title is below every curve. An SVG path's own share in view is 1 only up to rounding.
+    expect(chart.get_by_text("Target share correct")).to_be_in_viewport()
 
 
 def test_an_exported_policy_answers_as_the_page_does(page, serve, settle, project, files, monkeypatch):
