@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.ladders import ladder, rung_at, threshold_within
 from hierviz.analysis.inspection.one_row import example_nodes
+from hierviz.analysis.inspection.recent import recent
 from hierviz.plots.inspection.looks import (
     ANSWER_RING,
     UNDIMMED,
@@ -32,7 +33,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
 
     A marker's shape and colour give its outcome. The threshold is a line, and a ring marks its answer.
     """
-    rungs, nodes = ladder(evaluation, example), example_nodes(evaluation, example)
+    rungs = ladder(evaluation, example)
     answer = None if threshold is None else rung_at(evaluation, example, threshold)
     most = float(evaluation.tree.information.max()) or 1.0
     stairs = {
@@ -43,7 +44,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    traces = [_dominated(nodes[~nodes["on_front"]], most), stairs]
+    traces = [_dominated(evaluation, example, most), stairs]
     traces += [_steps(str(outcome), part) for outcome, part in rungs.groupby("outcome", sort=False)]
     if answer is not None:
         at = {"x": [rungs["information"][answer]], "y": [rungs["high"][answer]]}
@@ -62,7 +63,10 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
     return finished(traces, layout, evaluation)
 
 
-def _dominated(nodes: pd.DataFrame, most: float) -> Trace:
+@recent(1)
+def _dominated(evaluation: Evaluation, example: int, most: float) -> Trace:
+    nodes = example_nodes(evaluation, example)
+    nodes = nodes[~nodes["on_front"]]
     # Of the many that fall on one spot, the most confident stands for all.
     spots = (nodes[["information", "confidence"]] * [_CELLS / most, _CELLS]).round()
     nodes = nodes[~spots.duplicated()]

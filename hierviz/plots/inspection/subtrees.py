@@ -134,6 +134,7 @@ def _axis(title: str, headings: list[Heading]) -> Trace:
         "ticktext": [as_text(heading.title, 28) for heading in headings],
         "range": [-0.5, len(headings) - 0.5],
         "automargin": True,
+        "ticklabeloverflow": "allow",
         "fixedrange": True,
         "showgrid": False,
         "zeroline": False,

@@ -70,7 +70,7 @@ def _show_heading(listing: Listing, example: int) -> None:
     )
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         if "image" in row and run.source.split.images is not None:
-            st.image(image_of(run, row["image"], 480), width=160)
+            st.image(image_of(run, row["image"], 480), width=120)
         elif "image" in row:
             st.page_link(page_named("Data"), label="Name the folder of images", icon=":material/image:")
         st.html(

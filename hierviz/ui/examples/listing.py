@@ -116,7 +116,7 @@ def show_listing(listing: Listing, example: int | None) -> None:
             "examples",
             lambda row: listing.open(start + row),
             current=place - start if place is not None and 0 <= place - start < PAGE_ROWS else None,
-            **({"rows_on_show": 4, "row_height": 56} if has_images else {"rows_on_show": 5}),
+            **({"rows_on_show": 3, "row_height": 52} if has_images else {"rows_on_show": 5}),
         )
     else:
         st.info("No example meets these conditions. Clear the filters, or move the threshold.")

@@ -84,13 +84,17 @@ def show_rows(
 ) -> None:
     """These columns of a table. A click anywhere in a row calls back with its position."""
     # A selection is a position, so other rows need another widget.
-    key = f"{name} {hashlib.sha256(repr(table.index.tolist()).encode()).hexdigest()}"
+    resets = st.session_state.get(f"{name} resets", 0)
+    key = f"{name} {resets} {hashlib.sha256(repr(table.index.tolist()).encode()).hexdigest()}"
 
     def clicked() -> None:
         selection = st.session_state[key]["selection"]
-        rows = [row for row, _ in selection.get("cells", [])] or selection.get("rows", [])
+        rows = {*(row for row, _ in selection.get("cells", [])), *selection.get("rows", [])} - {current}
         if rows and on_click:
-            on_click(rows[0])
+            on_click(rows.pop())
+        else:
+            # The browser ignores a selection that it has been sent before, and would keep this idle one.
+            st.session_state[f"{name} resets"] = resets + 1
 
     st.session_state[key] = {
         "selection": {"rows": [] if current is None else [current], "columns": [], "cells": []}
