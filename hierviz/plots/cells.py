@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from hierviz.analysis.comparison import Comparison
 from hierviz.analysis.comparison.tables import Cells
-from hierviz.analysis.comparison.weighted import figures_for
 
 _STYLE = """<style>
 .cells { overflow-x: auto }
@@ -23,13 +21,13 @@ _STYLE = """<style>
 _LOOKS = {1: ' class="good"', -1: ' class="bad"', 0: ""}
 
 
-def cells_html(comparison: Comparison, cells: Cells) -> str:
+def cells_html(cells: Cells) -> str:
     """Each heading explains itself to the pointer. A spread or an interval goes below its number."""
     headings = "".join(
-        f'<th scope="col" title="{escape(figure.help)}">{escape(figure.title)}</th>'
-        for figure in figures_for(comparison.levels).values()
+        f'<th scope="col" title="{escape(words)}">{escape(title)}</th>'
+        for title, words in zip(cells.text.columns, cells.explanations, strict=True)
     )
-    head = f'<thead><tr><th scope="col">Run</th>{headings}</tr></thead>'
+    head = f'<thead><tr><th scope="col">{escape(str(cells.text.index.name))}</th>{headings}</tr></thead>'
     return f'{_STYLE}<div class="cells"><table>{head}<tbody>{"".join(_rows(cells))}</tbody></table></div>'
 
 

@@ -71,8 +71,8 @@ class Report:
                 ],
                 names={title: group_title(title, seeds) for title, seeds in comparison.runs.items()},
                 tables={
-                    "figures": cells_html(comparison, figure_cells(comparison)),
-                    "differences": cells_html(comparison, difference_cells(comparison, differences)),
+                    "figures": cells_html(figure_cells(comparison)),
+                    "differences": cells_html(difference_cells(comparison, differences)),
                 },
                 curves_note=curves_note(comparison),
                 table_note=TABLE_NOTE,

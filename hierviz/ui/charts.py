@@ -17,6 +17,15 @@ def show_figure(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
     st.plotly_chart(figure, key=key, alt=alt, config=config, **options)
 
 
+def show_panels(figure: go.Figure, key: str, alt: str) -> None:
+    """For panels side by side, which scroll on a narrow screen rather than run into each other."""
+    frame = f".st-key-{key}-frame"
+    rules = f"{frame} {{ overflow: auto hidden }} {frame} > div {{ min-width: 760px }}"
+    st.html(f"<style>@media (max-width: 1100px) {{ {rules} }}</style>")
+    with st.container(key=f"{key}-frame"):
+        show_figure(figure, key, alt)
+
+
 def choose_image_format() -> None:
     choices.select(
         "Save figures as",

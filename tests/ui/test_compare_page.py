@@ -127,10 +127,10 @@ def test_a_rule_that_cannot_be_served_is_disabled_with_the_reason(
     assert "Not for Top 3." in messages(app.caption)
     labelled(app.checkbox, "Plurality").uncheck().run()
     assert app.query_params["rule.plurality"] in ("off", ["off"])
-    points = app.dataframe[0].value.set_index(["Rule", "Run"])
-    assert "Plurality" not in points.index
-    assert points.loc["Minimum risk"].index.tolist() == ["Logits"]
-    assert points.loc[("Majority", "Logits"), "f1"] == project.evaluate("logits").at(0.5)["f1"]
+    whole, top_k = tables(app)
+    assert list(top_k) == ["Leaf", "Majority", "Expected information", "Top-down"]
+    assert list(whole) == [*top_k, "Minimum risk"]
+    assert whole["Majority"]["F1"] == f"{100 * project.evaluate('logits').at(0.5)['f1']:.1f}"
 
 
 def test_splits_stand_side_by_side(open_page, rivals, files, messages):

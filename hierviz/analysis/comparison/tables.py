@@ -1,5 +1,6 @@
 """A comparison as tables for people, papers and other programs."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import isnan
 
@@ -7,13 +8,16 @@ import pandas as pd
 
 from hierviz.analysis.comparison.comparisons import Comparison, Runs, as_groups, group_title
 from hierviz.analysis.comparison.differences import Differences
+from hierviz.analysis.comparison.rules import RULES, obstacle_to, rule_curve
 from hierviz.analysis.comparison.weighted import AREAS, LOWER_IS_BETTER, figures_for
+from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.wording import marked
 from hierviz.core.metrics import METRICS
 from hierviz.errors import choose
 from hierviz.io.export import csv_bytes, latex_table, markdown_table
 
 _WRITERS = {"csv": None, "markdown": markdown_table, "latex": latex_table}
+_IN_EDGES = ("mistake_severity", "distance")
 
 TABLE_NOTE = (
     "In percent, but for mistake severity. The best of each column is bold. "
@@ -24,9 +28,11 @@ TABLE_NOTE = (
 @dataclass(frozen=True, eq=False)
 class Cells:
     text: pd.DataFrame
-    """Percentages, but for mistake severity, which is in edges."""
+    """Percentages, but for mistake severity and distance, which are in edges."""
     marks: pd.DataFrame
     """1 where a cell stands out as good, −1 as bad, and else 0."""
+    explanations: list[str]
+    """A line on each column."""
 
 
 def figure_cells(comparison: Comparison) -> Cells:
@@ -79,14 +85,31 @@ def _cells(
     comparison: Comparison, titles: list[str], texts: list[list[str]], flags: list[list[int]]
 ) -> Cells:
     index = pd.Index([group_title(title, comparison.runs[title]) for title in titles], name="Run")
-    columns = [figure.title for figure in figures_for(comparison.levels).values()]
-    return Cells(pd.DataFrame(texts, index, columns), pd.DataFrame(flags, index, columns))
+    figures = figures_for(comparison.levels).values()
+    columns, lines = [figure.title for figure in figures], [figure.help for figure in figures]
+    return Cells(pd.DataFrame(texts, index, columns), pd.DataFrame(flags, index, columns), lines)
+
+
+def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
+    """A row for each of these rules that gives one point, if the run can serve it."""
+    points = [
+        RULES[name] for name in rules if not (RULES[name].parameter or obstacle_to(evaluation, RULES[name]))
+    ]
+    metrics = [METRICS[name] for name in ("correct", "recall", "precision", "f1", "distance")]
+    rows = [
+        [_number(m.name, rule_curve(evaluation, rule.name, m.name, m.name)[m.name].item()) for m in metrics]
+        for rule in points
+    ]
+    text = pd.DataFrame(
+        rows, pd.Index([rule.title for rule in points], name="Rule"), [m.title for m in metrics]
+    )
+    return Cells(text, pd.DataFrame(0, text.index, text.columns), [metric.help for metric in metrics])
 
 
 def _number(figure: str, value: float, sign: str = "") -> str:
     if isnan(value):
         return "n/a"
-    text = f"{value:{sign}.2f}" if figure == "mistake_severity" else f"{100 * value:{sign}.1f}"
+    text = f"{value:{sign}.2f}" if figure in _IN_EDGES else f"{100 * value:{sign}.1f}"
     return text.replace("-", "−")
 
 

@@ -17,7 +17,7 @@ from hierviz.core.metrics import METRICS
 from hierviz.plots.cells import cells_html
 from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import show_panels
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
@@ -32,14 +32,17 @@ def show_results(selection: Selection, contest: Contest, multiples_of: str | Non
     comparison = contest.comparison
     measure(comparison)
     figure = plot_comparison(comparison, multiples_of, multiples=bool(multiples_of), colours=contest.colours)
-    show_figure(figure, "comparison", "Each run's curve against recall. The table below has their figures.")
-    st.caption(curves_note(comparison) + " The baseline is in grey." * bool(multiples_of))
+    show_panels(figure, "comparison", "Each run's curve against recall. The table below has their figures.")
+    st.caption(
+        curves_note(comparison)
+        + " The baseline is in grey." * bool(multiples_of and len(comparison.runs) > 1)
+    )
     with st.container():
         selection.show_warnings()
         show_warnings(contest.warnings)
 
     st.subheader("Results", anchor=False)
-    st.html(cells_html(comparison, figure_cells(comparison)))
+    st.html(cells_html(figure_cells(comparison)))
     explain_table(comparison)
 
     st.subheader("Differences from the baseline", anchor=False)
@@ -73,10 +76,10 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
     show_warnings(f"{title} {UNPAIRED}." for title in differences.unpaired)
     if not differences.titles:
         return
-    st.html(cells_html(comparison, difference_cells(comparison, differences)))
+    st.html(cells_html(difference_cells(comparison, differences)))
     st.caption(plain(differences_note(comparison, differences)))
     figure = plot_differences(comparison, differences, colours=contest.colours)
-    show_figure(
+    show_panels(
         figure, "differences", "Each run minus the baseline, along recall. The words below describe it."
     )
     y = choices.select("In words, at equal recall", "compare.words", VERTICAL_AXES, width=200)

@@ -1,19 +1,16 @@
 """The same models under other rules of inference."""
 
-import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.comparison import rule_curve
 from hierviz.analysis.comparison.rules import RULES, apply_rule, obstacle_to
+from hierviz.analysis.comparison.tables import rule_cells
 from hierviz.analysis.wording import marked
-from hierviz.core.metrics import METRICS
+from hierviz.plots.cells import cells_html
 from hierviz.plots.comparisons import plot_rules
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.selection import Selection, ShownRun
-
-_TABLED = ("correct", "recall", "precision", "f1", "distance")
 
 
 def choose_runs(selection: Selection) -> list[ShownRun]:
@@ -41,22 +38,11 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
         figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
         show_figure(figure, "rules", "A curve or a point for each rule. The table below has the points.")
 
-    rows = [
-        {"Run": marked(run.title, run.evaluation), "Rule": rule.title}
-        | {name: rule_curve(run.evaluation, rule.name, name, name)[name].item() for name in _TABLED}
-        for run, rule in served
-        if rule.parameter is None
-    ]
-    columns = {
-        name: st.column_config.NumberColumn(
-            METRICS[name].title,
-            help=METRICS[name].help,
-            format="percent" if METRICS[name].is_fraction else "%.2f",
-        )
-        for name in _TABLED
-    }
-    if rows:
-        st.dataframe(pd.DataFrame(rows), hide_index=True, height="content", column_config=columns)
+    for run in runs:
+        if len((cells := rule_cells(run.evaluation, rules)).text):
+            st.subheader(plain(marked(run.title, run.evaluation)), anchor=False)
+            st.html(cells_html(cells))
+            st.caption("In percent, but for distance.")
 
 
 def _is_chosen(name: str, runs: list[ShownRun]) -> bool:

@@ -12,7 +12,7 @@ from hierviz.plots.comparisons import curves_note, plot_splits
 from hierviz.project.comparing import runs_on
 from hierviz.project.manifest import distinct_titles
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import show_panels
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
 from hierviz.ui.messages import plain, show_warnings, showing_errors
@@ -44,14 +44,14 @@ def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], 
 
     for comparison in comparisons.values():
         measure(comparison)
-    show_figure(
+    show_panels(
         plot_splits(comparisons, y, colours=contest.colours), "splits", "The runs' curves on each split."
     )
     st.caption(curves_note(contest.comparison))
     show_warnings(contest.warnings)
     for title, comparison in comparisons.items():
         st.subheader(plain(title), anchor=False)
-        st.html(cells_html(comparison, figure_cells(comparison)))
+        st.html(cells_html(figure_cells(comparison)))
         if missing := [name for name in contest.groups if name not in comparison.runs]:
             st.caption(plain(f"No result on this split: {', '.join(missing)}."))
         warnings = {
