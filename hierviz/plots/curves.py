@@ -44,6 +44,7 @@ def plot_curves(
         threshold = checked_threshold(threshold, "threshold")
     names, cells = as_distinct_texts(evaluations), cells_for(len(evaluations))
     traces: list[Trace] = []
+    on_top: list[Trace] = []
     for position, (title, evaluation) in enumerate(evaluations.items()):
         colour = (colours or {}).get(title, colour_at(position))
         drawing = _Drawing(position, marked(names[title], evaluation), colour, x, y)
@@ -51,7 +52,8 @@ def plot_curves(
         marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
         if threshold is not None and threshold >= evaluation.min_threshold:
             marks.append((_CHOSEN, point_at(evaluation, x, y, threshold), threshold))
-        traces += [*drawing.lines(shape), drawing.handles(shape), drawing.marks(marks)]
+        traces += [*drawing.lines(shape), drawing.handles(shape)]
+        on_top.append(drawing.marks(marks))
 
     for key in [_CHOSEN] * (threshold is not None) + [_MAJORITY] + [_LEAF] * (THRESHOLD not in (x, y)):
         marker = {
@@ -70,7 +72,7 @@ def plot_curves(
                 "legend": "legend2",
             }
         )
-    return figure_of(traces, _layout(x, y))
+    return figure_of(traces + on_top, _layout(x, y))
 
 
 def check_titled(evaluations: object) -> None:

@@ -40,6 +40,8 @@ def show_dashboard() -> None:
     st.logo(_SVG.format(72, _CURVE + _NAME))
     # The usual margin would push the chart off a laptop's first screen.
     st.html("<style>[data-testid=stMainBlockContainer] { padding: 3.75rem 2rem 3rem }</style>")
+    # A table's own download leaves a name like =1+1 for a spreadsheet to run. Our exports don't.
+    st.html('<style>[data-testid=stElementToolbar] [aria-label="Download as CSV"] { display: none }</style>')
     page = st.navigation([page_named(title) for title in _PAGES])
     with showing_errors():
         if not is_signed_in():

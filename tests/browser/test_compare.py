@@ -79,6 +79,12 @@ def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, ri
     _, content = downloaded(page, page.get_by_role("button", name="Report as HTML"))
     assert b'"row">&lt;b&gt;x</th>' in content
 
+    # Streamlit's own download would not keep them as text.
+    page.get_by_role("link", name="Curves").click()
+    page.get_by_test_id("stDataFrame").first.hover()
+    expect(page.get_by_role("button", name="Search").first).to_be_visible()
+    expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
+
 
 def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, tmp_path):
     # In the server, resampling waits for a file to appear.
