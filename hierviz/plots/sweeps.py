@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _ROW_PIXELS, _GAP_PIXELS = 250, 95
 # Viridis, without the ends that vanish on a dark or a light page.
-_SHADES = 0.22, 0.92
+_SHADES = 0.28, 0.88
 _LOG_RATIO = 30
 
 
@@ -35,7 +35,7 @@ def plot_sweeps(sweeps: Sequence["Sweep"]) -> go.Figure:
         len(sweeps),
         2,
         column_widths=[0.6, 0.4],
-        horizontal_spacing=0.12,
+        horizontal_spacing=0.05,
         vertical_spacing=_GAP_PIXELS / height,
         subplot_titles=headings,
     )
@@ -60,9 +60,10 @@ def _draw(figure: go.Figure, row: int, sweep: "Sweep") -> None:
     shades = sample_colorscale("Viridis", np.interp(places, places[[0, -1]], _SHADES).tolist())
     colours = dict(zip(values, shades, strict=True))
 
-    legend = f"legend{row}" if row > 1 else "legend"
-    top = figure.get_subplot(row, 1).yaxis.domain[1]
-    figure.update_layout({legend: {"y": top, "yanchor": "top", "tracegroupgap": 0, "title": {"text": name}}})
+    # Curves leave the lower left corner free.
+    legend, bottom = f"legend{row + 1}", figure.get_subplot(row, 1).yaxis.domain[0]
+    place = {"x": 0.005, "y": bottom, "yanchor": "bottom", "bgcolor": "rgba(0,0,0,0)"}
+    figure.update_layout({legend: place | {"tracegroupgap": 0, "title": {"text": name}}})
     figure.add_scatter(
         x=values,
         y=means,
@@ -106,7 +107,7 @@ def _draw(figure: go.Figure, row: int, sweep: "Sweep") -> None:
     figure.update_yaxes(axis_for("correct"), row=row, col=1)
     ticks = {"type": "log", "tickvals": values, "tickformat": "~g"} if is_log else {}
     figure.update_xaxes(axis_for("recall") | {"title": name, "tickformat": ""} | ticks, row=row, col=2)
-    figure.update_yaxes(axis_for("correct") | {"title": "AC"}, row=row, col=2)
+    figure.update_yaxes(axis_for("correct") | {"title": "AC", "side": "right"}, row=row, col=2)
 
 
 def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str] | None = None) -> go.Figure:

@@ -15,7 +15,7 @@ def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, serv
 
     expect(page.get_by_text("Head 2 of 2")).to_be_in_viewport()
     expect(page.locator(".js-plotly-plot .legend")).to_contain_text("(in training)")
-    page.get_by_role("button", name="Stop").click()
+    page.get_by_role("button", name="Stop training").click()
     expect(page.get_by_text("Stopped after 1 of 2. Added 1 head")).to_be_visible()
     page.get_by_role("button", name="See their curves").click()
     expect(page.get_by_text("of answers are correct")).to_have_count(1)

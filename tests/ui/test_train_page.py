@@ -61,7 +61,7 @@ def test_training_shows_progress_and_stops(open_page, with_features, labelled, m
         labelled(app.button, "Train 1 head").click().run()
         assert "Head 1 of 1" in app.get("progress")[0].proto.text
         assert labelled(app.button, "Train 1 head").disabled
-        labelled(app.button, "Stop").click().run()
+        labelled(app.button, "Stop training").click().run()
         assert "Stopped after 0 of 1" in messages(finished(app, with_features).info)
     finally:
         latest_job(with_features.folder).stop()

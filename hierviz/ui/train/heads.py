@@ -7,7 +7,7 @@ from hierviz.losses import LOSSES
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
-from hierviz.project.manifest import Manifest
+from hierviz.project.manifest import Manifest, read_manifest
 from hierviz.training import Recipe
 from hierviz.training.examples import is_called_training, trainable_splits
 from hierviz.training.jobs import latest_job
@@ -53,6 +53,8 @@ def show_heads(folder: Folder, manifest: Manifest) -> None:
             )
         else:
             progress.show_outcome(job)
+            # The last head may have come since the page began.
+            manifest = read_manifest(folder.path)
             losses = {run.name: run.losses for run in job.status.finished if run.name in manifest.runs}
         if losses:
             progress.show_losses(manifest, losses)

@@ -35,7 +35,7 @@ def watch(folder: Folder, job: Job, heads_shown: int | None = None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         share = (done + (step.done / step.total if step else 0)) / len(job.recipes)
         st.progress(share, plain(f"Head {min(done + 1, len(job.recipes))} of {len(job.recipes)}: {title}"))
-        st.button("Stop", on_click=job.stop, icon=":material/stop:", help="The finished heads stay.")
+        st.button("Stop training", on_click=job.stop, icon=":material/stop:", help="The finished heads stay.")
     if heads_shown is None:
         losses = {run.name: run.losses for run in status.finished}
         show_losses(

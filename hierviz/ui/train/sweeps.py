@@ -5,7 +5,7 @@ import streamlit as st
 from hierviz.analysis.evaluation import SUMMARY_FIGURES
 from hierviz.plots.sweeps import plot_sweeps
 from hierviz.project.folder import Folder
-from hierviz.project.manifest import Manifest
+from hierviz.project.manifest import Manifest, read_manifest
 from hierviz.project.project import Project
 from hierviz.training import paper_recipes
 from hierviz.training.examples import trainable_splits
@@ -46,6 +46,8 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
         elif job is not None and (job.warnings or len(job.status.finished) < len(job.recipes)):
             progress.show_outcome(job)
 
+    # A head may have come since the page began.
+    manifest = read_manifest(folder.path)
     found = {split: families(manifest, split) for split in judging_splits(manifest)}
     splits = {split: manifest.splits[split].title for split in found if found[split]}
     if not splits:
