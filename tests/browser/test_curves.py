@@ -35,13 +35,14 @@ def test_clicks_and_the_slider_set_the_threshold(page, demo_url, settle):
     evaluation = Project(shipped_demo()).evaluate("conditional-softmax")
     page.goto(f"{demo_url}/?runs=conditional-softmax")
     page.wait_for_selector(".js-line")
-    for aim in (0.6, 0.3):
+    for aim, digits in ((0.6, "59|6"), (0.3, "29|3")):
         settle()
         before, means = page.url, evaluation.at(aim)
         x, y = page.evaluate(PIXEL_OF, [means["recall"], means["correct"]])
         page.mouse.move(x, y, steps=3)
+        # On its way the pointer may cross the curve, and a click goes to the last point that was hovered.
         expect(page.locator(".hoverlayer")).to_contain_text(
-            re.compile(r"Threshold: 0\.\d+Recall: .*Correct: ")
+            re.compile(rf"Threshold: 0\.({digits})\d*Recall: .*Correct: ")
         )
         page.mouse.click(x, y)
         expect(page).not_to_have_url(before)
