@@ -97,11 +97,21 @@ class Training:
     def _seeds_of(self, manifest: Manifest, recipe: Recipe) -> dict[str, History]:
         """The runs that differ from this recipe's in the seed at most."""
         setting = recipe.loss, recipe.hyperparameters, recipe.kind.parametrisation, 1
+        judged_on = {name for name, split in manifest.splits.items() if split.features} - {self.split}
+        # As in a written demo, a head may have been replaced with its scores.
+        known = histories(self._folder, manifest) | {
+            name: History(self.examples.digest, ())
+            for name, run in manifest.runs.items()
+            if run.head is None
+            and run.trained_on == self.split
+            and judged_on
+            and judged_on <= set(run.scores)
+        }
         return {
-            name: history
-            for name, history in histories(self._folder, manifest).items()
-            if history.examples_digest == self.examples.digest
-            and (run := manifest.runs[name])
+            name: known[name]
+            for name, run in manifest.runs.items()
+            if name in known
+            and known[name].examples_digest == self.examples.digest
             and (run.loss, run.hyperparameters, run.parametrisation, run.temperature) == setting
         }
 

@@ -8,6 +8,7 @@ from safetensors.torch import load_file
 from hierviz import InputError, InputWarning, Project
 from hierviz.core.devices import available_devices
 from hierviz.losses import LOSSES
+from hierviz.project.demo import write_demo
 from hierviz.project.locations import shipped_demo
 from hierviz.project.manifest import read_manifest
 from hierviz.project.project import folder_of
@@ -194,3 +195,12 @@ def test_the_demo_has_every_loss_as_it_would_be_trained_today():
     head = fit_head(examples, starting_recipe(manifest.runs, "flat_softmax"), "cpu")
     shipped = load_file(demo.folder / manifest.runs["flat-softmax"].head)
     torch.testing.assert_close(shipped["weight"].float(), head.weight, atol=2e-3, rtol=0)
+
+
+def test_a_written_demo_is_not_trained_again_though_two_runs_are_plain_scores(tmp_path):
+    write_demo(tmp_path)
+    demo = Project(tmp_path)
+    runs = train(demo, [starting_recipe(runs_of(demo), loss) for loss in LOSSES])
+    assert [(run.name, run.is_new) for run in runs] == [
+        (name, False) for name in Project(shipped_demo()).runs
+    ]
