@@ -23,6 +23,7 @@ from hierviz.plots.style import NEUTRAL, as_distinct_texts
 
 Colours = Mapping[str, str] | None
 
+_MOST_FINE_BANDS = 32
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _SYMBOLS = ("square", "diamond-open", "circle-open", "star", "triangle-down", "x")
 
@@ -122,9 +123,11 @@ def plot_differences(
     ys = [y] if y else list(AREAS)
     names = _names(comparison)
     panels = Panels([f"Minus {names[differences.baseline]}"] * len(ys), "recall", ys, names, colours)
+    stride = 1 + len(ys) * len(differences.titles) // _MOST_FINE_BANDS
     for panel, metric in enumerate(ys):
         for title in differences.titles:
-            recall, gap, low, high = differences.along_recall(title, metric).to_numpy().T
+            # Counted from the end, which must stay where it is.
+            recall, gap, low, high = differences.along_recall(title, metric).to_numpy()[::-stride][::-1].T
             panels.band(panel, title, recall, low, high)
             panels.line(panel, title, names[title], np.column_stack([recall, gap]), note="Minus the baseline")
     for axis, metric in zip(panels.figure.select_yaxes(), ys, strict=True):

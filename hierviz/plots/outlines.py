@@ -9,7 +9,7 @@ from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import Curve
 
 # A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
-_LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 15_000
+_LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 13_500
 _CELLS_TO_A_HANDLE = 10
 
 Point = tuple[float, float]

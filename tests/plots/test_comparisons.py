@@ -155,6 +155,16 @@ def test_forty_large_runs_stay_under_a_megabyte(animals):
         assert len(figure.to_json()) < 700_000
 
 
+def test_forty_runs_leave_room_for_their_differences_on_the_same_page(comparison):
+    many = Comparison(
+        {"one": comparison.runs["one"]} | dict.fromkeys(map(str, range(39)), comparison.runs["two"])
+    )
+    differences = many.differences(resamples=20)
+    figure = plot_differences(many, differences)
+    assert len(figure.to_json()) < 250_000
+    assert drawn(figure, "7")[0].x[-1] == pytest.approx(differences.along_recall("7")["recall"].max())
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
