@@ -4,6 +4,7 @@ import streamlit as st
 
 from hierviz.project.manifest import read_manifest
 from hierviz.ui import choices
+from hierviz.ui.devices import choose_device
 from hierviz.ui.messages import show_notice, showing_errors
 from hierviz.ui.shell import current_project
 from hierviz.ui.train import features, heads, sweeps
@@ -12,6 +13,8 @@ from hierviz.ui.train.views import VIEW, VIEWS
 folder = current_project()
 manifest = read_manifest(folder.path)
 show_notice()
+with st.sidebar:
+    choose_device()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = choices.buttons("View", VIEW, VIEWS)

@@ -9,7 +9,7 @@ _DEVICE = "device"
 def choose_device() -> None:
     titles = device_titles()
     alone = len(titles) == 1
-    about = "Torch finds no GPU on this machine." if alone else "Where scores are turned into curves."
+    about = "Torch finds no GPU on this machine." if alone else "Where runs are evaluated, and heads trained."
     choices.select("Device", _DEVICE, titles, disabled=alone, help=about)
 
 

@@ -26,6 +26,8 @@ _MOST_HELD_CELLS = 2**26
 def why_no_temperature(evaluation: Evaluation) -> str | None:
     if evaluation.parametrisation == NodeProbabilities.name:
         return "Node probabilities are finished confidences, with no logits for a temperature to divide."
+    if not model_of(evaluation).has_scores:
+        return "A temperature needs the scores, and this run has only its fronts."
     if model_of(evaluation).inputs().columns.top_k:
         return "Top-k output lacks the other classes' scores, which a temperature needs."
     return None

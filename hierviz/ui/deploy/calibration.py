@@ -83,6 +83,9 @@ def _show_predicted_node(
 def _show_depths(states: dict[str, Evaluation]) -> None:
     names = dict(zip(("after", "before"), reversed(states), strict=False))
     evaluation = states[names[choices.select("**By depth**", "deploy.depths", names)]]
+    if not model_of(evaluation).has_scores:
+        st.caption("This needs the scores, and the run has only its fronts.")
+        return
     with progress_bar("Reading the scores again") as progress:
         diagrams = _by_depth.get(evaluation, lambda: reliability_by_depth(evaluation, progress=progress))
     show_figure(plot_reliability(diagrams), "depths", "A reliability diagram for each depth.", height=_HEIGHT)

@@ -23,6 +23,9 @@ _exports: Memo[tuple[str, Policy, list[str]]] = Memo(4)
 
 def show_export(plan: Plan, deployment: Deployment) -> None:
     st.subheader("Policy", anchor=False)
+    if plan.run.source.is_saved:
+        st.info("A policy is checked against the scores, and this run has only its fronts. Add its scores.")
+        return
     source = {"run": plan.run.title, "split": plan.selection.split}
     source |= {"held_out": plan.report_on} if plan.report_on else {}
 

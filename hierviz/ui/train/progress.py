@@ -11,6 +11,7 @@ from hierviz.training import Recipe
 from hierviz.training.jobs import Job, latest_job, start_job
 from hierviz.training.runs import Training
 from hierviz.ui.charts import show_figure
+from hierviz.ui.devices import chosen_device
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 
 
@@ -20,7 +21,7 @@ def is_training(folder: Folder) -> bool:
 
 def start(folder: Folder, recipes: list[Recipe], split: str | None) -> None:
     with st.spinner("Reading the features"):
-        start_job(folder.path, Training(folder, recipes, split))
+        start_job(folder.path, Training(folder, recipes, split, chosen_device()))
 
 
 @st.fragment(run_every=1)

@@ -13,6 +13,7 @@ from hierviz.training.jobs import latest_job
 from hierviz.training.sweeps import evaluated, families, judging_splits
 from hierviz.ui import choices
 from hierviz.ui.charts import choose_image_format, show_figure
+from hierviz.ui.devices import chosen_device
 from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
@@ -61,7 +62,7 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
         choose_image_format()
     with progress_bar("Evaluating runs") as advance:
         chosen = (family for family in found[split] if family.title in shown)
-        sweeps, warnings = evaluated(folder, manifest, split, chosen, progress=advance)
+        sweeps, warnings = evaluated(folder, manifest, split, chosen, chosen_device(), advance)
     show_warnings(warnings)
     if not sweeps:
         st.info("Choose one or more sweeps in the sidebar.")

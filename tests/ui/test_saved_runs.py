@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+import hierviz
+
+
+@pytest.fixture
+def saved(project, files):
+    accumulator = hierviz.Accumulator(
+        project.tree, parametrisation="flat_softmax", classes=files / "classes.txt"
+    )
+    accumulator.update(np.load(files / "logits.npy") / 2, files / "labels.csv")
+    accumulator.compute().save(files / "halved.hierviz")
+    return files / "halved.hierviz"
+
+
+def test_one_is_added_on_the_data_page(open_page, project, saved, labelled):
+    app = open_page("data")
+    app.session_state["kind of input"] = "Saved runs"
+    app.session_state["saved runs way"] = "Path"
+    app.run().text_input(key="saved runs path").set_value(str(saved)).run()
+    labelled(app.button, "Add 1 run").click().run()
+    assert (list(app.exception), list(app.error)) == ([], [])
+    assert project.evaluate("halved").summary() == hierviz.load_evaluation(saved).summary()
+
+
+@pytest.mark.parametrize(
+    ("page", "query"),
+    [(page, {}) for page in ("curves", "examples", "hierarchy", "deploy", "data")]
+    + [("compare", {"compare": view}) for view in ("overlaid", "rules")],
+)
+def test_every_page_shows_one_without_an_error(open_page, project, saved, messages, page, query):
+    project.add_evaluations(saved)
+    app = open_page(page, runs="halved", run="halved", **query)
+    assert messages(app.error) == ""
+    assert app.get("plotly_chart") or page == "data"
+
+
+def test_the_device_is_shown_and_chosen(open_page, labelled, monkeypatch, messages):
+    monkeypatch.setattr("hierviz.ui.devices.device_titles", lambda: {"cpu": "CPU", "cuda:99": "GPU 99"})
+    app = open_page()
+    assert labelled(app.selectbox, "Device").options == ["CPU", "GPU 99"]
+    labelled(app.selectbox, "Device").set_value("cuda:99").run()
+    assert "'cuda:99' is not available" in messages(app.error)
