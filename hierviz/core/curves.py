@@ -30,8 +30,8 @@ class Sweep:
     def __init__(self, fronts: Fronts) -> None:
         self._roots = fronts.offsets[:-1]
         steps = fronts.nodes.nonzero()[:, 0]
-        scores, order = fronts.confidences[steps].sort(descending=True, stable=True)
-        self._steps = steps[order]
+        scores, order = _descending(fronts.confidences.index_select(0, steps))
+        self._steps = steps.index_select(0, order)
         # Steps with equal scores are taken together: no threshold separates them.
         scores, counts = torch.unique_consecutive(scores, return_counts=True)
         self._last_steps = counts.cumsum(0) - 1
@@ -51,17 +51,23 @@ class Sweep:
 
     def means(self, values: Tensor) -> Tensor:
         """A metric's mean at every point, from its float64 value at every entry of the fronts."""
-        changes = (values[self._steps] - values[self._steps - 1]).cumsum(0)[self._last_steps]
+        changes = values.diff().index_select(0, self._steps - 1).cumsum(0).index_select(0, self._last_steps)
         return (values[self._roots].sum() + torch.cat([changes.new_zeros(1), changes])) / len(self._roots)
+
+
+def _descending(fractions: Tensor) -> tuple[Tensor, Tensor]:
+    """A stable sort. Read as integers, positive floats keep their order, and torch sorts those by radix."""
+    keys, order = fractions.abs().view(torch.int64).neg().sort(stable=True)
+    return keys.neg_().view(torch.float64), order
 
 
 def envelope_area(recall: Tensor, y: Tensor) -> float:
     """The area, from 0 to the highest recall, under the highest y among points with at least that recall."""
-    recall, order = recall.sort(descending=True)
+    recall, order = _descending(recall)
     widths = -recall.diff(append=recall.new_zeros(1))
-    return float((widths * y[order].cummax(0).values).sum())
+    return float((widths * y.index_select(0, order).cummax(0).values).sum())
 
 
 def highest_recall(recall: Tensor, correct: Tensor, level: float) -> float:
     """Among the points that are at least this correct. The first point, all at the root, always is."""
-    return float(recall[correct >= level].max())
+    return float(recall.where(correct >= level, 0).max())

@@ -17,8 +17,8 @@ from hierviz.core.arrays import Flags, Indices
 from hierviz.core.devices import resolve_device, working_dtype
 from hierviz.core.fronts import Fronts, checked_threshold, offsets_of
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.maxima import GroupMax
 from hierviz.core.parametrisations import Parametrisation
-from hierviz.core.reductions import GroupMax
 from hierviz.core.score_checks import row_error, unusable_rows
 from hierviz.core.transfers import on_device
 from hierviz.core.workers import side_by_side
@@ -28,7 +28,7 @@ Progress = Callable[[int, int], None]
 """Called with the number of examples done, and their total."""
 
 # Nodes × examples in a batch: what stays in a CPU's cache, and what keeps a GPU busy.
-_CPU_BATCH_CELLS = 2**20
+_CPU_BATCH_CELLS = 2**21
 _GPU_BATCH_CELLS = 2**25
 # Scores are read, and the device is waited for, once in a chunk of batches.
 _BATCHES_IN_A_CHUNK = 4
@@ -91,8 +91,9 @@ class Engine:
     def _set_sizes(self, batch_size: int | None) -> None:
         cells = max(len(self._tree), len(self._parametrisation.columns.nodes))
         if batch_size is None:
-            # Whole vector registers.
-            batch_size = max(_batch_cells(self._device) // cells // 16, 1) * 16
+            fitting = _batch_cells(self._device) // cells
+            # Torch's maxima down a table are vectorised 32 columns at a time, so fewer are a last resort.
+            batch_size = fitting // 32 * 32 or min(max(4 * fitting, 1), 32)
         elif not isinstance(batch_size, int | np.integer) or batch_size < 1:
             raise InputError(f"The batch size is {quoted(batch_size)}. Use a whole number, 1 or more.")
         self._batch_size = int(batch_size)
@@ -194,11 +195,14 @@ class Engine:
         pad = torch.nn.functional.pad
         best = confidences[:, : self._group_count]
         to_beat = pad(best[:, :-1], (1, 0), value=self._min_threshold).cummax(1).values
-        kept = pad(best > to_beat, (0, 1), value=True).flip(1)
+        kept = pad(best > to_beat, (0, 1), value=True)
+        # Each front runs from the root, which stands in one more column, back to the first group.
+        rows, columns = kept.flip(1).nonzero(as_tuple=True)
+        is_root, groups = columns == 0, self._group_count - columns.clamp(min=1)
         return Fronts(
             offsets=offsets_of(kept.sum(1)).cpu(),
-            nodes=pad(nodes[:, : self._group_count], (0, 1), value=0).flip(1)[kept].cpu(),
-            confidences=pad(best, (0, 1), value=1).flip(1)[kept].cpu(),
+            nodes=nodes[rows, groups].masked_fill_(is_root, 0).cpu(),
+            confidences=best[rows, groups].masked_fill_(is_root, 1).cpu(),
             leaves=nodes[:, self._leaf_group].to("cpu", copy=True),
             leaf_confidences=confidences[:, self._leaf_group].to("cpu", copy=True),
             min_threshold=self._min_threshold,

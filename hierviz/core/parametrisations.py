@@ -14,7 +14,7 @@ from hierviz.core.arrays import Indices
 from hierviz.core.columns import Columns, Span, check_one_column_each
 from hierviz.core.devices import in_float64
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import Paths, Sums, as_table, index_buffer
+from hierviz.core.reductions import Paths, Sums, as_table, index_buffer, is_eager_on_cpu
 from hierviz.errors import InputError, choose, quoted
 
 
@@ -44,6 +44,8 @@ class Parametrisation(nn.Module):
     """The letters of the properties that hold for any scores."""
     takes: ClassVar[Values] = Values.LOGITS
     ranks_by_logit: ClassVar[bool] = False
+    spreads_nan: ClassVar[bool] = False
+    """Whether NaN or +inf anywhere in a row of logits makes all its confidences NaN."""
 
     columns: Columns
     temperature: float
@@ -88,8 +90,7 @@ class Parametrisation(nn.Module):
         return logits if self.temperature == 1 else logits / self.temperature
 
     def _exponentials(self, logits: Tensor, peaks: Tensor) -> Tensor:
-        # Where everything is masked the peak is -inf too, and -inf minus -inf would be NaN.
-        return self._tempered(logits - peaks.detach().clamp(min=torch.finfo(logits.dtype).min)).exp_()
+        return self._tempered(logits - _finite(peaks)).exp_()
 
 
 PARAMETRISATIONS: dict[str, type[Parametrisation]] = {}
@@ -105,6 +106,11 @@ def parametrisation_named(name: str) -> type[Parametrisation]:
     return choose(PARAMETRISATIONS, name, "parametrisation")
 
 
+def _finite(peaks: Tensor) -> Tensor:
+    # Where everything is masked the peak is -inf too, and -inf minus -inf would be NaN.
+    return peaks.detach().clamp(min=torch.finfo(peaks.dtype).min)
+
+
 def _sigmoid(logits: Tensor) -> Tensor:
     # In float32, σ is 1 from about 17, and such ties wreck the curve. And torch.sigmoid rounds the last
     # few values of a batch differently from the rest. The clamp keeps exp, and so the gradient, finite.
@@ -112,8 +118,22 @@ def _sigmoid(logits: Tensor) -> Tensor:
     return (logits.clamp(min=-700).neg_().exp_() + 1).reciprocal_().masked_fill(logits.isneginf(), 0)
 
 
+def _softmax_and_peaks(logits: Tensor) -> tuple[Tensor, Tensor]:
+    """Their quotient is exp(θ − max θ), which torch's fused softmax gives in half the time."""
+    if is_eager_on_cpu(logits):
+        shares = logits.softmax(1)
+        if not (peaks := shares.amax(1)).isnan().any():
+            return shares, peaks
+    # A row that is all masked would give NaN.
+    is_masked = logits.amax(1).isneginf()
+    shares = logits.masked_fill(is_masked[:, None], 0).softmax(1)
+    return shares, shares.detach().amax(1).masked_fill(is_masked, torch.inf)
+
+
 class _SubtreeShare(Parametrisation):
     """p(y) is the share of some total mass that lies at or below y."""
+
+    spreads_nan = True
 
     def _plan(self, tree: Hierarchy) -> None:
         self._plan_sums(tree, self.columns.nodes)
@@ -123,12 +143,14 @@ class _SubtreeShare(Parametrisation):
         self.rows = self.sums.plan_subtrees(tree, nodes)
         self._root_row = int(self.rows[0])
 
-    def _masses(self, theta: Tensor) -> Tensor:
-        return as_table(self._exponentials(theta, theta.amax(1, keepdim=True)))
-
     def forward(self, theta: Tensor) -> Tensor:
-        table: Tensor = self.sums(self._masses(theta))
-        return table
+        if self.temperature != 1:
+            theta = self._tempered(theta - _finite(theta.amax(1, keepdim=True)))
+        shares, peaks = _softmax_and_peaks(theta)
+        # Naming the table as the batch was named frees that, while its memory is still in the cache.
+        shares = as_table(shares)
+        # The highest logits get a mass of exactly 1, so that sums of equal ones tie exactly.
+        return self.sums.forward(shares, peaks)
 
     def confidences(self, values: Tensor, table: Tensor) -> Tensor:
         # Dividing by the root's own sum keeps every p at or below 1 despite rounding.
@@ -253,9 +275,9 @@ class PSSoftmax(_SubtreeShare):
         self.paths = Paths(tree, self.columns.nodes)
         self.leaf_rows = index_buffer(self.paths.rows[tree.leaves])
 
-    def _masses(self, theta: Tensor) -> Tensor:
+    def forward(self, theta: Tensor) -> Tensor:
         beta = self.paths(as_table(theta), torch.add, 0).index_select(0, self.leaf_rows)
-        return self._exponentials(beta, beta.amax(0))
+        return self.sums.forward(self._exponentials(beta, beta.amax(0)))
 
 
 @_offered
@@ -280,8 +302,8 @@ class LeafProbabilities(_SubtreeShare):
     guarantees = "abcd"
     takes = Values.DISTRIBUTION
 
-    def _masses(self, theta: Tensor) -> Tensor:
-        return as_table(theta) if self.temperature == 1 else super()._masses(theta.log())
+    def forward(self, theta: Tensor) -> Tensor:
+        return self.sums.forward(as_table(theta)) if self.temperature == 1 else super().forward(theta.log())
 
 
 @_offered

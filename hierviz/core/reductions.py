@@ -1,11 +1,11 @@
-"""Sums, products and maxima over a tree, planned once and then run on many batches.
+"""Sums and products over a tree, planned once and then run on many batches.
 
 All work on *tables*, with a row for each node and a column for each example, so that every step is a
 vector operation on whole rows. Each example's arithmetic is done in one fixed order: its result is the
 same to the last bit in a batch of any size.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -18,8 +18,6 @@ from hierviz.core.hierarchy import Hierarchy
 
 # A float32 running sum drops terms under 6e-8 of its total, so no sum has more terms than this.
 _MOST_TERMS = 32
-_BLOCK_ROWS = 16
-_EMBEDDING_BAG_MAX = 2
 
 
 def index_buffer(indices: Indices) -> Tensor:
@@ -27,9 +25,14 @@ def index_buffer(indices: Indices) -> Tensor:
     return nn.Buffer(torch.tensor(indices, dtype=torch.int64, device="cpu"), persistent=False)
 
 
+def is_eager_on_cpu(batch: Tensor) -> bool:
+    """Whether a shortcut is safe: nothing is being traced or differentiated, and no device would wait."""
+    return batch.is_cpu and not (batch.requires_grad or torch.compiler.is_compiling() or batch.numel() == 0)
+
+
 def as_table(batch: Tensor) -> Tensor:
     """A batch with a row for each example, copied into a table."""
-    if not batch.is_cpu or batch.requires_grad or torch.compiler.is_compiling() or batch.numel() == 0:
+    if not is_eager_on_cpu(batch):
         return batch.T.clone(memory_format=torch.contiguous_format)
     # Shuffling the channels of one pixel is torch's one vectorised transpose: four times as fast as a copy.
     pixel = batch.contiguous().view(1, 1, 1, -1).permute(0, 3, 1, 2)
@@ -74,12 +77,16 @@ class Sums(nn.Module):
             total_rows[nodes] = rows
         return total_rows
 
-    def forward(self, inputs: Tensor) -> Tensor:
+    def forward(self, inputs: Tensor, divisors: Tensor | None = None) -> Tensor:
+        """Each example's inputs may be divided by a number on their way in."""
         table = inputs.new_empty(self._row_count, inputs.shape[1])
-        table[: self.zero_row] = inputs
+        if divisors is not None and is_eager_on_cpu(inputs):
+            torch.div(inputs, divisors, out=table[: self.zero_row])
+        else:
+            table[: self.zero_row] = inputs if divisors is None else inputs / divisors
         table[self.zero_row] = 0
         for stage in self._stages:
-            stage(table)
+            stage.forward(table)
         return table
 
 
@@ -91,7 +98,7 @@ class _Stage(nn.Module):
         self.totals = slice(first_row, first_row + len(term_counts))
 
     def forward(self, table: Tensor) -> None:
-        table[self.totals] = functional.embedding_bag(self.terms, table, self.offsets, mode="sum")
+        table[self.totals] = torch.embedding_bag(table, self.terms, self.offsets)[0]
 
 
 class Paths(nn.Module):
@@ -120,46 +127,3 @@ class Paths(nn.Module):
             above = levels[-1].index_select(0, self.parents[level])
             levels.append(combine(above, inputs.index_select(0, self.inputs[level])))
         return torch.cat(levels)
-
-
-class GroupMax(nn.Module):
-    """For each group of nodes and each example: the highest value, and the first node that has it.
-
-    `rows` gives each node's row in the table. `yielding` holds pairs of nodes in one group, where the
-    first gives way to the second unless it is strictly higher.
-    """
-
-    def __init__(
-        self, groups: Sequence[Indices], rows: Indices, yielding: tuple[Indices, Indices] | None = None
-    ) -> None:
-        super().__init__()
-        # Each group fills whole blocks. The padding repeats its last node, and so never wins a tie.
-        padded = [np.pad(group, (0, -len(group) % _BLOCK_ROWS), mode="edge") for group in groups]
-        slot_nodes = np.concatenate(padded)
-        block_counts = np.array([len(group) // _BLOCK_ROWS for group in padded])
-        self.slot_nodes = index_buffer(slot_nodes)
-        self.slot_rows = index_buffer(rows[slot_nodes])
-        self.blocks = index_buffer(np.arange(block_counts.sum()))
-        self.first_blocks = index_buffer(np.cumsum(block_counts) - block_counts)
-
-        givers, takers = yielding or (slot_nodes[:0], slot_nodes[:0])
-        nodes, first_slots = np.unique(slot_nodes, return_index=True)
-        self.giver_slots = index_buffer(first_slots[np.searchsorted(nodes, givers)])
-        self.taker_rows = index_buffer(rows[takers])
-
-    def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
-        slots = table.index_select(0, self.slot_rows)
-        if len(self.giver_slots):
-            gives_way = (table[self.taker_rows] >= slots[self.giver_slots]).to(slots.dtype)
-            beaten = torch.zeros_like(slots).index_add_(0, self.giver_slots, gives_way)
-            slots.masked_fill_(beaten > 0, -torch.inf)
-
-        # Pooling is torch's one vectorised argmax on the CPU, about six times as fast as `max(dim=0)`.
-        # It sees the table as a channels-last image, one pixel wide, with a channel for each example.
-        image = slots[None, :, None, :].permute(0, 3, 1, 2)
-        pooled = functional.max_pool2d(image, (_BLOCK_ROWS, 1), return_indices=True)
-        block_values, block_slots = (part[0, :, :, 0].T for part in pooled)
-        values, _, _, blocks = torch.embedding_bag(
-            block_values.contiguous(), self.blocks, self.first_blocks, False, _EMBEDDING_BAG_MAX
-        )
-        return values, self.slot_nodes[block_slots.gather(0, blocks)]

@@ -12,7 +12,12 @@ SUM_TOLERANCE = 0.01
 
 
 def unusable_rows(theta: Tensor, parametrisation: Parametrisation) -> Tensor:
-    """A flag for each row. Each test is written so that NaN fails it, and none waits for the device."""
+    """A flag for each row, but for those that NaN confidences will show anyway.
+
+    Each test is written so that NaN fails it, and none waits for the device.
+    """
+    if parametrisation.takes is Values.LOGITS and parametrisation.spreads_nan:
+        return theta.new_zeros(theta.shape[0], dtype=torch.bool)
     if parametrisation.takes is Values.LOGITS:
         return ~(theta.amax(1) < torch.inf)
     usable = (theta.amin(1) >= 0) & (theta.amax(1) <= 1 + SUM_TOLERANCE)

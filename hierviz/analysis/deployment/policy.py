@@ -14,8 +14,9 @@ from hierviz.core.columns import Columns, named_nodes
 from hierviz.core.devices import in_float64, working_dtype
 from hierviz.core.engine import candidate_groups, equal_ancestors
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.maxima import GroupMax
 from hierviz.core.parametrisations import LeafProbabilities, Parametrisation, parametrisation_named
-from hierviz.core.reductions import GroupMax, Sums, index_buffer
+from hierviz.core.reductions import Sums, index_buffer
 from hierviz.core.score_checks import unusable_rows
 from hierviz.errors import InputError, counted, some_of, warn_of
 from hierviz.io.text import FilePath, naming, read_json
@@ -163,8 +164,8 @@ class _ListedFirst(LeafProbabilities):
         _, self.rows = self.sums.plan(np.tile(np.arange(len(tree)), 2), np.concatenate(totals))
         self._root_row = int(self.rows[0])
 
-    def _masses(self, theta: Tensor) -> Tensor:
-        return theta.index_select(1, self.order).T
+    def forward(self, theta: Tensor) -> Tensor:
+        return self.sums.forward(theta.index_select(1, self.order).T)
 
 
 def _as_tensor(scores: object) -> Tensor:

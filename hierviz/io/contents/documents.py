@@ -8,7 +8,7 @@ from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.contents.cells import text_of
 from hierviz.io.contents.grid import Grid
 from hierviz.io.contents.roles import Role, has_role, key_of
-from hierviz.io.contents.stored import Arrays, in_memory, is_list, objects
+from hierviz.io.contents.stored import Arrays, are_plain, in_memory, is_list, objects
 from hierviz.io.tables.binary import MAX_CELLS
 from hierviz.io.text import parse_json, read_text
 
@@ -70,7 +70,7 @@ def _is_array(value: object) -> bool:
 
 def _has_records(value: Any) -> bool:
     """Whether this is a list of dicts, or a list of lists of them."""
-    if not isinstance(value, list | tuple):
+    if not isinstance(value, list | tuple) or are_plain(value):
         return False
     firsts = (item[0] if isinstance(item, list | tuple) and item else item for item in value)
     return any(isinstance(first, Mapping) for first in firsts)

@@ -11,7 +11,7 @@ from hierviz.errors import InputError, quoted
 from hierviz.io.contents.cells import NOTHING, Place, row_place, text_of, texts_of, whole_number_in
 from hierviz.io.contents.grid import Grid
 from hierviz.io.contents.naming import names_node
-from hierviz.io.contents.stored import Stored, as_array, is_list, objects
+from hierviz.io.contents.stored import Stored, are_plain, as_array, is_list, objects
 from hierviz.io.contents.streams import rows_per_block
 from hierviz.io.records import Labels
 
@@ -63,15 +63,20 @@ def one_hot_labels(matrix: Stored, place: Place) -> Labels:
 def _of_cells(cells: NDArray[Any], tree: Hierarchy, has_types: bool, place: Place) -> Labels:
     if cells.dtype.kind in "biuf":
         return _of_numbers(cells, place)
-    cells = objects([_as_path(cell, row, place) for row, cell in enumerate(cells.tolist())])
     # Each different text is looked at once.
-    codes, texts = pd.factorize(objects(texts_of(cells)))
+    if all_text := are_plain(listed := cells.tolist(), {str}):
+        codes, distinct = pd.factorize(objects(listed))
+        tidied, texts = pd.factorize(objects(texts_of(distinct)))
+        codes = tidied[codes]
+    else:
+        cells = objects([_as_path(cell, row, place) for row, cell in enumerate(listed)])
+        codes, texts = pd.factorize(objects(texts_of(cells)))
     is_blank = np.array([text.casefold() in NOTHING and not names_node(tree, text) for text in texts])
     missing = is_blank[codes]
     numbers = [0 if blank else whole_number_in(text) for text, blank in zip(texts, is_blank, strict=True)]
 
     if has_types:
-        is_text = np.array([isinstance(cell, str | bytes) for cell in cells])
+        is_text = np.full(len(cells), all_text or [isinstance(cell, str | bytes) for cell in cells])
         are_numbers = not is_text[~missing].any()
         odd = np.array([number is None for number in numbers])[codes] if are_numbers else ~is_text & ~missing
     else:

@@ -1,6 +1,6 @@
 """An array that is read a few rows at a time, wherever it is kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +81,8 @@ def _of_array_like(values: object) -> NDArray[Any]:
 
 
 def _of_lists(values: Sequence[Any]) -> NDArray[Any]:
+    if are_plain(values):
+        return objects(values)
     items = [as_array(item)[()] if isinstance(item, Tensor) else item for item in values]
     if any(is_list(item) and len(item) and isinstance(item[0], str) for item in items):
         return objects(items)
@@ -105,6 +107,11 @@ def _of_lists(values: Sequence[Any]) -> NDArray[Any]:
         return cells.astype(np.int64 if types == {int} else np.float64)
     except OverflowError:
         return cells
+
+
+def are_plain(items: Iterable[object], types: Set[type] = frozenset({str, int, float})) -> bool:
+    """A quick look, which spares a long list of labels from being examined item by item."""
+    return set(map(type, items)) <= types
 
 
 def is_list(value: object) -> bool:
