@@ -89,7 +89,8 @@ class Engine:
         self._best.to(self._device)
 
     def _set_sizes(self, batch_size: int | None) -> None:
-        cells = max(len(self._tree), len(self._parametrisation.columns.nodes))
+        # The scores and their transpose are in the cache together.
+        cells = max(len(self._tree), 2 * len(self._parametrisation.columns.nodes))
         if batch_size is None:
             fitting = _batch_cells(self._device) // cells
             # Torch's maxima down a table are vectorised 32 columns at a time, so fewer are a last resort.

@@ -14,7 +14,15 @@ from hierviz.core.arrays import Indices
 from hierviz.core.columns import Columns, Span, check_one_column_each
 from hierviz.core.devices import in_float64
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import Paths, Sums, as_table, index_buffer, is_eager_on_cpu
+from hierviz.core.reductions import (
+    FamilyPeaks,
+    Paths,
+    Sums,
+    as_table,
+    finite_peaks,
+    index_buffer,
+    is_eager_on_cpu,
+)
 from hierviz.errors import InputError, choose, quoted
 
 
@@ -89,9 +97,6 @@ class Parametrisation(nn.Module):
     def _tempered(self, logits: Tensor) -> Tensor:
         return logits if self.temperature == 1 else logits / self.temperature
 
-    def _exponentials(self, logits: Tensor, peaks: Tensor) -> Tensor:
-        return self._tempered(logits - _finite(peaks)).exp_()
-
 
 PARAMETRISATIONS: dict[str, type[Parametrisation]] = {}
 _P = TypeVar("_P", bound=type[Parametrisation])
@@ -106,16 +111,18 @@ def parametrisation_named(name: str) -> type[Parametrisation]:
     return choose(PARAMETRISATIONS, name, "parametrisation")
 
 
-def _finite(peaks: Tensor) -> Tensor:
-    # Where everything is masked the peak is -inf too, and -inf minus -inf would be NaN.
-    return peaks.detach().clamp(min=torch.finfo(peaks.dtype).min)
-
-
 def _sigmoid(logits: Tensor) -> Tensor:
-    # In float32, σ is 1 from about 17, and such ties wreck the curve. And torch.sigmoid rounds the last
-    # few values of a batch differently from the rest. The clamp keeps exp, and so the gradient, finite.
-    logits = in_float64(logits)
-    return (logits.clamp(min=-700).neg_().exp_() + 1).reciprocal_().masked_fill(logits.isneginf(), 0)
+    """In float64: in float32, σ is 1 from about 17, and such ties wreck the curve.
+
+    torch.sigmoid rounds the last few values of a batch differently from the rest.
+    """
+    odds_against = logits.neg().exp_()
+    if is_eager_on_cpu(logits):
+        return odds_against.double().add_(1).reciprocal_()
+    # Where exp overflows, the gradient would be NaN.
+    is_zero = odds_against.isinf()
+    sigmoids = (in_float64(logits.masked_fill(is_zero, 0).neg().exp()) + 1).reciprocal()
+    return sigmoids.masked_fill(is_zero.to(sigmoids.device), 0)
 
 
 def _softmax_and_peaks(logits: Tensor) -> tuple[Tensor, Tensor]:
@@ -145,7 +152,7 @@ class _SubtreeShare(Parametrisation):
 
     def forward(self, theta: Tensor) -> Tensor:
         if self.temperature != 1:
-            theta = self._tempered(theta - _finite(theta.amax(1, keepdim=True)))
+            theta = self._tempered(theta - finite_peaks(theta.amax(1, keepdim=True)))
         shares, peaks = _softmax_and_peaks(theta)
         # Naming the table as the batch was named frees that, while its memory is still in the cache.
         shares = as_table(shares)
@@ -215,17 +222,14 @@ class ConditionalSoftmax(_AlongPaths):
         _, families = np.unique(tree.parents[self.columns.nodes], return_inverse=True)
         self.sums = Sums(len(families))
         _, total_rows = self.sums.plan(families, np.arange(len(families)))
-        self._family_count = len(total_rows)
-        self.families = index_buffer(families)
+        self.peaks = FamilyPeaks(families)
         self.total_rows = index_buffer(total_rows[families])
 
     def forward(self, theta: Tensor) -> Tensor:
         logits = as_table(theta)
-        peaks = logits.new_full((self._family_count, logits.shape[1]), -torch.inf)
-        peaks.scatter_reduce_(0, self.families[:, None].expand_as(logits), logits.detach(), "amax")
-        masses = self._exponentials(logits, peaks.index_select(0, self.families))
-        totals = self.sums(masses).index_select(0, self.total_rows)
-        return self.paths(masses / totals.clamp(min=torch.finfo(totals.dtype).tiny), torch.mul, 1)
+        masses = self._tempered(logits.sub_(self.peaks(logits.detach()))).exp_()
+        totals = self.sums(masses).index_select(0, self.total_rows).clamp_(min=torch.finfo(masses.dtype).tiny)
+        return self.paths(masses.div_(totals) if is_eager_on_cpu(masses) else masses / totals, torch.mul, 1)
 
 
 @_offered
@@ -238,7 +242,7 @@ class ConditionalSigmoid(_AlongPaths):
     guarantees = "ab"
 
     def forward(self, theta: Tensor) -> Tensor:
-        factors = _sigmoid(self._tempered(in_float64(as_table(theta))))
+        factors = _sigmoid(self._tempered(as_table(theta)))
         return self.paths(factors.float().to(theta.device) if theta.is_mps else factors, torch.mul, 1)
 
 
@@ -277,7 +281,7 @@ class PSSoftmax(_SubtreeShare):
 
     def forward(self, theta: Tensor) -> Tensor:
         beta = self.paths(as_table(theta), torch.add, 0).index_select(0, self.leaf_rows)
-        return self.sums.forward(self._exponentials(beta, beta.amax(0)))
+        return self.sums.forward(self._tempered(beta.sub_(finite_peaks(beta.detach().amax(0)))).exp_())
 
 
 @_offered

@@ -39,6 +39,11 @@ def as_table(batch: Tensor) -> Tensor:
     return functional.channel_shuffle(pixel, len(batch)).reshape(batch.shape[::-1])
 
 
+def finite_peaks(peaks: Tensor) -> Tensor:
+    # Where everything is masked the peak is -inf too, and -inf minus -inf would be NaN.
+    return peaks.detach().clamp(min=torch.finfo(peaks.dtype).min)
+
+
 class Sums(nn.Module):
     """Extends a table with rows that are sums of earlier rows. Plan them with `plan`, then call it."""
 
@@ -116,14 +121,48 @@ class Paths(nn.Module):
         input_of[input_nodes] = np.arange(len(input_nodes))
         self._root_input = int(input_of[0])
         self._levels = [slice(start, stop) for start, stop in pairwise(starts[1:].tolist())]
-        self.inputs = index_buffer(input_of[by_depth])
+        self.inputs = index_buffer(input_of[by_depth].clip(min=0))
         # Each parent's place within its own level.
         self.parents = index_buffer((self.rows - starts[tree.depths])[tree.parents[by_depth]])
 
-    def forward(self, inputs: Tensor, combine: Callable[[Tensor, Tensor], Tensor], neutral: float) -> Tensor:
+    def forward(self, inputs: Tensor, combine: Callable[..., Tensor], neutral: float) -> Tensor:
         root = inputs[self._root_input] if self._root_input >= 0 else torch.full_like(inputs[0], neutral)
+        if is_eager_on_cpu(inputs):
+            return self._in_place(inputs, combine, root)
         levels = [root[None]]
         for level in self._levels:
             above = levels[-1].index_select(0, self.parents[level])
             levels.append(combine(above, inputs.index_select(0, self.inputs[level])))
         return torch.cat(levels)
+
+    def _in_place(self, inputs: Tensor, combine: Callable[..., Tensor], root: Tensor) -> Tensor:
+        table = inputs.index_select(0, self.inputs)
+        above = table[:1].copy_(root)
+        for level in self._levels:
+            above = combine(above.index_select(0, self.parents[level]), table[level], out=table[level])
+        return table
+
+
+class FamilyPeaks(nn.Module):
+    """For each row of a table, the highest value among the rows of its family."""
+
+    def __init__(self, families: Indices) -> None:
+        super().__init__()
+        members, sizes = np.argsort(families, kind="stable"), np.bincount(families)
+        starts = np.cumsum(sizes) - sizes
+        # Families of about one size are padded to the same, and reduced as one array.
+        padded = 2 ** np.ceil(np.log2(sizes)).astype(np.int64)
+        order = np.argsort(padded, kind="stable")
+        widths, counts = np.unique(padded, return_counts=True)
+        self._widths, self._lengths = widths.tolist(), (widths * counts).tolist()
+        owners = np.repeat(order, padded[order])
+        places = np.arange(len(owners)) - np.repeat(np.cumsum(padded[order]) - padded[order], padded[order])
+        self.slots = index_buffer(members[starts[owners] + places % sizes[owners]])
+        self.peak_rows = index_buffer(np.argsort(order)[families])
+
+    def forward(self, table: Tensor) -> Tensor:
+        parts = zip(torch.split(self.slots, self._lengths), self._widths, strict=True)
+        peaks = [
+            torch.unflatten(table.index_select(0, rows), 0, (-1, width)).amax(1) for rows, width in parts
+        ]
+        return finite_peaks(torch.cat(peaks)).index_select(0, self.peak_rows)

@@ -45,6 +45,25 @@ def test_threads_change_no_bit(name, threads):
     assert found[0] == found[1]
 
 
+@every_parametrisation
+@pytest.mark.parametrize("rows", [1, 40])
+def test_the_scores_are_never_written_to(name, rows):
+    engine, scores = engine_and_scores(name, rows)
+    before = scores.clone()
+    fronts_of(engine, scores)
+    assert scores.equal(before)
+
+
+@every_parametrisation
+def test_shortcuts_on_the_cpu_change_no_bit(name):
+    """They are off where gradients are wanted, as they are on a GPU and in an export."""
+    engine, scores = engine_and_scores(name, rows=40)
+    if PARAMETRISATIONS[name].takes is Values.LOGITS:
+        scores[1, ::2], scores[2] = -torch.inf, 60 * scores[2]
+    quick, general = engine.best_of_groups(scores), engine.best_of_groups(scores.clone().requires_grad_())
+    assert all(map(torch.equal, quick, general))
+
+
 def test_the_number_of_threads_is_left_as_it_was(threads):
     threads(3)
     steps = []
