@@ -20,7 +20,7 @@ from hierviz.core.columns import Span
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.project.folder import Folder
 from hierviz.project.heads import History, head_file
-from hierviz.project.manifest import HierarchyEntry, Manifest, Split, as_table
+from hierviz.project.manifest import HierarchyEntry, Manifest, Split, as_settings
 from hierviz.training import Recipe
 from hierviz.training.examples import TrainingSet, training_set
 from hierviz.training.fitting import fit_head
@@ -95,7 +95,7 @@ def write_head(folder: Path, examples: TrainingSet, recipe: Recipe) -> dict[str,
         head_file(head.weight.half(), head.bias.half(), History(examples.digest, head.losses))
     )
     write_text(folder / classes, "\n".join(head.columns) + "\n")
-    return as_table(run_entry(recipe, examples, "train", path, classes))
+    return as_settings(run_entry(recipe, examples, "train", path, classes))
 
 
 def write_text(path: Path, text: str) -> None:
@@ -129,8 +129,8 @@ def main() -> None:
         "format": 1,
         "title": DEMO.title,
         "description": DEMO.description,
-        "hierarchy": as_table(DEMO.hierarchy),
-        "splits": {name: as_table(split) for name, split in DEMO.splits.items()},
+        "hierarchy": as_settings(DEMO.hierarchy),
+        "splits": {name: as_settings(split) for name, split in DEMO.splits.items()},
         "runs": {
             recipe.loss.replace("_", "-"): write_head(folder, examples, recipe)
             for recipe in tqdm(recipes, desc="Training")

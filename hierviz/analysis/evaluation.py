@@ -15,7 +15,7 @@ from torch import Tensor
 from hierviz.analysis.guarantee import Guarantee, guarantee_for
 from hierviz.analysis.model import Model
 from hierviz.core.arrays import Indices
-from hierviz.core.curves import Curve, envelope_area, highest_recall
+from hierviz.core.curves import Curve, envelopes_of, highest_recall
 from hierviz.core.engine import Options
 from hierviz.core.fronts import Fronts, checked_threshold
 from hierviz.core.labelled import LabelledFronts
@@ -35,12 +35,11 @@ TableSource = Callable[["Evaluation"], pd.DataFrame | None]
 class SummaryFigure:
     title: str
     help: str
-    is_area: bool = False
 
 
 SUMMARY_FIGURES = {
-    "AP": SummaryFigure("AP", "Average precision: the area under precision against recall.", is_area=True),
-    "AC": SummaryFigure("AC", "Average correctness: the area under correct against recall.", is_area=True),
+    "AP": SummaryFigure("AP", "Average precision: the area under precision against recall."),
+    "AC": SummaryFigure("AC", "Average correctness: the area under correct against recall."),
     "R@90C": SummaryFigure("R@90C", "The highest recall at which 90% of answers are correct."),
     "R@95C": SummaryFigure("R@95C", "The highest recall at which 95% of answers are correct."),
     "majority_F1": SummaryFigure("Majority F1", "F1 at a threshold of 0.5."),
@@ -49,7 +48,6 @@ SUMMARY_FIGURES = {
     "hAURC": SummaryFigure(
         "hAURC",
         "The area under the share of wrong answers against specificity. Lower is better.",
-        is_area=True,
     ),
 }
 
@@ -206,8 +204,8 @@ class Evaluation:
         recall, correct = self._labelled.means("recall"), self._labelled.means("correct")
         at_leaf = self.at_leaf()
         return {
-            "AP": envelope_area(recall, self._labelled.means("precision")),
-            "AC": envelope_area(recall, correct),
+            "AP": float(envelopes_of(recall, self._labelled.means("precision"))[0]),
+            "AC": float(envelopes_of(recall, correct)[0]),
             "R@90C": self.recall_at(0.90),
             "R@95C": self.recall_at(0.95),
             "majority_F1": self.at(MAJORITY)["f1"] if self.min_threshold <= MAJORITY else nan,

@@ -1,15 +1,25 @@
 """Results in words, for pages, figures and the terminal."""
 
 from decimal import Decimal
+from math import ceil
 
-from hierviz.analysis.evaluation import Evaluation, quick_means
+from hierviz.analysis.evaluation import Evaluation, model_of, quick_means
+from hierviz.errors import counted
 
 
 def marked(title: str, evaluation: Evaluation) -> str:
     """The title, with what must be said wherever this result is shown."""
     return (
-        title + " (order assumed)" * evaluation.order_assumed + " (partial)" * (evaluation.min_threshold > 0)
+        title
+        + " (order assumed)" * evaluation.order_assumed
+        + " (partial)" * (evaluation.min_threshold > 0)
+        + " (answers limited)" * is_limited(evaluation)
     )
+
+
+def is_limited(evaluation: Evaluation) -> bool:
+    """Whether the user's own list replaces the usual candidates."""
+    return model_of(evaluation).options.candidates is not None
 
 
 def operating_point(evaluation: Evaluation, threshold: float) -> str:
@@ -40,3 +50,14 @@ def percentage(share: float) -> str:
     while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 8:
         digits += 1
     return f"{share:.{digits}%}"
+
+
+def duration(seconds: float) -> str:
+    """Rounded up, as for an estimate.
+
+    >>> [duration(seconds) for seconds in (3, 52, 100, 9000)]
+    ['10 seconds', '1 minute', '2 minutes', '3 hours']
+    """
+    if seconds <= 50:
+        return counted(10 * max(ceil(seconds / 10), 1), "second")
+    return counted(ceil(seconds / 60), "minute") if seconds < 7200 else counted(ceil(seconds / 3600), "hour")

@@ -4,9 +4,15 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from hierviz.core.arrays import Floats
 from hierviz.core.fronts import Fronts
+
+RECALLS = torch.arange(201, dtype=torch.float64, device="cpu") / 200
+"""Where envelopes are read off."""
+AREAS = {"correct": "AC", "precision": "AP"}
+"""The metrics that have an envelope, and the names of their areas."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +47,7 @@ class Sweep:
 
     def steps_taken(self) -> Tensor:
         """On the way to each point."""
-        return torch.nn.functional.pad(self._last_steps + 1, (1, 0))
+        return functional.pad(self._last_steps + 1, (1, 0))
 
     def entries_by_point(self) -> tuple[Tensor, Tensor]:
         """Every entry of the fronts in the order of the curve, and the point that it leads to."""
@@ -61,11 +67,18 @@ def _descending(fractions: Tensor) -> tuple[Tensor, Tensor]:
     return keys.neg_().view(torch.float64), order
 
 
-def envelope_area(recall: Tensor, y: Tensor) -> float:
-    """The area, from 0 to the highest recall, under the highest y among points with at least that recall."""
+def envelopes_of(recall: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+    """For each row of points: the area under its envelope, and that at each of `RECALLS`, or NaN beyond it.
+
+    The envelope is the highest y among points with at least that recall.
+    """
     recall, order = _descending(recall)
-    widths = -recall.diff(append=recall.new_zeros(1))
-    return float((widths * y.index_select(0, order).cummax(0).values).sum())
+    highest = y.gather(-1, order).cummax(-1).values
+    area = (functional.pad(recall, (0, 1)).diff() * highest).sum(-1)
+    # A sum of fractions that should be just on a grid line may round to below it.
+    grid = (1e-12 - RECALLS).expand(*y.shape[:-1], -1).contiguous()
+    reaching = torch.searchsorted(-recall, grid, right=True)
+    return area.abs(), functional.pad(highest, (1, 0), value=torch.nan).gather(-1, reaching)
 
 
 def highest_recall(recall: Tensor, correct: Tensor, level: float) -> float:

@@ -45,6 +45,14 @@ class Memo(Generic[_T]):
                         self._trim()
             return slot.results[0]
 
+    def at_hand(self, key: Hashable) -> _T | None:
+        """The result, if it needs no computing and no waiting."""
+        with self._lock:
+            if key not in self._slots:
+                return None
+            self._slots.move_to_end(key)
+            return next(iter(self._slots[key].results), None)
+
     def _trim(self) -> None:
         while len(self._slots) > self._capacity or (
             len(self._slots) > 1 and sum(self._bytes.values()) > self._most_bytes

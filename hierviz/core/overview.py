@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from hierviz.core.arrays import Floats, Indices
+from hierviz.core.curves import AREAS, envelopes_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS, metric_named
 
@@ -25,6 +26,8 @@ class Overview:
     floors: Floats
     table: Floats
     """A row of means for each metric."""
+    envelopes: Floats
+    """Of the whole curve: a row for each of `AREAS`, and a column for each of `RECALLS`."""
 
     @classmethod
     def of(cls, labelled: LabelledFronts) -> Self:
@@ -41,7 +44,8 @@ class Overview:
         kept[_points_at(ceilings, np.arange(_FINENESS + 1) / _FINENESS)] = True
         points = np.flatnonzero(kept)
         table = [labelled.means(name).numpy()[points] for name in METRICS]
-        return cls(ceilings[points], floors[points], np.stack(table))
+        envelopes = [envelopes_of(labelled.means("recall"), labelled.means(y))[1].numpy() for y in AREAS]
+        return cls(ceilings[points], floors[points], np.stack(table), np.stack(envelopes))
 
     def means(self, name: str) -> Floats:
         means: Floats = self.table[list(METRICS).index(metric_named(name).name)]

@@ -3,22 +3,18 @@
 import re
 from dataclasses import replace
 
-from torch import Tensor
-
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.contents import roles
-from hierviz.io.contents.documents import Document
 from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.headers import has_header
 from hierviz.io.contents.ids import id_column, ids_in_column
 from hierviz.io.contents.label_values import labels_in_column
-from hierviz.io.contents.sheets import Sheet
-from hierviz.io.contents.sources import Part, blaming, chosen_array, read_parts
+from hierviz.io.contents.sources import chosen_array, read_parts
 from hierviz.io.contents.stored import Arrays
 from hierviz.io.labels import label_column
 from hierviz.io.records import Scores
 from hierviz.io.scores.arrays import dense_scores, scores_in_arrays
+from hierviz.io.scores.loading import matrix_in
 from hierviz.io.scores.shards import joined_scores
 from hierviz.io.scores.tables import scores_in_grid
 
@@ -29,26 +25,9 @@ _NOT_FEATURES = roles.ID + roles.ROW_NUMBER + roles.UNNAMED + roles.LABEL + role
 
 def load_features(source: object, tree: Hierarchy) -> Scores:
     """From an array, a DataFrame, a file, or a folder or glob of shards. `classes` has a table's header."""
-    return joined_scores(read_parts([source], lambda part: _read(part, tree)))
-
-
-def _read(part: Part, tree: Hierarchy) -> Scores:
-    content = part.content
-    if isinstance(content, Document):
-        content = content.arranged(_FEATURES, part.key)
-    if isinstance(content, Sheet):
-        content = content.grid(header=has_header(content.start, tree))
-    if isinstance(content, Grid):
-        features = _in_grid(content, tree, part.key)
-    else:
-        features = _in_arrays(content, tree, part.key)
-    path, read_rows = part.path, features.read
-
-    def read(start: int, stop: int) -> Tensor:
-        with blaming(path):
-            return read_rows(start, stop)
-
-    return replace(features, read=read, format=part.format)
+    return joined_scores(
+        read_parts([source], lambda part: matrix_in(part, tree, _FEATURES, _in_grid, _in_arrays))
+    )
 
 
 def _in_arrays(arrays: Arrays, tree: Hierarchy, key: str | None) -> Scores:

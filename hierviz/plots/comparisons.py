@@ -8,12 +8,12 @@ import plotly.graph_objects as go
 
 from hierviz.analysis.comparison.comparisons import Comparison, group_title
 from hierviz.analysis.comparison.differences import Differences
-from hierviz.analysis.comparison.kept import kept
 from hierviz.analysis.comparison.rules import RULES, obstacle_to, rule_curve
-from hierviz.analysis.comparison.weighted import AREAS
 from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.kept import kept
 from hierviz.analysis.wording import marked
 from hierviz.core.arrays import Floats
+from hierviz.core.curves import AREAS
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, choose
 from hierviz.plots.curves import check_titled

@@ -13,16 +13,15 @@ from hierviz.analysis.comparison import Comparison, Differences, table_text
 from hierviz.analysis.comparison.comparisons import group_title
 from hierviz.analysis.comparison.differences import UNPAIRED
 from hierviz.analysis.comparison.tables import (
-    TABLE_NOTE,
     difference_cells,
-    differences_note,
     explanations,
     figure_cells,
+    verdict,
 )
-from hierviz.analysis.comparison.weighted import AREAS
+from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
 from hierviz.errors import merged_warnings
-from hierviz.plots.cells import cells_html
+from hierviz.plots.cells import COLOURS_NOTE, cells_html
 from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
 from hierviz.plots.style import chart_config
 from hierviz.project.loading import RunOnSplit
@@ -54,6 +53,10 @@ class Report:
             title: [warning for run in seeds for warning in run.warnings]
             for title, seeds in comparison.runs.items()
         }
+        cells = {
+            "figures": figure_cells(comparison),
+            "differences": difference_cells(comparison, differences),
+        }
         template = files("hierviz.plots").joinpath("report.html").read_text(encoding="utf-8")
         return (
             Environment(autoescape=True, undefined=StrictUndefined)
@@ -70,13 +73,10 @@ class Report:
                     *(f"{run} {UNPAIRED}." for run in differences.unpaired),
                 ],
                 names={title: group_title(title, seeds) for title, seeds in comparison.runs.items()},
-                tables={
-                    "figures": cells_html(figure_cells(comparison)),
-                    "differences": cells_html(difference_cells(comparison, differences)),
-                },
                 curves_note=curves_note(comparison),
-                table_note=TABLE_NOTE,
-                differences_note=differences_note(comparison, differences),
+                tables={name: cells_html(each) for name, each in cells.items()},
+                table_note=cells["figures"].note,
+                differences_note=f"{verdict(comparison, differences)} {cells['differences'].note} {COLOURS_NOTE}",
                 explained=explanations(comparison),
                 in_words={y: METRICS[y] for y in AREAS},
                 exports={

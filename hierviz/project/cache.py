@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -65,7 +65,7 @@ class Entry:
                 tree = _cut(tree, arrays["classes"].tobytes())
             model = replace(model, options=replace(model.options, candidates=arrays.get("candidates")))
             evaluation = unpacked(archive, tree, model, examples)
-            overview = Overview(arrays["ceilings"], arrays["floors"], arrays["table"])
+            overview = Overview(**{field.name: arrays[field.name] for field in fields(Overview)})
         except (InputError, KeyError):
             return None
         remember(evaluation, document["summary"], document["at_leaf"], overview)

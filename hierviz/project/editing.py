@@ -22,7 +22,7 @@ from hierviz.project.manifest import (
     Manifest,
     Run,
     Split,
-    as_table,
+    as_settings,
     checked,
     read_manifest,
 )
@@ -52,14 +52,15 @@ class Edit:
 
     def set_hierarchy(self, entry: HierarchyEntry) -> None:
         _update(
-            self._document.setdefault("hierarchy", tomlkit.table()), as_table(checked(entry, "the hierarchy"))
+            self._document.setdefault("hierarchy", tomlkit.table()),
+            as_settings(checked(entry, "the hierarchy")),
         )
 
     def set_split(self, name: str, split: Split) -> None:
-        _update(self._table("splits", name), as_table(checked(split, "the split")))
+        _update(self._table("splits", name), as_settings(checked(split, "the split")))
 
     def set_run(self, name: str, run: Run) -> None:
-        _update(self._table("runs", name), as_table(checked(run, "the run")))
+        _update(self._table("runs", name), as_settings(checked(run, "the run")))
 
     def remove_run(self, name: str, uploads: Iterable[str]) -> None:
         del self._document["runs"][name]

@@ -180,6 +180,9 @@ class RunOnSplit:
 
         return _evaluations.get((self._key(), self._choices(options)), compute)
 
+    def evaluation_at_hand(self, device: str) -> Evaluation | None:
+        return _evaluations.at_hand((self._key(), self._choices(Options(device=device))))
+
     def through_cache(self, compute: Callable[[], Evaluation], options: Options | None = None) -> Evaluation:
         folder, hierarchy, options = self.folder, self.hierarchy, options or Options()
         if (home := cache_folder(folder)) is None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
@@ -108,13 +108,19 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     if not path.is_file():
         raise InputError(f"There is no {MANIFEST} in {folder}. Start a project there with `hierviz add`.")
+    return _manifest_in(read_text(path), path)
+
+
+# Every page reads the file anew, and with many runs most of that time would go on checking it.
+@lru_cache(32)
+def _manifest_in(text: str, path: Path) -> Manifest:
     try:
-        document = tomllib.loads(read_text(path))
+        document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
     _check_format(document.get("format"), path)
 
-    top = parsed(_Top, {"title": folder.name} | document, MANIFEST)
+    top = parsed(_Top, {"title": path.parent.name} | document, MANIFEST)
     splits, broken_splits = _each_parsed(Split, top.splits, "splits")
     runs, broken_runs = _each_parsed(Run, top.runs, "runs")
     for name, run in list(runs.items()):
@@ -132,7 +138,7 @@ def read_manifest(folder: Path) -> Manifest:
     )
 
 
-def as_table(entry: HierarchyEntry | Split | Run) -> dict[str, Any]:
+def as_settings(entry: HierarchyEntry | Split | Run) -> dict[str, Any]:
     """The entry's values, without those that are at their defaults."""
     table = {}
     for item in fields(entry):

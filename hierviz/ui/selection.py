@@ -65,8 +65,7 @@ def select_runs(folder: Folder) -> Selection:
         with st.sidebar:
             split = choices.select("Split", "split", splits)
             threshold = choices.threshold_slider()
-            offered = {name: titles[name] for name in runs_on(manifest, split)}
-            names = choices.select_several("Runs", "runs", offered, list(offered)[:_RUNS_AT_FIRST])
+        names = _choose_runs({name: titles[name] for name in runs_on(manifest, split)})
         with st.spinner("Reading the hierarchy"):
             tree = load_tree(folder, manifest.hierarchy)
         with st.sidebar:
@@ -91,6 +90,22 @@ def select_runs(folder: Folder) -> Selection:
     return Selection(manifest, split, runs, threshold)
 
 
+def _choose_runs(offered: dict[str, str]) -> list[str]:
+    with st.sidebar:
+        names = choices.select_several("Runs", "runs", offered, list(offered)[:_RUNS_AT_FIRST])
+    if len(names) < len(offered):
+        # Where the user didn't leave them out, the page itself has to say so.
+        is_own_choice = choices.chosen("runs") in ("", *offered)
+        place = st.sidebar.container if is_own_choice else st.container
+        with place(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            count = f"{len(names)} of {len(offered)} runs"
+            st.caption(
+                f"{count}." if is_own_choice else f"Only the first {count} are shown.", width="content"
+            )
+            st.button("Show all", type="tertiary", on_click=choices.choose, args=["runs", *offered])
+    return names
+
+
 def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Limit | None) -> ShownRun:
     title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
     stored = replace(stored, candidates=limit.ids if limit else None)
@@ -107,5 +122,7 @@ def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Lim
 
 
 def evaluated(source: RunOnSplit, title: str) -> Evaluation:
+    if (evaluation := source.evaluation_at_hand(chosen_device())) is not None:
+        return evaluation
     with progress_bar(f"Evaluating {title}") as progress, st.spinner(plain(f"Reading {title}")):
         return source.evaluation(device=chosen_device(), progress=progress)

@@ -6,21 +6,34 @@ from hashlib import sha256
 import numpy as np
 import torch
 
-from hierviz.analysis.comparison.kept import kept
-from hierviz.analysis.comparison.weighted import AREAS, AtAnyLevel, Weighing, Weighted
-from hierviz.analysis.evaluation import Evaluation, labelled_of
+from hierviz.analysis.comparison.weighted import AtAnyLevel, Weighing, Weighted, figures_for, mistakes
+from hierviz.analysis.evaluation import Evaluation, labelled_of, overview_of
+from hierviz.analysis.kept import kept, recent
 from hierviz.core.arrays import Floats, Indices
+from hierviz.core.curves import AREAS
 
 _BATCH_CELLS = 2**21
 
 
 def as_measured(evaluation: Evaluation, levels: Sequence[float]) -> Weighted:
-    """Every example once."""
+    """Every example once. At the usual levels, a project's cache has nearly all of it."""
+    known = evaluation.summary() | {"mistake_severity": _mistake_severity(evaluation)}
+    if not known.keys() >= figures_for(levels).keys():
+        return _at_any_level(evaluation).at(levels)
+    figures = torch.tensor([[known[name] for name in figures_for(levels)]], dtype=torch.float64)
+    envelopes = torch.tensor(overview_of(evaluation).envelopes)[:, None]
+    return Weighted(figures, dict(zip(AREAS, envelopes, strict=True)))
 
-    def compute() -> AtAnyLevel:
-        return Weighing(labelled_of(evaluation))(torch.ones(len(evaluation), 1, dtype=torch.float64))
 
-    return kept(evaluation, "measured", None, compute).at(levels)
+@recent(1)
+def _mistake_severity(evaluation: Evaluation) -> float:
+    is_wrong, heights = mistakes(labelled_of(evaluation))
+    return float(heights.sum() / is_wrong.sum())
+
+
+@recent(1)
+def _at_any_level(evaluation: Evaluation) -> AtAnyLevel:
+    return Weighing(labelled_of(evaluation))(torch.ones(len(evaluation), 1, dtype=torch.float64))
 
 
 def resampled(

@@ -10,10 +10,11 @@ import pandas as pd
 from hierviz.analysis.comparison.bootstrap import as_measured, group_draws, resampled
 from hierviz.analysis.comparison.differences import Differences, Gap
 from hierviz.analysis.comparison.pairing import alignment
-from hierviz.analysis.comparison.weighted import AREAS, LOWER_IS_BETTER, RECALLS, Weighted, figures_for
+from hierviz.analysis.comparison.weighted import LOWER_IS_BETTER, Weighted, figures_for
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.wording import marked
 from hierviz.core.arrays import Floats
+from hierviz.core.curves import AREAS, RECALLS
 from hierviz.core.engine import Progress
 from hierviz.core.fronts import checked_threshold
 from hierviz.errors import InputError, choose, quoted
@@ -44,7 +45,7 @@ class Comparison:
         if progress:
             runs = [run for seeds in self.runs.values() for run in seeds]
             for done, run in enumerate(runs, 1):
-                as_measured(run, ())
+                as_measured(run, self.levels)
                 progress(done, len(runs))
         return self._frame({title: values.mean(0) for title, values in self._measured.items()})
 
@@ -54,10 +55,7 @@ class Comparison:
 
     def best(self) -> pd.DataFrame:
         """Flags the best cell of each column of `table`, and any that equal it, unless all do."""
-        table = self.table()
-        signed = table * [-1 if name in LOWER_IS_BETTER else 1 for name in table]
-        is_best = signed >= signed.max() - 1e-12
-        return is_best & ~is_best.all()
+        return best_of(self.table())
 
     def envelope(self, title: str, y: str = "correct") -> pd.DataFrame:
         """The highest "correct" or "precision" at each recall or more: its mean and spread over seeds.
@@ -172,6 +170,12 @@ def as_groups(runs: Runs) -> dict[str, list[Evaluation]]:
     ):
         raise InputError('Give evaluations by title, as in {"Mine": evaluation, "Theirs": [seed_0, seed_1]}.')
     return groups
+
+
+def best_of(table: pd.DataFrame) -> pd.DataFrame:
+    signed = table * [-1 if name in LOWER_IS_BETTER else 1 for name in table]
+    is_best = signed >= signed.max() - 1e-12
+    return is_best & ~is_best.all()
 
 
 def group_title(title: str, seeds: Sequence[Evaluation]) -> str:

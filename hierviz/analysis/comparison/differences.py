@@ -9,8 +9,8 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from hierviz.analysis.comparison.weighted import RECALLS
 from hierviz.core.arrays import Floats
+from hierviz.core.curves import RECALLS
 from hierviz.errors import InputError, choose, quoted
 
 UNPAIRED = "was measured on other examples, labels or classes than the baseline, so they can't be paired"

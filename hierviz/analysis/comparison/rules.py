@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hierviz.analysis.comparison import inference
-from hierviz.analysis.comparison.kept import kept
 from hierviz.analysis.evaluation import MAJORITY, Evaluation, answers_of, labelled_of, model_of
+from hierviz.analysis.kept import kept
 from hierviz.core.fronts import Fronts
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import metric_named

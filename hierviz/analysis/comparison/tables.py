@@ -1,28 +1,30 @@
 """A comparison as tables for people, papers and other programs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from math import isnan
 
 import pandas as pd
 
-from hierviz.analysis.comparison.comparisons import Comparison, Runs, as_groups, group_title
+from hierviz.analysis.comparison.comparisons import Comparison, Runs, as_groups, best_of, group_title
 from hierviz.analysis.comparison.differences import Differences
 from hierviz.analysis.comparison.rules import RULES, obstacle_to, rule_curve
-from hierviz.analysis.comparison.weighted import AREAS, LOWER_IS_BETTER, figures_for
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.wording import marked
+from hierviz.analysis.comparison.weighted import LOWER_IS_BETTER, figures_for
+from hierviz.analysis.evaluation import SUMMARY_FIGURES, Evaluation
+from hierviz.analysis.wording import is_limited, marked
+from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
 from hierviz.errors import choose
 from hierviz.io.export import csv_bytes, latex_table, markdown_table
 
-_WRITERS = {"csv": None, "markdown": markdown_table, "latex": latex_table}
+# Each with how a table and its note are put together.
+_WRITERS = {
+    "csv": None,
+    "markdown": (markdown_table, "{table}\n{note}\n"),
+    "latex": (latex_table, "% {note}\n{table}"),
+}
 _IN_EDGES = ("mistake_severity", "distance")
-
-TABLE_NOTE = (
-    "In percent, but for mistake severity. The best of each column is bold. "
-    "A group has the mean of its seeds, ± their standard deviation."
-)
+_BEST_NOTE = " The best of each column is bold."
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,23 @@ class Cells:
     """1 where a cell stands out as good, −1 as bad, and else 0."""
     explanations: list[str]
     """A line on each column."""
+    note: str
+    """How to read it. It has none of the user's text."""
+
+
+def summary_cells(evaluations: Mapping[str, Evaluation]) -> Cells:
+    """`Evaluation.summary` of each, written as in `figure_cells`."""
+    index = pd.Index([marked(title, run) for title, run in evaluations.items()], name="Run")
+    table = pd.DataFrame([run.summary() for run in evaluations.values()], index, list(SUMMARY_FIGURES))
+    counts = [f"{len(run):,}" for run in evaluations.values()]
+    text = {"Examples": counts} | {
+        figure.title: [_number(name, value) for value in table[name]]
+        for name, figure in SUMMARY_FIGURES.items()
+    }
+    marks = best_of(table).astype(int).set_axis(list(text)[1:], axis=1)
+    marks.insert(0, "Examples", 0)
+    lines = ["How many labelled examples it has.", *(figure.help for figure in SUMMARY_FIGURES.values())]
+    return Cells(pd.DataFrame(text, index), marks, lines, "In percent." + _BEST_NOTE * (len(index) > 1))
 
 
 def figure_cells(comparison: Comparison) -> Cells:
@@ -45,7 +64,13 @@ def figure_cells(comparison: Comparison) -> Cells:
         ]
         for title, seeds in comparison.runs.items()
     ]
-    return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy(int).tolist())
+    has_seeds = any(len(seeds) > 1 for seeds in comparison.runs.values())
+    note = (
+        "In percent, but for mistake severity."
+        + _BEST_NOTE * (len(rows) > 1)
+        + " A group has the mean of its seeds, ± their standard deviation." * has_seeds
+    )
+    return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy(int).tolist(), note)
 
 
 def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
@@ -61,7 +86,17 @@ def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
                 for name, _, low, high in gaps
             ]
         )
-    return _cells(comparison, differences.titles, texts, flags)
+    note = (
+        "Each run minus the baseline, in percentage points but for mistake severity, with "
+        f"{100 * differences.confidence_level:g}% intervals from {differences.resamples:,} paired resamples "
+        "of the examples, and of the seeds of a group. Bold where the interval leaves out 0. Each interval "
+        "holds for its own figure or recall, not for all at once. A single run's says nothing of how another "
+        "seed would do."
+    )
+    cells = _cells(comparison, differences.titles, texts, flags, note)
+    baseline = group_title(differences.baseline, comparison.runs[differences.baseline])
+    cells.text.index.name = f"Minus {baseline}"
+    return cells
 
 
 def explanations(comparison: Comparison) -> dict[str, str]:
@@ -70,24 +105,39 @@ def explanations(comparison: Comparison) -> dict[str, str]:
     return axes | {figure.title: figure.help for figure in figures_for(comparison.levels).values()}
 
 
-def differences_note(comparison: Comparison, differences: Differences) -> str:
-    baseline = group_title(differences.baseline, comparison.runs[differences.baseline])
-    return (
-        f"Each run minus {baseline}, with {100 * differences.confidence_level:g}% intervals from "
-        f"{differences.resamples:,} paired resamples of the examples, and of the seeds of a group. "
-        "Bold where the interval leaves out 0: blue if better, and orange if worse. Each interval holds for "
-        "its own figure or recall, not for all at once. "
-        "A single run's says nothing of how another seed would do."
-    )
+def leader(comparison: Comparison) -> str:
+    """The title with the highest AC, which is the baseline's if that is level with it."""
+    areas = comparison.table()["AC"]
+    return comparison.baseline if areas[comparison.baseline] == areas.max() else str(areas.idxmax())
+
+
+def verdict(comparison: Comparison, differences: Differences) -> str:
+    """Which run has the highest AC, and what the intervals say of its lead."""
+    names = {title: group_title(title, seeds) for title, seeds in comparison.runs.items()}
+    best, table = leader(comparison), differences.table()
+    words = f"{names[best]} has the highest AC, {comparison.table()['AC'][best]:.1%}."
+    gaps = {title: table.loc[title].to_dict("index")["AC"] for title in differences.titles}
+    if best in gaps:
+        gap, low, high = (_number("AC", value) for value in gaps[best].values())
+        return (
+            f"{words} Its lead over the baseline, {gap} points ({low} to {high}), "
+            f"is {'significant' if gaps[best]['low'] > 0 else 'not significant'}."
+        )
+    if best != differences.baseline or not gaps:
+        return words
+    if close := [names[title] for title, gap in gaps.items() if gap["high"] >= 0]:
+        rest = " Over each of the others below, it is." * (len(close) < len(gaps))
+        return f"{words} Its lead is not significant over {'; '.join(close)}.{rest}"
+    return f"{words} Its lead over each run below is significant."
 
 
 def _cells(
-    comparison: Comparison, titles: list[str], texts: list[list[str]], flags: list[list[int]]
+    comparison: Comparison, titles: list[str], texts: list[list[str]], flags: list[list[int]], note: str
 ) -> Cells:
     index = pd.Index([group_title(title, comparison.runs[title]) for title in titles], name="Run")
     figures = figures_for(comparison.levels).values()
     columns, lines = [figure.title for figure in figures], [figure.help for figure in figures]
-    return Cells(pd.DataFrame(texts, index, columns), pd.DataFrame(flags, index, columns), lines)
+    return Cells(pd.DataFrame(texts, index, columns), pd.DataFrame(flags, index, columns), lines, note)
 
 
 def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
@@ -103,7 +153,8 @@ def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
     text = pd.DataFrame(
         rows, pd.Index([rule.title for rule in points], name="Rule"), [m.title for m in metrics]
     )
-    return Cells(text, pd.DataFrame(0, text.index, text.columns), [metric.help for metric in metrics])
+    marks = pd.DataFrame(0, text.index, text.columns)
+    return Cells(text, marks, [metric.help for metric in metrics], "In percent, but for distance.")
 
 
 def _number(figure: str, value: float, sign: str = "") -> str:
@@ -122,10 +173,9 @@ def table_text(comparison: Comparison, format: str, differences: Differences | N
         return csv_bytes(_unrounded(comparison, differences)).decode("utf-8")
     tables = [figure_cells(comparison)]
     if differences is not None and differences.titles:
-        baseline = group_title(differences.baseline, comparison.runs[differences.baseline])
         tables.append(difference_cells(comparison, differences))
-        tables[-1].text.index.name = f"Minus {baseline}"
-    return "\n".join(writer(cells.text, cells.marks != 0) for cells in tables)
+    write, form = writer
+    return "\n".join(form.format(table=write(c.text, c.marks != 0), note=c.note) for c in tables)
 
 
 def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.DataFrame:
@@ -134,6 +184,7 @@ def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.Da
         seeds=[len(seeds) for seeds in groups],
         order_assumed=[any(run.order_assumed for run in seeds) for seeds in groups],
         partial=[any(run.min_threshold > 0 for run in seeds) for seeds in groups],
+        answers_limited=[any(map(is_limited, seeds)) for seeds in groups],
     )
     table = table.join(comparison.spread().dropna(axis=1, how="all").add_suffix("_spread"))
     if differences is not None:

@@ -13,12 +13,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from hierviz.analysis.evaluation import MAJORITY, SUMMARY_FIGURES, SummaryFigure
+from hierviz.core.curves import AREAS, envelopes_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS
 
-RECALLS = torch.arange(201, dtype=torch.float64) / 200
-"""Where envelopes are read off."""
-AREAS = {"correct": "AC", "precision": "AP"}
 LOWER_IS_BETTER = ("mistake_severity", "hAURC")
 
 _SEVERITY = SummaryFigure(
@@ -69,6 +67,13 @@ class AtAnyLevel:
         return Weighted(torch.stack([figures[name] for name in figures_for(levels)], 1), self.envelopes)
 
 
+def mistakes(labelled: LabelledFronts) -> tuple[Tensor, Tensor]:
+    """For each example: 1 if its most confident leaf is wrong, and if so the height of their meeting."""
+    leaves = labelled.outcomes_of(labelled.fronts.leaves)
+    is_wrong = 1 - METRICS["correct"](leaves)
+    return is_wrong, is_wrong * torch.tensor(labelled.tree.heights)[leaves.common]
+
+
 class Weighing:
     def __init__(self, labelled: LabelledFronts) -> None:
         steps = _Steps(labelled)
@@ -77,19 +82,18 @@ class Weighing:
         self.step_count = len(labelled.fronts.nodes)
 
         leaves = labelled.outcomes_of(labelled.fronts.leaves)
-        is_wrong = 1 - METRICS["correct"](leaves)
+        is_wrong, heights = mistakes(labelled)
         majority = torch.full_like(is_wrong, torch.nan)
         if labelled.fronts.min_threshold <= MAJORITY:
             majority = METRICS["f1"](labelled.outcomes_of(labelled.answers_at(MAJORITY)))
-        heights = torch.tensor(labelled.tree.heights)[leaves.common]
-        self._per_example = torch.stack([majority, METRICS["f1"](leaves), is_wrong, is_wrong * heights])
+        self._per_example = torch.stack([majority, METRICS["f1"](leaves), is_wrong, heights])
 
     def __call__(self, weights: Tensor) -> AtAnyLevel:
         """`weights` is in float64, with a row for each example and a column for each weighting."""
         figures: dict[str, Tensor] = {}
         envelopes, corners = {}, {y: self._corners[y].means(weights) for y in AREAS}
         for y, area in AREAS.items():
-            figures[area], envelopes[y] = _envelope(*corners[y])
+            figures[area], envelopes[y] = envelopes_of(*corners[y])
         specificity, correct = self._risks.means(weights)
         majority, leaf_f1, wrong, heights = self._per_example @ weights / len(weights)
         figures |= {
@@ -100,16 +104,6 @@ class Weighing:
             "mistake_severity": heights / wrong,
         }
         return AtAnyLevel(figures, envelopes, *corners["correct"])
-
-
-def _envelope(recall: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-    """Its area, and its height at each of `RECALLS`."""
-    lowered, order = (-recall).sort(1)
-    highest = y.gather(1, order).cummax(1).values
-    area = (functional.pad(lowered, (0, 1)).diff(dim=1) * highest).sum(1)
-    # A sum of fractions that should be just on a grid line may round to below it.
-    reaching = torch.searchsorted(lowered, (1e-12 - RECALLS).expand(len(y), -1).contiguous(), right=True)
-    return area, functional.pad(highest, (1, 0), value=torch.nan).gather(1, reaching)
 
 
 @dataclass(frozen=True, eq=False)

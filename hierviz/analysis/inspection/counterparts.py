@@ -5,7 +5,7 @@ import pandas as pd
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of
 from hierviz.analysis.inspection.naming import example_title
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Indices
 from hierviz.errors import InputError, quoted
 

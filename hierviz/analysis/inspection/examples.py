@@ -14,7 +14,7 @@ from hierviz.analysis.inspection.naming import containing, texts_of
 from hierviz.analysis.inspection.orders import ORDERS
 from hierviz.analysis.inspection.outcomes import OUTCOMES, Answers, answers_at, found_answers, outcome_names
 from hierviz.analysis.inspection.places import place_flags
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Flags, Indices
 from hierviz.errors import InputError, choose, quoted
 

@@ -8,7 +8,7 @@ import torch
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of, model_of
 from hierviz.analysis.inspection.outcomes import answers_at
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Indices
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS

@@ -13,7 +13,7 @@ from hierviz.analysis.evaluation import Evaluation, model_of
 from hierviz.analysis.inspection.ladders import one_number, only
 from hierviz.analysis.inspection.naming import node_columns
 from hierviz.analysis.inspection.outcomes import outcome_codes, outcome_names
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.analysis.rescoring import confidences_of
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.engine import candidate_flags

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of
 from hierviz.analysis.inspection.outcomes import WRONG, Answers
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Indices
 from hierviz.core.fronts import offsets_of
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.labelled import LabelledFronts

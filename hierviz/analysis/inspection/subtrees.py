@@ -10,7 +10,7 @@ from hierviz.analysis.inspection.counterparts import shared_examples
 from hierviz.analysis.inspection.naming import node_columns, texts_of
 from hierviz.analysis.inspection.outcomes import answers_at, outcome_names
 from hierviz.analysis.inspection.places import branches, label_counts, place_flags
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, quoted

@@ -1,7 +1,7 @@
 """Scores from an array, a tensor, a table or files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -11,9 +11,10 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.io.contents.documents import Document
 from hierviz.io.contents.grid import Grid
 from hierviz.io.contents.headers import has_header
+from hierviz.io.contents.roles import Role
 from hierviz.io.contents.sheets import Sheet
 from hierviz.io.contents.sources import Part, blaming, read_parts
-from hierviz.io.contents.stored import in_memory
+from hierviz.io.contents.stored import Arrays, in_memory
 from hierviz.io.records import Scores
 from hierviz.io.scores.arrays import SCORE_ARRAY, scores_in_arrays
 from hierviz.io.scores.shards import joined_scores
@@ -43,15 +44,25 @@ def _shards_of(source: object) -> Sequence[object]:
 
 
 def _read(part: Part, tree: Hierarchy) -> Scores:
+    return matrix_in(part, tree, SCORE_ARRAY, scores_in_grid, scores_in_arrays)
+
+
+def matrix_in(
+    part: Part,
+    tree: Hierarchy,
+    role: Role,
+    in_grid: Callable[[Grid, Hierarchy, str | None], Scores],
+    in_arrays: Callable[[Arrays, Hierarchy, str | None], Scores],
+) -> Scores:
     content = part.content
     if isinstance(content, Document):
-        content = content.arranged(SCORE_ARRAY, part.key)
+        content = content.arranged(role, part.key)
     if isinstance(content, Sheet):
         content = content.grid(header=has_header(content.start, tree))
     if isinstance(content, Grid):
-        scores = scores_in_grid(content, tree, part.key)
+        scores = in_grid(content, tree, part.key)
     else:
-        scores = scores_in_arrays(content, tree, part.key)
+        scores = in_arrays(content, tree, part.key)
     # Holding on to the part would keep a text table's every cell in memory.
     path, read_rows = part.path, scores.read
 

@@ -9,14 +9,14 @@ import plotly.graph_objects as go
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.ladders import ladder, rung_at, threshold_within
 from hierviz.analysis.inspection.one_row import example_nodes
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.plots.inspection.looks import (
     ANSWER_RING,
     UNDIMMED,
     finished,
     outcome_marker,
     outcome_title,
-    threshold_line,
+    threshold_shapes,
 )
 from hierviz.plots.style import NEUTRAL, Trace, as_text
 
@@ -57,7 +57,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
         },
         "yaxis": {"title": {"text": "Confidence"}, "range": [-0.05, _TOP], "tickvals": np.arange(5) / 4},
         "annotations": _names(rungs, answer, most),
-        "shapes": [] if threshold is None else [threshold_line(threshold, "y")],
+        "shapes": threshold_shapes(threshold, "y"),
         "height": 330,
     }
     return finished(traces, layout, evaluation)

@@ -6,24 +6,25 @@ from hierviz.analysis.comparison import Comparison, Differences
 from hierviz.analysis.comparison.comparisons import group_title
 from hierviz.analysis.comparison.differences import UNPAIRED
 from hierviz.analysis.comparison.tables import (
-    TABLE_NOTE,
     difference_cells,
-    differences_note,
     explanations,
     figure_cells,
+    leader,
+    verdict,
 )
-from hierviz.analysis.comparison.weighted import AREAS
+from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
-from hierviz.plots.cells import cells_html
+from hierviz.plots.cells import COLOURS_NOTE
 from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
 from hierviz.ui import choices
 from hierviz.ui.charts import show_panels
-from hierviz.ui.compare.contest import Contest
+from hierviz.ui.compare.contest import BASELINE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
 from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.run_lines import show_run_lines
 from hierviz.ui.selection import Selection
+from hierviz.ui.tables import show_cells
 
 VERTICAL_AXES = {name: METRICS[name].title for name in AREAS}
 
@@ -41,8 +42,8 @@ def show_results(selection: Selection, contest: Contest, multiples_of: str | Non
         selection.show_warnings()
         show_warnings(contest.warnings)
 
-    st.subheader("Results", anchor=False)
-    st.html(cells_html(figure_cells(comparison)))
+    st.subheader("Summary", anchor=False)
+    show_cells(figure_cells(comparison))
     explain_table(comparison)
 
     st.subheader("Differences from the baseline", anchor=False)
@@ -64,7 +65,6 @@ def measure(comparison: Comparison) -> None:
 
 
 def explain_table(comparison: Comparison) -> None:
-    st.caption(TABLE_NOTE)
     with st.expander("What the axes and columns mean"):
         st.markdown(
             "\n".join(f"- **{plain(name)}**: {words}" for name, words in explanations(comparison).items())
@@ -76,8 +76,16 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
     show_warnings(f"{title} {UNPAIRED}." for title in differences.unpaired)
     if not differences.titles:
         return
-    st.html(cells_html(difference_cells(comparison, differences)))
-    st.caption(plain(differences_note(comparison, differences)))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(plain(verdict(comparison, differences)))
+        if (best := leader(comparison)) != comparison.baseline and len(comparison.runs) > 2:
+            st.button(
+                "Make it the baseline",
+                help="To see whether its lead over each other run is significant.",
+                on_click=choices.choose,
+                args=[BASELINE, contest.groups[best][0].name],
+            )
+    show_cells(difference_cells(comparison, differences), COLOURS_NOTE)
     figure = plot_differences(comparison, differences, colours=contest.colours)
     show_panels(
         figure, "differences", "Each run minus the baseline, along recall. The words below describe it."

@@ -11,23 +11,20 @@ import streamlit as st
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection import example_table, find_examples
 from hierviz.analysis.inspection.naming import example_title, example_titled
-from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
-from hierviz.analysis.inspection.recent import recent
+from hierviz.analysis.kept import recent
 from hierviz.analysis.wording import marked, percentage, threshold_text
 from hierviz.core.arrays import Indices
 from hierviz.errors import counted, quoted
 from hierviz.io.export import csv_bytes
-from hierviz.plots.inspection.looks import LOOKS
 from hierviz.project.images import thumbnail
 from hierviz.ui import choices
 from hierviz.ui.examples.filters import Filters
-from hierviz.ui.examples.links import EXAMPLE, FILTERS
-from hierviz.ui.examples.widgets import RUN, show_rows
+from hierviz.ui.links import EXAMPLE, FILTERS
 from hierviz.ui.messages import plain, show_warnings
 from hierviz.ui.selection import ShownRun
+from hierviz.ui.tables import OUTCOME_COLUMN, OUTCOME_TEXTS, show_rows
 
 PAGE_ROWS = 50
-OUTCOME_TEXTS = {name: f"{LOOKS[name].sign} {words}" for name, words in OUTCOMES.items()}
 _ID, _ROW, _PAGE = (EXAMPLE + name for name in ("id", "row", "page"))
 _find = recent(2)(find_examples)
 
@@ -81,7 +78,7 @@ def chosen_example(listing: Listing) -> int | None:
         choices.forget(EXAMPLE)
     st.session_state["last filters"] = asked
     # The URL has to reopen this view, whichever run comes first by then.
-    choices.choose(RUN, listing.run.name)
+    choices.choose(choices.RUN, listing.run.name)
 
     with st.spinner("Finding the examples"):
         found = listing.found
@@ -141,7 +138,7 @@ def _show_footer(listing: Listing, page: int, pages: int) -> None:
                 on_change=lambda: choices.choose(_PAGE, str(st.session_state[key])),
             )
         st.download_button(
-            "CSV",
+            "List as CSV",
             listing.csv,
             "examples.csv",
             "text/csv",
@@ -164,13 +161,13 @@ def _columns(table: pd.DataFrame, other: ShownRun | None, has_images: bool) -> d
         "text": config.TextColumn("Text", width=260),
         "image": config.ImageColumn("Image") if has_images else config.TextColumn("Image"),
         "label": config.TextColumn("Label"),
-        "prediction": config.TextColumn("Prediction"),
-        "confidence": config.NumberColumn("Confidence", help="In the prediction.", format="%.3f"),
-        "outcome": config.TextColumn("Outcome", help=OUTCOMES_HELP),
+        "prediction": config.TextColumn("Answer"),
+        "confidence": config.NumberColumn("Confidence", help="In the answer.", format="%.3f"),
+        "outcome": OUTCOME_COLUMN,
         "other_prediction": config.TextColumn(marked(other.title, other.evaluation) if other else None),
         "other_outcome": config.TextColumn("Its outcome"),
         "severity": config.NumberColumn(
-            "Severity", help="Of a mistake: the height of the node where the label and the prediction meet."
+            "Severity", help="Of a mistake: the height of the node where the label and the answer meet."
         ),
     }
     return {column: known.get(column) or config.TextColumn() for column in table.columns[:-2]}

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 import hierviz
 from hierviz.analysis.comparison import Comparison
-from hierviz.analysis.comparison.weighted import RECALLS, Weighing, figures_for
+from hierviz.analysis.comparison.weighted import Weighing, figures_for
 from hierviz.analysis.evaluation import labelled_of
+from hierviz.core.curves import RECALLS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
