@@ -30,7 +30,7 @@ with st.container(horizontal=True):
     y = (
         "correct"
         if view == "overlaid"
-        else choices.select("Against recall", "compare.y", VERTICAL_AXES, width=130)
+        else choices.select("Vertical axis", "compare.y", VERTICAL_AXES, width=130)
     )
     choose_image_format()
 

@@ -4,6 +4,7 @@ import streamlit as st
 
 from hierviz.ui import curves
 from hierviz.ui.messages import plain, showing_errors
+from hierviz.ui.pickers import choose_axes
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
 from hierviz.ui.tables import show_summary
@@ -11,7 +12,7 @@ from hierviz.ui.tables import show_summary
 selection = select_runs(current_project())
 
 with st.container(horizontal=True, vertical_alignment="bottom"):
-    x, y = curves.choose_axes()
+    x, y = choose_axes()
     with showing_errors():
         curves.show_links(selection)
 curves.show_chart(selection, x, y)

@@ -5,7 +5,7 @@ import streamlit as st
 from hierviz.ui.examples.example import show_example
 from hierviz.ui.examples.filters import choose_filters
 from hierviz.ui.examples.listing import Listing, chosen_example, show_listing
-from hierviz.ui.examples.widgets import choose_run
+from hierviz.ui.pickers import choose_run
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
 

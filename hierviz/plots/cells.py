@@ -1,4 +1,4 @@
-"""A comparison's table as HTML, for a light or a dark page."""
+"""A table of figures as HTML, for a light or a dark page."""
 
 from collections.abc import Iterator
 from html import escape
@@ -18,6 +18,7 @@ _STYLE = """<style>
 .cells .good { font-weight: bold; background: #2b8ccb30 }
 .cells .bad { font-weight: bold; background: #e69f0030 }
 </style>"""
+COLOURS_NOTE = "Blue is better than the baseline, and orange is worse."
 _LOOKS = {1: ' class="good"', -1: ' class="bad"', 0: ""}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hierviz.core.arrays import Floats
-from hierviz.plots.style import NEUTRAL, Trace, axis_for, colour_at, figure_of, hover_lines
+from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, axis_for, colour_at, figure_of, hover_lines
 
 _MOST_COLUMNS = 3
 # In pixels. The gap between rows holds tick labels and a heading.
@@ -117,7 +117,7 @@ class Panels:
         legend: dict[str, object] = {"tracegroupgap": 0}
         if count > 1:
             # Beside several panels, long names would leave them no room.
-            legend |= {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
+            legend |= LEGEND_BELOW
             height += self._legend_height()
         layout |= {"legend": legend, "showlegend": self._has_legend, "height": height + _MARGINS}
         above = 45 if any("<br>" in heading for heading in self._headings[:columns]) else 30

@@ -76,7 +76,9 @@ class Report:
                 curves_note=curves_note(comparison),
                 tables={name: cells_html(each) for name, each in cells.items()},
                 table_note=cells["figures"].note,
-                differences_note=f"{verdict(comparison, differences)} {cells['differences'].note} {COLOURS_NOTE}",
+                differences_note=" ".join(
+                    [verdict(comparison, differences), cells["differences"].note, COLOURS_NOTE]
+                ),
                 explained=explanations(comparison),
                 in_words={y: METRICS[y] for y in AREAS},
                 exports={

@@ -27,6 +27,7 @@ _PALETTE = (
     "#999999",
 )
 NEUTRAL = "#888888"
+LEGEND_BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
 _LONGEST = 48
 
 Trace = dict[str, Any]

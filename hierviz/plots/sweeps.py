@@ -11,7 +11,7 @@ from plotly.subplots import make_subplots
 from hierviz.analysis.wording import marked
 from hierviz.errors import InputError
 from hierviz.plots.outlines import thinned
-from hierviz.plots.style import NEUTRAL, as_text, axis_for, colour_at, hover_lines
+from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, axis_for, colour_at, hover_lines
 
 if TYPE_CHECKING:
     from hierviz.training import Sweep
@@ -97,7 +97,7 @@ def _draw(figure: go.Figure, row: int, sweep: "Sweep") -> None:
             mode="markers",
             marker={"color": colour, "size": 11},
             showlegend=False,
-            hovertemplate="<br>".join([*lines, "AC: %{y:.2%}"]) + "<extra></extra>",
+            hovertemplate="<br>".join([*lines, "AC: %{y:.1%}"]) + "<extra></extra>",
             col=2,
             **shared,
         )
@@ -126,13 +126,14 @@ def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str
             "showlegend": True,
         }
     )
+    names = as_distinct_texts(losses)
     for position, (title, curve) in enumerate(losses.items()):
         figure.add_scatter(
             x=list(range(1, len(curve) + 1)),
             y=list(curve),
-            name=as_text(title),
+            name=names[title],
             mode="lines+markers" if epochs <= 30 else "lines",
             line={"color": (colours or {}).get(title, colour_at(position))},
-            hovertemplate=f"<b>{as_text(title)}</b><br>Epoch %{{x}}: %{{y:.4g}}<extra></extra>",
+            hovertemplate=f"<b>{names[title]}</b><br>Epoch %{{x}}: %{{y:.4g}}<extra></extra>",
         )
     return figure

@@ -4,10 +4,13 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import Event, Lock, Thread, main_thread
+from time import monotonic
 
 from hierviz.errors import InputError
 from hierviz.training.fitting import Step
 from hierviz.training.runs import TrainedRun, Training
+
+_SECONDS_FOR_A_PACE = 3
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,17 @@ class Job:
         """Replaced whole, so that another thread always reads one moment."""
         self.outcome: Future[None] = Future()
         """Done once the last head is added, or the job has stopped or failed."""
-        self._stop = Event()
+        self._stop, self._start = Event(), monotonic()
         Thread(target=self._run, args=[training], name="training").start()
+
+    def seconds_left(self) -> float | None:
+        """At the pace so far, once there is one. Heads that the project already had took no time."""
+        status, spent = self.status, monotonic() - self._start
+        part = status.step.done / status.step.total if status.step else 0
+        trained = sum(run.is_new for run in status.finished) + part
+        if spent < _SECONDS_FOR_A_PACE or not trained:
+            return None
+        return spent / trained * (len(self.recipes) - len(status.finished) - part)
 
     def stop(self) -> None:
         """The head in progress is dropped, and the finished ones stay."""

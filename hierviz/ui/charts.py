@@ -1,5 +1,6 @@
 """Showing a figure, with what every chart offers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -15,6 +16,21 @@ def show_figure(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
     """`alt` describes it to a screen reader. The other options are those of `st.plotly_chart`."""
     config = chart_config("svg" if choices.chosen(IMAGE_FORMAT) == "svg" else "png", key)
     st.plotly_chart(figure, key=key, alt=alt, config=config, **options)
+
+
+def show_threshold_chart(
+    figure: go.Figure, key: str, alt: str, runs: Sequence[str] = (), **options: Any
+) -> None:
+    """A click on a point takes the threshold that it carries, and its run if `runs` names the curves."""
+
+    def clicked() -> None:
+        for point in st.session_state[key]["selection"]["points"]:
+            if threshold := point.get("customdata", [""])[0]:
+                choices.choose("threshold", threshold)
+            if runs and point.get("legendgroup"):
+                choices.choose(choices.RUN, runs[int(point["legendgroup"])])
+
+    show_figure(figure, key, alt, on_select=clicked, selection_mode="points", **options)
 
 
 def show_panels(figure: go.Figure, key: str, alt: str) -> None:

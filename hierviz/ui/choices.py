@@ -11,6 +11,8 @@ import streamlit as st
 
 _KEY = "choices"
 DEFAULT_THRESHOLD = 0.8
+RUN = "run"
+"""The choice of the one run that is being looked into."""
 
 
 def _choices() -> dict[str, list[str]]:

@@ -1,35 +1,19 @@
 """The parts of the Curves page."""
 
-from collections.abc import Sequence
-from typing import Any
-
-import plotly.graph_objects as go
 import streamlit as st
 
-from hierviz.analysis.evaluation import THRESHOLD
 from hierviz.analysis.inspection import find_examples
 from hierviz.analysis.wording import marked, operating_point, percentage
 from hierviz.core.metrics import METRICS
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.plots import plot_curves
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
-from hierviz.ui.examples.links import open_examples, open_mistakes, open_subtree
-from hierviz.ui.examples.widgets import RUN, choose_run
+from hierviz.ui.charts import show_threshold_chart
+from hierviz.ui.links import open_examples, open_mistakes, open_subtree
 from hierviz.ui.messages import showing_errors
+from hierviz.ui.pickers import choose_run
 from hierviz.ui.run_lines import show_run_lines
 from hierviz.ui.selection import Selection, ShownRun, reading_choice
-
-METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
-METRICS_HELP = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in METRICS.values())
-
-
-def choose_axes() -> tuple[str, str]:
-    with st.container(horizontal=True, width="content"):
-        y = choices.select("Vertical axis", "y", METRIC_TITLES, "correct", help=METRICS_HELP, width=160)
-        across = METRIC_TITLES | {THRESHOLD: "Threshold"}
-        x = choices.select("Horizontal axis", "x", across, "recall", help=METRICS_HELP, width=160)
-    return x, y
 
 
 def show_links(selection: Selection) -> None:
@@ -58,7 +42,7 @@ def show_chart(selection: Selection, x: str, y: str) -> None:
         colours={run.title: run.colour for run in selection.runs},
     )
     alt = "A trade-off curve for each run. The summary table below has their figures."
-    show_threshold_chart(figure, "curves", alt, runs=selection.runs, height=440)
+    show_threshold_chart(figure, "curves", alt, runs=[run.name for run in selection.runs], height=440)
     explained = (
         f"**{METRICS[name].title}**: {METRICS[name].help}"
         for name in dict.fromkeys((y, x))
@@ -67,21 +51,6 @@ def show_chart(selection: Selection, x: str, y: str) -> None:
     st.caption(
         " ".join([*explained, "Lines are dashed below τ = 0.5. Click on a curve to set the threshold."])
     )
-
-
-def show_threshold_chart(
-    figure: go.Figure, key: str, alt: str, runs: Sequence[ShownRun] = (), **options: Any
-) -> None:
-    """A click on a point takes the threshold that it carries, and its run if the curves are of `runs`."""
-
-    def clicked() -> None:
-        for point in st.session_state[key]["selection"]["points"]:
-            if threshold := point.get("customdata", [""])[0]:
-                choices.choose("threshold", threshold)
-            if runs and point.get("legendgroup"):
-                choices.choose(RUN, runs[int(point["legendgroup"])].name)
-
-    show_figure(figure, key, alt, on_select=clicked, selection_mode="points", **options)
 
 
 def show_operating_points(selection: Selection) -> None:

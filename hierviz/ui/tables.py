@@ -1,26 +1,73 @@
 """Tables that several pages show."""
 
-from collections.abc import Mapping
+import hashlib
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.evaluation import SUMMARY_FIGURES, Evaluation
-from hierviz.analysis.wording import marked
+from hierviz.analysis.comparison.tables import Cells, summary_cells
+from hierviz.analysis.evaluation import Evaluation
+from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
+from hierviz.plots.cells import cells_html
+from hierviz.plots.inspection.looks import LOOKS
+from hierviz.ui.messages import plain
+
+OUTCOME_TEXTS = {name: f"{LOOKS[name].sign} {words}" for name, words in OUTCOMES.items()}
+OUTCOME_COLUMN = st.column_config.TextColumn("Outcome", help=OUTCOMES_HELP)
+_ROW_PIXELS = 30
+
+
+def show_cells(cells: Cells, more: str = "") -> None:
+    st.html(cells_html(cells))
+    st.caption(plain(f"{cells.note} {more}"))
 
 
 def show_summary(evaluations: Mapping[str, Evaluation]) -> None:
-    rows = [
-        {"Run": marked(title, evaluation), "Examples": len(evaluation), **evaluation.summary()}
-        for title, evaluation in evaluations.items()
-    ]
-    figures = {
-        name: st.column_config.NumberColumn(figure.title, help=figure.help, format="%.3f")
-        for name, figure in SUMMARY_FIGURES.items()
+    show_cells(summary_cells(evaluations))
+
+
+def show_rows(
+    table: pd.DataFrame,
+    columns: Mapping[str, Any],
+    name: str,
+    on_click: Callable[[int], None] | None = None,
+    *,
+    current: int | None = None,
+    rows_on_show: int = 10,
+    row_height: int = _ROW_PIXELS,
+) -> None:
+    """These columns of a table. A click anywhere in a row calls back with its position."""
+    # A selection is a position, so other rows need another widget.
+    resets = st.session_state.get(f"{name} resets", 0)
+    key = f"{name} {resets} {hashlib.sha256(repr(table.index.tolist()).encode()).hexdigest()}"
+
+    def clicked() -> None:
+        selection = st.session_state[key]["selection"]
+        rows = {*(row for row, _ in selection.get("cells", [])), *selection.get("rows", [])} - {current}
+        if rows and on_click:
+            on_click(rows.pop())
+        else:
+            # The browser ignores a selection that it has been sent before, and would keep this idle one.
+            st.session_state[f"{name} resets"] = resets + 1
+
+    st.session_state[key] = {
+        "selection": {"rows": [] if current is None else [current], "columns": [], "cells": []}
     }
-    st.dataframe(
-        pd.DataFrame(rows),
-        hide_index=True,
-        height="content",
-        column_config={"Examples": st.column_config.NumberColumn(format="localized"), **figures},
-    )
+    # Choosing columns does nothing, but it turns off sorting.
+    modes = ["single-cell", "single-column", *["single-row"] * (current is not None)]
+    clicks: dict[str, Any] = {"on_select": clicked, "selection_mode": modes} if on_click else {}
+    with st.container(key=f"rows-{name}", gap=None):
+        # The table's own search and download would see only the rows that were sent.
+        st.html("<style>[class*=st-key-rows-] [data-testid=stElementToolbar] { display: none }</style>")
+        st.dataframe(
+            table[list(columns)],
+            key=key,
+            column_config=dict(columns),
+            hide_index=True,
+            height=35 + row_height * min(len(table), rows_on_show),
+            row_height=row_height,
+            placeholder="",
+            **clicks,
+        )

@@ -1,3 +1,6 @@
+from xml.etree import ElementTree
+
+import pandas as pd
 import pytest
 from streamlit import config
 from streamlit.testing.v1 import AppTest
@@ -32,6 +35,19 @@ def open_page(project, listen_on, monkeypatch):
 @pytest.fixture
 def labelled():
     return lambda widgets, label: next(widget for widget in widgets if widget.label == label)
+
+
+@pytest.fixture
+def summary():
+    """The page's last table of figures, as text."""
+
+    def read(app):
+        *_, body = (part.proto.body for part in app.get("html") if "<table>" in part.proto.body)
+        table = ElementTree.fromstring(body.partition("</style>")[2])
+        head, *rows = (["".join(cell.itertext()) for cell in row] for row in table.iter("tr"))
+        return pd.DataFrame(rows, columns=head)
+
+    return read
 
 
 @pytest.fixture

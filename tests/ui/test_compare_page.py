@@ -123,7 +123,7 @@ def test_a_rule_that_cannot_be_served_is_disabled_with_the_reason(
     assert [box.label for box in app.checkbox if box.disabled] == ["Minimum risk"]
     assert "which top-k output doesn't give" in messages(app.caption)
 
-    labelled(app.multiselect, "Models").select("logits").run()
+    labelled(app.multiselect, "Runs to apply them to").select("logits").run()
     assert "Not for Top 3." in messages(app.caption)
     labelled(app.checkbox, "Plurality").uncheck().run()
     assert app.query_params["rule.plurality"] in ("off", ["off"])

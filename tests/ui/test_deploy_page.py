@@ -72,7 +72,9 @@ def test_the_threshold_goes_to_the_other_pages_unrounded(open_page, project, lab
     assert app.slider[0].value == deploy(partition(project.evaluate("logits"))).threshold
 
 
-def test_a_fitted_temperature_is_shown_before_and_after(open_page, project, files, labelled, messages):
+def test_a_fitted_temperature_is_shown_before_and_after(
+    open_page, project, files, labelled, messages, summary
+):
     project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
     app = labelled(open_page("deploy").button, "Fit a temperature").click().run()
     parts = partition(project.evaluate("logits"), fit_temperature=True)
@@ -82,7 +84,7 @@ def test_a_fitted_temperature_is_shown_before_and_after(open_page, project, file
     for trace, part in zip(traces(app, 2), (parts.held_out_before, parts.held_out), strict=True):
         assert trace["name"].endswith(f"{reliability_at(part, 0).error:.1%}")
     summaries = [part.summary()["AC"] for part in (parts.held_out_before, parts.held_out)]
-    assert app.dataframe[-1].value["AC"].tolist() == summaries
+    assert summary(app)["AC"].tolist() == [f"{100 * area:.1f}" for area in summaries]
     # It is the threshold of other confidences than those on the other pages.
     assert "Use on the other pages" not in [button.label for button in app.button]
 
@@ -131,7 +133,7 @@ def test_no_policy_until_the_order_is_confirmed(open_page, project, messages):
     assert offers_a_policy(app.run())
 
 
-def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled, messages):
+def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled, messages, summary):
     paths = (files / name for name in ("hierarchy.txt", "logits.npy", "labels.csv"))
     limited = hierviz.evaluate(
         *paths,
@@ -142,7 +144,7 @@ def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled,
     app = open_page("curves")
     labelled(app.multiselect, "To these ranks").select("depth 2")
     labelled(app.text_area, "And these nodes").set_value("wolf").run()
-    assert app.dataframe[0].value["AC"].tolist() == [limited.summary()["AC"]]
+    assert summary(app)["AC"].tolist() == [f"{100 * limited.summary()['AC']:.1f}"]
     app.switch_page("pages/deploy.py").run()
     assert "Answers are limited to depth 2, 1 named node" in messages(app.info)
     assert figures(app) == figures_of(deploy(partition(limited)))

@@ -10,7 +10,7 @@ from PIL import Image
 import hierviz
 from hierviz import inspection
 from hierviz.project.images import PLACEHOLDER
-from hierviz.ui.examples import widgets
+from hierviz.ui import pickers
 from hierviz.ui.examples.listing import PAGE_ROWS, Listing
 from hierviz.ui.hierarchy.views import VIEWS
 
@@ -206,7 +206,7 @@ def test_groups_are_those_of_the_chosen_subtree(open_page, run):
 
 
 def test_a_large_tree_is_searched_and_not_listed(open_page, labelled, monkeypatch):
-    monkeypatch.setattr(widgets, "_MOST_LISTED", 5)
+    monkeypatch.setattr(pickers, "_MOST_LISTED", 5)
     app = open_page("hierarchy", node="animal > mammal")
     assert labelled(app.selectbox, "Subtree").options == ["animal", "mammal"]
     labelled(app.text_input, "Subtree: search").input("TAWNY").run()

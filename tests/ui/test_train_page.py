@@ -41,7 +41,7 @@ def test_without_features_the_page_explains_and_takes_them(open_page, project, f
     assert "Added 1 head" in messages(finished(app, project).success)
 
 
-def test_values_and_seeds_become_runs(open_page, with_features, labelled, messages):
+def test_values_and_seeds_become_runs(open_page, with_features, labelled, messages, summary):
     app = open_page("train", **{"train.loss": "hxe", "train.hxe.epochs": "3"})
     labelled(app.text_input, "Seeds").input("0, x").run()
     assert "Give one or more numbers" in messages(app.error)
@@ -52,7 +52,9 @@ def test_values_and_seeds_become_runs(open_page, with_features, labelled, messag
     titles = [f"HXE, α = {alpha}, seed {seed}" for alpha in (0.2, 0.4) for seed in (0, 1)]
     assert list(with_features.runs.values())[1:] == titles
     assert [(trace["name"], len(trace["y"])) for trace in figure_of(app)["data"]] == [(t, 3) for t in titles]
-    assert app.dataframe[0].value["AC"].tolist() == with_features.summary("test")["AC"].tolist()[1:]
+    assert summary(app)["AC"].tolist() == [
+        f"{100 * area:.1f}" for area in with_features.summary("test")["AC"][1:]
+    ]
 
 
 def test_training_shows_progress_and_stops(open_page, with_features, labelled, messages):

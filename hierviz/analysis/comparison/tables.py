@@ -68,7 +68,7 @@ def figure_cells(comparison: Comparison) -> Cells:
     note = (
         "In percent, but for mistake severity."
         + _BEST_NOTE * (len(rows) > 1)
-        + " A group has the mean of its seeds, ± their standard deviation." * has_seeds
+        + " A group has the mean and standard deviation of its seeds." * has_seeds
     )
     return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy(int).tolist(), note)
 
@@ -116,7 +116,11 @@ def verdict(comparison: Comparison, differences: Differences) -> str:
     names = {title: group_title(title, seeds) for title, seeds in comparison.runs.items()}
     best, table = leader(comparison), differences.table()
     words = f"{names[best]} has the highest AC, {comparison.table()['AC'][best]:.1%}."
-    gaps = {title: table.loc[title].to_dict("index")["AC"] for title in differences.titles}
+    gaps = {
+        title: gap
+        for (title, figure), gap in zip(table.index, table.to_dict("records"), strict=True)
+        if figure == "AC"
+    }
     if best in gaps:
         gap, low, high = (_number("AC", value) for value in gaps[best].values())
         return (

@@ -7,8 +7,7 @@ import plotly.graph_objects as go
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.ladders import ladders_across_runs
 from hierviz.analysis.wording import marked
-from hierviz.core.fronts import checked_threshold
-from hierviz.plots.inspection.looks import LOOKS, finished, outcome_title, threshold_line
+from hierviz.plots.inspection.looks import LOOKS, finished, outcome_title, threshold_shapes
 from hierviz.plots.style import as_distinct_texts, as_text
 
 
@@ -55,9 +54,7 @@ def plot_ladders(
             "showgrid": False,
             "zeroline": False,
         },
-        "shapes": []
-        if threshold is None
-        else [threshold_line(checked_threshold(threshold, "threshold"), "x")],
+        "shapes": threshold_shapes(threshold, "x"),
         "height": 125 + 32 * len(rows),
         "showlegend": True,
     }

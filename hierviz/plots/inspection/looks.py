@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.outcomes import OUTCOMES
 from hierviz.analysis.wording import marked, threshold_text
-from hierviz.plots.style import NEUTRAL, Trace, figure_of
+from hierviz.core.fronts import checked_threshold
+from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, figure_of
 
 
 class Look(NamedTuple):
@@ -23,7 +24,6 @@ LOOKS = {
     "root": Look(NEUTRAL, "square", "■"),
     "wrong": Look("#D55E00", "x", "✖"),
 }
-LEGEND_BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
 ANSWER_RING = {"symbol": "circle-open", "size": 22, "color": "#E69F00", "line": {"width": 2.5}}
 # A click is a command, and must not dim the other points.
 UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
@@ -44,11 +44,14 @@ def outcome_title(outcome: str) -> str:
     return OUTCOMES[outcome].capitalize()
 
 
-def threshold_line(threshold: float, axis: str) -> Trace:
-    """A shape across the whole plot, at this value of the axis "x" or "y"."""
+def threshold_shapes(threshold: float | None, axis: str) -> list[Trace]:
+    """A line across the whole plot, at this value of the axis "x" or "y"."""
+    if threshold is None:
+        return []
+    threshold = checked_threshold(threshold, "threshold")
     other = "y" if axis == "x" else "x"
     beyond = {"textposition": "end", "xanchor": "center" if axis == "x" else "right", "yanchor": "bottom"}
-    return {
+    line = {
         "type": "line",
         f"{axis}0": threshold,
         f"{axis}1": threshold,
@@ -58,6 +61,7 @@ def threshold_line(threshold: float, axis: str) -> Trace:
         "line": {"color": ANSWER_RING["color"], "width": 2, "dash": "dash"},
         "label": {"text": f"τ = {threshold_text(threshold)}", "textangle": 0, **beyond},
     }
+    return [line]
 
 
 def finished(traces: list[Trace], layout: Trace, *evaluations: Evaluation | None) -> go.Figure:

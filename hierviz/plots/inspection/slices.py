@@ -9,9 +9,8 @@ from hierviz.analysis.inspection.depths import depth_shares
 from hierviz.analysis.inspection.groups import ALL, AVERAGES, grouped
 from hierviz.analysis.inspection.naming import node_titles
 from hierviz.analysis.inspection.subtrees import subtree
-from hierviz.core.fronts import checked_threshold
 from hierviz.plots.curves import plot_curves
-from hierviz.plots.inspection.looks import finished, threshold_line
+from hierviz.plots.inspection.looks import finished, threshold_shapes
 from hierviz.plots.style import NEUTRAL, as_text, colour_at
 
 MOST_GROUPS = 12
@@ -44,9 +43,7 @@ def plot_depths(evaluation: Evaluation, threshold: float | None = None, *, ranks
     layout = {
         "xaxis": {"title": {"text": "Threshold τ"}, "hoverformat": ".3f"},
         "yaxis": {"title": {"text": "Share of answers"}, "tickformat": "~%", "range": [0, 1]},
-        "shapes": []
-        if threshold is None
-        else [threshold_line(checked_threshold(threshold, "threshold"), "x")],
+        "shapes": threshold_shapes(threshold, "x"),
         "hovermode": "x unified",
         "legend": {"traceorder": "reversed"},
         "height": 420,

@@ -113,12 +113,12 @@ def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None
         "mode": "markers+text",
         "textfont": {"size": 14},
         "marker": {"symbol": "square", "size": 26, "color": "rgba(0, 0, 0, 0)"},
-        "hovertemplate": "Label: %{customdata[0]}<br>Prediction: %{customdata[1]}<br>"
+        "hovertemplate": "Label: %{customdata[0]}<br>Answer: %{customdata[1]}<br>"
         "Examples: %{text} (%{customdata[2]:.1%} of the row)<extra></extra>",
     }
     is_crowded = len(found.columns) > 8
     layout = {
-        "xaxis": _axis("Prediction", found.columns) | ({"tickangle": -35} if is_crowded else {}),
+        "xaxis": _axis("Answer", found.columns) | ({"tickangle": -35} if is_crowded else {}),
         "yaxis": _axis("Label", found.rows) | {"range": [len(found.rows) - 0.5, -0.5]},
         "height": 110 + 70 * is_crowded + max(30 * len(found.rows), 110),
         "showlegend": False,

@@ -15,7 +15,7 @@ from hierviz.ui import choices
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import Selection, ShownRun
 
-_BASELINE = "run-baseline"
+BASELINE = "run-baseline"
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
 
 def _choose_baseline(groups: dict[str, list[ShownRun]]) -> str:
     """A group goes by its first run's name, but any of its runs chooses it."""
-    titles, wanted = {runs[0].name: title for title, runs in groups.items()}, choices.chosen(_BASELINE)
+    titles, wanted = {runs[0].name: title for title, runs in groups.items()}, choices.chosen(BASELINE)
     default = next((runs[0].name for runs in groups.values() for run in runs if run.name == wanted), None)
-    return titles[choices.select("Baseline", _BASELINE, titles, default)]
+    return titles[choices.select("Baseline", BASELINE, titles, default)]
 
 
 def _grouped(selection: Selection) -> dict[str, list[ShownRun]]:

@@ -1,27 +1,27 @@
-"""The same models under other rules of inference."""
+"""The same runs under other rules of inference."""
 
 import streamlit as st
 
 from hierviz.analysis.comparison.rules import RULES, apply_rule, obstacle_to
 from hierviz.analysis.comparison.tables import rule_cells
 from hierviz.analysis.wording import marked
-from hierviz.plots.cells import cells_html
 from hierviz.plots.comparisons import plot_rules
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.selection import Selection, ShownRun
+from hierviz.ui.tables import show_cells
 
 
 def choose_runs(selection: Selection) -> list[ShownRun]:
     titles = {run.name: run.title for run in selection.runs}
-    names = choices.select_several("Models", "runs-ruled", titles, list(titles)[:1], width=420)
+    names = choices.select_several("Runs to apply them to", "runs-ruled", titles, list(titles)[:1], width=420)
     return [run for run in selection.runs if run.name in names]
 
 
 def show_rules(runs: list[ShownRun], y: str) -> None:
     if not runs:
-        st.info("Choose one or more models above.")
+        st.info("Choose one or more runs above.")
         return
     switches, chart = st.columns([1, 4])
     with switches:
@@ -41,8 +41,7 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
     for run in runs:
         if len((cells := rule_cells(run.evaluation, rules)).text):
             st.subheader(plain(marked(run.title, run.evaluation)), anchor=False)
-            st.html(cells_html(cells))
-            st.caption("In percent, but for distance.")
+            show_cells(cells)
 
 
 def _is_chosen(name: str, runs: list[ShownRun]) -> bool:

@@ -7,7 +7,6 @@ import streamlit as st
 from hierviz.analysis.comparison import Comparison
 from hierviz.analysis.comparison.tables import figure_cells
 from hierviz.errors import merged_warnings
-from hierviz.plots.cells import cells_html
 from hierviz.plots.comparisons import curves_note, plot_splits
 from hierviz.project.comparing import runs_on
 from hierviz.project.manifest import distinct_titles
@@ -17,6 +16,7 @@ from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 from hierviz.ui.selection import Selection, evaluated
+from hierviz.ui.tables import show_cells
 
 
 def choose_splits(selection: Selection) -> dict[str, str]:
@@ -51,7 +51,7 @@ def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], 
     show_warnings(contest.warnings)
     for title, comparison in comparisons.items():
         st.subheader(plain(title), anchor=False)
-        st.html(cells_html(figure_cells(comparison)))
+        show_cells(figure_cells(comparison))
         if missing := [name for name in contest.groups if name not in comparison.runs]:
             st.caption(plain(f"No result on this split: {', '.join(missing)}."))
         warnings = {

@@ -1,1 +1,1 @@
-"""The parts of the Examples page, and the links that lead to it."""
+"""The parts of the Examples page."""

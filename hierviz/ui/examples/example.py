@@ -13,14 +13,13 @@ from hierviz.analysis.wording import marked, threshold_text
 from hierviz.plots import plot_example_tree, plot_front, plot_ladders
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
-from hierviz.ui.curves import show_threshold_chart
-from hierviz.ui.examples.links import open_subtree
-from hierviz.ui.examples.listing import OUTCOME_TEXTS, Listing, image_of
-from hierviz.ui.examples.widgets import show_rows
+from hierviz.ui.charts import show_figure, show_threshold_chart
+from hierviz.ui.examples.listing import Listing, image_of
+from hierviz.ui.links import open_subtree
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.selection import Selection
 from hierviz.ui.shell import page_named
+from hierviz.ui.tables import OUTCOME_COLUMN, OUTCOME_TEXTS, show_rows
 
 _LONGEST_TEXT = 2000
 _RUNGS_ON_SHOW = 12
@@ -88,7 +87,7 @@ def _show_heading(listing: Listing, example: int) -> None:
             )
             st.button("Next", disabled=after > last, on_click=listing.open, args=[after])
             st.button(
-                "Its class",
+                "Its label",
                 icon=":material/account_tree:",
                 help="Show the label in the hierarchy",
                 on_click=open_subtree,
@@ -128,8 +127,8 @@ def _show_runs(selection: Selection, listing: Listing, example: int) -> None:
     config = st.column_config
     columns = {
         "run": config.TextColumn("Run"),
-        "prediction": config.TextColumn("Prediction"),
-        "outcome": config.TextColumn("Outcome", help=OUTCOMES_HELP),
+        "prediction": config.TextColumn("Answer"),
+        "outcome": OUTCOME_COLUMN,
         "confidence": config.NumberColumn("Confidence", format="%.3f"),
     }
     figure = plot_ladders(runs, example, listing.threshold)

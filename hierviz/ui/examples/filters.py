@@ -12,8 +12,8 @@ from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
 from hierviz.analysis.inspection.places import PLACES
 from hierviz.analysis.wording import marked
 from hierviz.ui import choices
-from hierviz.ui.examples.links import FILTERS
-from hierviz.ui.examples.widgets import choose_node, choose_other_run
+from hierviz.ui.links import FILTERS
+from hierviz.ui.pickers import choose_node, choose_other_run
 from hierviz.ui.selection import Selection, ShownRun
 
 _ORDERS_HELP = (
@@ -46,13 +46,13 @@ def choose_filters(selection: Selection, run: ShownRun) -> Filters:
     words = []
     with st.popover("More filters", icon=":material/filter_alt:"):
         tree = run.evaluation.tree
-        for side in ("label", "prediction"):
+        for side, word in (("label", "label"), ("prediction", "answer")):
             with st.container(horizontal=True):
-                place = choices.select(f"The {side} is", f"{FILTERS}{side}_place", PLACES, width=210)
-                node = choose_node(f"{side.capitalize()}'s node", FILTERS + side, tree, none="Any", width=210)
+                place = choices.select(f"The {word} is", f"{FILTERS}{side}_place", PLACES, width=210)
+                node = choose_node(f"{word.capitalize()}'s node", FILTERS + side, tree, none="Any", width=210)
             if node is not None:
                 options |= {side: tree.ids[node], f"{side}_place": place}
-                words.append(f"{side} {PLACES[place]} {tree.names[node]}")
+                words.append(f"{word} {PLACES[place]} {tree.names[node]}")
         options["groups"] = _choose_group(run.evaluation)
         words += [f"{column}: {group_title(value)}" for column, value in options["groups"].items()]
         if other := choose_other_run(selection, run, "Disagrees with", FILTERS + "other"):

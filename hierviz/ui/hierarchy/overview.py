@@ -14,10 +14,9 @@ from hierviz.plots import plot_hierarchy
 from hierviz.plots.inspection.subtrees import REST
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
-from hierviz.ui.curves import METRIC_TITLES, METRICS_HELP
-from hierviz.ui.examples.links import NODE, open_examples, open_mistakes
-from hierviz.ui.examples.widgets import choose_node, choose_other_run, choose_run
+from hierviz.ui.links import NODE, open_examples, open_mistakes
 from hierviz.ui.messages import plain
+from hierviz.ui.pickers import METRIC_TITLES, METRICS_HELP, choose_node, choose_other_run, choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
 _CHART = "hierarchy"

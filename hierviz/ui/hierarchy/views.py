@@ -9,20 +9,18 @@ import streamlit as st
 from hierviz.analysis.inspection import destinations, group_table, subtree, worst_subtrees
 from hierviz.analysis.inspection.confusion import confusion_of
 from hierviz.analysis.inspection.groups import AVERAGES, group_columns, groups_of
-from hierviz.analysis.inspection.outcomes import OUTCOMES_HELP
 from hierviz.analysis.inspection.subtrees import MIN_EXAMPLES
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
 from hierviz.plots import plot_confusion, plot_depths, plot_groups, plot_subtree_curve
 from hierviz.plots.inspection.slices import MOST_GROUPS
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
-from hierviz.ui.curves import choose_axes, show_threshold_chart
-from hierviz.ui.examples.links import NODE, open_examples
-from hierviz.ui.examples.listing import OUTCOME_TEXTS
-from hierviz.ui.examples.widgets import show_rows
+from hierviz.ui.charts import show_figure, show_threshold_chart
 from hierviz.ui.hierarchy.overview import Focus
+from hierviz.ui.links import NODE, open_examples
 from hierviz.ui.messages import plain
+from hierviz.ui.pickers import choose_axes
+from hierviz.ui.tables import OUTCOME_COLUMN, OUTCOME_TEXTS, show_rows
 
 _MOST_ROWS = 100
 _CONFUSION = "confusion"
@@ -94,14 +92,15 @@ def _show_destinations(focus: Focus) -> None:
         open_examples(label=focus.node, prediction=node, prediction_place="exactly", outcome=outcome)
 
     columns = {
-        "name": st.column_config.TextColumn("Prediction"),
-        "words": st.column_config.TextColumn("Outcome", help=OUTCOMES_HELP),
+        "name": st.column_config.TextColumn("Answer"),
+        "words": OUTCOME_COLUMN,
         "examples": _EXAMPLES,
         "share": st.column_config.ProgressColumn(
-            "Share", format="percent", min_value=0, max_value=1, color="blue"
+            "Share", format="%.1f%%", min_value=0, max_value=100, color="blue"
         ),
     }
-    show_rows(shown.assign(words=shown["outcome"].map(OUTCOME_TEXTS)), columns, "destinations", clicked)
+    in_words = shown.assign(words=shown["outcome"].map(OUTCOME_TEXTS), share=100 * shown["share"])
+    show_rows(in_words, columns, "destinations", clicked)
     st.caption(f"{_how_many(table)}Click on a row to see its examples.")
 
 
@@ -117,7 +116,7 @@ def _show_confusion(focus: Focus) -> None:
             )
 
     figure = plot_confusion(evaluation, focus.threshold, tree.ids[focus.fork])
-    alt = "Counts of examples, by the child that has the label and the child that has the prediction."
+    alt = "Counts of examples, by the child that has the label and the child that has the answer."
     show_figure(figure, _CONFUSION, alt, on_select=clicked, selection_mode="points")
     st.caption(
         f"Among the children of {plain(tree.names[focus.fork])}, each with all that is below it. "

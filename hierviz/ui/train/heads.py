@@ -13,7 +13,7 @@ from hierviz.training.examples import is_called_training, trainable_splits
 from hierviz.training.jobs import latest_job
 from hierviz.training.recipes import OPTIMISER, numbers_in
 from hierviz.training.runs import histories, starting_recipe
-from hierviz.training.sweeps import judging_splits
+from hierviz.training.sweeps import families, judging_splits
 from hierviz.ui import choices
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.selection import evaluated
@@ -21,7 +21,7 @@ from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
 from hierviz.ui.train import progress
 from hierviz.ui.train.features import show_features
-from hierviz.ui.train.views import TRAIN_ON
+from hierviz.ui.train.views import TRAIN_ON, VIEW
 
 
 def show_heads(folder: Folder, manifest: Manifest) -> None:
@@ -114,3 +114,5 @@ def _show_results(folder: Folder, manifest: Manifest, names: list[str]) -> None:
             choices.choose("runs", *names)
             choices.choose("split", split)
             st.switch_page(page_named("Curves"))
+        if any(len(family.values.keys() & names) > 1 for family in families(manifest, split)):
+            st.button("See the sweep", icon=":material/tune:", on_click=choices.choose, args=[VIEW, "sweeps"])

@@ -2,9 +2,11 @@
 
 import streamlit as st
 
+from hierviz.analysis.wording import duration
 from hierviz.errors import counted
 from hierviz.plots.style import colour_at
 from hierviz.plots.sweeps import plot_losses
+from hierviz.project.comparing import model_numbers
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest, read_manifest
 from hierviz.training import Recipe
@@ -35,7 +37,9 @@ def watch(folder: Folder, job: Job, heads_shown: int | None = None) -> None:
     title = f"{recipe.title}, seed {recipe.seed}"
     with st.container(horizontal=True, vertical_alignment="center"):
         share = (done + (step.done / step.total if step else 0)) / len(job.recipes)
-        st.progress(share, plain(f"Head {min(done + 1, len(job.recipes))} of {len(job.recipes)}: {title}"))
+        left = "" if (seconds := job.seconds_left()) is None else f" About {duration(seconds)} left."
+        head = f"Head {min(done + 1, len(job.recipes))} of {len(job.recipes)}"
+        st.progress(share, plain(f"{head}: {title}.{left}"))
         st.button("Stop training", on_click=job.stop, icon=":material/stop:", help="The finished heads stay.")
     if heads_shown is None:
         losses = {run.name: run.losses for run in status.finished}
@@ -50,11 +54,11 @@ def show_losses(
     in_training: tuple[str, tuple[float, ...]] | None = None,
 ) -> None:
     """`losses` is by the run's name."""
-    titles = manifest.run_titles()
-    colours = {title: colour_at(position) for position, title in enumerate(titles.values())}
+    titles, numbers = manifest.run_titles(), model_numbers(manifest)
+    colours = {titles[name]: colour_at(number) for name, number in numbers.items()}
     curves = {titles[name]: curve for name, curve in losses.items() if name in titles}
     if in_training is not None:
-        curves[in_training[0]], colours[in_training[0]] = in_training[1], colour_at(len(titles))
+        curves[in_training[0]], colours[in_training[0]] = in_training[1], colour_at(len({*numbers.values()}))
     show_figure(plot_losses(curves, colours), "training-loss", "The training loss by epoch", height=340)
 
 

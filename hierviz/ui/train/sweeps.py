@@ -25,11 +25,15 @@ _SWEEPS_AT_FIRST = 6
 
 
 def paper_button(folder: Folder, manifest: Manifest) -> bool:
-    return bool(trainable_splits(manifest)) and st.button(
+    if not trainable_splits(manifest):
+        return False
+    st.caption("Trains up to 15 heads, which takes minutes.", width="content")
+    return st.button(
         "Make the paper's figure",
         icon=":material/auto_awesome:",
         disabled=progress.is_training(folder),
-        help="Trains five heads each for label smoothing, HXE's α and the margin's α, and adds them as runs.",
+        help="Trains five heads each for label smoothing, HXE's α and the margin's α, and adds them as runs. "
+        "It shows the time left, and goes on if you leave the page. If you stop it, the finished heads stay.",
     )
 
 
@@ -87,7 +91,7 @@ def _show_empty(manifest: Manifest) -> None:
         "hyper-parameters on the Data page, under **Runs**."
     )
     st.info(
-        "Here, runs that differ in one hyper-parameter are drawn as a family of curves, beside AC against "
-        "its value. This project has no such runs yet.\n\n" + "\n".join(f"- {way}" for way in ways)
+        "A sweep is the runs that differ in one hyper-parameter. Their curves are drawn here, beside AC "
+        "against its value. This project has no such runs yet.\n\n" + "\n".join(f"- {way}" for way in ways)
     )
     st.page_link(page_named("Data"), label="Load runs on the Data page", icon=":material/folder_open:")

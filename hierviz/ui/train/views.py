@@ -5,7 +5,7 @@ from hierviz.training.examples import trainable_splits
 from hierviz.ui import choices
 
 VIEW = "train"
-VIEWS = {"heads": "Train heads", "sweeps": "Hyper-parameters", "features": "Your features"}
+VIEWS = {"heads": "Train heads", "sweeps": "Sweeps", "features": "Your features"}
 TRAIN_ON = "split.train"
 
 

@@ -1,28 +1,36 @@
-"""Choosing a run, a node or a row, as the Curves, Examples and Hierarchy pages do."""
+"""Choosing a run, a metric or a node, in the same way on every page."""
 
-import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-import pandas as pd
 import streamlit as st
 
+from hierviz.analysis.evaluation import THRESHOLD
 from hierviz.analysis.inspection.naming import find_nodes, node_titles
 from hierviz.analysis.wording import marked
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
 from hierviz.ui import choices
 from hierviz.ui.selection import Selection, ShownRun
 
-RUN = "run"
 _MOST_LISTED, _MOST_MATCHES = 3000, 100
-_ROW_PIXELS = 30
+METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
+METRICS_HELP = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in METRICS.values())
+
+
+def choose_axes() -> tuple[str, str]:
+    with st.container(horizontal=True, width="content"):
+        y = choices.select("Vertical axis", "y", METRIC_TITLES, "correct", help=METRICS_HELP, width=160)
+        across = METRIC_TITLES | {THRESHOLD: "Threshold"}
+        x = choices.select("Horizontal axis", "x", across, "recall", help=METRICS_HELP, width=160)
+    return x, y
 
 
 def choose_run(selection: Selection, label: str = "Run") -> ShownRun:
     runs = {run.name: run for run in selection.runs}
-    return runs[choices.select(label, RUN, _titles(runs), width=200)]
+    return runs[choices.select(label, choices.RUN, _titles(runs), width=200)]
 
 
 def choose_other_run(
@@ -70,48 +78,3 @@ def _every_title(tree: Hierarchy) -> dict[str, str]:
 @lru_cache(4)
 def _matches(tree: Hierarchy, words: str) -> list[int]:
     return [int(node) for node in find_nodes(tree, words)]
-
-
-def show_rows(
-    table: pd.DataFrame,
-    columns: Mapping[str, Any],
-    name: str,
-    on_click: Callable[[int], None] | None = None,
-    *,
-    current: int | None = None,
-    rows_on_show: int = 10,
-    row_height: int = _ROW_PIXELS,
-) -> None:
-    """These columns of a table. A click anywhere in a row calls back with its position."""
-    # A selection is a position, so other rows need another widget.
-    resets = st.session_state.get(f"{name} resets", 0)
-    key = f"{name} {resets} {hashlib.sha256(repr(table.index.tolist()).encode()).hexdigest()}"
-
-    def clicked() -> None:
-        selection = st.session_state[key]["selection"]
-        rows = {*(row for row, _ in selection.get("cells", [])), *selection.get("rows", [])} - {current}
-        if rows and on_click:
-            on_click(rows.pop())
-        else:
-            # The browser ignores a selection that it has been sent before, and would keep this idle one.
-            st.session_state[f"{name} resets"] = resets + 1
-
-    st.session_state[key] = {
-        "selection": {"rows": [] if current is None else [current], "columns": [], "cells": []}
-    }
-    # Choosing columns does nothing, but it turns off sorting.
-    modes = ["single-cell", "single-column", *["single-row"] * (current is not None)]
-    clicks: dict[str, Any] = {"on_select": clicked, "selection_mode": modes} if on_click else {}
-    with st.container(key=f"rows-{name}", gap=None):
-        # The table's own search and download would see only the rows that were sent.
-        st.html("<style>[class*=st-key-rows-] [data-testid=stElementToolbar] { display: none }</style>")
-        st.dataframe(
-            table[list(columns)],
-            key=key,
-            column_config=dict(columns),
-            hide_index=True,
-            height=35 + row_height * min(len(table), rows_on_show),
-            row_height=row_height,
-            placeholder="",
-            **clicks,
-        )
