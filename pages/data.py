@@ -4,9 +4,9 @@ import streamlit as st
 
 from hierviz.project.manifest import read_manifest
 from hierviz.ui.data.adding import show_adding
-from hierviz.ui.data.class_set import show_hierarchy
+from hierviz.ui.data.hierarchy import show_hierarchy
 from hierviz.ui.data.images import show_images
-from hierviz.ui.data.runs import show_runs
+from hierviz.ui.data.runs import TAB, show_runs
 from hierviz.ui.messages import plain, show_notice, showing_errors
 from hierviz.ui.shell import current_project
 
@@ -18,7 +18,9 @@ with st.container(), showing_errors():
     show_notice()
     manifest = read_manifest(folder.path)
 
-adding, runs, hierarchy, images = st.tabs(["Add runs", "Runs", "Hierarchy", "Images"], key="data tab")
+adding, runs, hierarchy, images = st.tabs(
+    ["Add runs", "Runs", "Hierarchy", "Images"], key=TAB, on_change="rerun"
+)
 with adding, showing_errors():
     show_adding(folder, manifest)
 if manifest is not None:

@@ -74,6 +74,11 @@ def order_warnings(inputs: Inputs, fronts: Fronts, unseen: Flags, *, can_rescore
     return warnings
 
 
+def speaks_against_order(warning: str) -> bool:
+    """Whether it is one of the signs that `order_warnings` found in the data."""
+    return warning.startswith(("Leaf accuracy is near chance", "Mistakes lie no closer", "Another order"))
+
+
 def _spread(examples: Indices, most: int) -> Indices:
     return examples[:: -(-len(examples) // most)]
 

@@ -28,7 +28,7 @@ def outline_text(tree: Hierarchy) -> str:
             if count < _MOST_NODES:
                 children = np.flatnonzero(tree.parents == node)
                 largest = np.argsort(-tree.sizes[children], kind="stable")[:_MOST_CHILDREN]
-                shown[node] = children[np.sort(largest)].tolist()
+                shown[node] = children[largest].tolist()
                 below += shown[node]
                 count += len(largest)
         level = below

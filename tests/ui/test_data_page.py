@@ -77,11 +77,15 @@ def test_a_wrong_order_is_shown_before_adding_and_can_be_put_right_after(
     assert project.evaluate("logits-2").summary() == project.evaluate("logits").summary()
 
 
-def test_confirming_an_order(open_page, project, labelled):
+def test_confirming_an_order_against_the_signs_takes_a_second_step(open_page, project, labelled, messages):
     project.add_runs(
         {"Noise": np.random.default_rng(0).normal(size=(300, 12))}, parametrisation="flat_softmax"
     )
-    labelled(open_page("data", run="noise").button, "I confirm that this order is right").click().run()
+    app, confirm = open_page("data", run="noise"), "I confirm that this order is right"
+    assert "near chance" in messages(app.warning)
+    assert labelled(app.button, confirm).disabled
+    labelled(app.checkbox, "The data speaks against this order, but I have checked it").check().run()
+    labelled(app.button, confirm).click().run()
     assert not project.evaluate("noise").order_assumed
 
 
@@ -99,6 +103,26 @@ def test_renaming_and_removing(open_page, project, labelled, messages):
     ]
     labelled(app.button, "Remove").click().run()
     assert project.runs == {}
+
+
+def test_display_names_can_come_later_unless_they_would_move_a_column(
+    open_page, project, files, labelled, messages
+):
+    expected, app = project.evaluate("logits").summary(), open_page("data")
+    type_in(app, "new names", "Paste", "fox,Vulpes\nwolf,Canis")
+    labelled(app.button, "Use these names").click().run()
+    assert {"Vulpes", "Canis"} < set(project.tree.names)
+    assert project.evaluate("logits").summary() == expected
+
+    classes = (files / "classes.txt").read_text("utf-8").replace("fox", "Vulpes")
+    (files / "latin.txt").write_text(classes, "utf-8")
+    project.add_runs(
+        {"Latin": np.load(files / "logits.npy")}, classes=files / "latin.txt", parametrisation="flat_softmax"
+    )
+    type_in(app, "new names", "Paste", "wolf,Vulpes\nfox,Canis")
+    labelled(app.button, "Use these names").click().run()
+    assert "would no longer name the same nodes" in messages(app.error)
+    assert project.evaluate("latin").summary() == expected
 
 
 def test_changing_the_class_set(open_page, project, labelled):

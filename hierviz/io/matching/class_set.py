@@ -5,6 +5,7 @@ import numpy as np
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import counted, some_of
+from hierviz.io.hierarchies.names import with_unnamed_recounted
 
 
 class ClassSet:
@@ -19,7 +20,7 @@ class ClassSet:
         is_class = taxonomy.is_class if classes is None else np.isin(np.arange(len(taxonomy)), classes)
         self.classes: Indices = np.flatnonzero(is_class)
         is_whole = np.array_equal(is_class, taxonomy.is_class)
-        self.tree = taxonomy if is_whole else taxonomy.cut_to(self.classes)
+        self.tree = taxonomy if is_whole else with_unnamed_recounted(taxonomy.cut_to(self.classes))
         self.is_kept = taxonomy.subtree_totals(is_class.astype(np.int64)) > 0
         self.in_taxonomy: Indices = np.flatnonzero(self.is_kept)
         """The position in the taxonomy of each node of `tree`."""

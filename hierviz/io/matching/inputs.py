@@ -85,7 +85,7 @@ def match_inputs(
 
     matched_labels = match_labels(matched.class_set, labels, rows.label_rows, order, sources.labels_as)
     warnings = (
-        *taxonomy.warnings,
+        *matched.class_set.tree.warnings,
         *scores.warnings,
         *labels.warnings,
         *matched.class_set.notes(),

@@ -11,6 +11,7 @@ from hierviz.project import requests
 from hierviz.project.example_files import example_archive, example_files
 from hierviz.project.folder import Folder
 from hierviz.project.importing import Plan, Request, import_runs, plan_import
+from hierviz.project.loading import load_taxonomy
 from hierviz.project.manifest import Manifest, Run, distinct_titles
 from hierviz.project.saved_runs import import_saved, plan_saved
 from hierviz.ui import choices
@@ -76,6 +77,8 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
     )
     with showing_errors():
         plan = _planned(folder, manifest, request, planner)
+        shown = load_taxonomy(reading, hierarchy).warnings if hierarchy and not manifest else ()
+        show_warnings(warning for warning in plan.warnings() if warning not in shown)
         _show_plan(plan)
         if st.button(f"Add {counted(len(plan.runs), 'run')}", type="primary", disabled=not plan.runs):
             with st.spinner("Saving"):
@@ -122,7 +125,6 @@ def _planned(
 
 
 def _show_plan(plan: Plan) -> None:
-    show_warnings(plan.warnings())
     if not plan.runs:
         return
     titles = distinct_titles({planned.name: planned.run.title for planned in plan.runs})

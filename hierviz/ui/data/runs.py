@@ -7,11 +7,11 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.order_checks import ORDER_ASSUMED
+from hierviz.analysis.order_checks import ORDER_ASSUMED, speaks_against_order
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.errors import InputError, quoted
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split
+from hierviz.project.loading import RunOnSplit, run_on_split
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.project import Project
 from hierviz.ui import choices
@@ -20,8 +20,17 @@ from hierviz.ui.data.steps import temperature_input
 from hierviz.ui.data.views import show_match
 from hierviz.ui.messages import finish, plain, show_warnings, showing_errors
 from hierviz.ui.selection import reading_choice
+from hierviz.ui.shell import page_named
 
 Settings = dict[str, float | str | bool]
+TAB = "data tab"
+
+
+def open_run(name: str) -> None:
+    """Goes to this run in the Data page's Runs tab. For callbacks."""
+    choices.choose(choices.RUN, name)
+    st.session_state[TAB] = "Runs"
+    st.switch_page(page_named("Data"))
 
 
 def as_project(folder: Folder) -> Project:
@@ -35,22 +44,22 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
         st.info("This project has no runs yet. Add some in the first tab.")
         return
     st.dataframe(_overview(manifest), hide_index=True, height="content", placeholder="")
-    name = choices.select("Change a run", "run", titles, width=420)
+    name = choices.select("Change a run", choices.RUN, titles, width=420)
     project = as_project(folder)
     with st.container(border=True):
-        if name in manifest.runs:
-            _show_settings(project, name, manifest.runs[name])
+        # What is in doubt comes first, as other pages send the user here for it.
+        is_assumed = False
         with showing_errors():
             source = run_on_split(folder, manifest, name)
+            if is_assumed := (source.evaluation() if source.is_saved else source.report()).order_assumed:
+                _settle_order(project, name, source)
             if not source.is_saved:
                 show_match(source.report())
-            if (source.evaluation() if source.is_saved else source.report()).order_assumed:
-                show_warnings([ORDER_ASSUMED])
-                if st.button("I confirm that this order is right"):
-                    project.confirm_order(name)
-                    finish("The order is confirmed.")
-        if name in manifest.runs and not manifest.runs[name].fronts:
-            _show_class_list(project, name)
+        if name in manifest.runs:
+            if not (is_assumed or manifest.runs[name].fronts):
+                with st.expander("Give this run a class list"):
+                    _show_class_list(project, name)
+            _show_settings(project, name, manifest.runs[name])
         with st.popover("Remove this run", icon=":material/delete:"), showing_errors():
             st.markdown(
                 f"Remove **{plain(titles[name])}**? Its uploads are deleted. Files given by path stay."
@@ -110,12 +119,32 @@ def _show_settings(project: Project, name: str, run: Run) -> None:
                 finish("Saved.")
 
 
-def _show_class_list(project: Project, name: str) -> None:
-    with st.expander("Give this run a class list"), showing_errors():
-        classes = file_input(
-            "Class list", f"classes of {name}", "The node of each column, in order.", paste=""
+def _settle_order(project: Project, name: str, source: RunOnSplit) -> None:
+    with st.spinner("Checking the order"):
+        signs = list(filter(speaks_against_order, source.evaluation().warnings))
+    show_warnings([ORDER_ASSUMED, *signs])
+    naming, confirming = st.columns(2, gap="medium")
+    with naming:
+        if source.run.fronts:
+            st.markdown("A saved run's columns can't be named afterwards. Save it again, with `classes`.")
+        else:
+            _show_class_list(project, name)
+    with confirming, showing_errors():
+        st.markdown("**Or confirm the order**")
+        st.caption("Only if you have checked it against the model's own. This removes the mark.")
+        is_sure = not signs or st.checkbox(
+            "The data speaks against this order, but I have checked it",
+            key=f"checked {project.folder} {name}",
         )
-        if st.button("Use this list", disabled=classes is None):
+        if st.button("I confirm that this order is right", disabled=not is_sure):
+            project.confirm_order(name)
+            finish("The order is confirmed.")
+
+
+def _show_class_list(project: Project, name: str) -> None:
+    classes = file_input("Class list", f"classes of {name}", "The node of each column, in order.", paste="")
+    with showing_errors():
+        if st.button("Use this list", type="primary", disabled=classes is None):
             project.name_columns(name, classes)
             finish("The columns are named.")
 

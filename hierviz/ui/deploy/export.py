@@ -49,7 +49,9 @@ def show_export(plan: Plan, deployment: Deployment) -> None:
     )
     classes = ", classes=your_models_classes" * (policy.columns is None)
     st.code(_PYTHON.format(file=_FILE, classes=classes), "python")
-    st.caption("It is a torch module: it runs on a GPU and passes torch.export. For a file of scores:")
+    st.caption(
+        "It is a torch module: it moves between devices, and passes torch.export. For a file of scores:"
+    )
     scores = "scores.npy" if policy.top_k is None else "top_k.jsonl"
     st.code(f"hierviz predict {_FILE} {scores} --output answers.parquet", "bash")
 

@@ -12,6 +12,7 @@ from hierviz.io.export import csv_bytes
 from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
+from hierviz.ui.data.runs import open_run
 from hierviz.ui.deploy.plan import Plan
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 
@@ -30,6 +31,13 @@ def show_promise(plan: Plan, parts: Partition) -> Deployment | None:
         )
         others = [note for note in parts.held_out.warnings if note not in plan.run.evaluation.warnings]
         show_warnings([*deployment.warnings, *(f"Held-out examples: {note}" for note in others)])
+        if parts.calibration.order_assumed:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(
+                    "**Don't rely on these figures until the order of the columns is known.**",
+                    width="content",
+                )
+                st.button("Give the class list", type="primary", on_click=open_run, args=[plan.run.name])
         _show_figures(deployment)
         return deployment
     return None

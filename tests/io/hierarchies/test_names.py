@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
 from hierviz.errors import InputError
+from hierviz.io.matching.class_set import ClassSet
 
 TREE = "n0,n1\nn0,n2\n"
 NAMES = ("n0", "barn owl, white", "jay")
@@ -64,6 +66,12 @@ def test_steps_of_paths_can_be_named(load):
 
 def test_leaves_that_are_left_out_are_counted(load):
     assert load(TREE, names={"n1": "owl"}).warnings == ("The names leave out 1 leaf: 'n2'.",)
+
+
+def test_leaves_that_are_cut_away_need_no_names(load):
+    tree = load("n0,n1\nn0,n2\nn0,n3\nn0,n4\n", names={"n1": "owl", "n2": "jay"})
+    assert ClassSet(tree, np.array([1, 2])).tree.warnings == ()
+    assert ClassSet(tree, np.array([1, 3])).tree.warnings == ("The names leave out 1 leaf: 'n3'.",)
 
 
 @pytest.mark.parametrize("text", ["x1 owl\nx2 jay\n", "bird\nowl\njay\n"])

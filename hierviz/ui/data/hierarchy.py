@@ -1,11 +1,12 @@
-"""A project's hierarchy, and the classes that it is cut down to."""
+"""A project's hierarchy: its display names, and the classes that it is cut down to."""
 
 import streamlit as st
 
 from hierviz.project.folder import Folder
+from hierviz.project.importing import import_names
 from hierviz.project.loading import load_taxonomy, load_tree
 from hierviz.project.manifest import Manifest
-from hierviz.ui.data.files import file_input
+from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.runs import as_project
 from hierviz.ui.data.views import show_tree
 from hierviz.ui.messages import finish, showing_errors
@@ -16,6 +17,13 @@ def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
     view, changing = st.columns(2, gap="medium")
     with view:
         show_tree(tree, height=480)
+    with changing, showing_errors():
+        st.subheader("Display names", anchor=False)
+        names = file_input("New names", "new names", "An id and its name on each line, or JSON.", paste="")
+        if st.button("Use these names", disabled=names is None) and names:
+            with st.spinner("Checking the names"):
+                import_names(folder, names, staging())
+            finish("The display names are changed.")
     with changing, showing_errors():
         st.subheader("Class set", anchor=False)
         state = f"is cut down from {taxonomy.describe()}" if len(tree) < len(taxonomy) else "is used whole"
