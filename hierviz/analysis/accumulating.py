@@ -129,6 +129,9 @@ class Accumulator:
         self._batches: list[_Rows] = []
         self._count = 0
 
+    def __repr__(self) -> str:
+        return f"<Accumulator: {counted(self._count, 'row')}, {self._kind.name}>"
+
     def __len__(self) -> int:
         return self._count
 

@@ -1,5 +1,6 @@
 """What all losses share: their columns, their targets and the checks on both."""
 
+import os
 from collections.abc import Iterable
 from typing import ClassVar, Literal, get_args
 
@@ -14,21 +15,22 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import parametrisation_named
 from hierviz.core.reductions import index_buffer
 from hierviz.errors import InputError, quoted
+from hierviz.io.class_lists import load_classes
 from hierviz.io.matching.class_set import ClassSet, lowest
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.lineages import Lineages
 
 Reduction = Literal["mean", "sum", "none"]
-Classes = Iterable[object] | None
+Classes = Iterable[object] | os.PathLike[str] | None
 
 
 class Loss(nn.Module):
     """`loss(theta, targets)`, for logits of shape (..., num_outputs) and integer targets of shape (...).
 
-    A target is a position in `classes`: the data set's own class order, by default the tree's leaves. A class
-    with others below it is a coarse label, and one at the root has loss 0. A larger tree is cut down to the
-    classes. `reduction` is "mean", "sum" or "none". The result is float64 for float64 logits and otherwise
-    float32. A loss has no parameters, and adds nothing to a checkpoint.
+    A target is a position in `classes`: the data set's own class order, as a list or a file, and by default
+    the tree's leaves. A class with others below it is a coarse label, and one at the root has loss 0.
+    A larger tree is cut down to the classes. `reduction` is "mean", "sum" or "none". The result is float64
+    for float64 logits and otherwise float32. A loss has no parameters, and adds nothing to a checkpoint.
 
     >>> from hierviz.losses import SoftMaxMargin
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
@@ -133,8 +135,8 @@ class Loss(nn.Module):
 
 def _cut_to_classes(taxonomy: Hierarchy, classes: Classes) -> tuple[Hierarchy, Indices]:
     """The tree whose leaves are the lowest classes, and each class's node in it."""
-    if isinstance(classes, str):
-        raise InputError(f"`classes` is the text {quoted(classes)}. Give a list of ids or names.")
+    if isinstance(classes, str | os.PathLike):
+        classes = load_classes(classes, taxonomy)
     nodes = (
         unnamed_columns(taxonomy, Span.LEAVES).nodes if classes is None else named_nodes(taxonomy, classes)
     )

@@ -1,5 +1,6 @@
 """Adding runs that have only their fronts, as an Accumulator gives them."""
 
+import filecmp
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -62,7 +63,7 @@ def _plan(
 
     for given, own in zip(request.runs, saved, strict=True):
         path = given.scores[name]
-        if any(run.fronts.get(name) == folder.entry_for(Path(path)) for run in present):
+        if any(_is_repeat(folder, given, run, name) for run in present):
             plan.already_there.append(given.title)
             continue
         run = replace(given, parametrisation=own.parametrisation, temperature=model_of(own).temperature)
@@ -74,6 +75,18 @@ def _plan(
         if progress:
             progress(len(plan.runs), len(saved))
     return plan
+
+
+def _is_repeat(folder: Folder, given: Run, present: Run, split: str) -> bool:
+    """The same file, or the same title and content, as when a notebook's cell is run again."""
+    path, saved = Path(given.scores[split]), present.fronts.get(split)
+    if saved is None:
+        return False
+    if saved == folder.entry_for(path):
+        return True
+    with suppress(InputError, OSError):
+        return given.title == present.title and filecmp.cmp(path, folder.locate(saved), shallow=False)
+    return False
 
 
 def _first_hierarchy(folder: Folder, request: Request, evaluation: Evaluation) -> HierarchyEntry:

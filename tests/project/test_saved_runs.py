@@ -48,6 +48,13 @@ def test_a_saved_run_starts_a_project_that_scores_can_join(accumulate, files, tm
     assert not list(project.folder.rglob("*.hierviz"))
 
 
+def test_adding_the_same_result_again_changes_nothing(project, accumulate):
+    project.add_evaluations({"Mine": accumulate()})
+    with pytest.warns(InputWarning, match="Mine: The project has these scores already"):
+        assert project.add_evaluations({"Mine": accumulate()}) == []
+    assert project.add_evaluations({"Mine": accumulate(temperature=2)}) == ["mine-2"]
+
+
 def test_a_tree_in_another_order_is_renumbered(project, accumulate):
     tree = project.tree
     edges = [(tree.ids[tree.parents[node]], tree.ids[node]) for node in range(len(tree) - 1, 0, -1)]
