@@ -1,7 +1,7 @@
 """Evaluating in a validation loop, a batch at a time, in one process or many."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -72,7 +72,7 @@ class _Rows:
 class Accumulator:
     """Keeps each example's front and label, so that the scores never need saving.
 
-    The arguments are those of `evaluate`. `device="auto"` works where the first batch is, if that is a GPU.
+    Arguments are as in `evaluate`. `device="auto"` works where the first batch is, if that is a GPU.
     `rules` names the rules of inference to answer while the scores are at hand; only "climbing",
     "plurality", "top_down" and "minimum_risk" need that.
 
@@ -147,7 +147,7 @@ class Accumulator:
             raise InputError(
                 "Give each batch as a plain array or tensor, and name its columns with `classes`."
             )
-        texts = None if ids is None else _as_ids(ids)
+        texts = _agreed_ids(None if ids is None else _as_ids(ids), batch.ids, given.ids)
         for what, length in (("label", len(given)), ("id", len(batch if texts is None else texts))):
             if length != len(batch):
                 raise InputError(
@@ -169,7 +169,9 @@ class Accumulator:
         answers = {_FRONTS: fronts, **self._rule_answers(replace(first, scores=batch), fronts)}
         earlier = next(iter(self._blocks or self._batches), None)
         values = earlier.values if earlier else apparent_values(batch)
-        rows = _Rows(answers, replace(given, values=given.values.copy()), texts, batch.shape[1], values)
+        rows = _Rows(
+            answers, replace(given, values=given.values.copy(), ids=None), texts, batch.shape[1], values
+        )
         if self._batches or self._blocks:
             rows.check_goes_with(last := (self._batches or self._blocks)[-1])
             joined_labels([("an earlier batch", _first_of(last.labels)), ("this one", given)])
@@ -230,6 +232,17 @@ class Accumulator:
             labelled, parametrisation=self._kind.name, rows=np.arange(len(fronts)), model=model
         )
         return answers_to_keep(batch, self._rules)
+
+
+def _agreed_ids(*sources: Sequence[str] | None) -> list[str] | None:
+    """The scores and the labels may bring ids of their own. Rows are paired by position all the same."""
+    given = [list(ids) for ids in sources if ids is not None]
+    if any(other != given[0] for other in given):
+        raise InputError(
+            "The batch's scores, labels and `ids` name different examples, or the same in another order. "
+            "Put them in one order, or give plain arrays."
+        )
+    return given[0] if given else None
 
 
 def _as_ids(ids: Any) -> list[str]:

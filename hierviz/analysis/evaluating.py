@@ -154,6 +154,7 @@ def evaluation_from(
         ),
         parametrisation=inputs.kind.name,
         rows=inputs.rows.score_rows,
+        row_count=len(inputs.scores),
         ids=inputs.rows.ids,
         examples=lambda _: table,
         order_assumed=inputs.order_assumed,

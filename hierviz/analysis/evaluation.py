@@ -64,6 +64,7 @@ class Evaluation:
         *,
         parametrisation: str,
         rows: Indices,
+        row_count: int | None = None,
         ids: tuple[str, ...] | None = None,
         examples: TableSource | None = None,
         order_assumed: bool = False,
@@ -76,6 +77,8 @@ class Evaluation:
         self.parametrisation = parametrisation
         self.rows = rows
         """Each example's row in the scores. Failed and unlabelled rows are not examples."""
+        self.row_count = row_count or int(rows.max()) + 1
+        """The rows that the scores have in all."""
         self.ids = ids
         """Each example's id, where the files have them."""
         self.order_assumed = order_assumed
@@ -184,6 +187,7 @@ class Evaluation:
             self._labelled.take(places),
             parametrisation=self.parametrisation,
             rows=self.rows[chosen],
+            row_count=self.row_count,
             ids=self.ids and tuple(np.array(self.ids, dtype=object)[chosen]),
             examples=lambda _: None if table is None else table.iloc[chosen].reset_index(drop=True),
             order_assumed=self.order_assumed,

@@ -53,8 +53,7 @@ def score_batches(inputs: Inputs, rows: Indices) -> Iterator[Tensor]:
         wanted, places = np.unique(batch, return_inverse=True)
         stretches = np.split(wanted, np.flatnonzero(np.diff(wanted // size)) + 1)
         parts = [inputs.scores.read(int(s[0]), int(s[-1]) + 1).cpu()[s - s[0]] for s in stretches]
-        theta = torch.cat(parts)[places]
-        yield theta.to(working_dtype(theta.dtype))
+        yield torch.cat([part.to(working_dtype(part.dtype)) for part in parts])[places]
 
 
 def confidence_batches(inputs: Inputs, parametrisation: Parametrisation, rows: Indices) -> Iterator[Tensor]:

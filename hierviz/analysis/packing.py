@@ -20,6 +20,7 @@ from hierviz.io.fields import FieldTypes
 FIELDS: FieldTypes = {
     "parametrisation": (str,),
     "min_threshold": (int, float),
+    "row_count": (int,),
     "order_assumed": (bool,),
     "warnings": (list,),
     "rules": (list,),
@@ -41,6 +42,7 @@ def packed(evaluation: Evaluation) -> Archive:
     document = {
         "parametrisation": evaluation.parametrisation,
         "min_threshold": evaluation.min_threshold,
+        "row_count": evaluation.row_count,
         "order_assumed": evaluation.order_assumed,
         "warnings": evaluation.warnings,
         "rules": list(rules),
@@ -65,6 +67,7 @@ def unpacked(
         LabelledFronts(tree, fronts("", document["min_threshold"]), *labels),
         parametrisation=document["parametrisation"],
         rows=arrays["rows"],
+        row_count=document["row_count"],
         ids=_ids(arrays["ids"].tobytes()),
         examples=examples,
         order_assumed=document["order_assumed"],

@@ -54,9 +54,12 @@ def load_evaluation(path: FilePath) -> Evaluation:
 
 
 def saved_evaluation(
-    path: FilePath, tree: Hierarchy | None = None, examples: TableSource | None = None
+    path: FilePath, tree: Hierarchy | None = None, examples: TableSource | None = None, unseen: bool = False
 ) -> Evaluation:
-    """With `tree`, the result is in that one, which may differ from the file's in names and order only."""
+    """With `tree`, the result is in that one, which may differ from the file's in names and order only.
+
+    `unseen` makes every label an unseen one.
+    """
     file, *others = expand(path)
     with naming(file):
         archive = read_archive(file) if is_archive(file) and not others else None
@@ -65,6 +68,7 @@ def saved_evaluation(
         own = _checked(archive)
         if tree is not None:
             archive = _renumbered(archive, _places_in(tree, own))
+        archive.arrays["unseen"] |= unseen
         tree, document = tree or own, archive.document
         listed = document["candidates"]
         candidates = None if listed is None else nodes_with_ids(tree, listed, "candidates")
@@ -103,7 +107,7 @@ def _check_arrays(archive: Archive, node_count: int) -> None:
             raise InputError(f"`{name}` has a value out of range.")
         return array
 
-    examples, last_node = len(flat("rows", np.int64, None)), node_count - 1
+    examples, last_node = len(flat("rows", np.int64, None, archive.document["row_count"] - 1)), node_count - 1
     rules = archive.document["rules"]
     for name in ("leaves", "labels", *(rule for rule in rules if rule in archive.arrays)):
         flat(name, np.int32, examples, last_node)

@@ -21,7 +21,7 @@ _NOTABLE_SHARE = 0.01
 
 def apparent_values(scores: Scores) -> Values:
     """What the first rows look like. It is for suggestions and warnings, and never decides anything."""
-    sample = scores.read(0, min(len(scores), _SAMPLE_ROWS)).double()
+    sample = scores.read(0, min(len(scores), _SAMPLE_ROWS)).cpu().double()
     sample = sample[~sample.isnan().any(1)]
     if len(sample) == 0 or sample.min() < 0 or sample.max() > 1 + SUM_TOLERANCE:
         return Values.LOGITS

@@ -17,6 +17,15 @@ def marked(title: str, evaluation: Evaluation) -> str:
     )
 
 
+def marks(evaluation: Evaluation) -> dict[str, bool]:
+    """What `marked` says, for programs."""
+    return {
+        "order_assumed": evaluation.order_assumed,
+        "partial": evaluation.min_threshold > 0,
+        "answers_limited": is_limited(evaluation),
+    }
+
+
 def is_limited(evaluation: Evaluation) -> bool:
     """Whether the user's own list replaces the usual candidates."""
     return model_of(evaluation).options.candidates is not None
@@ -24,6 +33,8 @@ def is_limited(evaluation: Evaluation) -> bool:
 
 def operating_point(evaluation: Evaluation, threshold: float) -> str:
     """'At 0.80, 93% of answers are correct and 41% name a leaf.'"""
+    if threshold < evaluation.min_threshold:
+        return f"Its curve stops at {threshold_text(evaluation.min_threshold)}, above this threshold."
     means = quick_means(evaluation, threshold)
     return (
         f"At {threshold_text(threshold)}, {percentage(means['correct'])} of answers are correct "

@@ -41,7 +41,7 @@ def run(options: Namespace) -> None:
         added = project.add_evaluations(given, **shared)
     else:
         settings = _settings(options, project, entries[0])
-        with progress_bar("Checking", "runs") as progress:
+        with progress_bar("Checking") as progress:
             added = project.add_runs(given, shards=options.shards, progress=progress, **shared, **settings)
 
     titles = project.runs

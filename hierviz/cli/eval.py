@@ -8,6 +8,7 @@ from pathlib import Path
 from hierviz.analysis.evaluating import evaluate
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.processes import Processes
+from hierviz.analysis.wording import marks
 from hierviz.cli.flags import hierarchy_settings, model_settings, refuse_flags
 from hierviz.cli.terminal import no_parametrisation, print_summaries, progress_bar
 from hierviz.cli.torchrun import joining_the_others
@@ -35,7 +36,7 @@ def _files(options: Namespace, processes: Processes) -> None:
         settings = model_settings(options, tree)
         if options.parametrisation is None:
             raise no_parametrisation(tree, options.scores, settings)
-    with progress_bar("Evaluating", "examples") as progress:
+    with progress_bar("Evaluating") as progress:
         evaluation = evaluate(
             tree,
             options.scores,
@@ -54,13 +55,16 @@ def _files(options: Namespace, processes: Processes) -> None:
 def _project(options: Namespace, processes: Processes) -> None:
     for_files = [name for name in vars(options) if name not in _WITH_A_PROJECT]
     refuse_flags(options, ["eval"], for_files, "is for files. A project says that in its hierviz.toml.")
-    with processes.failing_together(), progress_bar("Evaluating", "runs") as progress:
+    with processes.failing_together(), progress_bar("Evaluating") as progress:
         folder = Folder.at(options.project)
         manifest = read_manifest(folder.path)
         shown = None if processes.rank else progress
         own = evaluate_split(
             folder, manifest, options.split, options.min_threshold, options.device, shown, processes
         )
+    # No table of examples is printed, so none need be read and sent.
+    for evaluation in own.evaluations.values() if processes.count > 1 else ():
+        evaluation.examples = None
     results = SplitResults(own.split, {}, {})
     for share in processes.gathered(own):
         results.evaluations.update(share.evaluations)
@@ -86,7 +90,6 @@ def _record(evaluation: Evaluation) -> dict[str, object]:
     return {
         "examples": len(evaluation),
         **{name: None if math.isnan(value) else value for name, value in evaluation.summary().items()},
-        "order_assumed": evaluation.order_assumed,
-        "partial": evaluation.min_threshold > 0,
+        **marks(evaluation),
         "warnings": evaluation.warnings,
     }

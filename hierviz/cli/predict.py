@@ -12,7 +12,7 @@ from hierviz.io.output import WRITERS, check_not_an_input, replacing, write_csv
 
 def run(options: Namespace) -> None:
     policy = load_policy(options.policy)
-    with progress_bar("Predicting", "examples") as progress:
+    with progress_bar("Predicting") as progress:
         batches = predict_batches(
             policy,
             options.scores,

@@ -33,7 +33,7 @@ def run(options: Namespace) -> None:
 def _report(options: Namespace) -> Report:
     folder = Folder.at(options.project)
     manifest = read_manifest(folder.path)
-    with progress_bar("Evaluating", "runs") as progress:
+    with progress_bar("Evaluating") as progress:
         results = evaluate_split(folder, manifest, options.split, device=options.device, progress=progress)
     problems = [f"{name} is left out: {reason}" for name, reason in results.errors.items()]
     if not results.evaluations:
@@ -55,7 +55,7 @@ def _report(options: Namespace) -> Report:
         baseline=None if options.baseline is None else choose(known_as, options.baseline, "run"),
         levels=[*LEVELS, *options.level],
     )
-    with progress_bar("Resampling", "resamples") as progress:
+    with progress_bar("Resampling") as progress:
         differences = comparison.differences(
             resamples=options.resamples, seed=options.seed, progress=progress
         )

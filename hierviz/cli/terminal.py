@@ -18,9 +18,11 @@ from hierviz.io.scores import load_scores
 
 
 @contextmanager
-def progress_bar(title: str, unit: str) -> Iterator[Progress]:
+def progress_bar(title: str) -> Iterator[Progress]:
     """Shown only on a terminal, and only for work of over a second."""
-    with tqdm(desc=title, unit=f" {unit}", disable=None, delay=1, leave=False) as bar:
+    with tqdm(
+        desc=title, bar_format="{l_bar}{bar}| {elapsed}, {remaining} left", disable=None, delay=1, leave=False
+    ) as bar:
 
         def advance(done: int, total: int) -> None:
             bar.total = total

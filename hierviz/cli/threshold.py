@@ -56,7 +56,7 @@ def run(options: Namespace) -> None:
         raise InputError(f"The policy is to be {options.policy}. Give a name that ends in .json.")
     found = _files(options) if options.project is None else _project(options)
     warn_of(dict.fromkeys([*found.calibration.warnings, *(found.held_out or found.calibration).warnings]))
-    with progress_bar("Fitting the temperature", "steps") as progress:
+    with progress_bar("Fitting the temperature") as progress:
         settings = {name: getattr(options, name) for name in _DIVIDING}
         parts = partition(found.calibration, found.held_out, progress=progress, **settings)
     parts = from_splits(parts, found.source.get("split"), options.report_on)
@@ -106,7 +106,7 @@ def _files(options: Namespace) -> _Evaluated:
         model = Model(
             lambda: inputs, options.temperature, Options(options.min_threshold, chosen, options.device)
         )
-        with progress_bar("Evaluating", "examples") as progress:
+        with progress_bar("Evaluating") as progress:
             return evaluate_model(model, options.unseen, progress)
 
     sources = Sources(
@@ -142,7 +142,7 @@ def _project(options: Namespace) -> _Evaluated:
     def evaluated(split: str) -> Evaluation:
         source = run_on_split(folder, manifest, name, split)
         source = replace(source, candidates=_candidates(options, source.inputs().tree))
-        with progress_bar("Evaluating", "examples") as progress:
+        with progress_bar("Evaluating") as progress:
             return source.evaluation(options.min_threshold, options.device, progress)
 
     split = run_on_split(folder, manifest, name, options.split).split_name

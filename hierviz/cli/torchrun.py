@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
+from datetime import timedelta
 from io import StringIO
 
 import torch
@@ -21,8 +22,8 @@ def joining_the_others() -> Iterator[Processes]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
-    # Only fronts travel, and they are on the CPU.
-    distributed.init_process_group("gloo")
+    # Only fronts travel, and they are on the CPU. A process with a small share may wait long for the rest.
+    distributed.init_process_group("gloo", timeout=timedelta(days=7))
     try:
         processes = Processes.present()
         if processes.rank == 0:

@@ -25,7 +25,7 @@ from hierviz.core.workers import side_by_side
 from hierviz.errors import InputError, quoted
 
 Progress = Callable[[int, int], None]
-"""Called with the number of examples done, and their total."""
+"""Called with how much is done, and the total."""
 
 # Nodes × examples in a batch: what stays in a CPU's cache, and what keeps a GPU busy.
 _CPU_BATCH_CELLS = 2**21
@@ -44,6 +44,16 @@ class Options:
     candidates: Indices | None = None
     device: str | torch.device = "auto"
     batch_size: int | None = None
+
+
+def part_of(progress: Progress | None, number: int, parts: int) -> Progress:
+    """The progress of one of several parts, told as hundredths of a part."""
+
+    def advance(done: int, total: int) -> None:
+        if progress:
+            progress(100 * number + 100 * done // total, 100 * parts)
+
+    return advance
 
 
 def candidate_flags(tree: Hierarchy, chosen: Indices | None) -> Flags:
@@ -119,7 +129,10 @@ class Engine:
         def job(start: int) -> Callable[[], Fronts]:
             stop = min(start + self._chunk_size, examples)
             ignored = None if failed is None else failed[start:stop]
-            return partial(self._within_memory, read(start, stop), first_row + start, ignored)
+            scores = read(start, stop)
+            # Only the caller's thread knows the stream that a GPU's scores were made on.
+            scores = scores.cpu() if self._device.type == "cpu" else scores
+            return partial(self._within_memory, scores, first_row + start, ignored)
 
         starts, parts = range(0, examples, self._chunk_size), []
         with closing(

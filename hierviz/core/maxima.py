@@ -77,7 +77,7 @@ class _OneLargeGroup(_Search):
         blocks = torch.unflatten(slots, 0, (-1, self._block_rows))
         values, block = blocks.amax(1).max(0, keepdim=True)
         places = blocks.gather(0, block.expand(1, self._block_rows, -1)).max(1).indices
-        return values, self.slot_nodes.take(places.add_(block, alpha=self._block_rows))
+        return values, self.slot_nodes[places.add_(block, alpha=self._block_rows)]
 
 
 class _ManyGroups(_Search):
@@ -97,4 +97,5 @@ class _ManyGroups(_Search):
         values, _, _, blocks = torch.embedding_bag(
             block_values.contiguous(), self.blocks, self.first_blocks, False, _EMBEDDING_BAG_MAX
         )
-        return values, self.slot_nodes.take(block_slots.gather(0, blocks))
+        # Where all of a block is -inf, a GPU's pooling may point at slot 0.
+        return values, self.slot_nodes[torch.maximum(block_slots.gather(0, blocks), blocks * _BLOCK_ROWS)]

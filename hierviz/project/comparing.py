@@ -8,7 +8,7 @@ import torch
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.processes import ALONE, Processes
 from hierviz.core.devices import resolve_device
-from hierviz.core.engine import Progress
+from hierviz.core.engine import Progress, part_of
 from hierviz.core.fronts import checked_threshold
 from hierviz.errors import InputError, choose
 from hierviz.project.folder import Folder
@@ -49,14 +49,14 @@ def evaluate_split(
     load_tree(folder, manifest.hierarchy)
 
     results = SplitResults(split, {}, dict(manifest.broken_runs))
-    for done, name in enumerate(names, 1):
+    for number, name in enumerate(names):
+        advance = part_of(progress, number, len(names))
         try:
             source = run_on_split(folder, manifest, name, split)
-            results.evaluations[name] = source.evaluation(min_threshold, device)
+            results.evaluations[name] = source.evaluation(min_threshold, device, advance)
         except InputError as error:
             results.errors[name] = str(error)
-        if progress:
-            progress(done, len(names))
+        advance(1, 1)
     return results
 
 

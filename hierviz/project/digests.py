@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,22 +11,12 @@ from hierviz.errors import InputError
 from hierviz.io.output import replacing
 from hierviz.project.folder import Stamp
 
-# Some file systems keep time in steps of two seconds, so a file this new may change and keep its stamp.
-_SETTLING_SECONDS = 2
-
 _digests: Memo[str] = Memo(4096)
 
 
 def digests_of(stamp: Stamp, records: Path | None) -> dict[Path, str]:
     """`records` is a folder in which digests outlast the process."""
-    found = {}
-    for file in stamp:
-        name, _, *times = file
-        if abs(time.time() - max(times) / 1e9) < _SETTLING_SECONDS:
-            found[Path(name)] = _read(Path(name))
-        else:
-            found[Path(name)] = _digests.get((file, records), partial(_recorded, file, records))
-    return found
+    return {Path(file[0]): _digests.get((file, records), partial(_recorded, file, records)) for file in stamp}
 
 
 def digest_of_value(value: object) -> str:

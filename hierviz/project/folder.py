@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -70,10 +71,21 @@ class Folder:
         """Changes whenever one of the files that the entries stand for does."""
         files = [file for entry in entries if entry is not None for file in expand(self.locate(entry))]
         try:
-            found = [(str(file), file.stat()) for file in files]
+            found = [(str(file), _settled(file)) for file in files]
         except OSError as error:
             raise InputError(f"{error.filename} can't be read: {error.strerror}.") from None
         return tuple((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in found)
+
+
+def _settled(file: Path) -> os.stat_result:
+    """Waits out the tick of the file system's clock, within which a file could change and keep its times."""
+    status = file.stat()
+    # Times in whole seconds may go in steps of two.
+    tick = 0.02 if status.st_mtime_ns % 10**9 else 2
+    if 0 <= (age := time.time() - status.st_mtime) < tick:
+        time.sleep(tick - age)
+        return file.stat()
+    return status
 
 
 def _outside(entry: str) -> InputError:

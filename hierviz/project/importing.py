@@ -12,7 +12,7 @@ import numpy as np
 
 from hierviz.analysis.evaluation import Evaluation
 from hierviz.core.arrays import Indices
-from hierviz.core.engine import Progress
+from hierviz.core.engine import Progress, part_of
 from hierviz.core.parametrisations import parametrisation_named
 from hierviz.errors import InputError, merged_warnings, quoted
 from hierviz.io.class_lists import load_classes
@@ -127,7 +127,8 @@ class _Planner:
         if self._name in manifest.broken_splits:
             raise InputError(manifest.broken_splits[self._name])
         self._manifest = manifest
-        self._plan = Plan(self._hierarchy(), self._split())
+        self._with_new_labels = self._relabelled()
+        self._plan = Plan(self._hierarchy(), self._with_new_labels or self._present_split())
         self._taxonomy = load_taxonomy(folder, self._plan.hierarchy)
 
     def plan(self, progress: Progress | None) -> Plan:
@@ -135,12 +136,12 @@ class _Planner:
             raise InputError("There are no scores to add. Give at least one file.")
         self._keep_present_class_set()
         for number, run in enumerate(self._request.runs):
+            advance = part_of(progress, number, len(self._request.runs))
             try:
-                self._add(checked(run, "the run"))
+                self._add(checked(run, "the run"), advance)
             except InputError as error:
                 raise InputError(f"{run.title}: {error}") from None
-            if progress:
-                progress(number + 1, len(self._request.runs))
+            advance(1, 1)
         return self._plan
 
     def _on(self, run: Run, split: Split | None = None) -> RunOnSplit:
@@ -158,15 +159,26 @@ class _Planner:
             )
         return present if present.names or not given.names else replace(present, names=given.names)
 
-    def _split(self) -> Split:
+    def _users_of(self, split: Split) -> list[Run]:
+        return [run for run in self._manifest.runs.values() if covers(run, self._name, split)]
+
+    def _relabelled(self) -> Split | None:
+        """The split with the given labels, if that changes no other run."""
         present, given = self._manifest.splits.get(self._name), self._request.split
         if present is None:
             return given
-        users = [run for run in self._manifest.runs.values() if covers(run, self._name, present)]
-        # Saved runs have their own labels.
-        needs_its_labels = present.features is not None or any(self._name not in run.fronts for run in users)
-        if not needs_its_labels and (given.labels or given.examples):
-            return given
+        # Saved runs have their own labels. A broken run may need the split's once it is mended.
+        users = self._users_of(present)
+        are_in_use = present.features is not None or any(self._name in run.scores for run in users)
+        are_in_use |= bool(self._manifest.broken_runs and (present.labels or present.examples))
+        if are_in_use or not (given.labels or given.examples) or (users and given.unseen > present.unseen):
+            return None
+        if users:
+            given = replace(given, examples=present.examples or given.examples, unseen=present.unseen)
+        return replace(given, images=present.images)
+
+    def _present_split(self) -> Split:
+        present, given = self._manifest.splits[self._name], self._request.split
         if given.unseen and not present.unseen:
             raise InputError(
                 f"The labels of the split {quoted(self._name)} are not unseen. Name a new split."
@@ -174,7 +186,9 @@ class _Planner:
         if given.examples is None or present.examples is not None:
             return present
         extended = replace(present, examples=given.examples)
-        for run in users:
+        for run in (
+            run for run in self._users_of(present) if self._name not in run.fronts or self._name in run.scores
+        ):
             before = RunOnSplit(self._folder, self._manifest.hierarchy, self._name, present, run)
             if not _same_labels(before.inputs(), replace(before, split=extended).inputs()):
                 raise InputError(
@@ -201,7 +215,7 @@ class _Planner:
     def _staged_list(self, nodes: Indices) -> str:
         return self._request.staging.classes([self._taxonomy.ids[node] for node in nodes], self._taxonomy)
 
-    def _add(self, run: Run) -> None:
+    def _add(self, run: Run, progress: Progress) -> None:
         plan = self._plan
         if self._is_already_there(run):
             plan.already_there.append(run.title)
@@ -214,7 +228,7 @@ class _Planner:
             self._set_class_set(inputs.class_set.classes)
         # From now on, integer labels mean the same classes whatever order a later run's columns are in.
         if (
-            plan.split is self._request.split
+            plan.split is self._with_new_labels
             and inputs.labels.positions is not None
             and not inputs.order.assumed
         ):
@@ -223,7 +237,11 @@ class _Planner:
             )
 
         name, run = self._merged(run, inputs)
-        plan.runs.append(PlannedRun(name, run, match_report(inputs), self._on(run).evaluation(on_disk=False)))
+        plan.runs.append(
+            PlannedRun(
+                name, run, match_report(inputs), self._on(run).evaluation(progress=progress, on_disk=False)
+            )
+        )
 
     def _is_already_there(self, run: Run) -> bool:
         entry = self._folder.entry_for(Path(run.scores[self._name]))

@@ -9,6 +9,7 @@ import torch
 
 from hierviz.analysis.evaluating import evaluate_model
 from hierviz.analysis.evaluation import Evaluation, labelled_of, model_of
+from hierviz.analysis.example_ids import ids_serve
 from hierviz.analysis.model import Model, no_scores
 from hierviz.analysis.order_checks import ORDER_ASSUMED
 from hierviz.analysis.properties import PropertyCheck, check_properties
@@ -214,7 +215,7 @@ class RunOnSplit:
     def _saved(self, options: Options) -> Evaluation:
         run, tree = self.run, load_tree(self.folder, self.hierarchy)
         evaluation = saved_evaluation(
-            self.folder.locate(run.fronts[self.split_name]), tree, self._examples_of
+            self.folder.locate(run.fronts[self.split_name]), tree, self._examples_of, self.split.unseen
         )
         own = evaluation.parametrisation, model_of(evaluation).temperature
         if (run.parametrisation, run.temperature) != own:
@@ -240,16 +241,8 @@ class RunOnSplit:
         table = load_examples(
             self.folder.locate(self.split.examples), load_taxonomy(self.folder, self.hierarchy)
         )
-        ids = evaluation.ids
-        # Ids that a loop made by counting its examples are rows of the table.
-        if (
-            ids is not None
-            and table.ids is not None
-            and set(ids).isdisjoint(table.ids)
-            and ids == tuple(map(str, range(len(ids))))
-        ):
-            ids = None
-        return rows_of_table(table, ids, evaluation.rows, int(evaluation.rows.max()) + 1)
+        ids = evaluation.ids if ids_serve(evaluation, table.ids) else None
+        return rows_of_table(table, ids, evaluation.rows, evaluation.row_count)
 
     def report(self) -> MatchReport:
         return _reports.get(self._key(), lambda: match_report(self.inputs()))

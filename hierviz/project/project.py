@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 
 from hierviz.analysis.evaluation import SUMMARY_FIGURES, Evaluation
+from hierviz.analysis.wording import marks
 from hierviz.core.engine import Progress
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, choose, merged_warnings, quoted, warn_of
@@ -97,14 +98,15 @@ class Project:
                 "seed": manifest.runs[name].seed,
                 "examples": len(evaluation),
                 **evaluation.summary(),
-                "order_assumed": evaluation.order_assumed,
+                **marks(evaluation),
             }
             for name, evaluation in results.evaluations.items()
         }
         rows |= {
             name: {"title": titles.get(name, name), "error": why} for name, why in results.errors.items()
         }
-        columns = ["title", "group", "seed", "examples", *SUMMARY_FIGURES, "order_assumed", "error"]
+        columns = ["title", "group", "seed", "examples", *SUMMARY_FIGURES]
+        columns += ["order_assumed", "partial", "answers_limited", "error"]
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="run"), columns)
 
     def add_runs(

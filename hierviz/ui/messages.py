@@ -58,7 +58,7 @@ def progress_bar(title: str) -> Iterator[Progress]:
 
     def advance(done: int, total: int) -> None:
         if time.monotonic() - start > _QUIET_SECONDS:
-            place.progress(done / total, plain(f"{title}: {done:,} of {total:,}"))
+            place.progress(done / total, plain(f"{title}: {done / total:.0%}"))
 
     try:
         yield advance

@@ -2,6 +2,7 @@ import gc
 import weakref
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -140,3 +141,23 @@ def test_a_loss_with_no_class_list_leaves_the_order_assumed(animals):
     accumulator = Accumulator.for_loss(animals, hierviz.losses.PSSoftmax(animals))
     accumulator.update(torch.zeros(2, 6), [0, 1])
     assert accumulator.compute().order_assumed
+
+
+def test_ids_that_come_with_the_labels_are_kept_and_must_be_in_order(animals):
+    scores, labels, options = outputs(animals)
+    table = pd.DataFrame({"id": [f"photo {row}" for row in range(90)], "label": labels.numpy()})
+    accumulator = Accumulator(animals, **options)
+    with pytest.raises(InputError, match="another order"):
+        accumulator.update(scores, table[::-1], list(table["id"]))
+    accumulator.update(scores, table)
+    assert accumulator.compute().ids == tuple(table["id"])
+
+
+@pytest.mark.parametrize("setting", [lambda: torch.autocast("cpu"), lambda: torch.device("meta")])
+def test_the_loops_own_settings_change_nothing(animals, setting):
+    scores, labels, options = outputs(animals)
+    expected = accumulated(animals, scores.half(), labels, rules=list(RULES), **options).compute()
+    with setting():
+        found = accumulated(animals, scores.half(), labels, rules=list(RULES), **options).compute()
+    assert found.summary() == expected.summary()
+    assert all(rule_curve(found, rule).equals(rule_curve(expected, rule)) for rule in RULES)

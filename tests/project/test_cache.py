@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -23,7 +24,6 @@ def restart(monkeypatch):
     fronts, read = Engine.fronts, digests._read
     monkeypatch.setattr(Engine, "fronts", lambda *given: passes.append(1) or fronts(*given))
     monkeypatch.setattr(digests, "_read", lambda path: digested.append(path.name) or read(path))
-    monkeypatch.setattr(digests, "_SETTLING_SECONDS", 0)
 
     def forget():
         for module in (loading, digests):
@@ -185,3 +185,13 @@ def test_a_project_works_where_no_cache_can_be_written(project, files, restart):
     restart()
     assert project.evaluate("logits").summary() == from_the_files(files).summary()
     assert cache.cache_folder(Folder.at(shipped_demo())) is None
+
+
+def test_a_stamp_waits_until_a_coarse_clock_has_moved_on(files, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    monkeypatch.setattr(time, "time", lambda: 1e9 + 0.5)
+    for modified in (1e9, 1e9 - 2, 1e9 + 0.25):
+        os.utime(files / "labels.csv", (modified, modified))
+        Folder.at(files).stamp(["labels.csv"])
+    assert waits == [1.5]

@@ -7,8 +7,10 @@ import pytest
 
 import hierviz
 from hierviz import InputError, InputWarning, Project
+from hierviz.analysis.evaluation import labelled_of
 from hierviz.cli.main import main
 from hierviz.io.archives import Archive, read_archive, write_archive
+from hierviz.project.manifest import read_manifest
 
 STORED = Path(__file__).parents[1] / "data" / "run-format-1.hierviz"
 
@@ -166,3 +168,56 @@ def test_nothing_in_a_saved_run_is_unpickled(accumulate, tmp_path):
         np.save(member, np.array([{}]))
     with pytest.raises(InputError, match="can't be read as a saved run"):
         hierviz.load_evaluation(path)
+
+
+def with_settings(project, heading, settings):
+    manifest = project.folder / "hierviz.toml"
+    manifest.write_text(manifest.read_text("utf-8").replace(heading, f"{heading}\n{settings}"), "utf-8")
+
+
+def test_ids_that_count_rows_pair_with_named_examples(project, accumulate):
+    project.add_evaluations({"Saved": accumulate(ids=range(300))})
+    runs = {name: project.evaluate(name) for name in project.runs}
+    assert hierviz.comparison.Comparison(runs).differences(resamples=20).unpaired == []
+    assert len(hierviz.inspection.example_across_runs(runs, 7, 0.5).dropna(subset="prediction")) == 2
+
+
+@pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+@pytest.mark.parametrize("unlabelled", [[], [0, 150], [299]])
+def test_rows_that_count_from_0_meet_a_table_that_counts_from_1(files, tmp_path, unlabelled):
+    labels = list(pd.read_csv(files / "labels.csv")["label"])
+    options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt"}
+    accumulator = hierviz.Accumulator(files / "hierarchy.txt", **options)
+    given = [None if row in unlabelled else label for row, label in enumerate(labels)]
+    accumulator.update(np.load(files / "logits.npy"), given, range(300))
+    project = Project(tmp_path / "new")
+    project.add_evaluations({"Saved": accumulator.compute()})
+    pd.DataFrame({"id": range(1, 301), "note": labels}).to_csv(files / "examples.csv", index=False)
+    with_settings(project, "[splits.test]", 'examples = "../files/examples.csv"')
+    assert project.evaluate("saved").examples["note"].tolist() == list(filter(None, given))
+
+
+def test_scores_that_join_saved_runs_keep_the_splits_settings(accumulate, files, tmp_path):
+    project = Project(tmp_path / "new")
+    project.add_evaluations({"Saved": accumulate()})
+    with_settings(project, "[splits.test]", 'examples = "../files/labels.csv"\nimages = "."\nunseen = true')
+    options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt"}
+    project.add_runs(files / "logits.npy", files / "labels.csv", **options)
+    split = read_manifest(project.folder).splits["test"]
+    assert (split.examples, split.images, split.unseen) == ("../files/labels.csv", ".", True)
+    assert labelled_of(project.evaluate("saved")).unseen.all()
+
+
+@pytest.mark.parametrize("setting", ["sede = 1", 'fronts = { test = "old.hierviz" }'])
+def test_labels_that_another_run_needs_are_never_replaced(project, files, setting):
+    with_settings(project, "[runs.logits]", setting)
+    options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt"}
+    with pytest.raises(InputError, match="already has other labels"):
+        project.add_runs({"Other": np.load(files / "logits.npy")}, ["fox"] * 300, **options)
+
+
+def test_a_summary_marks_a_partial_or_limited_run(project, accumulate):
+    with pytest.warns(InputWarning):
+        project.add_evaluations({"Saved": accumulate(min_threshold=0.2, candidates=["owl", "cat"])})
+    with pytest.warns(InputWarning):
+        assert project.summary()[["partial", "answers_limited"]].values.tolist() == [[False] * 2, [True] * 2]

@@ -42,3 +42,12 @@ def test_the_device_is_shown_and_chosen(open_page, labelled, monkeypatch, messag
     assert labelled(app.selectbox, "Device").options == ["CPU", "GPU 99"]
     labelled(app.selectbox, "Device").set_value("cuda:99").run()
     assert "'cuda:99' is not available" in messages(app.error)
+
+
+@pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+@pytest.mark.parametrize("page", ["curves", "compare", "deploy"])
+def test_a_partial_one_does_not_stop_a_page(open_page, project, messages, page):
+    project.add_evaluations({"Partial": project.evaluate("logits", min_threshold=0.6)})
+    app = open_page(page, threshold="0.3", run="partial" if page == "deploy" else "logits")
+    assert messages(app.error) == ""
+    assert "partial" in messages(app.warning)

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of
+from hierviz.analysis.example_ids import pair_by_id
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
 
@@ -16,7 +17,7 @@ def alignment(first: Evaluation, second: Evaluation) -> Indices | None:
     if len(first) != len(second) or not _is_same_tree(first.tree, second.tree):
         return None
     places = np.arange(len(first))
-    has_ids = first.ids is not None and second.ids is not None
+    has_ids = pair_by_id(first, second)
     if not (first.ids == second.ids if has_ids else np.array_equal(first.rows, second.rows)):
         ours, theirs = (pd.Index(list(run.ids or ()) if has_ids else run.rows) for run in (first, second))
         if not (ours.is_unique and theirs.is_unique):

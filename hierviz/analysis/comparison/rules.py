@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
@@ -145,7 +146,13 @@ def answers_to_keep(evaluation: Evaluation, rules: Sequence[Rule]) -> dict[str, 
     """Of those rules that can't be answered once the scores are gone."""
     for rule in rules:
         _check_serves(evaluation, rule)
-    return {rule.name: rule.answers(evaluation) for rule in rules if rule.reads_scores}
+    return {rule.name: _answers(evaluation, rule) for rule in rules if rule.reads_scores}
+
+
+def _answers(evaluation: Evaluation, rule: Rule) -> Tensor | Fronts:
+    # Fronts are on the CPU, whatever the user's default device is.
+    with torch.device("cpu"):
+        return rule.answers(evaluation)
 
 
 def _check_serves(evaluation: Evaluation, rule: Rule) -> None:
@@ -168,7 +175,7 @@ def apply_rule(evaluation: Evaluation, rule: Rule) -> Tensor | LabelledFronts:
 
     def compute() -> Tensor | LabelledFronts:
         stored = answers_of(evaluation)
-        answers = stored[rule.name] if rule.name in stored else rule.answers(evaluation)
+        answers = stored[rule.name] if rule.name in stored else _answers(evaluation, rule)
         if isinstance(answers, Tensor):
             return answers
         return labelled if answers is labelled.fronts else replace(labelled, fronts=answers)

@@ -17,11 +17,11 @@ from hierviz.core.metrics import METRICS
 from hierviz.errors import choose
 from hierviz.io.export import csv_bytes, latex_table, markdown_table
 
-# Each with how a table and its note are put together.
+# Each with how a table and its note are put together, and how many intervals fit across a page.
 _WRITERS = {
     "csv": None,
-    "markdown": (markdown_table, "{table}\n{note}\n"),
-    "latex": (latex_table, "% {note}\n{table}"),
+    "markdown": (markdown_table, "{table}\n{note}\n", None),
+    "latex": (latex_table, "% {note}\n{table}", 3),
 }
 _IN_EDGES = ("mistake_severity", "distance")
 _BEST_NOTE = " The best of each column is bold."
@@ -171,15 +171,23 @@ def _number(figure: str, value: float, sign: str = "") -> str:
 def table_text(comparison: Comparison, format: str, differences: Differences | None = None) -> str:
     """The table as "markdown" or "latex", in percent, or as "csv", in unrounded fractions.
 
-    With `differences`, a second table follows with those; in CSV, they are further columns.
+    With `differences`, those follow: in LaTeX three columns at a time, and in CSV as further columns.
     """
     if (writer := choose(_WRITERS, format, "table format")) is None:
         return csv_bytes(_unrounded(comparison, differences)).decode("utf-8")
-    tables = [figure_cells(comparison)]
+    write, form, intervals_across = writer
+
+    def written(cells: Cells, across: int | None = None) -> str:
+        columns = cells.text.columns
+        across = across or len(columns)
+        parts = (columns[start : start + across] for start in range(0, len(columns), across))
+        tables = (write(cells.text[part], cells.marks[part] != 0) for part in parts)
+        return form.format(table="\n".join(tables), note=cells.note)
+
+    text = written(figure_cells(comparison))
     if differences is not None and differences.titles:
-        tables.append(difference_cells(comparison, differences))
-    write, form = writer
-    return "\n".join(form.format(table=write(c.text, c.marks != 0), note=c.note) for c in tables)
+        text += "\n" + written(difference_cells(comparison, differences), intervals_across)
+    return text
 
 
 def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.DataFrame:

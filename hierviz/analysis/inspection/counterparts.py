@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.analysis.evaluation import Evaluation, labelled_of
+from hierviz.analysis.example_ids import pair_by_id
 from hierviz.analysis.inspection.naming import example_title
 from hierviz.analysis.kept import recent
 from hierviz.core.arrays import Indices
@@ -39,9 +40,9 @@ def _matched(evaluation: Evaluation, other: Evaluation) -> Indices:
     rows, their_rows = evaluation.rows, other.rows
     if evaluation.ids == other.ids and np.array_equal(rows, their_rows):
         return np.arange(len(evaluation))
-    if evaluation.ids is None or other.ids is None:
+    if not pair_by_id(evaluation, other):
         return _positions(pd.Index(rows), pd.Index(their_rows))
-    ids, their_ids = pd.Index(evaluation.ids, dtype=object), pd.Index(other.ids, dtype=object)
+    ids, their_ids = (pd.Index(list(run.ids or ()), dtype=object) for run in (evaluation, other))
     if ids.is_unique and their_ids.is_unique:
         return _positions(ids, their_ids)
     # An id that repeats doesn't say which example is meant, so the row has to agree too.

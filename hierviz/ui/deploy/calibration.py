@@ -67,10 +67,14 @@ def _show_predicted_node(
     plan: Plan, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
 ) -> None:
     present = plan.selection.threshold
-    offered = {"none": (0.0, "With no threshold: the most specific answer")}
+    lowest = plan.run.evaluation.min_threshold
+    offered = {
+        "none": (lowest, f"At {'the minimum' if lowest else 'no'} threshold: the most specific answer")
+    }
     if guaranteed is not None:
         offered["guaranteed"] = (guaranteed, f"At the guaranteed threshold, {rounded_up(guaranteed)}")
-    offered["present"] = (present, f"At the sidebar's threshold, {threshold_text(present)}")
+    if present >= lowest:
+        offered["present"] = (present, f"At the sidebar's threshold, {threshold_text(present)}")
     name = choices.select(
         "**The predicted node**", "deploy.node", {name: title for name, (_, title) in offered.items()}
     )
