@@ -13,8 +13,6 @@ from hierviz.ui.train.views import VIEW, VIEWS
 folder = current_project()
 manifest = read_manifest(folder.path)
 show_notice()
-with st.sidebar:
-    choose_device()
 
 with st.container(horizontal=True, vertical_alignment="center"):
     view = choices.buttons("View", VIEW, VIEWS)
@@ -27,3 +25,5 @@ with st.container(), showing_errors():
 {"heads": heads.show_heads, "sweeps": sweeps.show_sweeps, "features": features.show_features}[view](
     folder, manifest
 )
+with st.sidebar:
+    choose_device()

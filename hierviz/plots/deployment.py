@@ -9,7 +9,7 @@ from plotly.colors import sample_colorscale
 from hierviz.analysis.deployment import Deployment, Partition, Reliability, target_costs
 from hierviz.analysis.deployment.deploying import rounded_up
 from hierviz.analysis.wording import marked, threshold_text
-from hierviz.plots.style import NEUTRAL, as_text, colour_at
+from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, colour_at
 
 _PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}}
 _MARGIN = {"l": 10, "r": 10, "t": 40, "b": 10}
@@ -39,9 +39,10 @@ def plot_target_costs(
             "legend2": _ABOVE | {"itemclick": False, "itemdoubleclick": False},
         }
     )
+    names = as_distinct_texts(partitions, 34)
     for position, (title, parts) in enumerate(partitions.items()):
         name, colour = (
-            marked(as_text(str(title)), parts.calibration),
+            marked(names[title], parts.calibration),
             (colours or {}).get(title, colour_at(position)),
         )
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}

@@ -11,7 +11,15 @@ from plotly.subplots import make_subplots
 from hierviz.analysis.wording import marked
 from hierviz.errors import InputError
 from hierviz.plots.outlines import thinned
-from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, axis_for, colour_at, hover_lines
+from hierviz.plots.style import (
+    LEGEND_BELOW,
+    NEUTRAL,
+    as_distinct_texts,
+    as_text,
+    axis_for,
+    colour_at,
+    hover_lines,
+)
 
 if TYPE_CHECKING:
     from hierviz.training import Sweep
@@ -121,9 +129,10 @@ def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str
             "xaxis": grid | {"title": "Epoch", "dtick": 1 if epochs <= 12 else None},
             "yaxis": grid
             | {"title": "Training loss"}
-            | ({"type": "log", "tickformat": "~g"} if is_log else {}),
+            | ({"type": "log", "tickformat": "~g", "dtick": "D2"} if is_log else {}),
             "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
             "showlegend": True,
+            "legend": LEGEND_BELOW,
         }
     )
     names = as_distinct_texts(losses)

@@ -12,10 +12,14 @@ from hierviz.ui import choices
 IMAGE_FORMAT = "image"
 
 
-def show_figure(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
-    """`alt` describes it to a screen reader. The other options are those of `st.plotly_chart`."""
+def show_figure(figure: go.Figure, key: str, alt: str, *, wide: bool = False, **options: Any) -> None:
+    """`alt` describes it to a screen reader. The other options are those of `st.plotly_chart`.
+
+    A `wide` figure, with panels or names side by side, scrolls on a narrow screen rather than be squeezed.
+    """
     config = chart_config("svg" if choices.chosen(IMAGE_FORMAT) == "svg" else "png", key)
-    st.plotly_chart(figure, key=key, alt=alt, config=config, **options)
+    place = st.container(key=f"wide-{key}") if wide else st
+    place.plotly_chart(figure, key=key, alt=alt, config=config, **options)
 
 
 def show_threshold_chart(
@@ -31,15 +35,6 @@ def show_threshold_chart(
                 choices.choose(choices.RUN, runs[int(point["legendgroup"])])
 
     show_figure(figure, key, alt, on_select=clicked, selection_mode="points", **options)
-
-
-def show_panels(figure: go.Figure, key: str, alt: str) -> None:
-    """For panels side by side, which scroll on a narrow screen rather than run into each other."""
-    frame = f".st-key-{key}-frame"
-    rules = f"{frame} {{ overflow: auto hidden }} {frame} > div {{ min-width: 760px }}"
-    st.html(f"<style>@media (max-width: 1100px) {{ {rules} }}</style>")
-    with st.container(key=f"{key}-frame"):
-        show_figure(figure, key, alt)
 
 
 def choose_image_format() -> None:

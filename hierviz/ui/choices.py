@@ -10,6 +10,7 @@ from typing import Any
 import streamlit as st
 
 _KEY = "choices"
+_BOX_PIXELS, _LETTER_PIXELS, _MOST_TO_FIT = 45, 7, 100
 DEFAULT_THRESHOLD = 0.8
 RUN = "run"
 """The choice of the one run that is being looked into."""
@@ -50,7 +51,10 @@ def select(
     resets: tuple[str, ...] = (),
     **options: Any,
 ) -> str:
-    """One of `titles`' keys: by default the first. A change forgets the choices in `resets`."""
+    """One of `titles`' keys: by default the first. A change forgets the choices in `resets`.
+
+    A `width` in pixels grows to fit the titles.
+    """
     key = f"choice {name}"
 
     def changed() -> None:
@@ -58,6 +62,10 @@ def select(
         choose(name, st.session_state[key])
 
     value = st.session_state[key] = next(v for v in (chosen(name), default, *titles) if v in titles)
+    if "width" in options:
+        # The list is no wider than its box. A long list is searched by typing, so only the choice must fit.
+        longest = max(map(len, titles.values() if len(titles) <= _MOST_TO_FIT else [titles[str(value)]]))
+        options["width"] = max(options["width"], _BOX_PIXELS + _LETTER_PIXELS * longest)
     st.selectbox(label, list(titles), format_func=titles.__getitem__, key=key, on_change=changed, **options)
     return str(value)
 

@@ -27,6 +27,23 @@ _PAGES = {
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16">{}</svg>'
 _CURVE = '<path d="M2 3 Q12 3 14 14" fill="none" stroke="#2B8CCB" stroke-width="2.5" stroke-linecap="round"/>'
 _NAME = '<text x="20" y="13" font-family="sans-serif" font-size="13" fill="#2B8CCB">hierviz</text>'
+_STYLE = """<style>
+/* The usual margin would push the chart off a laptop's first screen. */
+[data-testid=stMainBlockContainer] { padding: 3.75rem 2rem 3rem }
+/* A table's own download leaves a name like =1+1 for a spreadsheet to run. Our exports don't. */
+[data-testid=stElementToolbar] [aria-label="Download as CSV"] { display: none }
+/* More of what is chosen is on show, and each title whole: runs often differ only at the end. */
+[data-testid=stMultiSelect] :is([role=group], [data-testid=stMultiSelectTagsContainer]) { max-height: 50vh }
+[data-testid=stMultiSelect] [data-tag] { height: auto; min-height: 1.75rem; padding-block: .2rem }
+[data-testid=stMultiSelect] [data-tag] > span {
+    max-width: none; white-space: normal; overflow-wrap: anywhere; line-height: 1.2
+}
+/* Wide figures. */
+@media (max-width: 1100px) {
+    [class*=st-key-wide-] { overflow: auto hidden }
+    [class*=st-key-wide-] > div { min-width: 760px }
+}
+</style>"""
 _project: ContextVar[Folder | None] = ContextVar("project", default=None)
 
 
@@ -38,10 +55,7 @@ def page_named(title: str) -> st.Page:
 def show_dashboard() -> None:
     st.set_page_config(page_title="hierviz", page_icon=_SVG.format(16, _CURVE), layout="wide")
     st.logo(_SVG.format(72, _CURVE + _NAME))
-    # The usual margin would push the chart off a laptop's first screen.
-    st.html("<style>[data-testid=stMainBlockContainer] { padding: 3.75rem 2rem 3rem }</style>")
-    # A table's own download leaves a name like =1+1 for a spreadsheet to run. Our exports don't.
-    st.html('<style>[data-testid=stElementToolbar] [aria-label="Download as CSV"] { display: none }</style>')
+    st.html(_STYLE)
     page = st.navigation([page_named(title) for title in _PAGES])
     with showing_errors():
         if not is_signed_in():

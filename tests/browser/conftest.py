@@ -110,3 +110,26 @@ def settle(page):
         page.wait_for_timeout(500)
 
     return wait
+
+
+@pytest.fixture
+def choose(page, settle):
+    def option(label, title):
+        settle()
+        page.get_by_role("combobox", name=re.compile(rf"\b{label}$")).click()
+        page.get_by_role("option", name=title, exact=True).click()
+        settle()
+
+    return option
+
+
+@pytest.fixture
+def downloaded():
+    """The name and bytes of the file that a button saves."""
+
+    def click(button):
+        with button.page.expect_download() as download:
+            button.click()
+        return download.value.suggested_filename, download.value.path().read_bytes()
+
+    return click

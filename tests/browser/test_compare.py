@@ -27,39 +27,27 @@ Comparison.differences = held_back
 """
 
 
-def downloaded(page, button):
-    with page.expect_download() as download:
-        button.click()
-    return download.value.suggested_filename, download.value.path().read_bytes()
-
-
-def camera_saves(page):
+def camera_saves(page, downloaded):
     chart = page.locator(".js-plotly-plot").first
     chart.hover()
-    return downloaded(page, chart.locator('.modebar-btn[data-title^="Download"]'))
+    return downloaded(chart.locator('.modebar-btn[data-title^="Download"]'))
 
 
 def texts_in(svg):
     return {"".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")}
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, rivals):
+def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, rivals, choose, downloaded):
     page.goto(f"{serve(rivals.folder)}/compare")
     expect(page.get_by_text("In words, at equal recall")).to_be_visible()
     settle()
     expect(page.locator(".js-plotly-plot .legend").first).to_be_in_viewport(ratio=1)
     expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(2)
 
-    name, png = camera_saves(page)
+    name, png = camera_saves(page, downloaded)
     assert (name, png[:4]) == ("comparison.png", b"\x89PNG")
-    choose(page, "Save figures as", "SVG")
-    settle()
-    name, svg = camera_saves(page)
+    choose("Save figures as", "SVG")
+    name, svg = camera_saves(page, downloaded)
     assert name == "comparison.svg"
     assert texts_in(svg) >= {*AWKWARD, "Seeded (3 seeds)", "Recall"}
 
@@ -67,20 +55,19 @@ def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, ri
     seeds = [runs.pop(f"Seed {seed}") for seed in (1, 2, 3)]
     comparison = Comparison(runs | {"Seeded": seeds})
     for kind in ("CSV", "Markdown", "LaTeX"):
-        _, content = downloaded(page, page.get_by_role("button", name=f"Table as {kind}"))
+        _, content = downloaded(page.get_by_role("button", name=f"Table as {kind}"))
         assert content.decode() == table_text(comparison, kind.lower(), comparison.differences())
 
-    choose(page, "Every point of the exact curve of", "All the chosen runs")
-    settle()
-    _, content = downloaded(page, page.get_by_role("button", name="Curve as CSV"))
+    choose("Every point of the exact curve of", "All the chosen runs")
+    _, content = downloaded(page.get_by_role("button", name="Curve as CSV"))
     points = pd.read_csv(io.BytesIO(content), index_col="run")
     assert points.loc["'=1+1", "threshold"].tolist() == runs["=1+1"].curve().thresholds.tolist()
     assert points.loc["<b>x", "correct"].tolist() == runs["<b>x"].curve().y.tolist()
-    _, content = downloaded(page, page.get_by_role("button", name="Report as HTML"))
+    _, content = downloaded(page.get_by_role("button", name="Report as HTML"))
     assert b'"row">&lt;b&gt;x</th>' in content
 
     # Streamlit's own download would not keep them as text.
-    page.get_by_role("link", name="Curves").click()
+    page.get_by_role("link", name="Data").click()
     page.get_by_test_id("stDataFrame").first.hover()
     expect(page.get_by_role("button", name="Search").first).to_be_visible()
     expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
@@ -110,7 +97,9 @@ def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, 
     expect(page.get_by_role("button", name="Report as HTML")).to_be_enabled()
 
 
-def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(browser, rivals, tmp_path):
+def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(
+    browser, rivals, tmp_path, downloaded
+):
     report, figures = tmp_path / "report.html", tmp_path / "figures"
     assert main(["report", str(rivals.folder), "-o", str(report), "--pdf", str(figures)]) == 0
     for name in ("curves", "multiples", "differences"):
@@ -128,6 +117,6 @@ def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(browser
         expect(
             page.locator('.modebar-btn[data-title*="Share"], .modebar-btn[data-title*="Cloud"]')
         ).to_have_count(0)
-        assert texts_in(camera_saves(page)[1]) >= set(AWKWARD)
+        assert texts_in(camera_saves(page, downloaded)[1]) >= set(AWKWARD)
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [report.as_uri()]
     assert errors == []

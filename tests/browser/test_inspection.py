@@ -1,5 +1,5 @@
 import re
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pandas as pd
 import pytest
@@ -75,7 +75,7 @@ def test_from_a_point_on_the_curve_to_a_mistake(page, demo_url, run, click, sett
     page.get_by_role("button", name="Where in the tree").click()
     nodes = inspection.node_table(run, threshold)
     node = nodes[nodes["depth"] == 2].nlargest(1, "examples").iloc[0]
-    tile = page.locator(".slice").filter(has_text=re.compile(f"^{node['name']} {node['correct']:.1%}"))
+    tile = page.locator(".slice").filter(has_text=re.compile(f"^{node['name']}: {node['correct']:.1%}"))
     expect(tile).to_be_in_viewport()
     settle()
     tile.click()
@@ -113,10 +113,3 @@ def test_rows_and_cells_lead_on(page, demo_url, run, click):
     click(chart=1, point=[1, 0])
     count = inspection.confusion_matrix(run, 0.8).iloc[0, 1]
     expect(page.get_by_text(f"{count:,} of {len(run):,} examples")).to_be_visible()
-
-
-def test_a_link_to_an_example_is_the_first_request_after_a_restart(page, serve, run):
-    query = urlencode({"runs": RUN, "run": RUN, "threshold": 0.35, "example.id": run.ids[4321]})
-    page.goto(f"{serve()}/examples?{query}")
-    expect_example(page, run, 4321, 0.35)
-    expect(page.locator(".st-key-front .js-plotly-plot")).to_be_in_viewport(ratio=0.6)

@@ -39,6 +39,7 @@ def plot_hierarchy(
     values, middle = shown["value"].to_numpy(), shown["value"][0] if minus is None else 0
     number = "+" * (minus is not None) + (".1%" if kind.is_fraction else ".2f")
     title = kind.title + (" difference" if minus else "")
+    bounds = (-np.inf, np.inf) if minus else (0, 1 if kind.is_fraction else np.inf)
     icicle = {
         "type": "icicle",
         "ids": [
@@ -49,13 +50,13 @@ def plot_hierarchy(
         "values": shown["examples"].tolist(),
         "branchvalues": "total",
         "text": [f"{value:{number}}" for value in values],
-        "texttemplate": "%{label} %{text}",
+        "texttemplate": "%{label}: %{text}",
         "textposition": "middle left",
         "textfont": {"size": 12},
         "hovertemplate": f"<b>%{{label}}</b><br>Examples: %{{value:,}}<br>{title}: %{{text}}<extra></extra>",
         "marker": {
             "colors": values.tolist(),
-            **_scale(values, middle, metric in LOWER_IS_BETTER),
+            **_scale(values, middle, metric in LOWER_IS_BETTER, bounds),
             "line": {"width": 0.5, "color": "#888888"},
             "colorbar": {
                 "title": {"text": title, "side": "right"},
@@ -71,12 +72,12 @@ def plot_hierarchy(
     )
 
 
-def _scale(values: Floats, middle: float, lower_is_better: bool) -> Trace:
+def _scale(values: Floats, middle: float, lower_is_better: bool, bounds: tuple[float, float]) -> Trace:
     """Equal gaps from the middle are equally dark on either side, but the bar spans only the values."""
     low, high = min(values.min(), middle), max(values.max(), middle)
     reach = max(middle - low, high - middle, _LEAST_REACH)
     if low == high:
-        low, high = low - reach, high + reach
+        low, high = max(low - reach, bounds[0]), min(high + reach, bounds[1])
     stops = np.unique(np.clip(middle + reach * np.linspace(-1, 1, len(_SCALE)), low, high))
     places = (0.5 + (stops - middle) / reach / 2).clip(0, 1)
     colours = sample_colorscale(_SCALE, (1 - places if lower_is_better else places).tolist())

@@ -32,7 +32,7 @@ class Contest:
 def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
     alone = {run.title: [run] for run in selection.runs}
     groups = _grouped(selection)
-    baseline_place = st.container(width=260) if has_baseline else None
+    baseline_place = st.container(width="content") if has_baseline else None
     if len(groups) < len(alone):
         ways = {"mean": "Mean and spread", "each": "Each by itself"}
         groups = groups if choices.select("Seeds of a group", "seeds", ways, width=170) == "mean" else alone
@@ -58,7 +58,7 @@ def _choose_baseline(groups: dict[str, list[ShownRun]]) -> str:
     """A group goes by its first run's name, but any of its runs chooses it."""
     titles, wanted = {runs[0].name: title for title, runs in groups.items()}, choices.chosen(BASELINE)
     default = next((runs[0].name for runs in groups.values() for run in runs if run.name == wanted), None)
-    return titles[choices.select("Baseline", BASELINE, titles, default)]
+    return titles[choices.select("Baseline", BASELINE, titles, default, width=200)]
 
 
 def _grouped(selection: Selection) -> dict[str, list[ShownRun]]:

@@ -17,7 +17,7 @@ from hierviz.core.metrics import METRICS
 from hierviz.plots.cells import COLOURS_NOTE
 from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
 from hierviz.ui import choices
-from hierviz.ui.charts import show_panels
+from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import BASELINE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
@@ -33,7 +33,9 @@ def show_results(selection: Selection, contest: Contest, multiples_of: str | Non
     comparison = contest.comparison
     measure(comparison)
     figure = plot_comparison(comparison, multiples_of, multiples=bool(multiples_of), colours=contest.colours)
-    show_panels(figure, "comparison", "Each run's curve against recall. The table below has their figures.")
+    show_figure(
+        figure, "comparison", "Each run's curve against recall. The table below has their figures.", wide=True
+    )
     st.caption(
         curves_note(comparison)
         + " The baseline is in grey." * bool(multiples_of and len(comparison.runs) > 1)
@@ -87,8 +89,11 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
             )
     show_cells(difference_cells(comparison, differences), COLOURS_NOTE)
     figure = plot_differences(comparison, differences, colours=contest.colours)
-    show_panels(
-        figure, "differences", "Each run minus the baseline, along recall. The words below describe it."
+    show_figure(
+        figure,
+        "differences",
+        "Each run minus the baseline, along recall. The words below describe it.",
+        wide=True,
     )
     y = choices.select("In words, at equal recall", "compare.words", VERTICAL_AXES, width=200)
     show_run_lines(

@@ -36,11 +36,13 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
                 progress(done, len(served))
         colours = {run.title: run.colour for run in runs}
         figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
-        show_figure(figure, "rules", "A curve or a point for each rule. The table below has the points.")
+        show_figure(
+            figure, "rules", "A curve or a point for each rule. The table below has the points.", wide=True
+        )
 
     for run in runs:
         if len((cells := rule_cells(run.evaluation, rules)).text):
-            st.subheader(plain(marked(run.title, run.evaluation)), anchor=False)
+            st.markdown(f"**{plain(marked(run.title, run.evaluation))}**")
             show_cells(cells)
 
 

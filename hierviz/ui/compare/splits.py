@@ -11,7 +11,7 @@ from hierviz.plots.comparisons import curves_note, plot_splits
 from hierviz.project.comparing import runs_on
 from hierviz.project.manifest import distinct_titles
 from hierviz.ui import choices
-from hierviz.ui.charts import show_panels
+from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
 from hierviz.ui.messages import plain, show_warnings, showing_errors
@@ -44,8 +44,11 @@ def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], 
 
     for comparison in comparisons.values():
         measure(comparison)
-    show_panels(
-        plot_splits(comparisons, y, colours=contest.colours), "splits", "The runs' curves on each split."
+    show_figure(
+        plot_splits(comparisons, y, colours=contest.colours),
+        "splits",
+        "The runs' curves on each split.",
+        wide=True,
     )
     st.caption(curves_note(contest.comparison))
     show_warnings(contest.warnings)

@@ -48,7 +48,10 @@ def show_example(selection: Selection, listing: Listing, example: int) -> None:
         )
         figure = plot_example_tree(evaluation, example, threshold)
         show_figure(
-            figure, "example-tree", "The label's path, the front and the strongest rivals, as a tree."
+            figure,
+            "example-tree",
+            "The label's path, the front and the strongest rivals, as a tree.",
+            wide=True,
         )
     with showing_errors():
         _show_runs(selection, listing, example)
@@ -76,7 +79,7 @@ def _show_heading(listing: Listing, example: int) -> None:
             f'<div style="overflow-wrap: anywhere"><b>{title}</b>{f": {text}" * bool(text)}<br>'
             f"Labelled <b>{label}</b>. At {threshold_text(listing.threshold)} the answer is "
             f"<b>{prediction}</b>, "
-            f'<span style="color: {look.colour}">{look.sign}</span> {OUTCOMES[row["outcome"]]}.</div>'
+            f'<span style="color: {look.colour}">{look.sign}</span>&nbsp;{OUTCOMES[row["outcome"]]}.</div>'
         )
         last = len(listing.found) - 1
         before, after = (-1, 0) if place is None else (place - 1, place + 1)
@@ -132,5 +135,5 @@ def _show_runs(selection: Selection, listing: Listing, example: int) -> None:
         "confidence": config.NumberColumn("Confidence", format="%.3f"),
     }
     figure = plot_ladders(runs, example, listing.threshold)
-    show_figure(figure, "ladders", "Each run's answer to this example at every threshold.")
+    show_figure(figure, "ladders", "Each run's answer to this example at every threshold.", wide=True)
     show_rows(table, columns, "runs")

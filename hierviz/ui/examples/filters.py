@@ -36,11 +36,11 @@ def choose_filters(selection: Selection, run: ShownRun) -> Filters:
     orders = {name: order.title for name, order in ORDERS.items()}
     options: dict[str, Any] = {
         "outcome": choices.select_several(
-            "Outcome", FILTERS + "outcome", outcomes, [], placeholder="Any", help=OUTCOMES_HELP, width=190
+            "Outcome", FILTERS + "outcome", outcomes, [], placeholder="Any", help=OUTCOMES_HELP, width=170
         ),
         "search": choices.text("Search", FILTERS + "search", placeholder="Text, id or class", width=160),
         "order": choices.select(
-            "Order", FILTERS + "order", orders, "instructive", help=_ORDERS_HELP, width=220
+            "Order", FILTERS + "order", orders, "instructive", help=_ORDERS_HELP, width=200
         ),
     }
     words = []

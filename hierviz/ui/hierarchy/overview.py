@@ -82,17 +82,13 @@ def show_heading(focus: Focus) -> int:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.html(
                 f"<b>{html.escape(tree.names[focus.position])}</b>: at {threshold_text(focus.threshold)}, "
-                f"{percentage(1 - wrong / count)} of the answers are correct."
+                f"{percentage(1 - wrong / count)} of answers are correct."
             )
             inside = {"label": focus.node} if focus.position else {}
             st.button(f"See its {counted(count, 'example')}", on_click=open_examples, kwargs=inside)
-            st.button(
-                f"See its {counted(wrong, 'mistake')}",
-                type="primary",
-                disabled=not wrong,
-                on_click=open_mistakes,
-                kwargs=inside,
-            )
+            if wrong:
+                label = f"See its {counted(wrong, 'mistake')}"
+                st.button(label, type="primary", on_click=open_mistakes, kwargs=inside)
     return count
 
 
@@ -113,7 +109,7 @@ def show_icicle(focus: Focus) -> None:
         minus=minus.evaluation if minus else None,
     )
     alt = "The subtree's nodes, sized by their examples. The list of the worst subtrees has their figures."
-    show_figure(figure, _CHART, alt, on_select=clicked, selection_mode="points")
+    show_figure(figure, _CHART, alt, on_select=clicked, selection_mode="points", wide=True)
     metric = METRICS[focus.metric]
     baseline = marked(minus.title, minus.evaluation) if minus else f"all of {tree.names[focus.fork]}"
     st.caption(

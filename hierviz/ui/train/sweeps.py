@@ -63,7 +63,6 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
         split = choices.select("Split", _JUDGE_ON, splits)
         offered = {family.title: family.title for family in found[split]}
         shown = choices.select_several("Sweeps", _SHOWN, offered, list(offered)[:_SWEEPS_AT_FIRST])
-        choose_image_format()
     with progress_bar("Evaluating runs") as advance:
         chosen = (family for family in found[split] if family.title in shown)
         sweeps, warnings = evaluated(folder, manifest, split, chosen, chosen_device(), advance)
@@ -73,8 +72,10 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
         return
 
     alt = "For each sweep, correct against recall for each value, and AC against the value"
-    show_figure(plot_sweeps(sweeps), "hyper-parameters", alt, height="content")
-    st.caption(f"AC: {SUMMARY_FIGURES['AC'].help} The line joins the mean of the runs at each value.")
+    show_figure(plot_sweeps(sweeps), "sweeps", alt, height="content")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(f"**AC**: {SUMMARY_FIGURES['AC'].help} The line joins the mean of the runs at each value.")
+        choose_image_format()
     for sweep in sweeps:
         st.markdown(f"**{plain(sweep.title)}**: {plain(sweep.in_words())}")
         with st.expander("Each run's figures"):

@@ -7,6 +7,9 @@ import pytest
 from hierviz.analysis.comparison import Comparison, curve_points, table_text
 from hierviz.analysis.comparison.tables import figure_cells, summary_cells, verdict
 
+# Simulated mistakes take no notice of the tree.
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+
 
 @pytest.fixture(scope="module")
 def runs(simulate):
@@ -41,6 +44,12 @@ def test_a_lead_within_the_noise_is_not_called_significant(simulate):
     close = sorted(simulate(np.random.default_rng(0), 100, [2, 2]), key=lambda run: run.summary()["AC"])
     comparison = Comparison(dict(zip("ab", close, strict=True)))
     assert verdict(comparison, comparison.differences(resamples=200)).endswith("), is not significant.")
+
+
+def test_latex_has_every_interval_in_tables_that_are_narrow(runs):
+    comparison = Comparison(runs)
+    latex = table_text(comparison, "latex", comparison.differences(resamples=50))
+    assert (latex.count("{lrrr}"), latex.count("{[}")) == (3, 9)
 
 
 def test_a_limit_on_answers_is_marked_in_every_export(runs, simulate, tree):
