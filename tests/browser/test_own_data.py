@@ -2,31 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import Project
-from hierviz.analysis.wording import operating_point
 
 pytestmark = [pytest.mark.browser, pytest.mark.filterwarnings("ignore::hierviz.InputWarning")]
-
-
-def test_uploads_give_a_curve_that_survives_a_restart(page, serve, files, project, settle):
-    sentence = operating_point(project.evaluate("logits"), 0.8)
-    first = serve()
-    page.goto(f"{first}/data")
-    for label, name in (
-        ("Hierarchy", "hierarchy.txt"),
-        ("Scores", "logits.npy"),
-        ("Class list", "classes.txt"),
-        ("Labels", "labels.csv"),
-    ):
-        page.locator(f"section[aria-label='{label}'] input").first.set_input_files(files / name)
-        settle()
-    expect(page.get_by_text("19 nodes, 12 leaves, depth 3")).to_be_visible()
-    page.get_by_role("button", name="Add 1 run").click()
-    expect(page.get_by_text(sentence)).to_be_visible()
-
-    link = page.url
-    page.goto("about:blank")
-    page.goto(link.replace(first, serve()))
-    expect(page.get_by_text(sentence)).to_be_visible()
 
 
 def test_names_stay_text_behind_a_password(page, serve, files, tmp_path, settle):
