@@ -1,10 +1,10 @@
 """From a target such as "95% correct" to a threshold with a guarantee, and its policy."""
 
+from hierviz.ui.charts import chart_columns
 from hierviz.ui.deploy import promise
 from hierviz.ui.deploy.calibration import show_calibration
 from hierviz.ui.deploy.export import show_export
 from hierviz.ui.deploy.plan import choose_plan
-from hierviz.ui.deploy.widgets import chart_columns
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project

@@ -58,7 +58,12 @@ def as_text(name: str, longest: int = _LONGEST) -> str:
 
 
 def as_distinct_texts(names: Iterable[str], longest: int = _LONGEST) -> dict[str, str]:
-    """`as_text` of each, but long names that would look alike show the words in which they differ."""
+    """`as_text` of each, but `shortened` together."""
+    return {name: as_text(text, len(text)) for name, text in shortened(names, longest).items()}
+
+
+def shortened(names: Iterable[str], longest: int) -> dict[str, str]:
+    """Long names lose their middle. Those that would then look alike show the words in which they differ."""
     shown = {name: _elided(str(name), longest) for name in names}
     for group in _alike(shown):
         words = {name: re.findall(r"[^\s_/,]+", str(name)) for name in group}
@@ -68,7 +73,7 @@ def as_distinct_texts(names: Iterable[str], longest: int = _LONGEST) -> dict[str
             shown[name] = _elided(f"{str(name)[: longest // 3]}… {own}", longest)
     for group in _alike(shown):
         shown |= {name: f"{shown[name]} #{number}" for number, name in enumerate(group, 1)}
-    return {name: as_text(text, len(text)) for name, text in shown.items()}
+    return shown
 
 
 def _alike(shown: dict[str, str]) -> list[list[str]]:

@@ -5,11 +5,13 @@ from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from hierviz.plots.style import chart_config
 from hierviz.ui import choices
 
 IMAGE_FORMAT = "image"
+_SHORT_NAME = 22
 
 
 def show_figure(figure: go.Figure, key: str, alt: str, *, wide: bool = False, **options: Any) -> None:
@@ -34,7 +36,20 @@ def show_threshold_chart(
             if runs and point.get("legendgroup"):
                 choices.choose(choices.RUN, runs[int(point["legendgroup"])])
 
-    show_figure(figure, key, alt, on_select=clicked, selection_mode="points", **options)
+    show_figure(
+        figure, key, alt, wide=has_long_names(figure), on_select=clicked, selection_mode="points", **options
+    )
+
+
+def has_long_names(figure: go.Figure) -> bool:
+    """Such that a legend beside it needs a wide figure."""
+    return any(len(trace.name or "") > _SHORT_NAME for trace in figure.data)
+
+
+def chart_columns(key: str, widths: list[int]) -> Sequence[DeltaGenerator]:
+    """Side by side where each has room for a chart and its legend. Streamlit stacks them only on a phone."""
+    st.html(f"<style>.st-key-{key} [data-testid=stColumn] {{ min-width: min(20rem, 100%) }}</style>")
+    return st.container(key=key).columns(widths)
 
 
 def choose_image_format() -> None:

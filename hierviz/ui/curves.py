@@ -42,9 +42,7 @@ def show_chart(selection: Selection, x: str, y: str) -> None:
         colours={run.title: run.colour for run in selection.runs},
     )
     alt = "A trade-off curve for each run. The summary table below has their figures."
-    show_threshold_chart(
-        figure, "curves", alt, runs=[run.name for run in selection.runs], height=440, wide=True
-    )
+    show_threshold_chart(figure, "curves", alt, runs=[run.name for run in selection.runs], height=440)
     explained = (
         f"**{METRICS[name].title}**: {METRICS[name].help}"
         for name in dict.fromkeys((y, x))

@@ -12,11 +12,13 @@ from hierviz.analysis.evaluation import Evaluation
 from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
 from hierviz.plots.cells import cells_html
 from hierviz.plots.inspection.looks import LOOKS
+from hierviz.plots.style import shortened
 from hierviz.ui.messages import plain
 
 OUTCOME_TEXTS = {name: f"{LOOKS[name].sign} {words}" for name, words in OUTCOMES.items()}
 OUTCOME_COLUMN = st.column_config.TextColumn("Outcome", help=OUTCOMES_HELP)
 _ROW_PIXELS = 30
+_NAMES, _LONGEST_NAME = {"name", "parent_name", "label", "prediction", "other_prediction"}, 48
 
 
 def show_cells(cells: Cells, more: str = "") -> None:
@@ -24,8 +26,8 @@ def show_cells(cells: Cells, more: str = "") -> None:
     st.caption(plain(f"{cells.note} {more}"))
 
 
-def show_summary(evaluations: Mapping[str, Evaluation]) -> None:
-    show_cells(summary_cells(evaluations))
+def show_summary(evaluations: Mapping[str, Evaluation], more: str = "") -> None:
+    show_cells(summary_cells(evaluations), more)
 
 
 def show_rows(
@@ -39,6 +41,8 @@ def show_rows(
     row_height: int = _ROW_PIXELS,
 ) -> None:
     """These columns of a table. A click anywhere in a row calls back with its position."""
+    # Long names would push the figures out of sight, and the table would cut off the ends that differ.
+    names = {c: table[c].map(shortened(table[c].dropna(), _LONGEST_NAME)) for c in _NAMES & {*columns}}
     # A selection is a position, so other rows need another widget.
     resets = st.session_state.get(f"{name} resets", 0)
     key = f"{name} {resets} {hashlib.sha256(repr(table.index.tolist()).encode()).hexdigest()}"
@@ -62,7 +66,7 @@ def show_rows(
         # The table's own search and download would see only the rows that were sent.
         st.html("<style>[class*=st-key-rows-] [data-testid=stElementToolbar] { display: none }</style>")
         st.dataframe(
-            table[list(columns)],
+            table[list(columns)].assign(**names),
             key=key,
             column_config=dict(columns),
             hide_index=True,

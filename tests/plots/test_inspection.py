@@ -61,7 +61,7 @@ def test_the_staircase_is_the_front_with_a_shape_for_each_outcome(animals):
         assert one.predict(float(threshold))[0] == name
 
     words = {text.strip() for trace in plots.plot_example_tree(one, 0, 0.6).data for text in trace.text or ()}
-    assert {"<b>bird</b> 0.75 <i>(answer)</i>", "<b>jay</b> 0.25 <i>(label)</i>", "owl 0.50"} < words
+    assert {"<b>bird</b>: 0.75 <i>(answer)</i>", "<b>jay</b>: 0.25 <i>(label)</i>", "owl: 0.50"} < words
 
 
 def test_each_runs_bar_is_its_ladder(run, animals):

@@ -57,7 +57,7 @@ def plot_example_tree(
 def _words(row: Any, answer: str | None) -> str:
     name, is_answer = as_text(row.name, 32), row.node == answer
     notes = [*["label"] * row.is_label, *["answer"] * is_answer, *[f"{row.folded} folded"] * bool(row.folded)]
-    confidence = "" if pd.isna(row.confidence) else f" {_confidence_text(row.confidence)}"
+    confidence = "" if pd.isna(row.confidence) else f": {_confidence_text(row.confidence)}"
     words = f"<b>{name}</b>" if row.is_label or is_answer else name
     return f"   {words}{confidence}" + f" <i>({', '.join(notes)})</i>" * bool(notes)
 

@@ -22,7 +22,7 @@ from hierviz.plots.style import NEUTRAL, Trace, as_text
 
 _CELLS = 120
 _LONGEST_NAME = 22
-_TOP, _RIGHT = 1.2, 1.24
+_TOP = 1.2
 # The plot's rough size in pixels, and a name's, to keep names apart.
 _WIDTH, _HEIGHT, _LETTER, _LINE = 500, 210, 6.5, 15
 _HOVER = "<b>%{customdata[1]}</b><br>Confidence: %{y:.3f}<br>Information: %{x:.2f} bits<extra></extra>"
@@ -36,6 +36,8 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
     rungs = ladder(evaluation, example)
     answer = None if threshold is None else rung_at(evaluation, example, threshold)
     most = float(evaluation.tree.information.max()) or 1.0
+    # With room for a name beyond the last node.
+    right = most / (1 - (_LETTER * min(max(map(len, rungs["name"])), _LONGEST_NAME) + 20) / _WIDTH)
     stairs = {
         "x": [*rungs["information"], rungs["information"].iloc[-1]],
         "y": [*rungs["high"], evaluation.min_threshold],
@@ -52,11 +54,11 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
     layout = {
         "xaxis": {
             "title": {"text": "Information (bits)"},
-            "range": [-0.04 * most, _RIGHT * most],
+            "range": [-0.04 * most, right],
             "zeroline": False,
         },
         "yaxis": {"title": {"text": "Confidence"}, "range": [-0.05, _TOP], "tickvals": np.arange(5) / 4},
-        "annotations": _names(rungs, answer, most),
+        "annotations": _names(rungs, answer, right),
         "shapes": threshold_shapes(threshold, "y"),
         "height": 330,
     }
@@ -97,9 +99,9 @@ def _steps(outcome: str, rungs: pd.DataFrame) -> Trace:
     }
 
 
-def _names(rungs: pd.DataFrame, answer: int | None, most: float) -> list[Trace]:
+def _names(rungs: pd.DataFrame, answer: int | None, limit: float) -> list[Trace]:
     """Above and right of a front there is nothing, so a name rises until it is clear of those before it."""
-    xs, ys = rungs["information"] / (_RIGHT * most) * _WIDTH + 10, rungs["high"] / _TOP * _HEIGHT
+    xs, ys = rungs["information"] / limit * _WIDTH + 10, rungs["high"] / _TOP * _HEIGHT
     placed: list[tuple[float, float, float]] = []
     names = []
     for row in sorted(range(len(rungs)), key=lambda row: (row != answer, -row)):

@@ -46,7 +46,7 @@ def plot_hierarchy(
             f"{n}{REST * is_rest}" for n, is_rest in zip(shown["position"], shown["is_rest"], strict=True)
         ],
         "parents": ["", *map(str, shown["parent"][1:])],
-        "labels": [as_text(name, 32) for name in shown["name"]],
+        "labels": [as_text(name, 26) for name in shown["name"]],
         "values": shown["examples"].tolist(),
         "branchvalues": "total",
         "text": [f"{value:{number}}" for value in values],

@@ -7,7 +7,7 @@ from hierviz.analysis.comparison.tables import rule_cells
 from hierviz.analysis.wording import marked
 from hierviz.plots.comparisons import plot_rules
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import has_long_names, show_figure
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.selection import Selection, ShownRun
 from hierviz.ui.tables import show_cells
@@ -37,7 +37,10 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
         colours = {run.title: run.colour for run in runs}
         figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
         show_figure(
-            figure, "rules", "A curve or a point for each rule. The table below has the points.", wide=True
+            figure,
+            "rules",
+            "A curve or a point for each rule. The table below has the points.",
+            wide=has_long_names(figure),
         )
 
     for run in runs:

@@ -13,9 +13,8 @@ from hierviz.plots import plot_curves
 from hierviz.plots.deployment import plot_reliability
 from hierviz.plots.style import NEUTRAL
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import chart_columns, show_figure
 from hierviz.ui.deploy.plan import FIT_TEMPERATURE, Plan
-from hierviz.ui.deploy.widgets import chart_columns
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.tables import show_summary
 

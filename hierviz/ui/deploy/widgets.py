@@ -1,10 +1,8 @@
-"""Numbers and switches that are kept in the URL, as `ui.choices` keeps lists and text; and columns."""
+"""Numbers and switches that are kept in the URL, as `ui.choices` keeps lists and text."""
 
-from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from hierviz.ui import choices
 
@@ -46,9 +44,3 @@ def switch(label: str, name: str, **options: Any) -> bool:
         **options,
     )
     return value
-
-
-def chart_columns(key: str, widths: list[int]) -> Sequence[DeltaGenerator]:
-    """Side by side where each has room for a chart and its legend. Streamlit stacks them only on a phone."""
-    st.html(f"<style>.st-key-{key} [data-testid=stColumn] {{ min-width: min(22rem, 100%) }}</style>")
-    return st.container(key=key).columns(widths)

@@ -12,8 +12,9 @@ from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
 from hierviz.analysis.wording import marked, threshold_text
 from hierviz.plots import plot_example_tree, plot_front, plot_ladders
 from hierviz.plots.inspection.looks import LOOKS
+from hierviz.plots.style import shortened
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure, show_threshold_chart
+from hierviz.ui.charts import chart_columns, show_figure, show_threshold_chart
 from hierviz.ui.examples.listing import Listing, image_of
 from hierviz.ui.links import open_subtree
 from hierviz.ui.messages import plain, showing_errors
@@ -28,7 +29,7 @@ _RUNGS_ON_SHOW = 12
 def show_example(selection: Selection, listing: Listing, example: int) -> None:
     evaluation, threshold = listing.run.evaluation, listing.threshold
     _show_heading(listing, example)
-    front, rungs = st.columns([3, 2])
+    front, rungs = chart_columns("front-and-ladder", [3, 2])
     with rungs:
         _show_ladder(listing, example)
     with front, showing_errors():
@@ -125,7 +126,7 @@ def _show_runs(selection: Selection, listing: Listing, example: int) -> None:
         return
     runs = {run.title: run.evaluation for run in (listing.run, *selection.runs)}
     table = example_across_runs(runs, example, listing.threshold)
-    table["run"] = [marked(title, evaluation) for title, evaluation in runs.items()]
+    table["run"] = [marked(short, runs[title]) for title, short in shortened(runs, 40).items()]
     table["outcome"] = table["outcome"].map(OUTCOME_TEXTS).fillna("lacks this example")
     config = st.column_config
     columns = {

@@ -155,15 +155,13 @@ def image_of(run: ShownRun, entry: str, size: int) -> str:
 
 def _columns(table: pd.DataFrame, other: ShownRun | None, has_images: bool) -> dict[str, Any]:
     config = st.column_config
-    # Long names would push the outcome out of sight. The open example has them whole.
-    width = 240 if max(map(len, [*table["label"], *table["prediction"]])) > 35 else None
     known = {
         "id": config.TextColumn("Id"),
         "row": config.NumberColumn("Row", help="Of the scores, counting from 0.", format="%d"),
         "text": config.TextColumn("Text", width=260),
         "image": config.ImageColumn("Image") if has_images else config.TextColumn("Image"),
-        "label": config.TextColumn("Label", width=width),
-        "prediction": config.TextColumn("Answer", width=width),
+        "label": config.TextColumn("Label"),
+        "prediction": config.TextColumn("Answer"),
         "confidence": config.NumberColumn("Confidence", help="In the answer.", format="%.3f"),
         "outcome": OUTCOME_COLUMN,
         "other_prediction": config.TextColumn(marked(other.title, other.evaluation) if other else None),

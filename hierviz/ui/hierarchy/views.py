@@ -79,7 +79,7 @@ def _show_curve(focus: Focus) -> None:
             focus.evaluation, focus.node, x, y, threshold=focus.threshold, colour=focus.run.colour
         )
     show_threshold_chart(
-        figure, "subtree-curve", "The node's own curve beside that of all examples.", height=400, wide=True
+        figure, "subtree-curve", "The node's own curve beside that of all examples.", height=400
     )
 
 
@@ -117,7 +117,7 @@ def _show_confusion(focus: Focus) -> None:
 
     figure = plot_confusion(evaluation, focus.threshold, tree.ids[focus.fork])
     alt = "Counts of examples, by the child that has the label and the child that has the answer."
-    show_figure(figure, _CONFUSION, alt, on_select=clicked, selection_mode="points", wide=True)
+    show_figure(figure, _CONFUSION, alt, on_select=clicked, selection_mode="points")
     st.caption(
         f"Among the children of {plain(tree.names[focus.fork])}, each with all that is below it. "
         "Click on a number to see its examples."
@@ -149,7 +149,7 @@ def _show_groups(focus: Focus) -> None:
     with st.spinner("Drawing the curves"):
         figure = plot_groups(own, by, x, y, average=average, threshold=focus.threshold)
     show_threshold_chart(
-        figure, "groups", "A curve for each group. The table below has their figures.", height=400, wide=True
+        figure, "groups", "A curve for each group. The table below has their figures.", height=400
     )
 
     if by is None:

@@ -15,6 +15,7 @@ from hierviz.training.recipes import OPTIMISER, numbers_in
 from hierviz.training.runs import histories, starting_recipe
 from hierviz.training.sweeps import families, judging_splits
 from hierviz.ui import choices
+from hierviz.ui.charts import chart_columns
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.selection import evaluated
 from hierviz.ui.shell import page_named
@@ -34,7 +35,7 @@ def show_heads(folder: Folder, manifest: Manifest) -> None:
         show_features(folder, manifest)
         return
 
-    form, results = st.columns([1, 2], gap="medium")
+    form, results = chart_columns("form-and-results", [1, 2])
     with form, st.container(border=True):
         loss = _show_form(folder, manifest)
     with results:
@@ -107,9 +108,8 @@ def _show_results(folder: Folder, manifest: Manifest, names: list[str]) -> None:
         with showing_errors(titles[name]):
             evaluations[titles[name]] = evaluated(run_on_split(folder, manifest, name, split), titles[name])
     if evaluations:
-        show_summary(evaluations)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.caption(plain(f"Figures on the split “{manifest.splits[split].title}”."))
+        show_summary(evaluations, f"On the split “{manifest.splits[split].title}”.")
+    with st.container(horizontal=True):
         if st.button("See their curves", icon=":material/show_chart:"):
             choices.choose("runs", *names)
             choices.choose("split", split)

@@ -68,9 +68,7 @@ def show_outcome(job: Job) -> None:
     finished = job.status.finished
     new = sum(run.is_new for run in finished)
     words = [f"Added {counted(new, 'head')} to the project's runs."] * bool(new)
-    words += [f"The project already had {counted(len(finished) - new, 'head')} of these."] * (
-        new < len(finished)
-    )
+    words += [f"The project already had {len(finished) - new} of these."] * (new < len(finished))
     if len(finished) == len(job.recipes):
         st.success(" ".join(words), icon=":material/check:")
     else:

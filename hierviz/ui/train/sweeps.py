@@ -27,7 +27,7 @@ _SWEEPS_AT_FIRST = 6
 def paper_button(folder: Folder, manifest: Manifest) -> bool:
     if not trainable_splits(manifest):
         return False
-    st.caption("Trains up to 15 heads, which takes minutes.", width="content")
+    st.caption("Trains up to 15 heads: allow a few minutes.", width="content")
     return st.button(
         "Make the paper's figure",
         icon=":material/auto_awesome:",
