@@ -7,8 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hierviz import losses, plots, training
-    from hierviz.analysis import comparison, deployment, inspection
+    from hierviz import comparison, deployment, inspection, losses, plots, training
     from hierviz.analysis.accumulating import Accumulator
     from hierviz.analysis.deployment import Policy, load_policy
     from hierviz.analysis.evaluating import evaluate
@@ -71,8 +70,6 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     if name in _HOMES:
         return getattr(import_module(f"hierviz.{_HOMES[name]}"), name)
-    if name in ("comparison", "deployment", "inspection"):
-        return import_module(f"hierviz.analysis.{name}")
     if name in __all__:
         return import_module(f"hierviz.{name}")
     raise AttributeError(f"module 'hierviz' has no attribute {name!r}")

@@ -1,4 +1,5 @@
 import re
+from importlib import import_module
 from types import ModuleType
 
 import pytest
@@ -30,3 +31,10 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("name", ["comparison", "deployment", "inspection", "losses", "plots", "training"])
+def test_a_public_module_can_be_imported_from(name):
+    module = import_module(f"hierviz.{name}")
+    assert module is getattr(hierviz, name)
+    assert all(hasattr(module, public) for public in module.__all__)
