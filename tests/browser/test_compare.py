@@ -68,7 +68,8 @@ def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, ri
 
     # Streamlit's own download would not keep them as text.
     page.get_by_role("link", name="Data").click()
-    page.get_by_test_id("stDataFrame").first.hover()
+    page.get_by_role("tab", name="Runs", exact=True).click()
+    page.locator("[data-testid=stDataFrame]:visible").first.hover()
     expect(page.get_by_role("button", name="Search").first).to_be_visible()
     expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
 
