@@ -14,10 +14,10 @@ from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables import LINES, WHITESPACE, Table, first_row_is_header, header_key
 from hierviz.io.tables.binary import cell_text
 from hierviz.io.text import FilePath, naming
+from hierviz.io.unnamed import left_out
 
 _Pairs = list[tuple[str, str]]
 _MOST_COLUMNS = 6
-_LEFT_OUT = "The names leave out"
 
 
 def with_display_names(tree: Hierarchy, names: FilePath | Mapping[Any, object]) -> Hierarchy:
@@ -48,21 +48,7 @@ def _named(tree: Hierarchy, readings: Sequence[_Pairs]) -> Hierarchy:
     tree = tree.with_names({tree.ids[node]: name for node, name in shown.items()})
     if not unnamed or len(unnamed) == len(tree.leaves):
         return tree
-    return replace(tree, warnings=(*tree.warnings, _left_out(unnamed)))
-
-
-def with_unnamed_recounted(tree: Hierarchy) -> Hierarchy:
-    """For a tree that was cut down: the leaves that are gone need no names."""
-    others = tuple(warning for warning in tree.warnings if not warning.startswith(_LEFT_OUT))
-    if others == tree.warnings:
-        return tree
-    unnamed = [tree.ids[leaf] for leaf in tree.leaves.tolist() if tree.names[leaf] == tree.own_names[leaf]]
-    return replace(tree, warnings=(*others, _left_out(unnamed)) if unnamed else others)
-
-
-def _left_out(unnamed: list[str]) -> str:
-    listed = some_of(unnamed)
-    return f"{_LEFT_OUT} {counted(len(unnamed), 'leaf', 'leaves')}: {listed}" + "." * (listed[-1] != "…")
+    return replace(tree, warnings=(*tree.warnings, left_out(unnamed)))
 
 
 def _nodes_by_text(tree: Hierarchy) -> dict[str, int]:

@@ -5,7 +5,7 @@ import numpy as np
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import counted, some_of
-from hierviz.io.hierarchies.names import with_unnamed_recounted
+from hierviz.io.unnamed import with_unnamed_recounted
 
 
 class ClassSet:

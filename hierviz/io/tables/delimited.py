@@ -130,8 +130,10 @@ def _sniff_separator(lines: Sequence[str]) -> str:
     if best == 0:
         # Paths of one depth have the same number of spaces too.
         return WHITESPACE if " > " not in text and _evenness(sample, WHITESPACE) >= 0.8 else LINES
-    # NCBI's dumps pad their bars with tabs.
-    if evenness["\t"] > best / 2:
+    # Between tabs, commas with a space after them are in names, however evenly they fall.
+    commas_are_prose = evenness[","] == best and not re.search(r",(?! \S)", text)
+    if evenness["\t"] > (0 if commas_are_prose else best / 2):
+        # NCBI's dumps pad their bars with tabs.
         return "|" if "\t|\t" in text else "\t"
     # Unless they are decimal or follow a word, commas stand between cells that hold semicolons.
     if evenness[","] == best and re.search(r"(?<!\d),\S|,[^\d\s]", text):

@@ -54,6 +54,11 @@ def test_round_trip(load, writer, data):
     assert (loaded.format, paths_of(loaded)) == (writer.split()[0].rstrip(","), sorted(tree))
 
 
+def test_commas_in_names_do_not_outweigh_ragged_tabs(load):
+    tree = load("kitchen\tPots, pans\tknives\tcups\nPots, pans\twok")
+    assert tree.path(tree.index("wok")) == "kitchen > Pots, pans > wok"
+
+
 @pytest.mark.parametrize("writer", WRITERS)
 @examples
 @given(tree=trees(names_repeat=False), format=st.none() | st.sampled_from(list(FORMATS)), data=st.data())
