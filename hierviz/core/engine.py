@@ -31,7 +31,7 @@ Progress = Callable[[int, int], None]
 _CPU_BATCH_CELLS = 2**21
 _GPU_BATCH_CELLS = 2**25
 # Scores are read, and the device is waited for, once in a chunk of batches.
-_BATCHES_IN_A_CHUNK = 4
+_BATCHES_IN_A_CHUNK = 8
 # About eight tables of float64 are alive at once, and half the free memory is left to others.
 _FREE_BYTES_FOR_A_CELL = 128
 

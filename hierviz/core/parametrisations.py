@@ -330,7 +330,7 @@ class NodeProbabilities(_OwnColumn):
 
     def forward(self, theta: Tensor) -> Tensor:
         # Nodes that top-k output never lists share one more row, of zeros.
-        return nn.functional.pad(as_table(theta).clamp_(max=1), (0, 0, 0, int(self.columns.top_k)))
+        return as_table(nn.functional.pad(theta, (0, 1)) if self.columns.top_k else theta).clamp_(max=1)
 
 
 def width_error(tree: Hierarchy, parametrisation: type[Parametrisation], width: int) -> InputError:

@@ -28,7 +28,7 @@ def side_by_side(jobs: Iterable[Callable[[], _T]], count: int) -> Generator[_T, 
     with ThreadPoolExecutor(workers, initializer=_use_one_thread) as pool:
         for job in jobs:
             pending.append(pool.submit(job))
-            if len(pending) > 2 * workers:
+            if len(pending) > workers + 1:
                 yield pending.popleft().result()
         yield from (future.result() for future in pending)
 

@@ -67,7 +67,7 @@ def test_shortcuts_on_the_cpu_change_no_bit(name):
 def test_the_number_of_threads_is_left_as_it_was(threads):
     threads(3)
     steps = []
-    fronts_of(*engine_and_scores(), progress=lambda done, total: steps.append(done))
+    fronts_of(*engine_and_scores(batch_size=48), progress=lambda done, total: steps.append(done))
     with ThreadPoolExecutor(1) as new_thread:
         assert torch.get_num_threads() == new_thread.submit(torch.get_num_threads).result() == 3
     assert (len(steps) > 1, steps[-1], steps) == (True, 3000, sorted(steps))
@@ -75,7 +75,7 @@ def test_the_number_of_threads_is_left_as_it_was(threads):
 
 def test_the_first_bad_row_is_named_whichever_thread_finds_one_first(threads):
     threads(3)
-    engine, scores = engine_and_scores()
+    engine, scores = engine_and_scores(batch_size=48)
     scores[[1343, 1345, 2999], 5] = torch.nan
     with pytest.raises(hierviz.InputError, match="Row 1343 "):
         fronts_of(engine, scores)
