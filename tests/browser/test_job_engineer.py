@@ -49,7 +49,12 @@ def truth(files):
 
 def test_an_engineer_ships_a_threshold(page, serve, settle, files, truth, monkeypatch):
     def upload(label, name):
-        page.locator(f"section[aria-label='{label}']:visible input").set_input_files(files / name)
+        # A file that is dropped while the page is being drawn again can be lost with its input.
+        field = page.locator(f"section[aria-label='{label}']:visible input")
+        field.wait_for(state="attached")
+        settle()
+        field.set_input_files(files / name)
+        expect(page.get_by_role("button", name=f"Remove {name}").first).to_be_visible()
 
     def click(role, name):
         page.get_by_role(role, name=name).first.click()
