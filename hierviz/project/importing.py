@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from hierviz.io.matching.inputs import Inputs
 from hierviz.io.matching.report import MatchReport, match_report
 from hierviz.project.editing import Edit, editing
 from hierviz.project.folder import Folder
-from hierviz.project.loading import RunOnSplit, covers, load_taxonomy, load_tree, open_scores, run_on_split
+from hierviz.project.loading import RunOnSplit, covers, load_taxonomy, open_scores, run_on_split
 from hierviz.project.locations import MANIFEST, new_key
 from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split, checked, read_manifest
 from hierviz.project.staging import Staging
@@ -89,31 +88,6 @@ def import_runs(folder: Folder, request: Request, progress: Progress | None = No
         with suppress(InputError):
             source.through_cache(partial(source.evaluation, on_disk=False))
     return plan
-
-
-def import_names(folder: Folder, names: str, staging: Staging) -> None:
-    """Gives the project's nodes display names. Columns and labels may go by name, and must not move."""
-    reading = folder.also_reading(staging.path)
-    with editing(folder) as edit:
-        manifest = edit.present
-        hierarchy = replace(manifest.hierarchy, names=names)
-        load_tree(reading, hierarchy)
-        for name, split in product(manifest.runs, manifest.splits):
-            source = run_on_split(reading, manifest, name, split)
-            before = _matched_nodes(source)
-            if before is not None and before != _matched_nodes(replace(source, hierarchy=hierarchy)):
-                raise InputError(
-                    f"The columns or labels of {quoted(source.run.title)} would no longer name the same "
-                    "nodes. Keep the names that they use, or give them as ids."
-                )
-        edit.set_hierarchy(replace(hierarchy, names=_kept(edit, staging, names)))
-
-
-def _matched_nodes(source: RunOnSplit) -> tuple[bytes, bytes] | None:
-    with suppress(InputError):
-        inputs = source.inputs()
-        return inputs.columns.nodes.tobytes(), inputs.labels.nodes.tobytes()
-    return None
 
 
 class _Planner:
@@ -186,10 +160,10 @@ class _Planner:
         if given.examples is None or present.examples is not None:
             return present
         extended = replace(present, examples=given.examples)
-        for run in (
-            run for run in self._users_of(present) if self._name not in run.fronts or self._name in run.scores
-        ):
+        for run in self._users_of(present):
             before = RunOnSplit(self._folder, self._manifest.hierarchy, self._name, present, run)
+            if before.is_saved:
+                continue
             if not _same_labels(before.inputs(), replace(before, split=extended).inputs()):
                 raise InputError(
                     f"This table of examples would change {quoted(run.title)}. Name a new split."
@@ -319,14 +293,14 @@ def _same_labels(first: Inputs, second: Inputs) -> bool:
     return np.array_equal(first.labels.nodes, second.labels.nodes)
 
 
-def _kept(edit: Edit, staging: Staging, entry: str) -> str:
+def stored_entry(edit: Edit, staging: Staging, entry: str) -> str:
     if not Path(entry).is_absolute():
         return entry
     return edit.save_copy(Path(entry)) if staging.holds(entry) else edit.folder.entry_for(Path(entry))
 
 
 def save_plan(edit: Edit, plan: Plan, request: Request) -> None:
-    kept = partial(_kept, edit, request.staging)
+    kept = partial(stored_entry, edit, request.staging)
 
     def files(entry: object, *keys: str) -> dict[str, Any]:
         return {key: kept(path) for key in keys if (path := getattr(entry, key)) is not None}

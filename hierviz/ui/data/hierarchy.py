@@ -2,8 +2,8 @@
 
 import streamlit as st
 
+from hierviz.project.display_names import import_names
 from hierviz.project.folder import Folder
-from hierviz.project.importing import import_names
 from hierviz.project.loading import load_taxonomy, load_tree
 from hierviz.project.manifest import Manifest
 from hierviz.ui.data.files import file_input, staging
