@@ -12,7 +12,8 @@ from hierviz.errors import InputError
 from hierviz.project.folder import Folder
 from hierviz.project.locations import MANIFEST, app_folder
 from hierviz.project.manifest import read_manifest
-from hierviz.ui.settings import ALLOW, PASSWORD, PROJECT, check_password_is_set
+from hierviz.ui.settings import ALLOW, ORIGIN_CHECKS, PASSWORD, PROJECT, check_password_is_set
+from hierviz.ui.sign_in import refuse_uploads_before_sign_in
 
 
 def run(options: Namespace) -> None:
@@ -25,17 +26,28 @@ def run(options: Namespace) -> None:
     if options.allow:
         os.environ[ALLOW] = os.pathsep.join(map(_existing_folder, options.allow))
 
-    # A .streamlit folder or a variable of the user's must not loosen these, so they are flags.
-    flags = [f"--server.address={options.host}", "--browser.gatherUsageStats=false"]
-    # Behind a password the server may go by any name, as it does behind a proxy.
-    names = ["*"] if os.environ.get(PASSWORD) else ["localhost", "127.0.0.1", "::1", options.host]
-    flags += [f"--server.allowedHosts={name}" for name in names]
-    flags += [f"--server.port={options.port}"] * (options.port is not None)
-    flags += ["--server.headless=true"] * options.no_browser
+    flags = _flags_that_protect(options.host)
+    if options.port is not None:
+        flags.append(f"--server.port={options.port}")
+    if options.no_browser:
+        flags.append("--server.headless=true")
+    refuse_uploads_before_sign_in()
     # Streamlit would ask the internet for this machine's address, for its banner and for foreign origins.
     for lookup in ("get_external_ip", "get_internal_ip"):
         setattr(net_util, lookup, lambda: None)
     cli.main(["run", str(app_folder() / "app.py"), *flags], prog_name="streamlit", standalone_mode=False)
+
+
+def _flags_that_protect(host: str) -> list[str]:
+    """A .streamlit folder or a variable of the user's must not loosen these, and only flags outrank both."""
+    flags = [f"--server.address={host}", "--browser.gatherUsageStats=false"]
+    flags += [f"--{option}={str(value).lower()}" for option, value in ORIGIN_CHECKS.items()]
+    if os.environ.get(PASSWORD):
+        # Behind a password the server may go by any name, as it does behind a proxy.
+        return [*flags, "--server.allowedHosts=*"]
+    flags += [f"--server.allowedHosts={name}" for name in ("localhost", "127.0.0.1", "::1", host)]
+    # Streamlit trusts pages from these two as well, and the user may have set them for another app.
+    return [*flags, "--server.corsAllowedOrigins=http://localhost", f"--browser.serverAddress={host}"]
 
 
 def _check_address(host: str, port: int | None) -> None:

@@ -34,9 +34,14 @@ class Folder:
     def locate(self, entry: str) -> Path:
         """An entry's path, folder or glob, as the readers take it."""
         located = self.locate_start(entry)
-        if self.readable is not None and not all(map(self._may_read, expand(located))):
-            raise _outside(entry)
+        if self.readable is not None:
+            self.check_may_read(expand(located), entry)
         return located
+
+    def check_may_read(self, paths: Iterable[Path], entry: str) -> None:
+        """The error names the entry, and never what it matched: that name is itself off limits."""
+        if self.readable is not None and not all(map(self._may_read, paths)):
+            raise _outside(entry)
 
     def locate_start(self, entry: str) -> Path:
         """Checks only the part before any wildcard. It lists nothing, so errors don't tell what exists."""

@@ -124,6 +124,7 @@ def _runs_in(source: str, folder: Folder) -> list[str]:
         found = in_natural_order(Path(name) for name in glob.glob(str(path), recursive=True))  # noqa: PTH207
         if not found:
             raise
+    folder.check_may_read(found, source)
     return [f"{file}:{key}" if key else str(file) for file in found]
 
 

@@ -9,6 +9,12 @@ from hierviz.errors import InputError
 PROJECT = "HIERVIZ_PROJECT"
 PASSWORD = "HIERVIZ_PASSWORD"
 ALLOW = "HIERVIZ_ALLOW"
+ORIGIN_CHECKS = {
+    "server.enableCORS": True,
+    "server.enableXsrfProtection": True,
+    "server.enableAgentApi": False,
+}
+"""Streamlit's options that keep other sites' pages from driving the dashboard."""
 
 
 def check_password_is_set(host: str | None) -> None:

@@ -9,7 +9,7 @@ from hierviz.project.locations import app_folder
 from hierviz.ui import choices
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.projects import offered_projects, project_titles
-from hierviz.ui.sign_in import is_signed_in
+from hierviz.ui.sign_in import check_server_is_safe, is_signed_in
 
 PER_PROJECT = ("split", "run", "example", "node", "only")
 """How the names begin of choices that mean nothing in another project."""
@@ -58,6 +58,7 @@ def show_dashboard() -> None:
     st.html(_STYLE)
     page = st.navigation([page_named(title) for title in _PAGES])
     with showing_errors():
+        check_server_is_safe()
         if not is_signed_in():
             return
         projects = offered_projects()

@@ -178,3 +178,13 @@ def test_a_written_demo_has_two_runs_as_plain_scores(tmp_path):
         assert Project(tmp_path).evaluate(run).summary() == Project(shipped_demo()).evaluate(run).summary()
     with pytest.raises(InputError, match="not an empty folder"):
         write_demo(tmp_path)
+
+
+@pytest.mark.parametrize("pattern", ["*/*.csv", "l*/*"])
+def test_a_refused_glob_does_not_name_what_it_matched(project, files, tmp_path, pattern):
+    (tmp_path / "private" / "takeover").mkdir(parents=True)
+    (tmp_path / "private" / "takeover.csv").write_text("1,2", "utf-8")
+    (files / "link").symlink_to(tmp_path / "private")
+    with pytest.raises(InputError, match="outside the folders") as refusal:
+        Project(project.folder, readable=[files]).add_runs(files / pattern, parametrisation="flat_softmax")
+    assert "takeover" not in str(refusal.value)

@@ -1,4 +1,5 @@
 import pytest
+from streamlit import config
 
 from hierviz.project.locations import app_folder
 
@@ -26,3 +27,14 @@ def test_the_password_comes_before_every_page(open_page, listen_on, monkeypatch,
         app.button[0].click().run()
         assert bool(app.error) != is_right
     assert app.sidebar.selectbox[0].label == "Project"
+
+
+@pytest.mark.parametrize("option", ["server.enableCORS", "server.enableXsrfProtection"])
+def test_nothing_is_shown_without_the_origin_checks(open_page, messages, option):
+    config.set_option(option, False)
+    try:
+        app = open_page()
+    finally:
+        config.set_option(option, True)
+    assert option in messages(app.error)
+    assert not app.selectbox
