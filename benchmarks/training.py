@@ -14,7 +14,6 @@ import torch
 from hierviz import Project
 from hierviz.losses import LOSSES
 from hierviz.project.locations import shipped_demo
-from hierviz.project.manifest import read_manifest
 from hierviz.training import train
 from hierviz.training.runs import starting_recipe
 
@@ -30,7 +29,7 @@ def main() -> None:
         project = Project(copytree(shipped_demo(), Path(scratch) / "demo"))
         for loss in LOSSES:
             # The demo has seed 0 already.
-            recipe = starting_recipe(read_manifest(project.folder).runs, loss).changed(seed=1)
+            recipe = starting_recipe(project._folder.manifest().runs, loss).changed(seed=1)
             start, used = perf_counter(), process_time()
             train(project, recipe, device=device)
             print(

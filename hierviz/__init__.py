@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hierviz import comparison, deployment, inspection, losses, plots, training
-    from hierviz.analysis.accumulating import Accumulator
-    from hierviz.analysis.deployment import Policy, load_policy
-    from hierviz.analysis.evaluating import evaluate
-    from hierviz.analysis.evaluation import Evaluation
-    from hierviz.analysis.saving import load_evaluation
     from hierviz.core.columns import siblings_together
-    from hierviz.core.confidences import Confidences
     from hierviz.core.curves import Curve
     from hierviz.core.fronts import ordered_pareto_set
     from hierviz.core.hierarchy import Hierarchy
+    from hierviz.deployment import Policy, load_policy
     from hierviz.errors import InputError, InputWarning
+    from hierviz.evaluation.accumulating import Accumulator
+    from hierviz.evaluation.evaluation import Evaluation
+    from hierviz.evaluation.from_scores import evaluate, infer
+    from hierviz.evaluation.predictions import Predictions
+    from hierviz.evaluation.saving import load_evaluation, load_predictions
     from hierviz.io.hierarchies import load_hierarchy
+    from hierviz.matching.confidences import Confidences
     from hierviz.project.project import Project
 
 __version__ = "0.1.0"
@@ -33,14 +34,17 @@ __all__ = [
     "InputError",
     "InputWarning",
     "Policy",
+    "Predictions",
     "Project",
     "comparison",
     "deployment",
     "evaluate",
+    "infer",
     "inspection",
     "load_evaluation",
     "load_hierarchy",
     "load_policy",
+    "load_predictions",
     "losses",
     "ordered_pareto_set",
     "plots",
@@ -49,19 +53,22 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Accumulator": "analysis.accumulating",
-    "Confidences": "core.confidences",
+    "Accumulator": "evaluation.accumulating",
+    "Confidences": "matching.confidences",
     "Curve": "core.curves",
-    "Evaluation": "analysis.evaluation",
+    "Evaluation": "evaluation.evaluation",
     "Hierarchy": "core.hierarchy",
     "InputError": "errors",
     "InputWarning": "errors",
-    "Policy": "analysis.deployment",
-    "load_policy": "analysis.deployment",
+    "Policy": "deployment",
+    "Predictions": "evaluation.predictions",
     "Project": "project.project",
-    "evaluate": "analysis.evaluating",
-    "load_evaluation": "analysis.saving",
+    "evaluate": "evaluation.from_scores",
+    "infer": "evaluation.from_scores",
+    "load_evaluation": "evaluation.saving",
     "load_hierarchy": "io.hierarchies",
+    "load_policy": "deployment",
+    "load_predictions": "evaluation.saving",
     "ordered_pareto_set": "core.fronts",
     "siblings_together": "core.columns",
 }

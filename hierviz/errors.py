@@ -22,16 +22,11 @@ def warn_of(messages: Iterable[str]) -> None:
         warnings.warn(message, InputWarning, stacklevel=3)
 
 
-def merged_warnings(by_title: Mapping[str, Iterable[str]]) -> list[str]:
-    """Each message once, after the titles of the runs that it is about, unless it is about all."""
-    titles: dict[str, list[str]] = {}
-    for title, messages in by_title.items():
-        for message in dict.fromkeys(messages):
-            titles.setdefault(message, []).append(title)
-    return [
-        message if len(about) == len(by_title) else f"{', '.join(about)}: {message}"
-        for message, about in titles.items()
-    ]
+def expect(value: object, kind: type[_T], cure: str) -> _T:
+    """The value, if it is of this kind."""
+    if not isinstance(value, kind):
+        raise InputError(f"That is a {type(value).__name__}. Give {cure}.")
+    return value
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

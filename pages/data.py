@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from hierviz.project.manifest import read_manifest
 from hierviz.ui.data.adding import show_adding
 from hierviz.ui.data.hierarchy import show_hierarchy
 from hierviz.ui.data.images import show_images
+from hierviz.ui.data.project import show_missing_files, show_project
 from hierviz.ui.data.runs import TAB, show_runs
 from hierviz.ui.messages import plain, show_notice, showing_errors
 from hierviz.ui.shell import current_project
@@ -16,10 +16,11 @@ st.sidebar.caption(plain(f"Saved in {folder.path}"))
 manifest = None
 with st.container(), showing_errors():
     show_notice()
-    manifest = read_manifest(folder.path)
+    manifest = folder.manifest()
+    show_missing_files(folder, manifest)
 
-adding, runs, hierarchy, images = st.tabs(
-    ["Add runs", "Runs", "Hierarchy", "Images"], key=TAB, on_change="rerun"
+adding, runs, hierarchy, images, project = st.tabs(
+    ["Add runs", "Runs", "Hierarchy", "Images", "Project"], key=TAB, on_change="rerun"
 )
 with adding, showing_errors():
     show_adding(folder, manifest)
@@ -30,3 +31,5 @@ if manifest is not None:
         show_hierarchy(folder, manifest)
     with images, showing_errors():
         show_images(folder, manifest)
+    with project, showing_errors():
+        show_project(folder, manifest)

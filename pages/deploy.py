@@ -4,24 +4,24 @@ from hierviz.ui.charts import chart_columns
 from hierviz.ui.deploy import promise
 from hierviz.ui.deploy.calibration import show_calibration
 from hierviz.ui.deploy.export import show_export
-from hierviz.ui.deploy.plan import choose_plan
+from hierviz.ui.deploy.goal import choose_goal
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import select_runs
 from hierviz.ui.shell import current_project
 
 selection = select_runs(current_project())
 
-plan = choose_plan(selection)
-parts = plan.parts_of(plan.run)
-deployment = promise.show_promise(plan, parts)
+goal = choose_goal(selection)
+parts = goal.parts_of(goal.run)
+deployment = promise.show_promise(goal, parts)
 selection.show_warnings()
 
 costs, answers = chart_columns("promise", [5, 3])
 with costs:
-    promise.show_costs(plan)
+    promise.show_costs(goal)
 if deployment is not None:
     with answers:
-        promise.show_answers(plan, deployment)
+        promise.show_answers(goal, deployment)
     with showing_errors():
-        show_export(plan, deployment)
-show_calibration(plan, parts, None if deployment is None else deployment.threshold)
+        show_export(goal, deployment)
+show_calibration(goal, parts, None if deployment is None else deployment.threshold)

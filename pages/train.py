@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from hierviz.project.manifest import read_manifest
 from hierviz.ui import choices
 from hierviz.ui.devices import choose_device
 from hierviz.ui.messages import show_notice, showing_errors
@@ -11,7 +10,7 @@ from hierviz.ui.train import features, heads, sweeps
 from hierviz.ui.train.views import VIEW, VIEWS
 
 folder = current_project()
-manifest = read_manifest(folder.path)
+manifest = folder.manifest()
 show_notice()
 
 with st.container(horizontal=True, vertical_alignment="center"):

@@ -7,12 +7,10 @@ from hierviz.cli.flags import hierarchy_settings, model_settings, refuse_flags
 from hierviz.cli.terminal import no_parametrisation, progress_bar
 from hierviz.errors import InputError, counted
 from hierviz.io.hierarchies import load_hierarchy
-from hierviz.project.folder import Folder
-from hierviz.project.importing import NO_HIERARCHY
+from hierviz.project.importing import are_saved_runs
 from hierviz.project.locations import MANIFEST
 from hierviz.project.project import Project
-from hierviz.project.requests import score_entries
-from hierviz.project.saved_runs import are_saved_runs
+from hierviz.project.requests import NO_HIERARCHY, score_entries
 
 _FOR_SCORES = [
     "parametrisation",
@@ -29,12 +27,13 @@ _FOR_SCORES = [
 
 def run(options: Namespace) -> None:
     project, hierarchy = Project(options.project), hierarchy_settings(options)
-    entries = score_entries(options.scores, Folder(project.folder), shards=options.shards)
+    entries = score_entries(options.scores, project._folder, shards=options.shards)
     if options.title is not None and len(entries) > 1:
         raise InputError(f"--title is for one run, but there are {len(entries)}. For shards, give --shards.")
     given = options.scores if options.title is None else {options.title: entries[0]}
     shared = {"hierarchy": hierarchy, "split": options.split, "group": options.group, "seed": options.seed}
-    if are_saved_runs(Folder(project.folder), entries):
+    present = project.runs if (project.folder / MANIFEST).exists() else {}
+    if are_saved_runs(project._folder, entries):
         refuse_flags(
             options, ["add", "", ""], _FOR_SCORES, "is for scores. A saved run has its own settings."
         )
@@ -47,7 +46,7 @@ def run(options: Namespace) -> None:
     titles = project.runs
     print(f"Added {counted(len(added), 'run')} to {options.project}" + (":" if added else "."))
     for name in added:
-        print(f"  {titles[name]}")
+        print(f"  {titles[name]}" + (" (to the run of that title)" if name in present else ""))
 
 
 def _settings(options: Namespace, project: Project, scores: str) -> dict[str, Any]:

@@ -3,20 +3,21 @@
 import json
 import math
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
-from hierviz.analysis.evaluating import evaluate
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.processes import Processes
-from hierviz.analysis.wording import marks
 from hierviz.cli.flags import hierarchy_settings, model_settings, refuse_flags
 from hierviz.cli.terminal import no_parametrisation, print_summaries, progress_bar
 from hierviz.cli.torchrun import joining_the_others
-from hierviz.errors import InputError, merged_warnings, warn_of
+from hierviz.errors import InputError, warn_of
+from hierviz.evaluation.conditions import condition_columns
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.from_scores import evaluate
+from hierviz.evaluation.processes import Processes
 from hierviz.io.hierarchies import load_hierarchy
+from hierviz.notes import merged_notes
 from hierviz.project.comparing import SplitResults, evaluate_split
 from hierviz.project.folder import Folder
-from hierviz.project.manifest import read_manifest
 
 _WITH_A_PROJECT = ("project", "split", "min_threshold", "device", "json")
 
@@ -57,14 +58,14 @@ def _project(options: Namespace, processes: Processes) -> None:
     refuse_flags(options, ["eval"], for_files, "is for files. A project says that in its hierviz.toml.")
     with processes.failing_together(), progress_bar("Evaluating") as progress:
         folder = Folder.at(options.project)
-        manifest = read_manifest(folder.path)
+        manifest = folder.manifest()
         shown = None if processes.rank else progress
         own = evaluate_split(
             folder, manifest, options.split, options.min_threshold, options.device, shown, processes
         )
-    # No table of examples is printed, so none need be read and sent.
-    for evaluation in own.evaluations.values() if processes.count > 1 else ():
-        evaluation.examples = None
+    if processes.count > 1:
+        # No table of examples is printed, so none need be read and sent.
+        own = replace(own, evaluations={name: _without_table(run) for name, run in own.evaluations.items()})
     results = SplitResults(own.split, {}, {})
     for share in processes.gathered(own):
         results.evaluations.update(share.evaluations)
@@ -72,7 +73,7 @@ def _project(options: Namespace, processes: Processes) -> None:
 
     titles = manifest.run_titles()
     by_title = {titles[name]: evaluation for name, evaluation in results.evaluations.items()}
-    warn_of(merged_warnings({title: evaluation.warnings for title, evaluation in by_title.items()}))
+    warn_of(merged_notes({title: evaluation.warnings for title, evaluation in by_title.items()}))
     if options.json:
         runs = {
             name: {"title": titles[name], **_record(found)} for name, found in results.evaluations.items()
@@ -86,10 +87,16 @@ def _project(options: Namespace, processes: Processes) -> None:
         raise InputError(f"No run has scores for the split {results.split!r}. Add some with `hierviz add`.")
 
 
+def _without_table(shared: Evaluation) -> Evaluation:
+    evaluation = shared._unshared()
+    evaluation.examples = None
+    return evaluation
+
+
 def _record(evaluation: Evaluation) -> dict[str, object]:
     return {
         "examples": len(evaluation),
         **{name: None if math.isnan(value) else value for name, value in evaluation.summary().items()},
-        **marks(evaluation),
+        **condition_columns(evaluation),
         "warnings": evaluation.warnings,
     }

@@ -4,8 +4,8 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from hierviz.analysis.deployment import load_policy, predict_batches
 from hierviz.cli.terminal import progress_bar
+from hierviz.deployment import load_policy, predict_batches
 from hierviz.errors import InputError
 from hierviz.io.output import WRITERS, check_not_an_input, replacing, write_csv
 

@@ -2,11 +2,12 @@
 
 from argparse import Namespace
 
-from hierviz.analysis.comparison import Comparison
-from hierviz.analysis.comparison.comparisons import LEVELS
 from hierviz.cli.terminal import progress_bar
-from hierviz.errors import InputError, choose, merged_warnings, warn_of
+from hierviz.comparison import Comparison
+from hierviz.core.figures import LEVELS
+from hierviz.errors import InputError, choose, warn_of
 from hierviz.io.output import replacing
+from hierviz.notes import Note, merged_notes
 from hierviz.plots.pdf import check_pdf_is_possible, write_pdfs
 from hierviz.plots.report import Report
 from hierviz.plots.style import colour_at
@@ -14,7 +15,6 @@ from hierviz.project.comparing import evaluate_split, model_numbers, seed_groups
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
 from hierviz.project.locations import absolute
-from hierviz.project.manifest import read_manifest
 
 
 def run(options: Namespace) -> None:
@@ -32,17 +32,19 @@ def run(options: Namespace) -> None:
 
 def _report(options: Namespace) -> Report:
     folder = Folder.at(options.project)
-    manifest = read_manifest(folder.path)
+    manifest = folder.manifest()
     with progress_bar("Evaluating") as progress:
         results = evaluate_split(folder, manifest, options.split, device=options.device, progress=progress)
-    problems = [f"{name} is left out: {reason}" for name, reason in results.errors.items()]
+    problems = [
+        Note("broken_run", f"{name} is left out: {reason}") for name, reason in results.errors.items()
+    ]
     if not results.evaluations:
         raise InputError(" ".join([f"No run has a result on the split {results.split!r}.", *problems]))
     titles = {name: title for name, title in manifest.run_titles().items() if name in results.evaluations}
     groups = seed_groups(manifest, titles)
     problems += unlike_seeds(manifest, groups)
     warnings = {titles[name]: run.warnings for name, run in results.evaluations.items()}
-    warn_of([*problems, *merged_warnings(warnings)])
+    warn_of([*problems, *merged_notes(warnings)])
 
     members = {name: title for title, names in groups.items() for name in names}
     known_as = (

@@ -11,7 +11,6 @@ from streamlit.web import cli
 from hierviz.errors import InputError
 from hierviz.project.folder import Folder
 from hierviz.project.locations import MANIFEST, app_folder
-from hierviz.project.manifest import read_manifest
 from hierviz.ui.settings import ALLOW, ORIGIN_CHECKS, PASSWORD, PROJECT, check_password_is_set
 from hierviz.ui.sign_in import refuse_uploads_before_sign_in
 
@@ -20,9 +19,9 @@ def run(options: Namespace) -> None:
     check_password_is_set(options.host)
     _check_address(options.host, options.port)
     if options.project is not None or Path(MANIFEST).is_file():
-        folder = Folder.at(options.project or ".").path
-        read_manifest(folder)
-        os.environ[PROJECT] = str(folder)
+        folder = Folder.at(options.project or ".")
+        folder.manifest()
+        os.environ[PROJECT] = str(folder.path)
     if options.allow:
         os.environ[ALLOW] = os.pathsep.join(map(_existing_folder, options.allow))
 

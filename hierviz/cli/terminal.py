@@ -7,13 +7,12 @@ from typing import Any
 import pandas as pd
 from tqdm import tqdm
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.suggestions import suggest
-from hierviz.analysis.wording import marked
-from hierviz.core.engine import Progress
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.progress import Progress
 from hierviz.errors import InputError
-from hierviz.io.class_lists import load_classes
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.suggestions import suggest
 from hierviz.io.scores import load_scores
 
 
@@ -38,8 +37,9 @@ def print_summaries(evaluations: Mapping[str, Evaluation]) -> None:
 
 
 def no_parametrisation(tree: Hierarchy, scores: str, settings: Mapping[str, Any]) -> InputError:
-    classes = None if settings["classes"] is None else load_classes(settings["classes"], tree)
-    suggestion = suggest(tree, load_scores(scores, tree), classes, labels_as=settings["labels_as"])
+    suggestion = suggest(
+        tree, load_scores(scores, tree), settings["classes"], labels_as=settings["labels_as"]
+    )
     names = suggestion.likely or suggestion.fitting
     advice = (
         f"That suggests {names[0]}"

@@ -3,34 +3,35 @@
 import json
 import sys
 from argparse import Namespace
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
-from hierviz.analysis.deployment import Deployment, deploy, partition, target_costs
-from hierviz.analysis.deployment.deploying import records_of, rounded_up
-from hierviz.analysis.deployment.partitioning import from_splits
-from hierviz.analysis.evaluating import evaluate_model
-from hierviz.analysis.evaluation import Evaluation, model_of
-from hierviz.analysis.guarantee import as_percent
-from hierviz.analysis.model import Model
-from hierviz.analysis.wording import marked, threshold_text
 from hierviz.cli.arguments import parser
 from hierviz.cli.flags import flag, hierarchy_settings, model_settings
 from hierviz.cli.terminal import no_parametrisation, progress_bar
-from hierviz.core.columns import named_nodes
-from hierviz.core.engine import Options
+from hierviz.core.class_set import ClassSet
+from hierviz.core.engine import Hardware
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.parametrisations import parametrisation_named
 from hierviz.core.ranks import allowed_answers
+from hierviz.core.readout import Settings
+from hierviz.deployment import Deployment, deploy, partition, target_costs
+from hierviz.deployment.deploying import records_of, rounded_up
 from hierviz.errors import InputError, counted, warn_of
+from hierviz.evaluation.conditions import condition_columns, marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.from_scores import predictions_of
+from hierviz.evaluation.guarantee import as_percent
+from hierviz.evaluation.wording import threshold_text
 from hierviz.io.hierarchies import load_hierarchy
-from hierviz.io.matching.inputs import Inputs, Sources, match_inputs
 from hierviz.io.output import check_not_an_input
+from hierviz.io.scores.loading import load_scores
+from hierviz.matching.columns import match_columns
+from hierviz.matching.labels import match_labels
+from hierviz.matching.rows import Rows
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
-from hierviz.project.manifest import read_manifest
 
 _FOR_A_PROJECT = ("run", "split", "report_on")
 _DIVIDING = ("share", "seed", "group_by", "one_per_group", "within", "without", "fit_temperature")
@@ -59,7 +60,6 @@ def run(options: Namespace) -> None:
     with progress_bar("Fitting the temperature") as progress:
         settings = {name: getattr(options, name) for name in _DIVIDING}
         parts = partition(found.calibration, found.held_out, progress=progress, **settings)
-    parts = from_splits(parts, found.source.get("split"), options.report_on)
     deployment = deploy(parts, options.correct, options.confidence_level)
     costs = target_costs(parts, options.confidence_level) if options.costs else None
     present = None
@@ -74,8 +74,7 @@ def run(options: Namespace) -> None:
     if options.json:
         record = {
             "threshold": deployment.threshold,
-            "temperature": model_of(parts.calibration).temperature,
-            "order_assumed": parts.calibration.order_assumed,
+            **condition_columns(deployment),
             **deployment.evidence(),
             **({} if costs is None else {"costs": records_of(costs)}),
             **({} if present is None else {"present": present}),
@@ -100,30 +99,34 @@ def _files(options: Namespace) -> _Evaluated:
     if options.parametrisation is None:
         raise no_parametrisation(tree, options.scores, settings)
 
-    def evaluated(inputs: Inputs) -> Evaluation:
-        ids = _candidates(options, inputs.tree)
-        chosen = None if ids is None else named_nodes(inputs.tree, ids)
-        model = Model(
-            lambda: inputs, options.temperature, Options(options.min_threshold, chosen, options.device)
-        )
-        with progress_bar("Evaluating") as progress:
-            return evaluate_model(model, options.unseen, progress)
+    reading = Settings(
+        parametrisation=options.parametrisation,
+        temperature=options.temperature,
+        min_threshold=options.min_threshold,
+    )
 
-    sources = Sources(
-        scores=options.scores,
-        **{key: settings[key] for key in ("labels", "labels_as", "classes", "examples")},
-    )
-    inputs = match_inputs(tree, sources, parametrisation_named(options.parametrisation))
-    found = _Evaluated({"run": Path(options.scores).name}, evaluated(inputs))
+    def evaluated(
+        path: str, labels: str | None, examples: str | None, class_set: ClassSet | None
+    ) -> Evaluation:
+        scores = load_scores(path, tree)
+        readout, notes = match_columns(
+            tree, scores, reading, settings["classes"], class_set, options.labels_as
+        )
+        readout = readout.limited_to(_candidates(options, readout.tree))
+        how = {"examples": examples, "labels_as": options.labels_as, "unseen": options.unseen}
+        matched = match_labels(Rows.of(scores), readout.class_set, readout.label_order, labels, **how)
+        with progress_bar("Evaluating") as progress:
+            return predictions_of(scores, readout, notes, Hardware(options.device), progress)._with(matched)
+
+    source = {"run": Path(options.scores).name}
+    calibration = evaluated(options.scores, options.labels, options.examples, None)
     if options.report_scores is None:
-        return found
-    others = replace(
-        sources, scores=options.report_scores, labels=options.report_labels, examples=options.report_examples
-    )
-    if Path(others.scores).resolve() == Path(sources.scores).resolve():
+        return _Evaluated(source, calibration)
+    if Path(options.report_scores).resolve() == Path(options.scores).resolve():
         raise InputError("--report-scores are the scores that calibrate. Give others, or use --share.")
-    held_out = evaluated(match_inputs(tree, others, inputs.kind, inputs.class_set))
-    return _Evaluated(found.source | {"held_out": Path(others.scores).name}, found.calibration, held_out)
+    class_set = calibration.predictions.readout.class_set
+    held_out = evaluated(options.report_scores, options.report_labels, options.report_examples, class_set)
+    return _Evaluated(source | {"held_out": Path(options.report_scores).name}, calibration, held_out)
 
 
 def _project(options: Namespace) -> _Evaluated:
@@ -131,7 +134,7 @@ def _project(options: Namespace) -> _Evaluated:
         if name not in _FOR_A_PROJECT + _FOR_EITHER and getattr(options, name) != default:
             raise InputError(f"{flag(name)} is for files. A project says that in its hierviz.toml.")
     folder = Folder.at(options.project)
-    manifest = read_manifest(folder.path)
+    manifest = folder.manifest()
     names = [*manifest.runs, *manifest.broken_runs]
     if not names:
         raise InputError("The project has no runs. Add some with `hierviz add`.")
@@ -141,7 +144,7 @@ def _project(options: Namespace) -> _Evaluated:
 
     def evaluated(split: str) -> Evaluation:
         source = run_on_split(folder, manifest, name, split)
-        source = replace(source, candidates=_candidates(options, source.inputs().tree))
+        source = source.viewed(candidates=_candidates(options, source.readout().tree))
         with progress_bar("Evaluating") as progress:
             return source.evaluation(options.min_threshold, options.device, progress)
 
@@ -164,7 +167,7 @@ def _candidates(options: Namespace, tree: Hierarchy) -> tuple[str, ...] | None:
 
 def _print_report(title: str, deployment: Deployment, present: dict[str, float] | None) -> None:
     parts, (low, high) = deployment.parts, deployment.interval
-    print(marked(title, parts.calibration), deployment.promise, "", sep="\n")
+    print(marked(title, deployment), deployment.promise, "", sep="\n")
     print(f"threshold    {deployment.threshold!r}")
     if parts.fitting is not None:
         print(f"temperature  {parts.temperature:g}, fitted on {counted(len(parts.fitting), 'other example')}")

@@ -10,8 +10,8 @@ from io import StringIO
 import torch
 from torch import distributed
 
-from hierviz.analysis.processes import ALONE, Processes
 from hierviz.errors import InputError, InputWarning
+from hierviz.evaluation.processes import ALONE, Processes
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from tqdm import tqdm
 from hierviz.cli.flags import flag, hierarchy_settings
 from hierviz.cli.terminal import print_summaries
 from hierviz.core.devices import resolve_device
-from hierviz.errors import InputError, counted, merged_warnings, quoted, warn_of
+from hierviz.errors import InputError, counted, quoted, warn_of
+from hierviz.evaluation.conditions import condition_columns
 from hierviz.losses import LOSSES
 from hierviz.losses.hyperparameters import Hyperparameter
+from hierviz.notes import merged_notes
 from hierviz.project.loading import run_on_split
-from hierviz.project.locations import MANIFEST
-from hierviz.project.manifest import read_manifest
-from hierviz.project.project import Project, folder_of
+from hierviz.project.project import Project
 from hierviz.training import Recipe, TrainedRun, add_features, paper_recipes
 from hierviz.training.fitting import Step
 from hierviz.training.recipes import OPTIMISER, numbers_in
@@ -32,7 +32,7 @@ def run(options: Namespace) -> None:
     # Before any features are added, so that a slip changes nothing.
     recipes, device = _recipes(project, options), resolve_device(options.device)
     split = _add_features(project, options) or options.split
-    training = Training(folder_of(project), recipes, split, device)
+    training = Training(project._folder, recipes, split, device)
     warn_of(training.warnings)
     _print_results(project, training, _trained(training), options.json)
 
@@ -51,7 +51,8 @@ def _recipes(project: Project, options: Namespace) -> list[Recipe]:
         if own := [name for name in values if name not in (setting.name for setting in OPTIMISER)]:
             raise InputError(f"--paper has its own values. To choose those of {own[0]}, give --loss instead.")
     else:
-        runs = read_manifest(project.folder).runs if (project.folder / MANIFEST).exists() else {}
+        manifest = project._folder.manifest_if_any()
+        runs = manifest.runs if manifest else {}
         names = [name.strip().replace("-", "_") for name in (options.loss or "flat_softmax").split(",")]
         starts = [
             starting_recipe(runs, name) for name in (LOSSES if names == ["all"] else dict.fromkeys(names))
@@ -111,22 +112,22 @@ def _trained(training: Training) -> list[TrainedRun]:
 
 
 def _print_results(project: Project, training: Training, runs: list[TrainedRun], as_json: bool) -> None:
-    manifest = read_manifest(project.folder)
+    manifest = project._folder.manifest()
     others = [name for name, split in manifest.splits.items() if split.features and name != training.split]
     split = next(iter(others), training.split)
     results = [
-        run_on_split(folder_of(project), manifest, run.name, split).evaluation(device=training.device)
+        run_on_split(project._folder, manifest, run.name, split).evaluation(device=training.device)
         for run in runs
     ]
     titled = {run.title: result for run, result in zip(runs, results, strict=True)}
-    warnings = merged_warnings({title: result.warnings for title, result in titled.items()})
+    warnings = merged_notes({title: result.warnings for title, result in titled.items()})
     warn_of(warnings)
     if not as_json:
         print(f"On the split {quoted(manifest.splits[split].title)}:")
         print_summaries(titled)
         return
     records = [
-        {**vars(run), **vars(recipe), "order_assumed": result.order_assumed, **result.summary()}
+        {**vars(run), **vars(recipe), **condition_columns(result), **result.summary()}
         for run, recipe, result in zip(runs, training.recipes, results, strict=True)
     ]
     document = {"trained_on": training.split, "split": split, "warnings": training.warnings + warnings}

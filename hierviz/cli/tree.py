@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from hierviz.cli.flags import hierarchy_settings
-from hierviz.core.outline import outline_text
+from hierviz.core.outline_text import outline_text
 from hierviz.errors import warn_of
 from hierviz.io.hierarchies import FORMATS, load_hierarchy
 

@@ -1,6 +1,6 @@
 """Which column of the scores is which node."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -47,6 +47,8 @@ def unnamed_columns(tree: Hierarchy, span: Span) -> Columns:
 
 def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -> Indices:
     """The node that each name stands for. The error for unknown names counts them and offers near matches."""
+    # One text is one name, and not a list of letters.
+    names = [names] if isinstance(names, str) else names
     texts = [str(name.item() if hasattr(name, "item") else name) for name in names]
     found = [tree.lookup.find(text) for text in texts]
     if unknown := [position for position, node in enumerate(found) if node is None]:
@@ -57,6 +59,18 @@ def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -
             f"{tree.lookup.hint(first)}{rest if others else ''}"
         )
     return np.array(found, dtype=np.int64)
+
+
+def ids_of(tree: Hierarchy, nodes: Indices) -> tuple[str, ...]:
+    return tuple(map(tree.ids.__getitem__, nodes.tolist()))
+
+
+def nodes_with_ids(tree: Hierarchy, ids: Sequence[str], what: str = "ids") -> Indices:
+    """The reverse of `ids_of`, for ids that hierviz itself wrote down."""
+    nodes = list(map(tree.lookup.identify, ids))
+    if None in nodes:
+        raise InputError(f"`{what}` has {quoted(ids[nodes.index(None)])}, which is not in the tree.")
+    return np.array(nodes, dtype=np.int64)
 
 
 def check_one_column_each(tree: Hierarchy, columns: Columns, spans: Iterable[Span], model: str) -> None:

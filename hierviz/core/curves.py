@@ -8,7 +8,10 @@ from torch.nn import functional
 
 from hierviz.core.arrays import Floats
 from hierviz.core.fronts import Fronts
+from hierviz.core.kernels.quick import descending
 
+THRESHOLD = "threshold"
+"""Stands for τ itself wherever a metric is chosen for an axis."""
 RECALLS = torch.arange(201, dtype=torch.float64, device="cpu") / 200
 """Where envelopes are read off."""
 AREAS = {"correct": "AC", "precision": "AP"}
@@ -30,13 +33,13 @@ class Curve:
     ceilings: Floats
 
 
-class Sweep:
+class Steps:
     """The order in which examples step along their fronts as τ falls. One sort serves every metric."""
 
     def __init__(self, fronts: Fronts) -> None:
         self._roots = fronts.offsets[:-1]
         steps = fronts.nodes.nonzero()[:, 0]
-        scores, order = _descending(fronts.confidences.index_select(0, steps))
+        scores, order = descending(fronts.confidences.index_select(0, steps))
         self._steps = steps.index_select(0, order)
         # Steps with equal scores are taken together: no threshold separates them.
         scores, counts = torch.unique_consecutive(scores, return_counts=True)
@@ -45,7 +48,7 @@ class Sweep:
         self.thresholds = torch.cat([scores, scores.new_tensor([fronts.min_threshold])])
         self.thresholds[0] = 1
 
-    def steps_taken(self) -> Tensor:
+    def taken(self) -> Tensor:
         """On the way to each point."""
         return functional.pad(self._last_steps + 1, (1, 0))
 
@@ -61,26 +64,15 @@ class Sweep:
         return (values[self._roots].sum() + torch.cat([changes.new_zeros(1), changes])) / len(self._roots)
 
 
-def _descending(fractions: Tensor) -> tuple[Tensor, Tensor]:
-    """A stable sort. Read as integers, positive floats keep their order, and torch sorts those by radix."""
-    keys, order = fractions.abs().view(torch.int64).neg().sort(stable=True)
-    return keys.neg_().view(torch.float64), order
-
-
 def envelopes_of(recall: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
     """For each row of points: the area under its envelope, and that at each of `RECALLS`, or NaN beyond it.
 
     The envelope is the highest y among points with at least that recall.
     """
-    recall, order = _descending(recall)
+    recall, order = descending(recall)
     highest = y.gather(-1, order).cummax(-1).values
     area = (functional.pad(recall, (0, 1)).diff() * highest).sum(-1)
     # A sum of fractions that should be just on a grid line may round to below it.
     grid = (1e-12 - RECALLS).expand(*y.shape[:-1], -1).contiguous()
     reaching = torch.searchsorted(-recall, grid, right=True)
     return area.abs(), functional.pad(highest, (1, 0), value=torch.nan).gather(-1, reaching)
-
-
-def highest_recall(recall: Tensor, correct: Tensor, level: float) -> float:
-    """Among the points that are at least this correct. The first point, all at the root, always is."""
-    return float(recall.where(correct >= level, 0).max())

@@ -1,8 +1,9 @@
 """Choosing where the engine runs, and at what precision."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from hierviz.core.arrays import Indices
 from hierviz.errors import InputError, quoted
 
 
@@ -43,3 +44,8 @@ def working_dtype(dtype: torch.dtype) -> torch.dtype:
 def in_float64(values: Tensor) -> Tensor:
     """The values in float64; on the CPU if they were on an MPS device, which has no such type."""
     return (values.cpu() if values.is_mps else values).double()
+
+
+def index_buffer(indices: Indices) -> Tensor:
+    """Indices that follow their module to its device, and stay out of checkpoints."""
+    return nn.Buffer(torch.tensor(indices, dtype=torch.int64, device="cpu"), persistent=False)

@@ -13,19 +13,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hierviz.core.arrays import Flags, Indices
+from hierviz.core.arrays import Flags
 from hierviz.core.devices import resolve_device, working_dtype
-from hierviz.core.fronts import Fronts, checked_threshold, offsets_of
-from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.maxima import GroupMax
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.fronts import Fronts, offsets_of
+from hierviz.core.kernels.quick import kernels_for
+from hierviz.core.kernels.transfers import Transfers
+from hierviz.core.kernels.workers import keep_freed_memory, side_by_side
+from hierviz.core.progress import Progress
+from hierviz.core.readout import Readout
 from hierviz.core.score_checks import row_error, unusable_rows
-from hierviz.core.transfers import on_device
-from hierviz.core.workers import side_by_side
 from hierviz.errors import InputError, quoted
-
-Progress = Callable[[int, int], None]
-"""Called with how much is done, and the total."""
 
 # Nodes × examples in a batch: what stays in a CPU's cache, and what keeps a GPU busy.
 _CPU_BATCH_CELLS = 2**21
@@ -36,67 +33,40 @@ _BATCHES_IN_A_CHUNK = 8
 _FREE_BYTES_FOR_A_CELL = 128
 
 
-@dataclass(frozen=True, eq=False)
-class Options:
-    """What the fronts depend on, besides the scores, and where they are computed."""
+@dataclass(frozen=True)
+class Hardware:
+    """Where the engine works, and on how many rows at once. Neither is part of a result."""
 
-    min_threshold: float = 0.0
-    candidates: Indices | None = None
     device: str | torch.device = "auto"
     batch_size: int | None = None
 
 
-def part_of(progress: Progress | None, number: int, parts: int) -> Progress:
-    """The progress of one of several parts, told as hundredths of a part."""
-
-    def advance(done: int, total: int) -> None:
-        if progress:
-            progress(100 * number + 100 * done // total, 100 * parts)
-
-    return advance
-
-
-def candidate_flags(tree: Hierarchy, chosen: Indices | None) -> Flags:
-    """The nodes other than the root that can be predicted: the chosen ones, or all but single-child nodes."""
-    flags: Flags = (tree.child_counts != 1) | tree.is_class
-    if chosen is not None:
-        flags = np.isin(np.arange(len(tree)), chosen)
-    flags &= tree.sizes < tree.sizes[0]
-    return flags
-
-
-def candidate_groups(tree: Hierarchy, chosen: Indices | None) -> list[Indices]:
-    """The candidates in groups of equal information, most informative first."""
-    candidates = np.flatnonzero(candidate_flags(tree, chosen))
-    if len(candidates) == 0:
-        raise InputError("No candidate is more informative than the root. Choose some nodes below it.")
-    candidates = candidates[np.argsort(tree.sizes[candidates], kind="stable")]
-    return np.split(candidates, np.flatnonzero(np.diff(tree.sizes[candidates])) + 1)
-
-
 class Engine:
-    """Finds fronts for one tree and parametrisation. It never writes to the scores."""
+    """Finds the fronts that a readout gives. It never writes to the scores."""
 
-    def __init__(self, tree: Hierarchy, parametrisation: Parametrisation, options: Options) -> None:
-        if tree.sizes[0] < 2:
+    def __init__(self, readout: Readout, hardware: Hardware) -> None:
+        if readout.tree.sizes[0] < 2:
             raise InputError(
                 "The hierarchy has only one class, so no answer is informative. Give two or more."
             )
-        self._tree = tree
-        self._min_threshold = checked_threshold(options.min_threshold, "minimum threshold")
-        self._device = resolve_device(options.device)
-        self._may_change_device = options.device == "auto"
-        self._parametrisation = parametrisation.to(self._device)
-        self._set_sizes(options.batch_size)
+        self._readout, self._tree = readout, readout.tree
+        self._min_threshold = float(readout.min_threshold)
+        self._may_change_device = hardware.device == "auto"
+        self._work_on(resolve_device(hardware.device))
+        self._set_sizes(hardware.batch_size)
+        keep_freed_memory()
 
-        groups = candidate_groups(tree, options.candidates)
-        yielding = equal_ancestors(tree, np.concatenate(groups))
-        self._group_count = len(groups)
+    def _work_on(self, device: torch.device) -> None:
+        kernels = kernels_for(device)
+        self._device, self._transfers = device, Transfers(device)
+        self._parametrisation = self._readout.module(kernels).to(device)
+        groups, yielding = self._readout.candidate_groups()
+        self._group_count, self._leaf_group = len(groups), 0
         # The most confident leaf is wanted too. It is free where the first group is exactly the leaves.
-        self._leaf_group = 0 if np.array_equal(groups[0], tree.leaves) else len(groups)
-        groups += [tree.leaves] * (self._leaf_group > 0)
-        self._best = GroupMax(groups, parametrisation.rows, yielding)
-        self._best.to(self._device)
+        if not np.array_equal(groups[0], self._tree.leaves):
+            self._leaf_group = len(groups)
+            groups.append(self._tree.leaves)
+        self._best = kernels.group_max(groups, self._parametrisation.rows, yielding).to(device)
 
     def _set_sizes(self, batch_size: int | None) -> None:
         # The scores and their transpose are in the cache together.
@@ -122,8 +92,7 @@ class Engine:
     ) -> Fronts:
         """The fronts of all examples, where `read(start, stop)` gives those rows of the scores.
 
-        Rows marked as `failed` may hold anything, and their fronts mean nothing. Errors count rows from
-        `first_row`.
+        Rows marked as `failed` may hold anything, and stay at the root. Errors count rows from `first_row`.
         """
 
         def job(start: int) -> Callable[[], Fronts]:
@@ -173,7 +142,7 @@ class Engine:
         nodes = torch.empty(shape, dtype=torch.int64, device=home)
         unusable = torch.empty(len(scores), dtype=torch.bool, device=home)
 
-        for number, batch in enumerate(on_device(scores, batch_size, self._device)):
+        for number, batch in enumerate(self._transfers.batches(scores, batch_size)):
             rows = slice(number * batch_size, (number + 1) * batch_size)
             unusable[rows], confidences[rows], nodes[rows] = (
                 result.to(home) for result in self.best_of_groups(batch.to(dtype))
@@ -181,10 +150,13 @@ class Engine:
 
         unusable |= confidences.isnan().any(1)
         if failed is not None:
-            unusable &= ~torch.tensor(failed, device=home)
+            is_failed = torch.tensor(failed, device=home)
+            unusable[is_failed], confidences[is_failed] = False, 0
         if unusable.any():
             row = int(unusable.nonzero()[0])
-            raise row_error(scores[row].cpu(), first_row + row, self._tree, self._parametrisation)
+            raise row_error(
+                scores[row].cpu(), first_row + row, self._readout.scored_ids(), self._readout.kind
+            )
         return self._undominated(confidences, nodes)
 
     def best_of_groups(self, theta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -200,9 +172,7 @@ class Engine:
     def _leave_mps(self) -> None:
         if not self._may_change_device:
             raise InputError("An MPS device has no float64. Convert the scores to float32, or use the CPU.")
-        self._device = torch.device("cpu")
-        self._parametrisation.to(self._device)
-        self._best.to(self._device)
+        self._work_on(torch.device("cpu"))
 
     def _undominated(self, confidences: Tensor, nodes: Tensor) -> Fronts:
         """Keeps each group that beats all before it. The groups come most informative first."""
@@ -227,20 +197,3 @@ def _batch_cells(device: torch.device) -> int:
     if device.type == "cuda":
         return min(torch.cuda.mem_get_info(device)[0] // _FREE_BYTES_FOR_A_CELL, _GPU_BATCH_CELLS)
     return _CPU_BATCH_CELLS if device.type == "cpu" else _GPU_BATCH_CELLS // 4
-
-
-def equal_ancestors(tree: Hierarchy, candidates: Indices) -> tuple[Indices, Indices]:
-    """Pairs of candidates, an ancestor and its descendant, that are equally informative.
-
-    Only a user's own candidates have any. In a tie between the two, the descendant wins.
-    """
-    is_candidate = np.isin(np.arange(len(tree)), candidates)
-    pairs = []
-    above = below = candidates
-    while len(below):
-        above = tree.parents[above]
-        is_equal = tree.sizes[above] == tree.sizes[below]
-        above, below = above[is_equal], below[is_equal]
-        pairs.append(np.stack([above, below])[:, is_candidate[above]])
-    ancestors, descendants = np.concatenate(pairs, axis=1)
-    return ancestors, descendants

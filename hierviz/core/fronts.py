@@ -13,13 +13,19 @@ from torch import Tensor
 from hierviz.core.arrays import Indices
 from hierviz.errors import InputError, quoted
 
+MAJORITY = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Fronts:
     """Ragged arrays on the CPU. They depend on neither the labels nor the metric.
 
     Example i has the entries from `offsets[i]` up to `offsets[i + 1]`. The first is the root, with
-    confidence 1; from there information rises strictly and confidence never rises.
+    confidence 1, and from there confidence never rises. Each entry is the answer from just below its
+    confidence down to the next one's.
+
+    In the engine's fronts a confidence is p, and information rises strictly. A rule of inference may put its
+    own dial in p's place, and its information need not rise: nothing here or in a curve relies on that.
     """
 
     offsets: Tensor
@@ -66,6 +72,9 @@ class Fronts:
             self.leaf_confidences[examples],
             self.min_threshold,
         )
+
+    def answers_at(self, threshold: float) -> Tensor:
+        return self.nodes[self.entries_at(threshold)]
 
     def checked(self, threshold: float) -> float:
         if checked_threshold(threshold, "threshold") < self.min_threshold:

@@ -15,6 +15,10 @@ MAX_DEPTH = 500
 SeveralParents = Literal["first", "deepest", "error"]
 
 
+class CycleInHierarchy(InputError):
+    """A reader may know what usually causes one in its format."""
+
+
 class Links(NamedTuple):
     """Each node's id and the position of its parent, which is -1 for a top node."""
 
@@ -137,4 +141,4 @@ def cycle_above(node: int, ids: Sequence[str], parents: Indices) -> InputError:
 
 def _cycle_error(cycle: Sequence[str]) -> InputError:
     shown = cycle if len(cycle) <= 14 else [*cycle[:10], "…", *cycle[-3:]]
-    return InputError(f"The hierarchy has a cycle: {' → '.join(shown)}. Remove one of these edges.")
+    return CycleInHierarchy(f"The hierarchy has a cycle: {' → '.join(shown)}. Remove one of these edges.")

@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 from hierviz.core import graph
 from hierviz.core.arrays import Flags, Floats, Indices
 from hierviz.core.lookup import Lookup
+from hierviz.core.memo import Memo
 from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.notes import as_notes
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 
@@ -59,7 +61,9 @@ class Hierarchy:
         A node with several parents keeps the "first" or the "deepest", with a warning, or is an "error".
         """
         links = graph.links_from_edges(map(_as_edge, edges), several_parents)
-        return replace(cls.from_parents(links.parents, ids=links.ids), warnings=links.warnings)
+        return replace(
+            cls.from_parents(links.parents, ids=links.ids), warnings=tuple(as_notes(links.warnings))
+        )
 
     @classmethod
     def from_paths(
@@ -192,6 +196,10 @@ class Hierarchy:
         for level in reversed(self.levels[1:]):
             np.add.at(totals, self.parents[level], totals[level])
         return totals
+
+    @cached_property
+    def _memo(self) -> Memo:
+        return Memo()
 
     @cached_property
     def lookup(self) -> Lookup:

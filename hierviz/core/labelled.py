@@ -1,13 +1,14 @@
-"""Fronts beside their labels: all that any metric, curve or slice is computed from."""
+"""Fronts beside their labels, as tensors: all that any metric, curve or slice is computed from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 from torch import Tensor
 
-from hierviz.core.curves import Sweep
+from hierviz.core.curves import AREAS, Steps, envelopes_of
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.memo import Workings
+from hierviz.core.memo import Memo
 from hierviz.core.metrics import METRICS, Outcomes, metric_named
 
 
@@ -19,41 +20,52 @@ class LabelledFronts:
     unseen: Tensor
     weights: Tensor | None = None
     """What each example counts for in a mean, if not all the same. They average 1."""
-    _workings: Workings = field(default_factory=Workings, init=False, repr=False)
+    memo: Memo = field(default_factory=Memo, repr=False)
+    """For intermediate results, which are several times as large as the fronts."""
 
     def __len__(self) -> int:
         return len(self.fronts)
 
     def take(self, examples: Tensor) -> "LabelledFronts":
         weights = None if self.weights is None else self.weights[examples] / self.weights[examples].mean()
-        return LabelledFronts(
-            self.tree, self.fronts.take(examples), self.labels[examples], self.unseen[examples], weights
-        )
+        parts = self.fronts.take(examples), self.labels[examples], self.unseen[examples]
+        return LabelledFronts(self.tree, *parts, weights)
+
+    def with_fronts(self, fronts: Fronts) -> "LabelledFronts":
+        return replace(self, fronts=fronts, memo=Memo(self.memo.budget))
+
+    def for_one_use(self) -> "LabelledFronts":
+        """For work whose result is kept, so that its intermediate results need not be."""
+        return replace(self, memo=Memo())
 
     def weighted(self, values: Tensor, examples: Tensor | slice = slice(None)) -> Tensor:
         return values if self.weights is None else values * self.weights[examples]
-
-    def answers_at(self, threshold: float) -> Tensor:
-        return self.fronts.nodes[self.fronts.entries_at(threshold)]
 
     def outcomes_of(self, answers: Tensor, examples: Tensor | slice = slice(None)) -> Outcomes:
         """Of one answer for each example, or for each of these examples."""
         return Outcomes(self.tree, self.labels[examples], answers, self.unseen[examples])
 
-    def mean_metrics(self, answers: Tensor) -> dict[str, float]:
-        outcomes = self.outcomes_of(answers)
+    def outcomes_at(self, threshold: float) -> Outcomes:
+        return self.outcomes_of(self.fronts.answers_at(threshold))
+
+    def mean_metrics(self, outcomes: Outcomes) -> dict[str, float]:
         return {name: float(self.weighted(metric(outcomes)).mean()) for name, metric in METRICS.items()}
 
     @property
     def outcomes(self) -> Outcomes:
         """Of every entry of the fronts."""
-        return self._workings.get(
-            Outcomes, lambda: self.outcomes_of(self.fronts.nodes, self.fronts.examples())
+        return self.memo.get(
+            Outcomes, (), lambda: self.outcomes_of(self.fronts.nodes, self.fronts.examples())
         )
 
     @property
-    def sweep(self) -> Sweep:
-        return self._workings.get(Sweep, lambda: Sweep(self.fronts))
+    def leaf_outcomes(self) -> Outcomes:
+        """Of each example's most confident leaf."""
+        return self.memo.get("leaves", (), lambda: self.outcomes_of(self.fronts.leaves))
+
+    @property
+    def steps(self) -> Steps:
+        return self.memo.get(Steps, (), lambda: Steps(self.fronts))
 
     def means(self, name: str) -> Tensor:
         """A metric's mean at every point of the curve."""
@@ -63,6 +75,20 @@ class LabelledFronts:
             values = metric(self.outcomes)
             terms = values if self.weights is None else self.weighted(values, self.fronts.examples())
             # Rounding in a long running sum must not put a mean outside the range of its terms.
-            return self.sweep.means(terms).clamp_(*values.aminmax())
+            return self.steps.means(terms).clamp_(*values.aminmax())
 
-        return self._workings.get(name, compute)
+        return self.memo.get("means", name, compute, keep=len(METRICS))
+
+    # The rest makes this a `figures.Sample`, in which each example counts once.
+
+    def corners(self, y: str) -> tuple[Tensor, Tensor]:
+        return self.points("recall", y)
+
+    def envelope(self, y: str) -> tuple[Tensor, Tensor]:
+        return self.memo.get("envelope", y, lambda: envelopes_of(*self.corners(y)), keep=len(AREAS))
+
+    def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
+        return self.means(x), self.means(y)
+
+    def mean(self, values_of: Callable[["LabelledFronts"], Tensor]) -> Tensor:
+        return self.weighted(values_of(self)).mean()

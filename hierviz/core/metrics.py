@@ -71,6 +71,8 @@ class Metric:
     help: str
     formula: Callable[[Outcomes], Tensor]
     is_fraction: bool = True
+    """Its unit: a share, shown in percent, or else a number of edges."""
+    higher_is_better: bool = True
 
     def __call__(self, outcomes: Outcomes) -> Tensor:
         return self.formula(outcomes).double()
@@ -123,6 +125,7 @@ METRICS = {
             "The number of edges between the answer and the label.",
             Outcomes.distance,
             is_fraction=False,
+            higher_is_better=False,
         ),
         Metric(
             "specificity",
@@ -138,6 +141,7 @@ METRICS = {
             "Root rate",
             "The share of answers left at the root, which says nothing.",
             lambda o: o.answer == 0,
+            higher_is_better=False,
         ),
     )
 }

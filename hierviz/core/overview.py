@@ -1,4 +1,4 @@
-"""A curve at a few thousand of its points: all that a chart or a slider needs, for every metric."""
+"""A run in brief: its figures, and enough points of its curve for any chart or slider."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.curves import AREAS, envelopes_of
+from hierviz.core.curves import AREAS
+from hierviz.core.figures import figures_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS, metric_named
 
@@ -28,11 +29,14 @@ class Overview:
     """A row of means for each metric."""
     envelopes: Floats
     """Of the whole curve: a row for each of `AREAS`, and a column for each of `RECALLS`."""
+    figures: dict[str, float]
+    at_leaf: dict[str, float]
+    """Every metric's mean for the most confident leaf."""
 
     @classmethod
     def of(cls, labelled: LabelledFronts) -> Self:
-        sweep = labelled.sweep
-        ceilings, steps = sweep.ceilings.numpy(), sweep.steps_taken().numpy()
+        labelled = labelled.for_one_use()
+        ceilings, steps = labelled.steps.ceilings.numpy(), labelled.steps.taken().numpy()
         floors = np.append(ceilings[1:], labelled.fronts.min_threshold)
         stride = max(len(labelled) // _FINENESS, 1)
         kept = np.append(True, np.diff(steps // stride) > 0)
@@ -44,8 +48,9 @@ class Overview:
         kept[_points_at(ceilings, np.arange(_FINENESS + 1) / _FINENESS)] = True
         points = np.flatnonzero(kept)
         table = [labelled.means(name).numpy()[points] for name in METRICS]
-        envelopes = [envelopes_of(labelled.means("recall"), labelled.means(y))[1].numpy() for y in AREAS]
-        return cls(ceilings[points], floors[points], np.stack(table), np.stack(envelopes))
+        envelopes = [labelled.envelope(y)[1].numpy() for y in AREAS]
+        arrays = ceilings[points], floors[points], np.stack(table), np.stack(envelopes)
+        return cls(*arrays, figures_of(labelled), labelled.mean_metrics(labelled.leaf_outcomes))
 
     def means(self, name: str) -> Floats:
         means: Floats = self.table[list(METRICS).index(metric_named(name).name)]

@@ -12,17 +12,10 @@ from torch import Tensor, nn
 
 from hierviz.core.arrays import Indices
 from hierviz.core.columns import Columns, Span, check_one_column_each
-from hierviz.core.devices import in_float64
+from hierviz.core.devices import in_float64, index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import (
-    FamilyPeaks,
-    Paths,
-    Sums,
-    as_table,
-    finite_peaks,
-    index_buffer,
-    is_eager_on_cpu,
-)
+from hierviz.core.kernels.plain import PLAIN, Kernels
+from hierviz.core.reductions import FamilyPeaks, Paths, Sums, finite_peaks
 from hierviz.errors import InputError, choose, quoted
 
 
@@ -57,9 +50,12 @@ class Parametrisation(nn.Module):
 
     columns: Columns
     temperature: float
+    kernels: Kernels
     rows: Indices
 
-    def __init__(self, tree: Hierarchy, columns: Columns, temperature: float = 1.0) -> None:
+    def __init__(
+        self, tree: Hierarchy, columns: Columns, temperature: float = 1.0, kernels: Kernels = PLAIN
+    ) -> None:
         super().__init__()
         if not (isinstance(temperature, Real) and isfinite(temperature) and temperature > 0):
             raise InputError(f"The temperature is {quoted(temperature)}. Use a number above 0.")
@@ -71,6 +67,7 @@ class Parametrisation(nn.Module):
         self.check_columns(tree, columns)
         self.columns = columns
         self.temperature = float(temperature)
+        self.kernels = kernels
         self._plan(tree)
 
     @classmethod
@@ -98,6 +95,20 @@ class Parametrisation(nn.Module):
         return logits if self.temperature == 1 else logits / self.temperature
 
 
+class EveryNode(nn.Module):
+    """Both steps of a parametrisation, for all nodes: (examples, width) to (examples, nodes)."""
+
+    def __init__(self, parametrisation: Parametrisation) -> None:
+        super().__init__()
+        self.parametrisation = parametrisation
+        self.rows = index_buffer(parametrisation.rows[1:])
+
+    def forward(self, theta: Tensor) -> Tensor:
+        table = self.parametrisation(theta)
+        below_root = self.parametrisation.confidences(table.index_select(0, self.rows), table)
+        return torch.cat([below_root.new_ones(theta.shape[0], 1), below_root.T], dim=1)
+
+
 PARAMETRISATIONS: dict[str, type[Parametrisation]] = {}
 _P = TypeVar("_P", bound=type[Parametrisation])
 
@@ -111,32 +122,6 @@ def parametrisation_named(name: str) -> type[Parametrisation]:
     return choose(PARAMETRISATIONS, name, "parametrisation")
 
 
-def _sigmoid(logits: Tensor) -> Tensor:
-    """In float64: in float32, σ is 1 from about 17, and such ties wreck the curve.
-
-    torch.sigmoid rounds the last few values of a batch differently from the rest.
-    """
-    odds_against = logits.neg().exp_()
-    if is_eager_on_cpu(logits):
-        return odds_against.double().add_(1).reciprocal_()
-    # Where exp overflows, the gradient would be NaN.
-    is_zero = odds_against.isinf()
-    sigmoids = (in_float64(logits.masked_fill(is_zero, 0).neg().exp()) + 1).reciprocal()
-    return sigmoids.masked_fill(is_zero.to(sigmoids.device), 0)
-
-
-def _softmax_and_peaks(logits: Tensor) -> tuple[Tensor, Tensor]:
-    """Their quotient is exp(θ − max θ), which torch's fused softmax gives in half the time."""
-    if is_eager_on_cpu(logits):
-        shares = logits.softmax(1)
-        if not (peaks := shares.amax(1)).isnan().any():
-            return shares, peaks
-    # A row that is all masked would give NaN.
-    is_masked = logits.amax(1).isneginf()
-    shares = logits.masked_fill(is_masked[:, None], 0).softmax(1)
-    return shares, shares.detach().amax(1).masked_fill(is_masked, torch.inf)
-
-
 class _SubtreeShare(Parametrisation):
     """p(y) is the share of some total mass that lies at or below y."""
 
@@ -146,16 +131,16 @@ class _SubtreeShare(Parametrisation):
         self._plan_sums(tree, self.columns.nodes)
 
     def _plan_sums(self, tree: Hierarchy, nodes: Indices) -> None:
-        self.sums = Sums(len(nodes))
+        self.sums = Sums(len(nodes), self.kernels)
         self.rows = self.sums.plan_subtrees(tree, nodes)
         self._root_row = int(self.rows[0])
 
     def forward(self, theta: Tensor) -> Tensor:
         if self.temperature != 1:
             theta = self._tempered(theta - finite_peaks(theta.amax(1, keepdim=True)))
-        shares, peaks = _softmax_and_peaks(theta)
+        shares, peaks = self.kernels.softmax(theta)
         # Naming the table as the batch was named frees that, while its memory is still in the cache.
-        shares = as_table(shares)
+        shares = self.kernels.table(shares)
         # The highest logits get a mass of exactly 1, so that sums of equal ones tie exactly.
         return self.sums.forward(shares, peaks)
 
@@ -173,14 +158,15 @@ class _OwnColumn(Parametrisation):
         self.rows[self.columns.nodes] = np.arange(len(self.columns.nodes))
 
     def forward(self, theta: Tensor) -> Tensor:
-        return as_table(theta)
+        return self.kernels.table(theta)
 
 
 class _AlongPaths(Parametrisation):
     """p(y) depends on the columns of y and its ancestors."""
 
     def _plan(self, tree: Hierarchy) -> None:
-        self.paths: Callable[..., Tensor] = (paths := Paths(tree, self.columns.nodes))
+        paths = Paths(tree, self.columns.nodes, self.kernels)
+        self.paths: Callable[..., Tensor] = paths
         self.rows = paths.rows
 
 
@@ -205,7 +191,7 @@ class Multilabel(_OwnColumn):
     ranks_by_logit = True
 
     def confidences(self, values: Tensor, table: Tensor) -> Tensor:
-        return _sigmoid(self._tempered(in_float64(values)))
+        return self.kernels.sigmoid(self._tempered(in_float64(values)))
 
 
 @_offered
@@ -220,16 +206,16 @@ class ConditionalSoftmax(_AlongPaths):
     def _plan(self, tree: Hierarchy) -> None:
         super()._plan(tree)
         _, families = np.unique(tree.parents[self.columns.nodes], return_inverse=True)
-        self.sums = Sums(len(families))
+        self.sums = Sums(len(families), self.kernels)
         _, total_rows = self.sums.plan(families, np.arange(len(families)))
         self.peaks = FamilyPeaks(families)
         self.total_rows = index_buffer(total_rows[families])
 
     def forward(self, theta: Tensor) -> Tensor:
-        logits = as_table(theta)
+        logits = self.kernels.table(theta)
         masses = self._tempered(logits.sub_(self.peaks(logits.detach()))).exp_()
         totals = self.sums(masses).index_select(0, self.total_rows).clamp_(min=torch.finfo(masses.dtype).tiny)
-        return self.paths(masses.div_(totals) if is_eager_on_cpu(masses) else masses / totals, torch.mul, 1)
+        return self.paths(self.kernels.quotient(masses, totals), torch.mul, 1)
 
 
 @_offered
@@ -242,7 +228,7 @@ class ConditionalSigmoid(_AlongPaths):
     guarantees = "ab"
 
     def forward(self, theta: Tensor) -> Tensor:
-        factors = _sigmoid(self._tempered(as_table(theta)))
+        factors = self.kernels.sigmoid(self._tempered(self.kernels.table(theta)))
         return self.paths(factors.float().to(theta.device) if theta.is_mps else factors, torch.mul, 1)
 
 
@@ -257,10 +243,10 @@ class DeepRTC(_AlongPaths):
     ranks_by_logit = True
 
     def forward(self, theta: Tensor) -> Tensor:
-        return self.paths(as_table(theta), torch.add, 0)
+        return self.paths(self.kernels.table(theta), torch.add, 0)
 
     def confidences(self, values: Tensor, table: Tensor) -> Tensor:
-        return _sigmoid(self._tempered(in_float64(values)))
+        return self.kernels.sigmoid(self._tempered(in_float64(values)))
 
 
 @_offered
@@ -276,11 +262,11 @@ class PSSoftmax(_SubtreeShare):
 
     def _plan(self, tree: Hierarchy) -> None:
         self._plan_sums(tree, tree.leaves)
-        self.paths = Paths(tree, self.columns.nodes)
+        self.paths = Paths(tree, self.columns.nodes, self.kernels)
         self.leaf_rows = index_buffer(self.paths.rows[tree.leaves])
 
     def forward(self, theta: Tensor) -> Tensor:
-        beta = self.paths(as_table(theta), torch.add, 0).index_select(0, self.leaf_rows)
+        beta = self.paths(self.kernels.table(theta), torch.add, 0).index_select(0, self.leaf_rows)
         return self.sums.forward(self._tempered(beta.sub_(finite_peaks(beta.detach().amax(0)))).exp_())
 
 
@@ -307,7 +293,11 @@ class LeafProbabilities(_SubtreeShare):
     takes = Values.DISTRIBUTION
 
     def forward(self, theta: Tensor) -> Tensor:
-        return self.sums.forward(as_table(theta)) if self.temperature == 1 else super().forward(theta.log())
+        return (
+            self.sums.forward(self.kernels.table(theta))
+            if self.temperature == 1
+            else super().forward(theta.log())
+        )
 
 
 @_offered
@@ -330,7 +320,9 @@ class NodeProbabilities(_OwnColumn):
 
     def forward(self, theta: Tensor) -> Tensor:
         # Nodes that top-k output never lists share one more row, of zeros.
-        return as_table(nn.functional.pad(theta, (0, 1)) if self.columns.top_k else theta).clamp_(max=1)
+        return self.kernels.table(nn.functional.pad(theta, (0, 1)) if self.columns.top_k else theta).clamp_(
+            max=1
+        )
 
 
 def width_error(tree: Hierarchy, parametrisation: type[Parametrisation], width: int) -> InputError:

@@ -5,38 +5,19 @@ vector operation on whole rows. Each example's arithmetic is done in one fixed o
 same to the last bit in a batch of any size.
 """
 
-from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from hierviz.core.arrays import Indices
+from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.kernels.plain import Combine, Kernels
 
 # A float32 running sum drops terms under 6e-8 of its total, so no sum has more terms than this.
 _MOST_TERMS = 32
-
-
-def index_buffer(indices: Indices) -> Tensor:
-    """Indices that follow their module to its device, and stay out of checkpoints."""
-    return nn.Buffer(torch.tensor(indices, dtype=torch.int64, device="cpu"), persistent=False)
-
-
-def is_eager_on_cpu(batch: Tensor) -> bool:
-    """Whether a shortcut is safe: nothing is being traced or differentiated, and no device would wait."""
-    return batch.is_cpu and not (batch.requires_grad or torch.compiler.is_compiling() or batch.numel() == 0)
-
-
-def as_table(batch: Tensor) -> Tensor:
-    """A batch with a row for each example, copied into a table."""
-    if not is_eager_on_cpu(batch):
-        return batch.T.clone(memory_format=torch.contiguous_format)
-    # Shuffling the channels of one pixel is torch's one vectorised transpose: four times as fast as a copy.
-    pixel = batch.contiguous().view(1, 1, 1, -1).permute(0, 3, 1, 2)
-    return functional.channel_shuffle(pixel, len(batch)).reshape(batch.shape[::-1])
 
 
 def finite_peaks(peaks: Tensor) -> Tensor:
@@ -47,8 +28,9 @@ def finite_peaks(peaks: Tensor) -> Tensor:
 class Sums(nn.Module):
     """Extends a table with rows that are sums of earlier rows. Plan them with `plan`, then call it."""
 
-    def __init__(self, inputs: int) -> None:
+    def __init__(self, inputs: int, kernels: Kernels) -> None:
         super().__init__()
+        self._kernels = kernels
         self.zero_row = inputs
         self._row_count = inputs + 1
         self._stages = nn.ModuleList()
@@ -85,10 +67,10 @@ class Sums(nn.Module):
     def forward(self, inputs: Tensor, divisors: Tensor | None = None) -> Tensor:
         """Each example's inputs may be divided by a number on their way in."""
         table = inputs.new_empty(self._row_count, inputs.shape[1])
-        if divisors is not None and is_eager_on_cpu(inputs):
-            torch.div(inputs, divisors, out=table[: self.zero_row])
+        if divisors is None:
+            table[: self.zero_row] = inputs
         else:
-            table[: self.zero_row] = inputs if divisors is None else inputs / divisors
+            self._kernels.divide_into(table, inputs, divisors)
         table[self.zero_row] = 0
         for stage in self._stages:
             stage.forward(table)
@@ -112,8 +94,9 @@ class Paths(nn.Module):
     There is one input for each node, in the order of `input_nodes`. The root may have none.
     """
 
-    def __init__(self, tree: Hierarchy, input_nodes: Indices) -> None:
+    def __init__(self, tree: Hierarchy, input_nodes: Indices, kernels: Kernels) -> None:
         super().__init__()
+        self._kernels = kernels
         by_depth = np.concatenate(tree.levels)
         self.rows: Indices = np.argsort(by_depth)
         starts = np.cumsum([0, *map(len, tree.levels)])
@@ -125,22 +108,9 @@ class Paths(nn.Module):
         # Each parent's place within its own level.
         self.parents = index_buffer((self.rows - starts[tree.depths])[tree.parents[by_depth]])
 
-    def forward(self, inputs: Tensor, combine: Callable[..., Tensor], neutral: float) -> Tensor:
+    def forward(self, inputs: Tensor, combine: Combine, neutral: float) -> Tensor:
         root = inputs[self._root_input] if self._root_input >= 0 else torch.full_like(inputs[0], neutral)
-        if is_eager_on_cpu(inputs):
-            return self._in_place(inputs, combine, root)
-        levels = [root[None]]
-        for level in self._levels:
-            above = levels[-1].index_select(0, self.parents[level])
-            levels.append(combine(above, inputs.index_select(0, self.inputs[level])))
-        return torch.cat(levels)
-
-    def _in_place(self, inputs: Tensor, combine: Callable[..., Tensor], root: Tensor) -> Tensor:
-        table = inputs.index_select(0, self.inputs)
-        above = table[:1].copy_(root)
-        for level in self._levels:
-            above = combine(above.index_select(0, self.parents[level]), table[level], out=table[level])
-        return table
+        return self._kernels.down_paths(inputs, root, self.inputs, self.parents, self._levels, combine)
 
 
 class FamilyPeaks(nn.Module):

@@ -1,9 +1,10 @@
 """Rows of scores that no parametrisation can make sense of."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 
-from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import Parametrisation, Values
 from hierviz.errors import InputError, quoted
 
@@ -27,13 +28,15 @@ def unusable_rows(theta: Tensor, parametrisation: Parametrisation) -> Tensor:
     return ~usable
 
 
-def row_error(scores: Tensor, row: int, tree: Hierarchy, parametrisation: Parametrisation) -> InputError:
+def row_error(
+    scores: Tensor, row: int, columns: Sequence[str], parametrisation: type[Parametrisation]
+) -> InputError:
     """Why this one row was flagged, and what to do about it."""
     scores = scores.double()
 
     def has(flags: Tensor, what: str | None = None) -> str:
         column = int(flags.nonzero()[0])
-        node = quoted(tree.ids[parametrisation.columns.nodes[column]])
+        node = quoted(columns[column])
         return f"Row {row} of the scores has {what or f'{scores[column]:g}'} in column {column} (node {node})"
 
     if scores.isnan().any():

@@ -11,8 +11,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from hierviz.errors import InputError
-from hierviz.io.contents.disk import refusing_damage
-from hierviz.io.contents.formats import OWN_DOCUMENT
+from hierviz.io.formats.disk import refusing_damage
+from hierviz.io.formats.known import OWN_DOCUMENT
 from hierviz.io.output import replacing
 from hierviz.io.text import FilePath
 

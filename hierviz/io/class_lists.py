@@ -7,12 +7,12 @@ from typing import Any
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.contents import roles
-from hierviz.io.contents.cells import are_whole_numbers, texts_of, without_decimals
-from hierviz.io.contents.documents import Document
-from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.headers import grid_of_names, table_of_names
-from hierviz.io.contents.naming import (
+from hierviz.io.formats import roles
+from hierviz.io.formats.cells import are_whole_numbers, texts_of, without_decimals
+from hierviz.io.formats.documents import Document
+from hierviz.io.formats.grid import Grid
+from hierviz.io.formats.headers import grid_of_names, table_of_names
+from hierviz.io.formats.naming import (
     are_ids_of_classes,
     count_up,
     names_node,
@@ -20,9 +20,9 @@ from hierviz.io.contents.naming import (
     share_naming_nodes,
     spread,
 )
-from hierviz.io.contents.sheets import Sheet
-from hierviz.io.contents.sources import Part, chosen_array, read_parts
-from hierviz.io.contents.stored import Arrays, is_list, objects
+from hierviz.io.formats.sheets import Sheet
+from hierviz.io.formats.sources import Part, chosen_array, read_parts
+from hierviz.io.formats.stored import Arrays, is_list, objects
 
 _PLACEHOLDER = re.compile(r"(label|class)[ _-]?\d+", re.IGNORECASE)
 _LIST = (*roles.CLASS_LIST, re.compile("names|labels"))

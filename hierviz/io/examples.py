@@ -6,15 +6,15 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.contents import roles
-from hierviz.io.contents.documents import Document
-from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.ids import id_column, ids_in_column
-from hierviz.io.contents.label_values import labels_in_column
-from hierviz.io.contents.naming import share_naming_nodes
-from hierviz.io.contents.sheets import Sheet
-from hierviz.io.contents.sources import Part, all_or_none, as_sources, read_parts
-from hierviz.io.contents.stored import Arrays
+from hierviz.io.formats import roles
+from hierviz.io.formats.documents import Document
+from hierviz.io.formats.grid import Grid
+from hierviz.io.formats.ids import id_column, ids_in_column
+from hierviz.io.formats.label_values import labels_in_column
+from hierviz.io.formats.naming import share_naming_nodes
+from hierviz.io.formats.sheets import Sheet
+from hierviz.io.formats.sources import Part, all_or_none, as_sources, read_parts
+from hierviz.io.formats.stored import Arrays
 from hierviz.io.labels import joined_labels, label_column
 from hierviz.io.records import Examples
 from hierviz.io.tables import first_row_is_header

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.contents import roles
-from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.ids import id_column, ids_in_column
-from hierviz.io.contents.label_values import labels_in_column
-from hierviz.io.contents.sources import chosen_array, read_parts
-from hierviz.io.contents.stored import Arrays
+from hierviz.io.formats import roles
+from hierviz.io.formats.grid import Grid
+from hierviz.io.formats.ids import id_column, ids_in_column
+from hierviz.io.formats.label_values import labels_in_column
+from hierviz.io.formats.sources import chosen_array, read_parts
+from hierviz.io.formats.stored import Arrays
 from hierviz.io.labels import label_column
 from hierviz.io.records import Scores
 from hierviz.io.scores.arrays import dense_scores, scores_in_arrays

@@ -7,18 +7,18 @@ import numpy as np
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.contents import roles
-from hierviz.io.contents.cells import are_whole_numbers, whole_number_in
-from hierviz.io.contents.class_columns import ClassColumns, class_columns
-from hierviz.io.contents.documents import Document
-from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.headers import grid_of_names, table_of_names
-from hierviz.io.contents.ids import id_column, ids_beside, ids_in_column, joined_ids
-from hierviz.io.contents.label_values import labels_in_array, labels_in_column, one_hot_labels
-from hierviz.io.contents.naming import node_named, share_naming_nodes, spread
-from hierviz.io.contents.sheets import Sheet
-from hierviz.io.contents.sources import Part, as_sources, chosen_array, read_parts
-from hierviz.io.contents.stored import Arrays, objects
+from hierviz.io.formats import roles
+from hierviz.io.formats.cells import are_whole_numbers, whole_number_in
+from hierviz.io.formats.class_columns import ClassColumns, class_columns
+from hierviz.io.formats.documents import Document
+from hierviz.io.formats.grid import Grid
+from hierviz.io.formats.headers import grid_of_names, table_of_names
+from hierviz.io.formats.ids import id_column, ids_beside, ids_in_column, joined_ids
+from hierviz.io.formats.label_values import labels_in_array, labels_in_column, one_hot_labels
+from hierviz.io.formats.naming import node_named, share_naming_nodes, spread
+from hierviz.io.formats.sheets import Sheet
+from hierviz.io.formats.sources import Part, as_sources, chosen_array, read_parts
+from hierviz.io.formats.stored import Arrays, objects
 from hierviz.io.records import Labels
 
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 import pandas as pd
 
 from hierviz.errors import InputError
-from hierviz.io.files import expand
+from hierviz.io.formats.files import expand
 from hierviz.io.text import FilePath
 
 
@@ -34,7 +34,8 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             draft.replace(target)
     except OSError as error:
         raise InputError(
-            f"{path} can't be written: {error.strerror or error}. Choose another place."
+            f"{path} can't be written, and is unchanged: {error.strerror or error}. "
+            "Check the folder's permissions and free space."
         ) from None
 
 

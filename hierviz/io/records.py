@@ -1,14 +1,14 @@
 """What the readers hand over: scores, labels and examples, as yet unmatched to a hierarchy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hierviz.core.arrays import Flags
+from hierviz.core.arrays import Flags, Indices
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,11 @@ class Labels:
     def __len__(self) -> int:
         return len(self.values)
 
+    def take(self, rows: Indices | slice) -> "Labels":
+        """Without their ids."""
+        missing = None if self.missing is None else self.missing[rows]
+        return replace(self, values=self.values[rows], missing=missing, ids=None)
+
 
 @dataclass(frozen=True, eq=False)
 class Scores:
@@ -39,6 +44,8 @@ class Scores:
     """What the file calls each column."""
     top_k: bool = False
     """Each row lists only some classes. The columns are then those that any row lists, and the rest is 0."""
+    list_lengths: Indices | None = None
+    """For top-k output, how many classes each row gives some probability."""
     ids: tuple[str, ...] | None = None
     """Each row's example id, where the file has them."""
     labels: Labels | None = None

@@ -1,7 +1,5 @@
 """What all losses share: their columns, their targets and the checks on both."""
 
-import os
-from collections.abc import Iterable
 from typing import ClassVar, Literal, get_args
 
 import numpy as np
@@ -9,19 +7,17 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Indices
-from hierviz.core.columns import Span, named_nodes, unnamed_columns
-from hierviz.core.devices import working_dtype
+from hierviz.core.class_set import ClassSet, lowest
+from hierviz.core.columns import Span, unnamed_columns
+from hierviz.core.devices import index_buffer, working_dtype
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import parametrisation_named
-from hierviz.core.reductions import index_buffer
 from hierviz.errors import InputError, quoted
-from hierviz.io.class_lists import load_classes
-from hierviz.io.matching.class_set import ClassSet, lowest
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.lineages import Lineages
+from hierviz.matching.columns import Classes, class_nodes
 
 Reduction = Literal["mean", "sum", "none"]
-Classes = Iterable[object] | os.PathLike[str] | None
 
 
 class Loss(nn.Module):
@@ -56,7 +52,9 @@ class Loss(nn.Module):
     order_assumed: bool
     """No `classes` were given, so targets are taken to follow the order of the hierarchy's file."""
 
-    def __init__(self, tree: Hierarchy, *, classes: Classes = None, reduction: Reduction = "mean") -> None:
+    def __init__(
+        self, tree: Hierarchy, *, classes: Classes | None = None, reduction: Reduction = "mean"
+    ) -> None:
         super().__init__()
         if not isinstance(tree, Hierarchy):
             raise InputError(
@@ -133,12 +131,10 @@ class Loss(nn.Module):
         return ", ".join([f"num_outputs={self.num_outputs}", *settings, f"reduction={self.reduction!r}"])
 
 
-def _cut_to_classes(taxonomy: Hierarchy, classes: Classes) -> tuple[Hierarchy, Indices]:
+def _cut_to_classes(taxonomy: Hierarchy, classes: Classes | None) -> tuple[Hierarchy, Indices]:
     """The tree whose leaves are the lowest classes, and each class's node in it."""
-    if isinstance(classes, str | os.PathLike):
-        classes = load_classes(classes, taxonomy)
     nodes = (
-        unnamed_columns(taxonomy, Span.LEAVES).nodes if classes is None else named_nodes(taxonomy, classes)
+        unnamed_columns(taxonomy, Span.LEAVES).nodes if classes is None else class_nodes(taxonomy, classes)
     )
     if not np.any(nodes):
         raise InputError("There is no class below the root. Give at least one.")

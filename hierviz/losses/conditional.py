@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from hierviz.core.arrays import Indices
+from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import index_buffer
 from hierviz.losses.base import Loss
 from hierviz.losses.ranges import Ranges
 

@@ -5,12 +5,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from hierviz.core.arrays import Indices
+from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import index_buffer
-from hierviz.losses.base import Classes, Loss, Reduction
+from hierviz.losses.base import Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.lineages import subtree_ranges
 from hierviz.losses.ranges import Ranges, log_sum_exp
+from hierviz.matching.columns import Classes
 
 _MARGIN = Hyperparameter("alpha", "α", "The margin by which the label should beat every wrong node.", 5.0)
 
@@ -54,7 +55,7 @@ class SoftMaxMargin(Loss):
         self,
         tree: Hierarchy,
         alpha: float = _MARGIN.default,
-        classes: Classes = None,
+        classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
     ) -> None:

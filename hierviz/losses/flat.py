@@ -5,9 +5,10 @@ from torch.nn import functional
 
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.losses.base import Classes, Loss, Reduction
+from hierviz.losses.base import Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.ranges import SubtreeMass
+from hierviz.matching.columns import Classes
 
 _SMOOTHING = Hyperparameter(
     "label_smoothing",
@@ -35,7 +36,7 @@ class FlatSoftmax(Loss):
         self,
         tree: Hierarchy,
         label_smoothing: float = _SMOOTHING.default,
-        classes: Classes = None,
+        classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
     ) -> None:
@@ -65,7 +66,7 @@ class HXE(Loss):
         self,
         tree: Hierarchy,
         alpha: float = _DISCOUNT.default,
-        classes: Classes = None,
+        classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
     ) -> None:

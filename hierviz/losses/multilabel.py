@@ -5,8 +5,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.losses.base import Classes, Loss, Reduction
+from hierviz.losses.base import Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
+from hierviz.matching.columns import Classes
 
 _BALANCE = Hyperparameter(
     "alpha", "α", "The weight of the nodes on the label's path. The others have 1 − α.", 0.95, 0, 1
@@ -33,7 +34,7 @@ class MultilabelFocal(Loss):
         tree: Hierarchy,
         alpha: float = _BALANCE.default,
         gamma: float = _FOCUS.default,
-        classes: Classes = None,
+        classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
     ) -> None:

@@ -5,11 +5,12 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Indices
+from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import as_table, index_buffer
-from hierviz.losses.base import Classes, Loss, Reduction
+from hierviz.losses.base import Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.ranges import SubtreeMass
+from hierviz.matching.columns import Classes
 
 _CUT = Hyperparameter(
     "cut_probability", "ρ", "The chance that an example's cut stops at each inner node.", 0.0, 0, 1
@@ -37,7 +38,7 @@ class _Levels(nn.Module):
         self.inner_rows = index_buffer(rows[tree.child_counts > 0][1:])
 
     def sums(self, theta: Tensor) -> Tensor:
-        levels = list(torch.split(as_table(theta).index_select(0, self.inputs), self._sizes))
+        levels = list(torch.split(theta.T.contiguous().index_select(0, self.inputs), self._sizes))
         for depth, parents in enumerate(torch.split(self.parents, self._sizes)[1:], 1):
             levels[depth] = levels[depth - 1].index_select(0, parents).add_(levels[depth])
         return torch.cat(levels)
@@ -92,7 +93,7 @@ class DeepRTC(Loss):
         self,
         tree: Hierarchy,
         cut_probability: float = _CUT.default,
-        classes: Classes = None,
+        classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
         generator: torch.Generator | None = None,

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Indices
+from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.reductions import index_buffer
 from hierviz.losses.lineages import subtree_ranges
 
 

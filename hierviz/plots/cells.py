@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from hierviz.analysis.comparison.tables import Cells
+from hierviz.comparison.tables import Cells
 
 _STYLE = """<style>
 .cells { overflow-x: auto }

@@ -6,19 +6,19 @@ from itertools import cycle
 import numpy as np
 import plotly.graph_objects as go
 
-from hierviz.analysis.comparison.comparisons import Comparison, group_title
-from hierviz.analysis.comparison.differences import Differences
-from hierviz.analysis.comparison.rules import RULES, obstacle_to, rule_curve
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.kept import kept
-from hierviz.analysis.wording import marked
+from hierviz.comparison.comparisons import Comparison, group_title
+from hierviz.comparison.differences import Differences
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import AREAS
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, choose
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
+from hierviz.evaluation.rules import RULES, obstacle_to, rule_curve
 from hierviz.plots.curves import check_titled
-from hierviz.plots.outlines import cells_for, outline, thinned
 from hierviz.plots.panels import Panels
+from hierviz.plots.sketches import cells_for, sketch, thinned
 from hierviz.plots.style import NEUTRAL, as_distinct_texts
 
 Colours = Mapping[str, str] | None
@@ -102,7 +102,7 @@ class _Shape:
     def __init__(self, comparison: Comparison, title: str, name: str, y: str, cells: int) -> None:
         self._title, self._name, self._band = title, name, None
         if len(seeds := comparison.runs[title]) == 1:
-            shape = outline(seeds[0], "recall", y, cells)
+            shape = sketch(seeds[0], "recall", y, cells)
             self._lines = {"solid": shape.solid, "dash": shape.dashed}
         else:
             recall, mean, spread = comparison.envelope(title, y).to_numpy().T
@@ -145,7 +145,8 @@ def plot_rules(
     colours: Colours = None,
 ) -> go.Figure:
     """Each run under each rule that it can serve, by default all: a curve, or a point."""
-    chosen = [choose(RULES, name, "rule").name for name in (RULES if rules is None else rules)]
+    wanted = RULES if rules is None else [rules] if isinstance(rules, str) else rules
+    chosen = [choose(RULES, name, "rule").name for name in wanted]
     check_titled(evaluations)
     panels, names = Panels([""], x, [y], evaluations, colours), as_distinct_texts(evaluations)
     dashes, symbols, keys = cycle(_DASHES), cycle(_SYMBOLS), {}
@@ -154,7 +155,7 @@ def plot_rules(
         # A rule looks the same whichever others are chosen.
         look = next(dashes if rule.parameter else symbols)
         for title, evaluation in evaluations.items():
-            if rule.name not in chosen or obstacle_to(evaluation, rule):
+            if rule.name not in chosen or obstacle_to(evaluation.predictions, rule):
                 continue
             name, points = marked(names[title], evaluation), _rule_points(evaluation, rule.name, x, y, cells)
             if rule.parameter:
@@ -172,10 +173,8 @@ def plot_rules(
     return panels.figure
 
 
+@recent(4 * len(RULES))
 def _rule_points(evaluation: Evaluation, rule: str, x: str, y: str, cells: int) -> Floats:
-    def compute() -> Floats:
-        curve = rule_curve(evaluation, rule, x, y)
-        points = curve[[x, y] + ["parameter"] * ("parameter" in curve)].to_numpy()
-        return points[thinned(points[:, :2], cells)]
-
-    return kept(evaluation, f"drawn {rule}", (x, y, cells), compute)
+    curve = rule_curve(evaluation, rule, x, y)
+    points = curve[[x, y] + ["parameter"] * ("parameter" in curve)].to_numpy()
+    return points[thinned(points[:, :2], cells)]

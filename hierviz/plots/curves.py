@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import MAJORITY, THRESHOLD, Evaluation
-from hierviz.analysis.wording import marked
-from hierviz.core.fronts import checked_threshold
+from hierviz.core.curves import THRESHOLD
+from hierviz.core.fronts import MAJORITY, checked_threshold
 from hierviz.errors import InputError
-from hierviz.plots.outlines import Outline, Point, cells_for, outline, point_at
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.plots.sketches import Point, Sketch, cells_for, point_at, sketch
 from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, figure_of, hover_lines
 
 
@@ -48,7 +49,7 @@ def plot_curves(
     for position, (title, evaluation) in enumerate(evaluations.items()):
         colour = (colours or {}).get(title, colour_at(position))
         drawing = _Drawing(position, marked(names[title], evaluation), colour, x, y)
-        shape = outline(evaluation, x, y, cells)
+        shape = sketch(evaluation, x, y, cells)
         marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
         if threshold is not None and threshold >= evaluation.min_threshold:
             marks.append((_CHOSEN, point_at(evaluation, x, y, threshold), threshold))
@@ -89,7 +90,7 @@ class _Drawing:
         self._name, self._colour, self._axes = name, colour, (x, y)
         self._shared = {"name": name, "legendgroup": str(position), "showlegend": False}
 
-    def lines(self, shape: Outline) -> list[Trace]:
+    def lines(self, shape: Sketch) -> list[Trace]:
         return [
             self._shared
             | {
@@ -103,7 +104,7 @@ class _Drawing:
             for points, dash in ((shape.solid, "solid"), (shape.dashed, "dash"))
         ]
 
-    def handles(self, shape: Outline) -> Trace:
+    def handles(self, shape: Sketch) -> Trace:
         """A line can't be clicked, but invisible markers on it can."""
         xs, ys, thresholds = shape.handles.T
         trace = self._points("Threshold: %{customdata[0]}", thresholds.tolist(), {"size": 10, "opacity": 0})

@@ -6,9 +6,10 @@ from math import isnan
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from hierviz.analysis.deployment import Deployment, Partition, Reliability, target_costs
-from hierviz.analysis.deployment.deploying import rounded_up
-from hierviz.analysis.wording import marked, threshold_text
+from hierviz.deployment import Deployment, Partition, Reliability, target_costs
+from hierviz.deployment.deploying import rounded_up
+from hierviz.evaluation.conditions import marked, of_any, with_marks
+from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, colour_at
 
 _PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}}
@@ -42,7 +43,7 @@ def plot_target_costs(
     names = as_distinct_texts(partitions, 34)
     for position, (title, parts) in enumerate(partitions.items()):
         name, colour = (
-            marked(names[title], parts.calibration),
+            marked(names[title], parts.calibration, parts.held_out),
             (colours or {}).get(title, colour_at(position)),
         )
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
@@ -65,7 +66,8 @@ def plot_target_costs(
                 y=[means["recall"]],
                 mode="markers",
                 marker=_PRESENT | {"color": colour},
-                hovertemplate=f"<b>{name}</b><br>Threshold: {threshold_text(threshold)}<br>"
+                hovertemplate=f"<b>{marked(names[title], parts.held_out_before)}</b><br>"
+                f"Threshold: {threshold_text(threshold)}<br>"
                 "Correct: %{x:.1%}, with no guarantee<br>Recall: %{y:.1%}<extra></extra>",
                 showlegend=False,
                 **shared,
@@ -87,7 +89,7 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     figure = go.Figure(
         layout={
             "barmode": "stack",
-            "xaxis": _shares(marked("Share of held-out examples", deployment.parts.held_out)),
+            "xaxis": _shares(marked("Share of held-out examples", deployment)),
             "yaxis": {"autorange": "reversed", "automargin": True, "tickvals": rows, "ticktext": ranks},
             "margin": _MARGIN,
             "legend": _ABOVE | {"traceorder": "normal"},
@@ -121,10 +123,11 @@ def plot_reliability(
     Below the diagonal, confidences are too high. A marker grows with its bin's share of the examples, and
     the legend gives each calibration error.
     """
-    mark = " (order assumed)" * any(diagram.order_assumed for diagram in diagrams.values())
+    every = diagrams.values()
+    shared = [one for one in of_any(*every) if all(one in diagram.conditions for diagram in every)]
     figure = go.Figure(
         layout={
-            "xaxis": _shares("Confidence" + mark) | {"range": [0, 1.02]},
+            "xaxis": _shares(with_marks("Confidence", shared)) | {"range": [0, 1.02]},
             "yaxis": _shares("Correct") | {"range": [0, 1.02]},
             "margin": _MARGIN | {"t": 20},
             "legend": {"title": {"text": "Calibration error"}, "itemsizing": "constant"},
@@ -143,7 +146,7 @@ def plot_reliability(
             )
         else:
             name, colour = as_text(str(title)), (colours or {}).get(str(title), colour_at(position))
-        bins = diagram.bins
+        name, bins = with_marks(name, (one for one in diagram.conditions if one not in shared)), diagram.bins
         figure.add_scatter(
             x=bins["confidence"].tolist(),
             y=bins["correct"].tolist(),

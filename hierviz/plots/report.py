@@ -9,10 +9,10 @@ import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from hierviz.analysis.comparison import Comparison, Differences, table_text
-from hierviz.analysis.comparison.comparisons import group_title
-from hierviz.analysis.comparison.differences import UNPAIRED
-from hierviz.analysis.comparison.tables import (
+from hierviz.comparison import Comparison, Differences, table_text
+from hierviz.comparison.comparisons import group_title
+from hierviz.comparison.differences import UNPAIRED
+from hierviz.comparison.tables import (
     difference_cells,
     explanations,
     figure_cells,
@@ -20,12 +20,12 @@ from hierviz.analysis.comparison.tables import (
 )
 from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
-from hierviz.errors import merged_warnings
+from hierviz.notes import merged_notes
 from hierviz.plots.cells import COLOURS_NOTE, cells_html
 from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
 from hierviz.plots.style import chart_config
-from hierviz.project.loading import RunOnSplit
 from hierviz.project.provenance import input_digests, versions
+from hierviz.project.runs import RunOnSplit
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Report:
                 differences=differences,
                 notes=[
                     *self.problems,
-                    *merged_warnings(warnings),
+                    *merged_notes(warnings),
                     *(f"{run} {UNPAIRED}." for run in differences.unpaired),
                 ],
                 names={title: group_title(title, seeds) for title, seeds in comparison.runs.items()},

@@ -7,7 +7,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import THRESHOLD
+from hierviz.core.curves import THRESHOLD
 from hierviz.core.metrics import metric_named
 
 # Okabe and Ito's colours, without those that vanish on a light or a dark page. The next three stay as far

@@ -1,16 +1,15 @@
 """Figures of training: a family of curves for a hyper-parameter, and the loss by epoch."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 from plotly.subplots import make_subplots
 
-from hierviz.analysis.wording import marked
 from hierviz.errors import InputError
-from hierviz.plots.outlines import thinned
+from hierviz.evaluation.conditions import marked
+from hierviz.plots.sketches import thinned
 from hierviz.plots.style import (
     LEGEND_BELOW,
     NEUTRAL,
@@ -20,9 +19,7 @@ from hierviz.plots.style import (
     colour_at,
     hover_lines,
 )
-
-if TYPE_CHECKING:
-    from hierviz.training import Sweep
+from hierviz.training import Sweep
 
 _ROW_PIXELS, _GAP_PIXELS = 250, 95
 # Viridis, without the ends that vanish on a dark or a light page.
@@ -30,7 +27,7 @@ _SHADES = 0.28, 0.88
 _LOG_RATIO = 30
 
 
-def plot_sweeps(sweeps: Sequence["Sweep"]) -> go.Figure:
+def plot_sweeps(sweeps: Sequence[Sweep]) -> go.Figure:
     """A row for each sweep: correct against recall, shaded by the value, beside AC against the value.
 
     Each run is a curve and a dot. The line joins the mean AC of the runs at each value.
@@ -54,12 +51,11 @@ def plot_sweeps(sweeps: Sequence["Sweep"]) -> go.Figure:
     return figure
 
 
-def _heading(sweep: "Sweep") -> str:
-    doubtful = max((run.evaluation for run in sweep.runs), key=lambda found: found.order_assumed)
-    return f"<b>{marked(as_text(sweep.title, 90), doubtful)}</b>"
+def _heading(sweep: Sweep) -> str:
+    return f"<b>{marked(as_text(sweep.title, 90), *(run.evaluation for run in sweep.runs))}</b>"
 
 
-def _draw(figure: go.Figure, row: int, sweep: "Sweep") -> None:
+def _draw(figure: go.Figure, row: int, sweep: Sweep) -> None:
     table, name = sweep.table(), as_text(sweep.hyperparameter, 24)
     means = table.groupby("value")["AC"].mean()
     values = means.index.to_numpy()

@@ -1,32 +1,34 @@
 """Evaluations kept on disk, in the project. Anything amiss with an entry only means computing it again."""
 
 import hashlib
+import json
 import os
 import time
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields, replace
-from functools import cache, lru_cache
+from functools import cache, partial
 from pathlib import Path
 
-import numpy as np
+import msgspec
 
-from hierviz.analysis.evaluation import Evaluation, TableSource, model_of, overview_of, remember
-from hierviz.analysis.model import Model
-from hierviz.analysis.packing import packed, unpacked
-from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.class_set import ClassSet
 from hierviz.core.overview import Overview
 from hierviz.errors import InputError
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.run_file import StoredRun, packed
+from hierviz.evaluation.saving import unpacked
 from hierviz.io.archives import Archive, read_archive, write_archive
-from hierviz.io.tree_documents import nodes_with_ids
-from hierviz.project.digests import digest_of_value, digests_of
-from hierviz.project.folder import Folder, Stamp
+from hierviz.io.formats.files import split_key
+from hierviz.io.output import replacing
+from hierviz.io.readouts import class_set_in, readout_from
+from hierviz.project.folder import Folder
 from hierviz.project.locations import MANIFEST, shipped_demo
 
 CACHE = ".cache"
 MOST_BYTES = 4 * 2**30
 _ABANDONED_SECONDS = 3600
-_LAYERS_THAT_COMPUTE = ("core", "io", "analysis", "project")
+_LAYERS_THAT_COMPUTE = ("core", "io", "matching", "evaluation", "project")
+_OVERVIEW_ARRAYS = ("ceilings", "floors", "table", "envelopes")
 
 
 def cache_folder(folder: Folder) -> Path | None:
@@ -44,53 +46,85 @@ def cache_folder(folder: Folder) -> Path | None:
 
 
 class Entry:
-    """The place of one evaluation, named after the content of its files, its settings and the code."""
+    """The place of one evaluation, named after the content of its files, its settings and the code.
 
-    def __init__(self, home: Path, stamps: Iterable[Stamp], settings: object) -> None:
-        # Files are read by their content, and warnings name them.
+    It is a saved run, without the tree and with the overview.
+    """
+
+    def __init__(self, folder: Folder, home: Path, entries: Iterable[str | None], settings: object) -> None:
+        # Files go by their content, and by their names too as notes mention them.
         files = [
-            [(path.name, digest) for path, digest in digests_of(stamp, home).items()] for stamp in stamps
+            entry
+            and [
+                split_key(folder.locate(entry))[1],
+                [(p.name, d) for p, d in digests_of(folder, [entry]).items()],
+            ]
+            for entry in entries
         ]
-        self._key = digest_of_value([_code(), files, settings])
+        self._key, self._memo = _digest_of([_code(), files, settings]), folder.memory.inputs
         self._path = home / f"{self._key}.fronts"
 
-    def read(self, tree: Hierarchy, model: Model, examples: TableSource) -> Evaluation | None:
-        """`tree` is the project's. The entry knows whether the run cut it down, and the candidates."""
+    def read(self, class_set: ClassSet) -> Evaluation | None:
+        """The class set is the project's. Where that states none, the run may have cut the tree down."""
         try:
             archive = read_archive(self._path)
             document, arrays = archive.document, archive.arrays
             if document["key"] != self._key:
                 return None
-            if "classes" in arrays:
-                tree = _cut(tree, arrays["classes"].tobytes())
-            model = replace(model, options=replace(model.options, candidates=arrays.get("candidates")))
-            evaluation = unpacked(archive, tree, model, examples)
-            overview = Overview(**{field.name: arrays[field.name] for field in fields(Overview)})
-        except (InputError, KeyError):
+            run = msgspec.convert(document, StoredRun)
+            if run.readout.classes != class_set.ids:
+                cut = partial(class_set_in, class_set.taxonomy, run.readout)
+                class_set = self._memo.get("cut", (class_set, run.readout.classes), cut, keep=4)
+            predictions, truth = unpacked(run, arrays, readout_from(run.readout, class_set), self._memo)
+            overview = Overview(**document["overview"] | {name: arrays[name] for name in _OVERVIEW_ARRAYS})
+        except (InputError, KeyError, msgspec.ValidationError):
             return None
-        remember(evaluation, document["summary"], document["at_leaf"], overview)
         with suppress(OSError):
             os.utime(self._path)
-        return evaluation
+        return None if truth is None else Evaluation(predictions, truth, overview)
 
-    def write(self, evaluation: Evaluation, tree: Hierarchy) -> None:
-        document = {"key": self._key, "summary": evaluation.summary(), "at_leaf": evaluation.at_leaf()}
-        arrays, own = dict(vars(overview_of(evaluation))), evaluation.tree
-        if (candidates := model_of(evaluation).options.candidates) is not None:
-            arrays["candidates"] = candidates
-        if (own.ids, own.inner_classes) != (tree.ids, tree.inner_classes):
-            classes = nodes_with_ids(
-                tree, [own.ids[node] for node in np.flatnonzero(own.is_class)], "classes"
-            )
-            arrays["classes"] = classes
+    def write(self, evaluation: Evaluation) -> None:
+        overview = dict(vars(evaluation._overview()))
+        arrays = {name: overview.pop(name) for name in _OVERVIEW_ARRAYS}
+        extras = Archive({"key": self._key, "overview": overview}, arrays)
         with suppress(InputError):
-            write_archive(self._path, packed(evaluation) | Archive(document, arrays))
+            write_archive(self._path, packed(evaluation.predictions, evaluation._truth, None) | extras)
         _prune(self._path.parent)
 
 
-@lru_cache(4)
-def _cut(tree: Hierarchy, classes: bytes) -> Hierarchy:
-    return tree.cut_to(np.frombuffer(classes, dtype=np.int64))
+def digests_of(folder: Folder, entries: Iterable[str | None]) -> dict[Path, str]:
+    """The SHA-256 of each file. It is worked out again only when the file may have changed."""
+    home, memo = cache_folder(folder), folder.memory.inputs
+    return {
+        Path(file[0]): memo.get("digest", (file, home), partial(_recorded, file, home), keep=4096)
+        for file in folder.stamp(entries)
+    }
+
+
+def _recorded(file: tuple[str, int, int, int], home: Path | None) -> str:
+    if home is None:
+        return _file_digest(Path(file[0]))
+    record = home / f"{_digest_of(file[0])}.digest"
+    with suppress(OSError, ValueError):
+        digest, seal = record.read_text("ascii").split()
+        if seal == _digest_of([file, digest]):
+            return digest
+    digest = _file_digest(Path(file[0]))
+    with suppress(InputError), replacing(record) as draft:
+        draft.write(f"{digest} {_digest_of([file, digest])}\n".encode("ascii"))
+    return digest
+
+
+def _file_digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"{path} can't be read: {error.strerror}.") from None
+
+
+def _digest_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode("ascii")).hexdigest()
 
 
 def _prune(home: Path) -> None:

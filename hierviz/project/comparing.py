@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import torch
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.processes import ALONE, Processes
 from hierviz.core.devices import resolve_device
-from hierviz.core.engine import Progress, part_of
 from hierviz.core.fronts import checked_threshold
-from hierviz.errors import InputError, choose
+from hierviz.core.progress import Progress, part_of
+from hierviz.errors import InputError
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.processes import ALONE, Processes
+from hierviz.notes import Note
 from hierviz.project.folder import Folder
-from hierviz.project.loading import covers, load_tree, run_on_split
+from hierviz.project.loading import run_on_split
 from hierviz.project.manifest import Manifest, distinct_titles
+from hierviz.project.sources import load_class_set
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,6 @@ class SplitResults:
     split: str
     evaluations: dict[str, Evaluation]
     errors: dict[str, str]
-
-
-def runs_on(manifest: Manifest, split: str) -> list[str]:
-    if split in manifest.broken_splits:
-        raise InputError(manifest.broken_splits[split])
-    entry = choose(manifest.splits, split, "split")
-    return [name for name, run in manifest.runs.items() if covers(run, split, entry)]
 
 
 def evaluate_split(
@@ -41,12 +36,12 @@ def evaluate_split(
 ) -> SplitResults:
     """Of this process's share of the runs."""
     split = split or next(iter([*manifest.splits, *manifest.broken_splits]), "test")
-    names = runs_on(manifest, split)
+    names = manifest.runs_on(split)
     names = [names[place] for place in processes.share_of(len(names))]
     # A fault that all the runs share is raised once.
     resolve_device(device)
     checked_threshold(min_threshold, "minimum threshold")
-    load_tree(folder, manifest.hierarchy)
+    load_class_set(folder, manifest.hierarchy)
 
     results = SplitResults(split, {}, dict(manifest.broken_runs))
     for number, name in enumerate(names):
@@ -79,7 +74,7 @@ def model_numbers(manifest: Manifest) -> dict[str, int]:
     return {name: number for number, names in enumerate(groups) for name in names}
 
 
-def unlike_seeds(manifest: Manifest, groups: Mapping[str, Sequence[str]]) -> list[str]:
+def unlike_seeds(manifest: Manifest, groups: Mapping[str, Sequence[str]]) -> list[Note]:
     """A warning for each of `seed_groups` whose runs differ in more than their seed."""
     warnings = []
     for title, names in groups.items():
@@ -87,8 +82,9 @@ def unlike_seeds(manifest: Manifest, groups: Mapping[str, Sequence[str]]) -> lis
         settings = [run.hyperparameters | {"parametrisation": run.parametrisation} for run in runs]
         keys = dict.fromkeys(key for each in settings for key in each if key != "seed")
         if unlike := [key for key in keys if len({each.get(key) for each in settings}) > 1]:
-            warnings.append(
+            text = (
                 f"The runs of {title} are averaged as seeds of one model, but differ in {', '.join(unlike)}. "
                 "If they are different models, give them different groups."
             )
+            warnings.append(Note("unlike_seeds", text))
     return warnings

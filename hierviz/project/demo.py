@@ -13,8 +13,8 @@ import numpy as np
 from hierviz.errors import InputError
 from hierviz.project.editing import editing
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split
 from hierviz.project.locations import MANIFEST, projects_folder, shipped_demo
+from hierviz.project.sources import HeadOnFeatures
 
 _AS_SCORE_FILES = ("flat-softmax", "ps-softmax")
 _SCORED_SPLITS = ("test", "unseen")
@@ -39,15 +39,18 @@ def users_demo() -> Path:
 
 def write_demo(target: Path) -> None:
     """A copy to imitate, in which two runs are plain files of scores."""
-    with _copy_to(target) as draft, editing(Folder(draft)) as edit:
+    with _copy_to(target) as copy, editing(Folder(copy)) as draft:
         for name in _AS_SCORE_FILES:
-            run, entries = edit.present.runs[name], {}
+            run, entries = draft.manifest.runs[name], {}
             for split in _SCORED_SPLITS:
-                scores = run_on_split(edit.folder, edit.present, name, split).inputs().scores
+                features = str(draft.manifest.splits[split].features)
+                scores = HeadOnFeatures(
+                    draft.folder, draft.manifest.hierarchy, str(run.head), features
+                ).open()
                 entries[split] = f"{split}/{name}.npy"
-                np.save(draft / entries[split], scores.read(0, len(scores)).numpy())
-            edit.set_run(name, replace(run, scores=entries, head=None))
-            (draft / str(run.head)).unlink()
+                np.save(copy / entries[split], scores.read(0, len(scores)).numpy())
+            draft.manifest = draft.manifest.with_run(name, replace(run, scores=entries, head=None))
+            (copy / str(run.head)).unlink()
 
 
 @contextmanager

@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,141 +14,157 @@ import tomlkit
 from filelock import FileLock, Timeout
 
 from hierviz.errors import InputError
+from hierviz.io.output import replacing
 from hierviz.io.text import read_text
-from hierviz.project.folder import Folder
+from hierviz.notes import Note
+from hierviz.project.cache import CACHE
+from hierviz.project.folder import PLACES, Folder, is_there
 from hierviz.project.locations import MANIFEST, safe_file_name, shipped_demo
-from hierviz.project.manifest import (
-    FORMAT,
-    HierarchyEntry,
-    Manifest,
-    Run,
-    Split,
-    as_settings,
-    checked,
-    read_manifest,
-)
+from hierviz.project.manifest import FORMAT, Manifest, as_settings, checked_entry
+from hierviz.project.staging import Staging
 
-UPLOADS = "uploads"
+_UPLOADS = "uploads"
+_OWN_COPY = re.compile(rf"{_UPLOADS}/[0-9a-f]{{8}}(?=/)")
+_LOCK = ".hierviz.lock"
 _LOCK_SECONDS = 60
 
 
-class Edit:
-    """One change in progress. `manifest` is the project as it stood once the lock was taken, or None."""
+class Draft:
+    """A project as it will be. Its `manifest` may name files by their full path, staged ones too."""
 
-    def __init__(self, folder: Folder, title: str | None) -> None:
-        self.folder = folder
-        path = folder.path / MANIFEST
-        self.manifest = read_manifest(folder.path) if path.exists() or title is None else None
-        self._document: Any = tomlkit.parse(read_text(path)) if self.manifest else tomlkit.document()
-        if self.manifest is None:
-            self._document.update({"format": FORMAT, "title": title})
-        self._new_folders: list[Path] = []
-        self._saved: dict[object, str] = {}
-        self._released: list[str] = []
-
-    @property
-    def present(self) -> Manifest:
-        """The manifest of a project that has to exist."""
-        return self.manifest or read_manifest(self.folder.path)
-
-    def set_hierarchy(self, entry: HierarchyEntry) -> None:
-        _update(
-            self._document.setdefault("hierarchy", tomlkit.table()),
-            as_settings(checked(entry, "the hierarchy")),
-        )
-
-    def set_split(self, name: str, split: Split) -> None:
-        _update(self._table("splits", name), as_settings(checked(split, "the split")))
-
-    def set_run(self, name: str, run: Run) -> None:
-        _update(self._table("runs", name), as_settings(checked(run, "the run")))
-
-    def remove_run(self, name: str, uploads: Iterable[str]) -> None:
-        del self._document["runs"][name]
-        self._released += uploads
-
-    def _table(self, section: str, name: str) -> Any:
-        tables = self._document.setdefault(section, tomlkit.table(is_super_table=True))
-        is_inline = isinstance(tables, tomlkit.items.InlineTable)
-        return tables.setdefault(name, tomlkit.inline_table() if is_inline else tomlkit.table())
-
-    def save_copy(self, source: Path) -> str:
-        """Copies a file or a folder of shards into the project, and returns its entry."""
-        if source not in self._saved:
-            target = self._new_path(source.name)
-            (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
-            self._saved[source] = self.folder.entry_for(target)
-        return self._saved[source]
-
-    def save_classes(self, ids: Iterable[str]) -> str:
-        """Writes a class list into the project, and returns its entry."""
-        text = json.dumps(list(ids), ensure_ascii=False, indent=0)
-        if text not in self._saved:
-            target = self._new_path("classes.json")
-            target.write_text(text, encoding="utf-8")
-            self._saved[text] = self.folder.entry_for(target)
-        return self._saved[text]
-
-    def _new_path(self, name: str) -> Path:
-        # A folder of its own, so that no name can clash with or replace another file.
-        self._new_folders.append(self.folder.path / UPLOADS / secrets.token_hex(4))
-        self._new_folders[-1].mkdir(parents=True)
-        return self._new_folders[-1] / safe_file_name(name)
-
-    def _commit(self) -> None:
-        draft = self.folder.path / f".{MANIFEST}.new"
-        with draft.open("w", encoding="utf-8", newline="\n") as file:
-            file.write(tomlkit.dumps(self._document))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self.folder.path / MANIFEST)
-        self._new_folders = []
-
-    def _delete_released(self) -> None:
-        uploads = (self.folder.path / UPLOADS).resolve()
-        in_use = [os.path.normpath(self.folder.path / text) for text in _texts(self._document.unwrap())]
-        for entry in self._released:
-            home = (self.folder.path / entry).resolve().parent
-            if home.parent == uploads and not any(Path(path).is_relative_to(home) for path in in_use):
-                shutil.rmtree(home, ignore_errors=True)
-
-    def _discard(self) -> None:
-        for folder in self._new_folders:
-            shutil.rmtree(folder, ignore_errors=True)
-        with suppress(OSError):
-            (self.folder.path / f".{MANIFEST}.new").unlink(missing_ok=True)
-            (self.folder.path / UPLOADS).rmdir()
+    def __init__(self, folder: Folder, staging: Staging, manifest: Manifest) -> None:
+        self.folder, self.staging, self.manifest = folder.also_reading(staging.path), staging, manifest
+        self.notes: list[Note] = []
 
 
 @contextmanager
-def editing(folder: Folder, *, new_title: str | None = None) -> Iterator[Edit]:
-    """With `new_title`, a project is started where there is none."""
+def editing(
+    folder: Folder, staging: Staging | None = None, *, new: Manifest | None = None
+) -> Iterator[Draft]:
+    """Saves the draft if the block ends well. `new` is the manifest to start from, where there is none."""
+    if new is None:
+        folder.manifest()
+    with _locked(folder), ExitStack() as closing:
+        before = folder.manifest() if new is None else folder.manifest_if_any()
+        draft = Draft(folder, staging or closing.enter_context(Staging()), before or new or folder.manifest())
+        yield draft
+        _save(draft, before)
+
+
+def delete_project(folder: Folder) -> None:
+    """Deletes what hierviz wrote, and the folder only if that leaves it empty."""
+    with _locked(folder):
+        (folder.path / MANIFEST).unlink()
+        _delete_copies(
+            folder, {f"{_UPLOADS}/{path.name}/" for path in folder.path.glob(f"{_UPLOADS}/*")}, set()
+        )
+        shutil.rmtree(folder.path / CACHE / "hierviz", ignore_errors=True)
+    with suppress(OSError):
+        for name in (PLACES, _LOCK):
+            (folder.path / name).unlink(missing_ok=True)
+    for path in (folder.path / CACHE, folder.path):
+        with suppress(OSError):
+            path.rmdir()
+
+
+@contextmanager
+def _locked(folder: Folder) -> Iterator[None]:
     if folder.path == shipped_demo():
         raise InputError(
             "The demo that ships with hierviz is never changed. Copy it with `hierviz demo DIR`."
         )
-    if new_title is None:
-        read_manifest(folder.path)
     try:
         folder.path.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.path / ".hierviz.lock", timeout=_LOCK_SECONDS):
-            edit = Edit(folder, new_title)
-            try:
-                yield edit
-                edit._commit()
-            except BaseException:
-                edit._discard()
-                raise
-            edit._delete_released()
+        with FileLock(folder.path / _LOCK, timeout=_LOCK_SECONDS):
+            yield
     except Timeout:
         raise InputError(
             "Another program is changing this project. Try again when it has finished."
         ) from None
     except OSError as error:
         raise InputError(
-            f"The project in {folder.path} could not be written, and is unchanged: "
+            f"The project in {folder.path} can't be written, and is unchanged: "
             f"{error.strerror or error}. Check the folder's permissions and free space."
         ) from None
+
+
+def _save(draft: Draft, before: Manifest | None) -> None:
+    folder, path = draft.folder, draft.folder.path / MANIFEST
+    document: Any = tomlkit.parse(read_text(path) if before else f"format = {FORMAT}\n")
+    used_before = set(_texts(document.unwrap()))
+    entries = {entry: entry for entry in draft.manifest.paths()}
+    try:
+        for entry in entries:
+            if Path(entry).is_absolute() and entry not in used_before:
+                is_staged = draft.staging.holds(entry)
+                entries[entry] = _new_place(Path(entry)) if is_staged else folder.entry_for(Path(entry))
+                if is_staged:
+                    _copy(Path(entry), folder.path / entries[entry])
+        after = draft.manifest.with_paths(entries.__getitem__)
+        _write_entries(document, before, after)
+        with replacing(path) as file:
+            file.write(tomlkit.dumps(document).encode("utf-8"))
+    except BaseException:
+        _delete_copies(folder, set(entries.values()), used_before)
+        raise
+    used = set(_texts(document.unwrap()))
+    _delete_copies(folder, used_before, used)
+    _record_places(folder, after, used)
+
+
+def _new_place(source: Path) -> str:
+    # A folder of its own, so that no name can clash with or replace another file.
+    return f"{_UPLOADS}/{secrets.token_hex(4)}/{safe_file_name(source.name)}"
+
+
+def _copy(source: Path, target: Path) -> None:
+    target.parent.mkdir(parents=True)
+    (shutil.copytree if source.is_dir() else shutil.copyfile)(source, target)
+
+
+def _delete_copies(folder: Folder, entries: set[str], in_use: set[str]) -> None:
+    """Of these entries, only the copies that hierviz made and that nothing uses."""
+    used = [Path(os.path.normpath(folder.path / text)) for text in in_use]
+    for home in {folder.path / found[0] for found in map(_OWN_COPY.match, entries) if found}:
+        if home.resolve() == home and not any(path.is_relative_to(home) for path in used):
+            shutil.rmtree(home, ignore_errors=True)
+    with suppress(OSError):
+        (folder.path / _UPLOADS).rmdir()
+
+
+def _record_places(folder: Folder, manifest: Manifest, in_use: set[str]) -> None:
+    earlier = folder.earlier_places()
+    places = {entry: place for entry, place in earlier.items() if entry in in_use}
+    for entry in manifest.paths():
+        if entry.startswith("..") and is_there(folder.path / entry):
+            places[entry] = os.path.normpath(folder.path / entry)
+    if places != earlier:
+        # The change is saved by now, and stands without this.
+        with suppress(InputError), replacing(folder.path / PLACES) as file:
+            file.write(json.dumps(places, indent=0).encode("ascii"))
+
+
+def _write_entries(document: Any, before: Manifest | None, after: Manifest) -> None:
+    if before is None or before.title != after.title:
+        document["title"] = after.title
+    if before is None or before.hierarchy != after.hierarchy:
+        settings = as_settings(checked_entry(after.hierarchy, "The hierarchy"))
+        _update(document.setdefault("hierarchy", tomlkit.table()), settings)
+    for section, noun in (("splits", "The split"), ("runs", "The run")):
+        entries, broken = getattr(after, section), getattr(after, f"broken_{section}")
+        for name in [
+            name for name in document.get(section, ()) if name not in entries and name not in broken
+        ]:
+            del document[section][name]
+        for name, entry in entries.items():
+            if before is None or getattr(before, section).get(name) != entry:
+                tables = document.setdefault(section, tomlkit.table(is_super_table=True))
+                blank = (
+                    tomlkit.inline_table()
+                    if isinstance(tables, tomlkit.items.InlineTable)
+                    else tomlkit.table()
+                )
+                _update(tables.setdefault(name, blank), as_settings(checked_entry(entry, noun)))
 
 
 def _update(table: Any, values: Mapping[str, Any]) -> None:

@@ -1,21 +1,40 @@
-"""A project's folder: which files its entries stand for, and whether they may be read."""
+"""A project's folder: which files its entries stand for, whether they may be read, and what has been."""
 
 import os
 import re
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from filecmp import cmp
 from itertools import takewhile
 from pathlib import Path
 
-from hierviz.errors import InputError, quoted
-from hierviz.io.files import expand
-from hierviz.io.text import FilePath
-from hierviz.project.locations import MANIFEST, absolute, with_home
+import msgspec
 
+from hierviz.core.memo import Budget, Memo, tensor_bytes
+from hierviz.errors import InputError, quoted
+from hierviz.io.formats.files import expand, split_key
+from hierviz.io.text import FilePath, read_text
+from hierviz.project.locations import MANIFEST, absolute, with_home
+from hierviz.project.manifest import Manifest, manifest_in
+
+PLACES = ".hierviz.places"
+"""Has the full path of each entry that leads out of the folder, for when the folder moves without them."""
 _WILDCARD = re.compile(r"[*?[]")
 
 Stamp = tuple[tuple[str, int, int, int], ...]
+
+
+class Memory:
+    """What has been read and worked out. Keys hold their files' stamps, so projects can share one."""
+
+    def __init__(self) -> None:
+        self.inputs = Memo()
+        self.evaluations = Memo(
+            Budget(2 * 2**30, lambda evaluation: tensor_bytes(evaluation._labelled.fronts))
+        )
+        self.workings = Budget(2**30)
 
 
 @dataclass(frozen=True)
@@ -23,13 +42,29 @@ class Folder:
     path: Path
     readable: tuple[Path, ...] | None = None
     """The only folders besides this one whose files may be read. None sets no limit."""
+    memory: Memory = field(default_factory=Memory, compare=False, repr=False)
 
     @classmethod
-    def at(cls, path: FilePath, readable: Iterable[FilePath] | None = None) -> "Folder":
+    def at(
+        cls, path: FilePath, readable: Iterable[FilePath] | None = None, memory: Memory | None = None
+    ) -> "Folder":
         """From the path of the folder, or of its hierviz.toml."""
         real = absolute(path).resolve()
         limits = None if readable is None else tuple(map(absolute, readable))
-        return cls(real.parent if real.name == MANIFEST else real, limits)
+        return cls(real.parent if real.name == MANIFEST else real, limits, memory or Memory())
+
+    def manifest(self) -> Manifest:
+        """As the file is now."""
+        path = self.path / MANIFEST
+        if not path.is_file():
+            raise InputError(
+                f"There is no {MANIFEST} in {self.path}. Start a project there with `hierviz add`."
+            )
+        text = read_text(path)
+        return self.memory.inputs.get(Manifest, (path, text), lambda: manifest_in(text, path), keep=32)
+
+    def manifest_if_any(self) -> Manifest | None:
+        return self.manifest() if (self.path / MANIFEST).exists() else None
 
     def locate(self, entry: str) -> Path:
         """An entry's path, folder or glob, as the readers take it."""
@@ -45,12 +80,30 @@ class Folder:
 
     def locate_start(self, entry: str) -> Path:
         """Checks only the part before any wildcard. It lists nothing, so errors don't tell what exists."""
-        path = with_home(entry)
-        fixed = list(takewhile(lambda part: not _WILDCARD.search(part), path.parts))
+        path = self.path / with_home(entry)
+        if entry.startswith("..") and not is_there(path) and (earlier := self.earlier_places().get(entry)):
+            path = Path(earlier) if is_there(Path(earlier)) else path
+        # The folder's own name is no pattern, whatever is in it.
+        own = len(self.path.parts) if path.is_relative_to(self.path) else 0
+        fixed = [*path.parts[:own], *takewhile(lambda part: not _WILDCARD.search(part), path.parts[own:])]
         climbs_later = ".." in path.parts[len(fixed) :]
-        if self.readable is not None and (climbs_later or not self._may_read(self.path.joinpath(*fixed))):
+        if self.readable is not None and (climbs_later or not self._may_read(Path(*fixed))):
             raise _outside(entry)
-        return self.path / path
+        return path
+
+    def earlier_places(self) -> dict[str, str]:
+        with suppress(OSError, ValueError):
+            return msgspec.json.decode((self.path / PLACES).read_bytes(), type=dict[str, str])
+        return {}
+
+    def is_same_content(self, first: str, second: str) -> bool:
+        with suppress(InputError, OSError, ValueError):
+            one, other = self.locate(first), self.locate(second)
+            pairs = zip(expand(one), expand(other), strict=True)
+            return split_key(one)[1] == split_key(other)[1] and all(
+                ours.samefile(theirs) or cmp(ours, theirs, shallow=False) for ours, theirs in pairs
+            )
+        return False
 
     def also_reading(self, path: Path) -> "Folder":
         return self if self.readable is None else replace(self, readable=(*self.readable, path))
@@ -80,6 +133,13 @@ class Folder:
         except OSError as error:
             raise InputError(f"{error.filename} can't be read: {error.strerror}.") from None
         return tuple((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in found)
+
+
+def is_there(path: Path) -> bool:
+    """A file, a folder, or a glob that matches."""
+    with suppress(InputError):
+        return os.path.exists(path) or bool(expand(path))  # noqa: PTH110 (pathlib raises on a long name)
+    return False
 
 
 def _settled(file: Path) -> os.stat_result:

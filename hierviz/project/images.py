@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from hierviz.core.memo import Memo
 from hierviz.project.folder import Folder
 
 # Pillow reads some other formats by running a program.
@@ -18,7 +17,6 @@ _CROSSED_FRAME = (
     '<svg xmlns="http://www.w3.org/2000/svg" width="96" height="96" viewBox="0 0 24 24">'
     '<path d="M3 3h18v18H3zM3 3l18 18M21 3L3 21" fill="none" stroke="#888" stroke-width="0.7"/></svg>'
 )
-_thumbnails: Memo[str] = Memo(512)
 
 
 def _data_url(kind: str, content: bytes) -> str:
@@ -40,7 +38,8 @@ def thumbnail(folder: Folder, images: str | None, entry: str, size: int) -> str:
             # Some tables were written on Windows.
             path = (root / entry.replace("\\", "/")).resolve()
             if path.is_relative_to(root) and path.is_file():
-                return _thumbnails.get((folder.stamp([str(path)]), size), lambda: _shrunk(path, size))
+                key = folder.stamp([str(path)]), size
+                return folder.memory.inputs.get("thumbnail", key, lambda: _shrunk(path, size), keep=512)
     return PLACEHOLDER
 
 

@@ -1,25 +1,23 @@
 """What a hierviz.toml says. Paths are kept as written, relative to the project's folder."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, fields
-from difflib import get_close_matches
-from functools import cache, lru_cache
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
-from types import UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar
 
 from hierviz.core.graph import SeveralParents
-from hierviz.errors import InputError, quoted
-from hierviz.io.matching.integers import LabelsAs
-from hierviz.io.text import read_text
-from hierviz.project.locations import MANIFEST
+from hierviz.errors import InputError, choose, quoted
+from hierviz.io.validation import check_format, validated
+from hierviz.matching.integers import LabelsAs
+from hierviz.project.locations import MANIFEST, new_key
 
 FORMAT = 1
 
 _Entry = TypeVar("_Entry", "HierarchyEntry", "Split", "Run", "_Top")
-_types_of: Callable[[type], dict[str, Any]] = cache(get_type_hints)
+_TRAINING = re.compile(r"(?<![a-z])train(ing|val)?(set|data)?(?![a-z])")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,7 +40,7 @@ class Split:
     labels: str | None = None
     labels_as: LabelsAs | None = None
     classes: str | None = None
-    """The class list that integer labels are positions in; without one, each run's own classes."""
+    """The class list that integer labels are positions in. `label_order.py` sets it, or does without."""
     unseen: bool = False
     examples: str | None = None
     images: str | None = None
@@ -65,12 +63,12 @@ class Run:
     loss: str | None = None
     """The name of the loss that it was trained with."""
     trained_on: str | None = None
-    """The split that its head was fitted to."""
+    """The split that it was fitted to, or "" for none of this project's."""
     group: str | None = None
     seed: int | None = None
-    hyperparameters: dict[str, float | str | bool] = field(default_factory=dict)
+    hyperparameters: dict[str, int | float | str | bool] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)
-    """Files that hierviz saved for this run, and may delete with it."""
+    """The first release listed its copies here. They are now known by their place."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +95,89 @@ class Manifest:
     def run_titles(self) -> dict[str, str]:
         return distinct_titles({name: run.title for name, run in self.runs.items()})
 
+    def run(self, name: str) -> Run:
+        if name in self.broken_runs:
+            raise InputError(self.broken_runs[name])
+        return choose(self.runs, name, "run")
+
+    def split(self, name: str) -> Split:
+        if name in self.broken_splits:
+            raise InputError(self.broken_splits[name])
+        return choose(self.splits, name, "split")
+
+    def runs_on(self, split: str) -> list[str]:
+        has_features = self.split(split).features is not None
+        return [
+            name
+            for name, run in self.runs.items()
+            if split in run.scores or split in run.fronts or (run.head is not None and has_features)
+        ]
+
+    def splits_of(self, run: str) -> list[str]:
+        return [split for split in self.splits if run in self.runs_on(split)]
+
+    def split_named(self, title: str | None) -> str:
+        """The name of the split that the user means: a present one, the first, or a new one."""
+        title = title or next(iter(self.splits), "test")
+        for name, split in self.splits.items():
+            if title.casefold() in (name.casefold(), split.title.casefold()):
+                return name
+        return new_key(title, self.splits)
+
+    def is_training_data(self, run: str, split: str) -> bool:
+        """Where the run doesn't say what it was trained on, only the split's name can tell."""
+        trained_on, entry = self.runs[run].trained_on, self.splits[split]
+        if trained_on is None:
+            return is_called_training(split, entry.title)
+        fitted_to = self.splits.get(trained_on)
+        has_its_features = (
+            fitted_to is not None and entry.features is not None and entry.features == fitted_to.features
+        )
+        return trained_on == split or has_its_features
+
+    def with_run(self, name: str, run: Run) -> "Manifest":
+        return replace(self, runs=self.runs | {name: run})
+
+    def with_split(self, name: str, split: Split) -> "Manifest":
+        return replace(self, splits=self.splits | {name: split})
+
+    def with_hierarchy(self, **changes: Any) -> "Manifest":
+        return replace(self, hierarchy=replace(self.hierarchy, **changes))
+
+    def with_paths(self, change: Callable[[str], str]) -> "Manifest":
+        """With every entry that names a file or a folder put through `change`."""
+
+        def changed(entry: _Entry, *keys: str) -> _Entry:
+            paths: dict[str, Any] = {key: change(path) for key in keys if (path := getattr(entry, key))}
+            return replace(entry, **paths)
+
+        def changed_run(run: Run) -> Run:
+            scores, fronts = (
+                {split: change(path) for split, path in each.items()} for each in (run.scores, run.fronts)
+            )
+            return replace(changed(run, "head", "classes"), scores=scores, fronts=fronts)
+
+        of_a_split = "labels", "classes", "examples", "images", "features"
+        return replace(
+            self,
+            hierarchy=changed(self.hierarchy, "path", "names", "class_set"),
+            splits={name: changed(split, *of_a_split) for name, split in self.splits.items()},
+            runs={name: changed_run(run) for name, run in self.runs.items()},
+        )
+
+    def paths(self) -> list[str]:
+        found: dict[str, str] = {}
+        self.with_paths(lambda path: found.setdefault(path, path))
+        return list(found)
+
+
+def is_called_training(*names: str) -> bool:
+    """
+    >>> [is_called_training(name) for name in ("Training", "train_2024", "New strains")]
+    [True, True, False]
+    """
+    return any(_TRAINING.search(name.lower()) for name in names)
+
 
 def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:
     """Each name's title, with the name added where another has the same."""
@@ -104,21 +185,14 @@ def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:
     return {name: title + f" ({name})" * (counts[title] > 1) for name, title in titles.items()}
 
 
-def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
-    if not path.is_file():
-        raise InputError(f"There is no {MANIFEST} in {folder}. Start a project there with `hierviz add`.")
-    return _manifest_in(read_text(path), path)
-
-
-# Every page reads the file anew, and with many runs most of that time would go on checking it.
-@lru_cache(32)
-def _manifest_in(text: str, path: Path) -> Manifest:
+def manifest_in(text: str, path: Path) -> Manifest:
     try:
         document = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}. Correct that line.") from None
-    _check_format(document.get("format"), path)
+    check_format(document.get("format"), FORMAT, str(path))
+    if document.get("format") != FORMAT:
+        raise InputError(f"{path} needs `format = {FORMAT}` as its first line.")
 
     top = parsed(_Top, {"title": path.parent.name} | document, MANIFEST)
     splits, broken_splits = _each_parsed(Split, top.splits, "splits")
@@ -148,19 +222,9 @@ def as_settings(entry: HierarchyEntry | Split | Run) -> dict[str, Any]:
     return table
 
 
-def checked(entry: _Entry, where: str) -> _Entry:
+def checked_entry(entry: _Entry, where: str) -> _Entry:
     """Refuses, before it is written, an entry that could not be read back."""
     return parsed(type(entry), {k: v for k, v in vars(entry).items() if v is not None}, where)
-
-
-def _check_format(version: object, path: Path) -> None:
-    if isinstance(version, int) and version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, and this version of hierviz reads only format {FORMAT}. "
-            "Upgrade hierviz to open this newer project."
-        )
-    if version != FORMAT:
-        raise InputError(f"{path} needs `format = {FORMAT}` as its first line.")
 
 
 def _problem_with_source(run: Run, splits: Mapping[str, object]) -> str | None:
@@ -189,41 +253,4 @@ def _each_parsed(
 
 
 def parsed(kind: type[_Entry], table: Mapping[str, Any], where: str) -> _Entry:
-    types = _types_of(kind)
-    for key, value in table.items():
-        # A misspelt setting that was passed over would give a believable but wrong curve.
-        if key not in types:
-            near = get_close_matches(key, types, n=1)
-            cure = f"Did you mean `{near[0]}`?" if near else f"The settings are: {', '.join(types)}."
-            raise InputError(f"{where} has the unknown setting {quoted(key)}. {cure}")
-        if not _is_a(value, types[key]):
-            raise InputError(f"In {where}, `{key}` is {quoted(value)}. It must be {_in_words(types[key])}.")
-    for item in fields(kind):
-        if item.default is MISSING and item.default_factory is MISSING and item.name not in table:
-            raise InputError(f"{where} lacks `{item.name}`. Add it.")
-    return kind(**table)
-
-
-def _is_a(value: Any, hint: Any) -> bool:
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
-        return any(_is_a(value, part) for part in parts)
-    if origin is Literal:
-        return value in parts
-    if origin in (list, dict):
-        return isinstance(value, origin) and all(
-            _is_a(item, parts[-1]) for item in (value.values() if origin is dict else value)
-        )
-    return hint is Any or type(value) is hint or (hint is float and type(value) is int)
-
-
-def _in_words(hint: Any) -> str:
-    origin, parts = get_origin(hint), get_args(hint)
-    if origin in (Union, UnionType):
-        return " or ".join(_in_words(part) for part in parts if part is not type(None))
-    if origin is Literal:
-        return " or ".join(f'"{part}"' for part in parts)
-    if origin in (list, dict):
-        holding = "" if parts[-1] is Any else f" whose values are {_in_words(parts[-1])}"
-        return ("a table" if origin is dict else "a list") + holding
-    return {str: "text in quotes", int: "a whole number", float: "a number", bool: "true or false"}[hint]
+    return validated(kind, table, where, "setting")

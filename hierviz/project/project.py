@@ -3,29 +3,33 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 import torch
 
-from hierviz.analysis.evaluation import SUMMARY_FIGURES, Evaluation
-from hierviz.analysis.wording import marks
-from hierviz.core.engine import Progress
+from hierviz.core.figures import SUMMARY_FIGURES
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.errors import InputError, choose, merged_warnings, quoted, warn_of
-from hierviz.io.matching.integers import LabelsAs
+from hierviz.core.progress import Progress
+from hierviz.errors import InputError, expect, quoted, warn_of
+from hierviz.evaluation.conditions import CONDITION_COLUMNS, condition_columns
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.io.class_lists import load_classes
+from hierviz.matching.integers import LabelsAs
+from hierviz.notes import merged_notes
 from hierviz.project import requests, revising
 from hierviz.project.comparing import evaluate_split
-from hierviz.project.editing import editing
+from hierviz.project.editing import Draft, editing
 from hierviz.project.folder import Folder
-from hierviz.project.importing import NO_HIERARCHY, Request, import_runs
-from hierviz.project.loading import load_taxonomy, load_tree, run_on_split
-from hierviz.project.locations import MANIFEST
-from hierviz.project.manifest import Manifest, Run, Split, read_manifest
-from hierviz.project.saved_runs import import_saved
+from hierviz.project.importing import commit
+from hierviz.project.loading import run_on_split
+from hierviz.project.locations import absolute
+from hierviz.project.manifest import Manifest, Run, Split, checked_entry
+from hierviz.project.requests import Addition, Request
+from hierviz.project.sources import load_class_set, load_taxonomy
 from hierviz.project.staging import Staging, as_entry
 
-_EDITABLE = ("title", "group", "seed", "hyperparameters", "parametrisation", "temperature")
+_EDITABLE = ("title", "group", "seed", "hyperparameters", "parametrisation", "temperature", "trained_on")
 
 
 class Project:
@@ -42,12 +46,19 @@ class Project:
         self._folder = Folder.at(folder, readable)
         self.folder = self._folder.path
 
+    @classmethod
+    def _at(cls, folder: Folder) -> Self:
+        """With that folder's limits and memory."""
+        project = cls(folder.path)
+        project._folder = folder
+        return project
+
     def __repr__(self) -> str:
         return f"Project({str(self.folder)!r})"
 
     @property
     def _manifest(self) -> Manifest:
-        return read_manifest(self.folder)
+        return self._folder.manifest()
 
     @property
     def title(self) -> str:
@@ -66,7 +77,7 @@ class Project:
     @property
     def tree(self) -> Hierarchy:
         """The hierarchy, cut down to the project's class set."""
-        return load_tree(self._folder, self._manifest.hierarchy)
+        return load_class_set(self._folder, self._manifest.hierarchy).tree
 
     def evaluate(
         self,
@@ -78,9 +89,9 @@ class Project:
         device: str | torch.device = "auto",
         progress: Progress | None = None,
     ) -> Evaluation:
-        """One run on a split: by default, its first. The result is kept until one of its files changes."""
-        source = run_on_split(self._folder, self._manifest, run, split).read_as(parametrisation)
-        evaluation = source.evaluation(min_threshold, device, progress)
+        """One run on a split: by default, its first. Its fronts are kept until one of its files changes."""
+        source = run_on_split(self._folder, self._manifest, run, split).viewed(parametrisation)
+        evaluation = source.evaluation(min_threshold, device, progress)._unshared()
         warn_of(evaluation.warnings)
         return evaluation
 
@@ -88,9 +99,7 @@ class Project:
         """A row for each run with scores for the split. A broken run has its reason under `error`."""
         manifest = self._manifest
         results, titles = evaluate_split(self._folder, manifest, split, device=device), manifest.run_titles()
-        warn_of(
-            merged_warnings({titles[name]: found.warnings for name, found in results.evaluations.items()})
-        )
+        warn_of(merged_notes({titles[name]: found.warnings for name, found in results.evaluations.items()}))
         rows: dict[str, dict[str, object]] = {
             name: {
                 "title": titles[name],
@@ -98,15 +107,14 @@ class Project:
                 "seed": manifest.runs[name].seed,
                 "examples": len(evaluation),
                 **evaluation.summary(),
-                **marks(evaluation),
+                **condition_columns(evaluation),
             }
             for name, evaluation in results.evaluations.items()
         }
         rows |= {
             name: {"title": titles.get(name, name), "error": why} for name, why in results.errors.items()
         }
-        columns = ["title", "group", "seed", "examples", *SUMMARY_FIGURES]
-        columns += ["order_assumed", "partial", "answers_limited", "error"]
+        columns = ["title", "group", "seed", "examples", *SUMMARY_FIGURES, *CONDITION_COLUMNS, "error"]
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="run"), columns)
 
     def add_runs(
@@ -133,41 +141,33 @@ class Project:
         `scores` is {title: array or path}, or one or more paths or globs. Each file that a glob matches is a
         run, with its title, group and seed taken from its path; with `shards`, they are one run together.
         Files stay where they are, and data in memory is saved in the project. Scores that the project has
-        already are passed over, and a run's scores for a further split join the run with the same title.
+        already are passed over, or correct their run if they come with another class list. Scores for a
+        further split join the run with the same title, and need no class list of their own.
 
         `hierarchy` is needed at first only: a Hierarchy, a path, or the settings of [hierarchy] as a mapping.
         `labels` is needed once for each split, which is by default the first. The rest is as in `evaluate`.
         """
-        manifest = self._manifest if (self.folder / MANIFEST).exists() else None
         with Staging() as staging:
             folder = self._folder.also_reading(staging.path)
             given = requests.hierarchy_entry(hierarchy, staging)
-            if (entry := given or (manifest.hierarchy if manifest else None)) is None:
-                raise InputError(NO_HIERARCHY)
-            tree = load_taxonomy(folder, entry)
-            name, title = requests.split_named(manifest, split)
+            tree = requests.taxonomy_for(folder, given)
             shared = Run(
                 title="",
                 parametrisation=parametrisation,
-                classes=None if classes is None else as_entry(classes) or staging.classes(classes, tree),
+                classes=requests.classes_entry(classes, staging, tree),
                 temperature=temperature,
                 group=group,
                 seed=seed,
                 hyperparameters=dict(hyperparameters or {}),
             )
-            found = requests.named_scores(scores, folder, staging, tree, shards=shards)
-            request = Request(
-                runs=[requests.run_entry(run_name, name, source, shared) for run_name, source in found],
-                split_name=name,
-                split=replace(
-                    requests.split_entry(title, labels, labels_as, examples, staging, tree), unseen=unseen
-                ),
-                staging=staging,
-                hierarchy=given,
+            runs = requests.new_runs(
+                scores, shared, folder, staging, lambda one: staging.scores(one, tree), shards=shards
             )
-            plan = import_runs(self._folder, request, progress)
-        warn_of(plan.warnings())
-        return [planned.name for planned in plan.runs]
+            entry = requests.split_entry(self._split_title(split), labels, labels_as, examples, staging, tree)
+            request = Request([Addition(replace(entry, unseen=unseen), runs)], staging, given)
+            plan = commit(self._folder, request, progress)
+        warn_of([*plan.surprises(), *plan.warnings()])
+        return list(plan.evaluations)
 
     def add_evaluations(
         self,
@@ -184,81 +184,107 @@ class Project:
         `evaluations` is {title: an Evaluation, or the path of a saved one}, or one or more paths or globs.
         A new project takes the first one's tree, unless `hierarchy` is given.
         """
-        manifest = self._manifest if (self.folder / MANIFEST).exists() else None
+        shared = Run(
+            title="", parametrisation="", group=group, seed=seed, hyperparameters=dict(hyperparameters or {})
+        )
         with Staging() as staging:
-            name, title = requests.split_named(manifest, split)
-            shared = Run(
-                title="",
-                parametrisation="",
-                group=group,
-                seed=seed,
-                hyperparameters=dict(hyperparameters or {}),
+            folder = self._folder.also_reading(staging.path)
+            runs = requests.new_runs(evaluations, shared, folder, staging, staging.evaluation)
+            addition = Addition(Split(title=self._split_title(split)), runs, are_saved=True)
+            plan = commit(
+                self._folder, Request([addition], staging, requests.hierarchy_entry(hierarchy, staging))
             )
-            found = requests.named_evaluations(evaluations, self._folder.also_reading(staging.path), staging)
-            request = Request(
-                runs=[requests.run_entry(run_name, name, source, shared) for run_name, source in found],
-                split_name=name,
-                split=Split(title=title),
-                staging=staging,
-                hierarchy=requests.hierarchy_entry(hierarchy, staging),
-            )
-            plan = import_saved(self._folder, request)
-        warn_of(plan.warnings())
-        return [planned.name for planned in plan.runs]
+        warn_of([*plan.surprises(), *plan.warnings()])
+        return list(plan.evaluations)
+
+    def rename(self, title: str) -> None:
+        """Gives the project another title. Its folder stays."""
+        with editing(self._folder) as draft:
+            draft.manifest = replace(draft.manifest, title=_checked_title(title, "project"))
 
     def update_run(self, run: str, **changes: Any) -> None:
-        """Sets a run's title, group, seed, hyperparameters, parametrisation or temperature."""
+        """Sets a run's title, group, seed, hyperparameters, parametrisation, temperature or trained_on.
+
+        `trained_on` is the name of the split that the model was fitted to, or "" for none of the project's.
+        """
         if unknown := [key for key in changes if key not in _EDITABLE]:
             raise InputError(
                 f"A run has no setting {quoted(unknown[0])}. Choose from: {', '.join(_EDITABLE)}."
             )
-        with editing(self._folder) as edit:
-            source = run_on_split(self._folder, edit.present, run)
-            changed = replace(source.run, **changes)
-            if not str(changed.title or "").strip():
-                raise InputError("A run needs a title.")
-            edit.set_run(run, changed)
-            if (changed.parametrisation, changed.temperature) != (
-                source.run.parametrisation,
-                source.run.temperature,
-            ):
-                replace(source, run=changed).evaluation()
+        with editing(self._folder) as draft:
+            old = draft.manifest.run(run)
+            new = replace(old, **changes)
+            _checked_title(new.title, "run")
+            if changes.get("trained_on"):
+                draft.manifest.split(changes["trained_on"])
+            draft.manifest = draft.manifest.with_run(run, checked_entry(new, "The run"))
+            if (new.parametrisation, new.temperature) != (old.parametrisation, old.temperature):
+                run_on_split(self._folder, draft.manifest, run).evaluation()
+
+    def update_split(self, split: str, *, title: str | None = None, classes: Any = None) -> None:
+        """Sets a split's title, or the class list that its whole-number labels are positions in."""
+        with editing(self._folder) as draft:
+            entry = draft.manifest.split(split)
+            if title is not None:
+                if draft.manifest.split_named(title) in draft.manifest.splits.keys() - {split}:
+                    raise InputError(f"Another split is called {quoted(title)}. Choose another title.")
+                draft.manifest = draft.manifest.with_split(
+                    split, replace(entry, title=_checked_title(title, "split"))
+                )
+            if classes is not None:
+                revising.set_label_classes(draft, split, _copied_list(draft, classes))
 
     def remove_run(self, run: str) -> None:
         """Deletes the copies that hierviz saved for the run, and never a file that was given by its path."""
-        with editing(self._folder) as edit:
-            manifest = edit.present
-            uploads = [] if run in manifest.broken_runs else choose(manifest.runs, run, "run").uploads
-            edit.remove_run(run, uploads)
+        with editing(self._folder) as draft:
+            revising.remove_run(draft, run)
+
+    def remove_split(self, split: str) -> None:
+        """As `remove_run`. Runs that have scores for no other split go with it."""
+        with editing(self._folder) as draft:
+            revising.remove_split(draft, split)
+
+    def relocate(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
+        """Says where one of the project's files is now, or a folder that holds some."""
+        with editing(self._folder) as draft:
+            revising.relocate(draft, absolute(old), absolute(new))
 
     def name_columns(self, run: str, classes: Any) -> None:
-        """Gives a run its class list, as a list or a path."""
-        with editing(self._folder) as edit:
-            revising.name_columns(edit, run, self._located(classes))
+        """Gives a run its class list, as a list or a path. Labels that count its columns follow the list."""
+        with editing(self._folder) as draft:
+            revising.name_columns(draft, run, _copied_list(draft, classes))
+        warn_of(draft.notes)
 
     def confirm_order(self, run: str) -> None:
-        """States that the order assumed for a run's columns is the right one."""
-        with editing(self._folder) as edit:
-            revising.confirm_order(edit, run)
+        """States that the order assumed for a run's columns, and for its labels, is the right one."""
+        with editing(self._folder) as draft:
+            revising.confirm_order(draft, run)
 
     def set_class_set(self, classes: Any = None) -> None:
         """Cuts the hierarchy down to these classes; None keeps all of it. Every run's figures change."""
-        with editing(self._folder) as edit:
-            revising.set_class_set(edit, self._located(classes))
+        with editing(self._folder) as draft:
+            revising.set_class_set(draft, None if classes is None else _copied_list(draft, classes))
 
     def set_images(self, images: str | os.PathLike[str] | None, split: str | None = None) -> None:
         """Names the folder that the image paths of a split, by default the first, lie within."""
-        with editing(self._folder) as edit:
-            revising.set_images(edit, split, as_entry(images))
+        with editing(self._folder) as draft:
+            revising.set_images(draft, split, as_entry(images))
 
-    def _located(self, source: Any) -> Any:
-        return source if (entry := as_entry(source)) is None else self._folder.locate(entry)
+    def _split_title(self, split: str | None) -> str:
+        manifest = self._folder.manifest_if_any()
+        return split or (manifest.split_named(None) if manifest else "test")
 
 
-def folder_of(project: Project) -> Folder:
-    """With its limits on what may be read, for the package's own use."""
-    if not isinstance(project, Project):
-        raise InputError(
-            f"That is a {type(project).__name__}. Give a project, as in hierviz.Project(folder)."
-        )
-    return project._folder
+def _checked_title(title: object, what: str) -> str:
+    if not isinstance(title, str) or not title.strip():
+        raise InputError(f"A {what} needs a title.")
+    return title
+
+
+def _copied_list(draft: Draft, classes: Any) -> str:
+    source = classes if (entry := as_entry(classes)) is None else draft.folder.locate(entry)
+    return draft.staging.classes(load_classes(source, load_taxonomy(draft.folder, draft.manifest.hierarchy)))
+
+
+def checked_project(project: object) -> Project:
+    return expect(project, Project, "a project, as in hierviz.Project(folder)")

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from importlib.metadata import version
 
 from hierviz import __version__
-from hierviz.project.cache import cache_folder
-from hierviz.project.digests import digests_of
-from hierviz.project.loading import RunOnSplit
+from hierviz.project.cache import digests_of
 from hierviz.project.locations import MANIFEST
+from hierviz.project.runs import RunOnSplit
 
 
 def versions() -> dict[str, str]:
@@ -21,7 +20,7 @@ def input_digests(sources: Iterable[RunOnSplit]) -> dict[str, str]:
     digests = {}
     for source in sources:
         tree, folder = source.hierarchy, source.folder
-        stamp = folder.stamp([MANIFEST, tree.path, tree.names, tree.class_set, *source.entries()])
-        for path, digest in digests_of(stamp, cache_folder(folder)).items():
+        entries = [MANIFEST, tree.path, tree.names, tree.class_set, *source.entries()]
+        for path, digest in digests_of(folder, entries).items():
             digests[folder.entry_for(path)] = digest
     return digests

@@ -2,8 +2,8 @@
 
 import glob
 import os
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -11,14 +11,58 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
-from hierviz.io.files import expand, in_natural_order, split_key
+from hierviz.io.class_lists import load_classes
+from hierviz.io.formats.files import expand, in_natural_order, split_key
 from hierviz.io.labels import load_labels
-from hierviz.io.matching.integers import LabelsAs
+from hierviz.matching.integers import LabelsAs
 from hierviz.project.folder import Folder
-from hierviz.project.locations import new_key
-from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split, parsed
+from hierviz.project.manifest import HierarchyEntry, Run, Split, parsed
 from hierviz.project.run_names import RunName, names_from_paths
+from hierviz.project.sources import load_taxonomy
 from hierviz.project.staging import Staging, as_entry
+
+NO_HIERARCHY = "A new project needs a hierarchy. Give its file (--hierarchy)."
+
+
+@dataclass(frozen=True)
+class Addition:
+    """What is to be added to one split, which goes by its title. Entries are full paths."""
+
+    split: Split
+    runs: Sequence[tuple[Run, str]] = ()
+    """Each run's settings, and its file."""
+    are_saved: bool = False
+    """Whether those files are saved runs, and not scores."""
+
+
+@dataclass(frozen=True)
+class Request:
+    additions: Sequence[Addition]
+    staging: Staging
+    hierarchy: HierarchyEntry | None = None
+    title: str | None = None
+    """For a new project."""
+
+    def entries(self) -> list[str | None]:
+        """Every file that it names."""
+        entries = [self.hierarchy.path, self.hierarchy.names] if self.hierarchy else []
+        for addition in self.additions:
+            split = addition.split
+            entries += [split.labels, split.classes, split.examples, split.features]
+            entries += [entry for run, file in addition.runs for entry in (file, run.classes)]
+        return entries
+
+
+def taxonomy_for(folder: Folder, given: HierarchyEntry | None) -> Hierarchy:
+    """The tree that an import's files are read with."""
+    manifest = folder.manifest_if_any()
+    if (entry := given or (manifest.hierarchy if manifest else None)) is None:
+        raise InputError(NO_HIERARCHY)
+    return load_taxonomy(folder, entry)
+
+
+def classes_entry(classes: object, staging: Staging, tree: Hierarchy) -> str | None:
+    return None if classes is None else as_entry(classes) or staging.classes(load_classes(classes, tree))
 
 
 def hierarchy_entry(hierarchy: object, staging: Staging) -> HierarchyEntry | None:
@@ -32,18 +76,8 @@ def hierarchy_entry(hierarchy: object, staging: Staging) -> HierarchyEntry | Non
         raise InputError('Give the hierarchy as a Hierarchy, a path, or {"path": ..., "names": ...}.')
     paths = {key: as_entry(settings.get(key)) for key in ("path", "names", "class_set")}
     return parsed(
-        HierarchyEntry, {k: v for k, v in (settings | paths).items() if v is not None}, "the hierarchy"
+        HierarchyEntry, {k: v for k, v in (settings | paths).items() if v is not None}, "The hierarchy"
     )
-
-
-def split_named(manifest: Manifest | None, split: str | None) -> tuple[str, str]:
-    """The name and title of the split that the user means: a present one, the first, or a new one."""
-    splits = manifest.splits if manifest else {}
-    split = split or next(iter(splits), "test")
-    for name, entry in splits.items():
-        if split.casefold() in (name.casefold(), entry.title.casefold()):
-            return name, entry.title
-    return new_key(split, splits), split
 
 
 def split_entry(
@@ -64,33 +98,30 @@ def split_entry(
     return Split(title=title, labels=labels_entry, labels_as=labels_as, examples=examples_entry)
 
 
-def named_scores(
-    scores: Any, folder: Folder, staging: Staging, tree: Hierarchy, *, shards: bool
-) -> list[tuple[RunName, str]]:
-    """Each run's name and the entry of its scores, from {title: scores}, paths or globs."""
-    if isinstance(scores, Mapping):
+def new_runs(
+    sources: Any,
+    shared: Run,
+    folder: Folder,
+    staging: Staging,
+    stage: Callable[[Any], str],
+    *,
+    shards: bool = False,
+) -> list[tuple[Run, str]]:
+    """From {title: source}, paths or globs. `stage` makes a file of a source that is in memory."""
+    if isinstance(sources, Mapping):
         return [
-            (RunName(str(title)), as_entry(source) or staging.scores(source, tree))
-            for title, source in scores.items()
+            (replace(shared, title=str(title)), as_entry(one) or stage(one)) for title, one in sources.items()
         ]
-    return named_paths(scores, folder, staging, shards=shards)
+    entries = score_entries(
+        sources if isinstance(sources, list | tuple) else [sources], folder, shards=shards
+    )
+    return runs_in_files(entries, shared, staging)
 
 
-def named_evaluations(evaluations: Any, folder: Folder, staging: Staging) -> list[tuple[RunName, str]]:
-    if isinstance(evaluations, Mapping):
-        return [
-            (RunName(str(title)), as_entry(source) or staging.evaluation(source))
-            for title, source in evaluations.items()
-        ]
-    return named_paths(evaluations, folder, staging)
-
-
-def named_paths(
-    paths: Any, folder: Folder, staging: Staging, *, shards: bool = False
-) -> list[tuple[RunName, str]]:
-    entries = score_entries(paths if isinstance(paths, list | tuple) else [paths], folder, shards=shards)
+def runs_in_files(entries: Sequence[str], shared: Run, staging: Staging) -> list[tuple[Run, str]]:
+    """What `shared` states for all the runs wins over what a path suggests."""
     names = names_from_paths([_telling_part(entry, staging) for entry in entries])
-    return list(zip(names, entries, strict=True))
+    return [(_run_named(name, shared), entry) for name, entry in zip(names, entries, strict=True)]
 
 
 def score_entries(sources: Iterable[object], folder: Folder, *, shards: bool) -> list[str]:
@@ -128,12 +159,10 @@ def _runs_in(source: str, folder: Folder) -> list[str]:
     return [f"{file}:{key}" if key else str(file) for file in found]
 
 
-def run_entry(name: RunName, split: str, scores: str, shared: Run) -> Run:
-    """What the user stated for all the runs wins over what a path suggests."""
+def _run_named(name: RunName, shared: Run) -> Run:
     return replace(
         shared,
         title=name.title,
-        scores={split: scores},
         group=shared.group or name.group,
         seed=name.seed if shared.seed is None else shared.seed,
         hyperparameters=name.hyperparameters | shared.hyperparameters,

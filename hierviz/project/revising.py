@@ -1,85 +1,217 @@
-"""Changes to what a project's columns and classes mean. Each is tried on the runs before it is saved."""
+"""Changes to a project's draft besides imports. Each is tried on the runs before it is saved."""
 
+import os
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from hierviz.core.columns import named_nodes
-from hierviz.errors import InputError, choose, quoted, some_of
-from hierviz.io.class_lists import load_classes
-from hierviz.io.matching.inputs import Inputs
-from hierviz.project.editing import Edit
-from hierviz.project.loading import RunOnSplit, load_taxonomy, run_on_split
-from hierviz.project.manifest import Run
+from hierviz.core.columns import ids_of
+from hierviz.errors import InputError, quoted, some_of
+from hierviz.io.formats.files import split_key
+from hierviz.matching.columns import class_nodes
+from hierviz.project.editing import Draft
+from hierviz.project.folder import is_there
+from hierviz.project.label_order import follow_labels, settle, store
+from hierviz.project.loading import run_on_split, scored_runs, stated_order
+from hierviz.project.locations import with_home
+from hierviz.project.manifest import Manifest
+from hierviz.project.runs import ScoredRun
+from hierviz.project.sources import load_class_set, load_taxonomy
 
 
-def name_columns(edit: Edit, name: str, classes: Any) -> None:
-    source = run_on_split(edit.folder, edit.present, name)
-    listed = load_classes(classes, load_taxonomy(edit.folder, source.hierarchy))
-    _save_run(edit, name, source, replace(source.run, classes=edit.save_classes(listed), order=None))
+def name_columns(draft: Draft, name: str, classes: str) -> None:
+    """The labels that were in step with the run's columns follow them."""
+    before, old = draft.manifest, None
+    run = before.run(name)
+    if not run.scores and run.head is None:
+        raise InputError("A saved run's columns can't be named afterwards. Save it again, with `classes`.")
+    split = next(iter(run.scores), None)
+    with suppress(InputError):
+        old = run_on_split(draft.folder, before, name, split).readout()
+    draft.manifest = before.with_run(name, replace(run, classes=classes, order=None))
+
+    if (
+        old
+        and list(before.runs) == [name]
+        and not run.fronts
+        and _has_own_class_set(draft, before, name, split)
+    ):
+        # The class set came from this run's list alone, and so is corrected with it.
+        own = run_on_split(draft.folder, draft.manifest.with_hierarchy(class_set=None), name, split).readout()
+        if own.class_set.ids != old.class_set.ids:
+            draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(own.class_set.ids))
+    new = run_on_split(draft.folder, draft.manifest, name, split).readout()
+    if old and (old.columns, old.order_assumed, old.label_order) == (
+        new.columns,
+        new.order_assumed,
+        new.label_order,
+    ):
+        draft.manifest = before
+    for split in before.splits_of(name):
+        settle(draft, before, name, split)
 
 
-def confirm_order(edit: Edit, name: str) -> None:
+def _has_own_class_set(draft: Draft, manifest: Manifest, name: str, split: str | None) -> bool:
+    with suppress(InputError):
+        own = run_on_split(draft.folder, manifest.with_hierarchy(class_set=None), name, split).readout()
+        return own.class_set.ids == load_class_set(draft.folder, manifest.hierarchy).ids
+    return False
+
+
+def confirm_order(draft: Draft, name: str) -> None:
     """The order is written down, so that it still holds if the hierarchy's file is sorted later."""
-    source = run_on_split(edit.folder, edit.present, name)
-    if source.is_saved:
-        edit.set_run(name, replace(source.run, order="confirmed"))
+    before = draft.manifest
+    if isinstance(source := run_on_split(draft.folder, before, name), ScoredRun):
+        _write_down_columns(draft, name, source)
+    draft.manifest = draft.manifest.with_run(name, replace(draft.manifest.runs[name], order="confirmed"))
+    for split in before.splits_of(name):
+        source = run_on_split(draft.folder, draft.manifest, name, split)
+        if isinstance(source, ScoredRun) and (order := source.labels().order):
+            store(draft, split, replace(order, assumed=False), source)
+
+
+def _write_down_columns(draft: Draft, name: str, source: ScoredRun) -> None:
+    """Gives the run a class list that says what its columns are taken to be now."""
+    run, readout, labels = source.run, source.readout(), source.labels()
+    counts_classes = readout.top_k is not None and (readout.order_assumed or labels.order is not None)
+    if run.classes is not None or (source.scores.open().classes is not None and not counts_classes):
         return
-    _save_run(edit, name, source, replace(_pinned(edit, source.run, source.inputs()), order="confirmed"))
+    order = labels.order or readout.label_order
+    classes = draft.staging.classes(order.ids if readout.top_k and order else readout.known_columns())
+    is_assumed = readout.order_assumed or labels.order_assumed
+    draft.manifest = draft.manifest.with_run(
+        name, replace(run, classes=classes, order="assumed" if is_assumed else run.order)
+    )
 
 
-def set_class_set(edit: Edit, classes: Any) -> None:
-    manifest = edit.present
-    taxonomy = load_taxonomy(edit.folder, manifest.hierarchy)
-    nodes = taxonomy.leaves if classes is None else named_nodes(taxonomy, load_classes(classes, taxonomy))
+def set_label_classes(draft: Draft, split: str, classes: str) -> None:
+    present = None
+    with suppress(InputError):
+        present = stated_order(draft.folder, draft.manifest, split)
+    draft.manifest = draft.manifest.with_split(split, replace(draft.manifest.split(split), classes=classes))
+    follow_labels(draft, split, present)
+    for _, source in scored_runs(draft.folder, draft.manifest, split):
+        source.labels()
+
+
+def set_class_set(draft: Draft, classes: str | None) -> None:
+    before = draft.manifest
+    taxonomy = load_taxonomy(draft.folder, before.hierarchy)
+    nodes = taxonomy.leaves if classes is None else class_nodes(taxonomy, draft.folder.locate(classes))
     if len(set(nodes.tolist())) < 2:
         raise InputError("A class set needs at least two classes.")
-    hierarchy = replace(manifest.hierarchy, class_set=edit.save_classes(taxonomy.ids[node] for node in nodes))
-
-    if saved := [run.title for run in manifest.runs.values() if run.fronts]:
+    if saved := [run.title for run in before.runs.values() if run.fronts]:
         raise InputError(
             f"The fronts of a saved run hold for one class set alone. Remove {some_of(saved, 3)} first."
         )
-    working = {}
-    for name in manifest.runs:
-        with suppress(InputError):
-            source = run_on_split(edit.folder, manifest, name)
-            working[name] = source, source.inputs()
-    for name, (source, inputs) in working.items():
+
+    working = _working_runs(draft)
+    for (name, _), source in working.items():
         # Unnamed columns follow the class set, and must not move with it.
-        run = _pinned(edit, source.run, inputs)
+        _write_down_columns(draft, name, source)
+    draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(ids_of(taxonomy, nodes)))
+    for (name, split), source in working.items():
         try:
-            _save_run(edit, name, replace(source, hierarchy=hierarchy), run)
+            _again(draft, name, split).labels()
         except InputError as error:
-            raise InputError(f"{run.title} would not fit that class set: {error}") from None
-    edit.set_hierarchy(hierarchy)
+            raise InputError(f"{source.run.title} would not fit that class set: {error}") from None
 
 
-def set_images(edit: Edit, name: str | None, images: str | None) -> None:
-    splits = edit.present.splits
-    name = name or next(iter(splits), "")
-    split = choose(splits, name, "split")
-    if images is not None:
-        if not (path := edit.folder.locate_start(images)).is_dir():
-            raise InputError(f"There is no folder {quoted(images)}. Give the one that holds the images.")
-        images = edit.folder.entry_for(path)
-    edit.set_split(name, replace(split, images=images))
+def name_nodes(draft: Draft, names: str) -> None:
+    """Gives the nodes display names. Columns and labels may go by name, and must not move."""
+    working = _working_runs(draft)
+    draft.manifest = draft.manifest.with_hierarchy(names=names)
+    load_taxonomy(draft.folder, draft.manifest.hierarchy)
+    for (name, split), old in working.items():
+        with suppress(InputError):
+            new = _again(draft, name, split)
+            if (
+                old.readout().columns == new.readout().columns
+                and (old.labels().nodes == new.labels().nodes).all()
+            ):
+                continue
+        raise InputError(
+            f"The columns or labels of {quoted(old.run.title)} would no longer name the same nodes. Keep the "
+            "names that they use, or give them as ids."
+        )
 
 
-def _pinned(edit: Edit, run: Run, inputs: Inputs) -> Run:
-    """The run with a class list that says what its columns are taken to be now."""
-    top_k = inputs.columns.top_k
-    has_positions = inputs.columns.assumed or inputs.labels.positions is not None
-    if run.classes is not None or (inputs.scores.classes is not None and not (top_k and has_positions)):
-        return run
-    nodes = inputs.order.nodes if top_k else inputs.class_set.in_taxonomy[inputs.columns.nodes]
-    classes = edit.save_classes(inputs.class_set.taxonomy.ids[node] for node in nodes)
-    return replace(run, classes=classes, order="assumed" if inputs.order_assumed else run.order)
+def _working_runs(draft: Draft) -> dict[tuple[str, str], ScoredRun]:
+    """By run and split."""
+    working = {}
+    for split in draft.manifest.splits:
+        for name, source in scored_runs(draft.folder, draft.manifest, split):
+            with suppress(InputError):
+                source.labels()
+                working[name, split] = source
+    return working
 
 
-def _save_run(edit: Edit, name: str, source: RunOnSplit, run: Run) -> None:
-    inputs = replace(source, run=run).inputs()
-    inputs.kind.check_columns(inputs.tree, inputs.columns)
-    if run.classes is not None and run.classes != source.run.classes:
-        run = replace(run, uploads=[*run.uploads, run.classes])
-    edit.set_run(name, run)
+def _again(draft: Draft, name: str, split: str) -> ScoredRun:
+    source = run_on_split(draft.folder, draft.manifest, name, split)
+    assert isinstance(source, ScoredRun)
+    return source
+
+
+def remove_run(draft: Draft, name: str) -> None:
+    before = draft.manifest
+    if name not in before.broken_runs:
+        before.run(name)
+    draft.manifest = replace(
+        before, runs=_without(before.runs, name), broken_runs=_without(before.broken_runs, name)
+    )
+    # The labels keep their meaning when the run that gave it goes.
+    for split in before.splits_of(name):
+        with suppress(InputError):
+            if order := stated_order(draft.folder, before, split):
+                store(draft, split, order)
+
+
+def remove_split(draft: Draft, split: str) -> None:
+    """Runs that have files for no other split go with it."""
+    before, runs = draft.manifest, {}
+    if split not in before.broken_splits:
+        before.split(split)
+
+    for name, run in before.runs.items():
+        trained_on = "" if run.trained_on == split else run.trained_on
+        run = replace(
+            run, scores=_without(run.scores, split), fronts=_without(run.fronts, split), trained_on=trained_on
+        )
+        if run.scores or run.fronts or run.head:
+            runs[name] = run
+    draft.manifest = replace(
+        before,
+        runs=runs,
+        splits=_without(before.splits, split),
+        broken_splits=_without(before.broken_splits, split),
+    )
+
+
+def _without(entries: dict[str, Any], name: str) -> dict[str, Any]:
+    return {key: entry for key, entry in entries.items() if key != name}
+
+
+def set_images(draft: Draft, name: str | None, images: str | None) -> None:
+    name = name or next(iter(draft.manifest.splits), "")
+    split = draft.manifest.split(name)
+    if images is not None and not draft.folder.locate_start(images).is_dir():
+        raise InputError(f"There is no folder {quoted(images)}. Give the one that holds the images.")
+    draft.manifest = draft.manifest.with_split(name, replace(split, images=images))
+
+
+def relocate(draft: Draft, old: Path, new: Path) -> None:
+    """Points the entries for a file, or for those within a folder, to where it is now."""
+    moved = {}
+    for entry in draft.manifest.paths():
+        here = os.path.normpath(draft.folder.path / with_home(entry))
+        for path, key in map(split_key, [here, draft.folder.earlier_places().get(entry, here)]):
+            if path.is_relative_to(old):
+                moved[entry] = str(new / path.relative_to(old)) + (f":{key}" if key else "")
+    if not moved:
+        raise InputError(f"The project has no file at {old}. Give the path that it had.")
+    for entry in moved.values():
+        if not is_there(draft.folder.locate_start(entry)):
+            raise InputError(f"There is no file {entry}. Check the new path.")
+    draft.manifest = draft.manifest.with_paths(lambda entry: moved.get(entry, entry))

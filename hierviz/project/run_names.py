@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-_SEED = re.compile(r"(?:^|[-_. ,])(?:seed[-_= ]?|s)(\d{1,18})(?=$|[-_. ,])", re.IGNORECASE)
+_SEED = re.compile(r"(?:^|[-_. ,])seed[-_= ]?(\d{1,18})(?=$|[-_. ,])", re.IGNORECASE)
 _SETTING = re.compile(r"([A-Za-z]+)=(-?\d+(?:\.\d+)?(?:e-?\d+)?)")
 _ENDINGS = re.compile(r"(\.[A-Za-z]\w*)+(?=$|:)")
 # Words that say what a file holds, and not which model wrote it.
@@ -14,6 +14,8 @@ _GENERIC = re.compile(
     r"|test|val|valid|validation|eval)(?=$|[-_. ])",
     re.IGNORECASE,
 )
+_NO_NAME = re.compile(r"([\W\d_]|b?float|bf|fp|f(?=\d))*", re.IGNORECASE)
+"""Numbers and number formats, which can't name a model by themselves."""
 
 
 @dataclass(frozen=True)
@@ -25,10 +27,11 @@ class RunName:
 
 
 def names_from_paths(paths: Sequence[PurePath]) -> list[RunName]:
-    """Runs whose paths differ only in a seed share a group.
+    """Runs whose paths differ only in the number after the word "seed" share a group.
 
-    >>> [name.title for name in names_from_paths([PurePath("hxe/seed1/logits.npy"), PurePath("flat_s2.npy")])]
-    ['hxe, seed 1', 'flat, seed 2']
+    >>> paths = ["hxe/seed1/logits.npy", "vit_s16_test.npy", "ckpt/1000/logits.npy", "probs_float16.npy"]
+    >>> [name.title for name in names_from_paths(list(map(PurePath, paths)))]
+    ['hxe, seed 1', 'vit_s16', 'ckpt/1000', 'probs_float16']
     """
     shared = set.intersection(*(set(path.parts[:-1]) for path in paths)) if paths else set()
     return [_name(path, shared) for path in paths]
@@ -40,12 +43,12 @@ def _name(path: PurePath, shared_folders: set[str]) -> RunName:
     words: list[str] = []
     # From the file upwards: all that sets this path apart, and more only until there is a name.
     for part in (stem, *reversed(path.parent.parts[bool(path.anchor) :])):
-        if words and part in shared_folders and part is not stem:
+        if part in shared_folders and not _NO_NAME.fullmatch("".join(words)):
             break
-        if seed is None and (found := _SEED.search(part) or re.fullmatch(r"(\d{1,5})", part)):
+        if seed is None and (found := _SEED.search(part)):
             seed, part = int(found[1]), part[: found.start()] + part[found.end() :]
         if word := _GENERIC.sub("", part).strip("-_. ,"):
-            words.insert(0, word)
+            words.insert(0, part.strip("-_. ,") if _NO_NAME.fullmatch(word) else word)
     group = "/".join(words) or stem
     settings: dict[str, float | str | bool] = {key: float(value) for key, value in _SETTING.findall(group)}
     if seed is None:

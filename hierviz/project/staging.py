@@ -1,11 +1,11 @@
 """A temporary home for uploads and arrays, so that the readers see them as the files they will become."""
 
-import csv
 import json
 import os
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -15,21 +15,31 @@ import numpy as np
 import pandas as pd
 import torch
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.saving import save_evaluation
 from hierviz.core.devices import working_dtype
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, some_of
-from hierviz.io.class_lists import load_classes
-from hierviz.io.hierarchies import load_hierarchy
+from hierviz.evaluation.evaluation import checked
+from hierviz.io.hierarchies import stored
 from hierviz.io.records import Labels
 from hierviz.io.scores import load_scores
 from hierviz.project.locations import absolute, safe_file_name
 
 
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"A temporary copy can't be written, and the project is unchanged: {error.strerror or error}. "
+            "Free some space, or set TMPDIR to a folder that has some."
+        ) from None
+
+
 class Staging:
     """An import copies whatever lies here into the project. The folder goes when this object does."""
 
+    @_writing()
     def __init__(self) -> None:
         self._temporary = TemporaryDirectory(prefix="hierviz-", ignore_cleanup_errors=True)
         self.path = Path(self._temporary.name).resolve()
@@ -43,17 +53,23 @@ class Staging:
     def holds(self, entry: str | None) -> bool:
         return entry is not None and Path(entry).resolve().is_relative_to(self.path)
 
+    @_writing()
     def _new_path(self, name: str) -> Path:
         return Path(mkdtemp(dir=self.path)) / safe_file_name(name)
 
+    @_writing()
     def file(self, name: str, content: bytes) -> str:
         """The same file always gets the same path, so that what was computed from it is found again."""
         path = self.path / sha256(content).hexdigest()[:16] / safe_file_name(name)
         if not path.exists():
             path.parent.mkdir(exist_ok=True)
-            path.write_bytes(content)
+            # Under its own name only once it is whole.
+            draft = self._new_path(name)
+            draft.write_bytes(content)
+            draft.replace(path)
         return str(path)
 
+    @_writing()
     def shards(self, files: Sequence[str]) -> str:
         """A folder with these staged files in it."""
         folder = self.path / sha256(repr(sorted(files)).encode("utf-8")).hexdigest()[:16] / "shards"
@@ -67,18 +83,9 @@ class Staging:
         return str(folder)
 
     def hierarchy(self, tree: Hierarchy) -> str:
-        """Saved as an id and parent table."""
-        path = self._new_path("hierarchy.csv")
-        parents = ["", *(tree.ids[parent] for parent in tree.parents[1:])]
-        table = pd.DataFrame({"id": tree.ids, "parent": parents, "name": tree.names})
-        if tree.ranks:
-            table["rank"] = [rank or "no rank" for rank in tree.ranks]
-        table.to_csv(path, index=False, encoding="utf-8", quoting=csv.QUOTE_ALL)
-        saved = load_hierarchy(path)
-        if saved.ids != tree.ids or not np.array_equal(saved.parents, tree.parents):
-            raise InputError("This hierarchy can't be saved as a table. Give the path of its file instead.")
-        return str(path)
+        return self.file("hierarchy.json", stored.file_of(tree))
 
+    @_writing()
     def scores(self, source: Any, tree: Hierarchy) -> str:
         if isinstance(source, pd.DataFrame):
             return self.table(source, "scores")
@@ -97,8 +104,9 @@ class Staging:
         np.save(path, rows.numpy())
         return str(path)
 
-    def evaluation(self, evaluation: Evaluation) -> str:
-        save_evaluation(evaluation, path := self._new_path("run.hierviz"))
+    def evaluation(self, evaluation: object) -> str:
+        path = self._new_path("run.hierviz")
+        checked(evaluation).save(path)
         return str(path)
 
     def labels(self, labels: Labels) -> str:
@@ -108,9 +116,15 @@ class Staging:
         ids = {} if labels.ids is None else {"id": labels.ids}
         return self.table(pd.DataFrame({**ids, "label": column}), "labels")
 
-    def classes(self, source: Any, tree: Hierarchy) -> str:
-        return self.file("classes.json", json.dumps(load_classes(source, tree), indent=0).encode("utf-8"))
+    def classes(self, names: Iterable[str]) -> str:
+        return self.file("classes.json", json.dumps(list(names), indent=0).encode("ascii"))
 
+    def names(self, tree: Hierarchy) -> str:
+        return self.file(
+            "names.json", json.dumps(dict(zip(tree.ids, tree.names, strict=True))).encode("ascii")
+        )
+
+    @_writing()
     def table(self, frame: pd.DataFrame, stem: str) -> str:
         path = self._new_path(f"{stem}.parquet")
         frame.rename(columns=str).to_parquet(path)

@@ -12,7 +12,8 @@ from torch import Tensor
 from hierviz.core.devices import resolve_device
 from hierviz.errors import InputError
 from hierviz.losses import DeepRTC, Loss
-from hierviz.training.examples import CHUNK_CELLS, TrainingSet
+from hierviz.project.features import CHUNK_CELLS
+from hierviz.training.examples import TrainingSet
 from hierviz.training.recipes import Recipe
 
 # A sigmoid's bias has far to go, to the log-odds of a rare class, and nothing to overfit with.

@@ -9,15 +9,15 @@ from itertools import count
 import torch
 
 from hierviz.core.devices import resolve_device
-from hierviz.core.engine import Progress
+from hierviz.core.progress import Progress
 from hierviz.errors import InputError, warn_of
+from hierviz.notes import Note
 from hierviz.project.editing import editing
 from hierviz.project.folder import Folder
 from hierviz.project.heads import History, head_file, read_history
 from hierviz.project.locations import new_key
-from hierviz.project.manifest import Manifest, Run, read_manifest
-from hierviz.project.project import Project, folder_of
-from hierviz.project.staging import Staging
+from hierviz.project.manifest import Manifest, Run
+from hierviz.project.project import Project, checked_project
 from hierviz.training.examples import TrainingSet, training_set, training_split
 from hierviz.training.fitting import Head, Step, fit_head
 from hierviz.training.recipes import Recipe
@@ -51,7 +51,7 @@ def train(
     if this is interrupted, the finished heads stay and another call goes on from there.
     `progress` is called after every step, with the heads done and their total.
     """
-    training = Training(folder_of(project), recipes, split, device)
+    training = Training(checked_project(project)._folder, recipes, split, device)
     warn_of(training.warnings)
 
     def on_step(number: int, step: Step) -> None:
@@ -76,21 +76,22 @@ class Training:
             raise InputError('Give one or more recipes, such as Recipe("hxe", alpha=0.1).')
         self._folder, self.device = folder, resolve_device(device)
         # An edit that changes nothing still finds out whether the project can be written.
-        with editing(folder) as edit:
-            manifest = edit.present
+        with editing(folder) as draft:
+            manifest = draft.manifest
         self.split = training_split(manifest, split)
         self.examples = training_set(folder, manifest, self.split)
         self.warnings = list(self.examples.warnings)
         if not any(entry.features for name, entry in manifest.splits.items() if name != self.split):
-            self.warnings.append(
+            text = (
                 "No other split has features, so these heads can be judged only on the examples that they "
                 "were trained on, which flatters them. Add the features of a test split."
             )
+            self.warnings.append(Note("no_test_split", text))
 
     def runs(self, on_step: Callable[[int, Step], None]) -> Iterator[TrainedRun]:
         """`on_step` gets the recipe's position too. To stop, raise an exception in it."""
         for number, recipe in enumerate(self.recipes):
-            yield self._present(read_manifest(self._folder.path), recipe) or self._added(
+            yield self._present(self._folder.manifest(), recipe) or self._added(
                 recipe, fit_head(self.examples, recipe, self.device, partial(on_step, number))
             )
 
@@ -122,8 +123,8 @@ class Training:
         return None
 
     def _added(self, recipe: Recipe, head: Head) -> TrainedRun:
-        with Staging() as staging, editing(self._folder) as edit:
-            manifest = edit.present
+        with editing(self._folder) as draft:
+            manifest, staging = draft.manifest, draft.staging
             # Another program may have trained it meanwhile.
             if present := self._present(manifest, recipe):
                 return present
@@ -133,11 +134,10 @@ class Training:
             title = f"{group}, seed {recipe.seed}" if has_seeds else group
             name = new_key(title.translate(_SPELT), {*manifest.runs, *manifest.broken_runs})
 
-            path = staging.path / f"{name}.safetensors"
-            path.write_bytes(head_file(head.weight, head.bias, History(self.examples.digest, head.losses)))
-            files = [edit.save_copy(path), edit.save_classes(head.columns)]
+            content = head_file(head.weight, head.bias, History(self.examples.digest, head.losses))
+            files = staging.file(f"{name}.safetensors", content), staging.classes(head.columns)
             run = run_entry(recipe, self.examples, self.split, *files)
-            edit.set_run(name, replace(run, title=title, group=group, uploads=files))
+            draft.manifest = manifest.with_run(name, replace(run, title=title, group=group))
         return TrainedRun(name, title, head.losses, is_new=True)
 
 
@@ -183,7 +183,11 @@ def recipe_of(run: Run) -> Recipe | None:
     """The recipe of a run that hierviz trained, unless it was edited into one that can't be."""
     settings = {name: value for name, value in run.hyperparameters.items() if not isinstance(value, str)}
     try:
-        return Recipe(run.loss, **settings | {"seed": run.seed or 0}) if run.loss and run.trained_on else None
+        return (
+            Recipe(run.loss, **settings | {"seed": run.seed or 0})
+            if run.loss and run.trained_on is not None
+            else None
+        )
     except (InputError, TypeError):
         return None
 

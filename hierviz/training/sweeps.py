@@ -9,17 +9,17 @@ from math import isfinite
 import pandas as pd
 import torch
 
-from hierviz.analysis.evaluation import SUMMARY_FIGURES, Evaluation
-from hierviz.analysis.wording import marked
-from hierviz.core.engine import Progress
-from hierviz.errors import InputError, merged_warnings, warn_of
+from hierviz.core.figures import SUMMARY_FIGURES
+from hierviz.core.progress import Progress
+from hierviz.errors import InputError, warn_of
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
 from hierviz.losses import LOSSES
-from hierviz.project.comparing import runs_on
+from hierviz.notes import Note, merged_notes
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
-from hierviz.project.locations import MANIFEST
-from hierviz.project.manifest import Manifest, Run, read_manifest
-from hierviz.project.project import Project, folder_of
+from hierviz.project.manifest import Manifest, Run
+from hierviz.project.project import Project, checked_project
 from hierviz.training.recipes import Recipe, settings_of
 from hierviz.training.runs import starting_recipe
 
@@ -62,8 +62,8 @@ class Sweep:
             for value in (max(means, key=means.__getitem__), min(means, key=means.__getitem__))
         )
         seeds = ", as the mean of the runs with each value" * (len(means) < len(self.runs))
-        assumed = " The order of the classes is assumed." * any(r.evaluation.order_assumed for r in self.runs)
-        return f"AC is highest with {best}, and lowest with {worst}{seeds}.{assumed}"
+        words = f"AC is highest with {best}, and lowest with {worst}{seeds}"
+        return marked(words, *(run.evaluation for run in self.runs)) + "."
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,8 @@ def paper_recipes(project: Project) -> list[Recipe]:
 
     The other settings are those of the project's first head with that loss, or else the defaults.
     """
-    runs = read_manifest(project.folder).runs if (project.folder / MANIFEST).exists() else {}
+    manifest = checked_project(project)._folder.manifest_if_any()
+    runs = manifest.runs if manifest else {}
     return [each for loss, values in _PAPER.items() for each in starting_recipe(runs, loss).sweep(**values)]
 
 
@@ -96,8 +97,8 @@ def find_sweeps(
 
     A family has one loss and parametrisation, and two or more values of one numeric hyper-parameter.
     """
-    folder = folder_of(project)
-    manifest = read_manifest(folder.path)
+    folder = checked_project(project)._folder
+    manifest = folder.manifest()
     split = split or next(iter(judging_splits(manifest)), "test")
     sweeps, warnings = evaluated(folder, manifest, split, families(manifest, split), device, progress)
     warn_of(warnings)
@@ -106,8 +107,11 @@ def find_sweeps(
 
 def judging_splits(manifest: Manifest) -> dict[str, str]:
     """The names and titles of the splits with runs, with those that heads were trained on last."""
-    trained_on = {run.trained_on for run in manifest.runs.values()}
-    names = sorted((name for name in manifest.splits if runs_on(manifest, name)), key=trained_on.__contains__)
+    runs = {split: manifest.runs_on(split) for split in manifest.splits}
+    is_trained_on = {
+        split: any(manifest.is_training_data(run, split) for run in runs[split]) for split in runs
+    }
+    names = sorted(filter(runs.__getitem__, runs), key=is_trained_on.__getitem__)
     return {name: manifest.splits[name].title for name in names}
 
 
@@ -118,7 +122,7 @@ def evaluated(
     chosen: Iterable[Family],
     device: str | torch.device = "auto",
     progress: Progress | None = None,
-) -> tuple[list[Sweep], list[str]]:
+) -> tuple[list[Sweep], list[Note]]:
     """The sweeps, and warnings about them. A broken run is left out."""
     chosen, titles, results, warnings = list(chosen), manifest.run_titles(), {}, []
     names = list(dict.fromkeys(name for family in chosen for name in family.values))
@@ -126,12 +130,10 @@ def evaluated(
         try:
             results[name] = run_on_split(folder, manifest, name, split).evaluation(device=device)
         except InputError as error:
-            warnings.append(f"{titles[name]} is left out: {error}")
+            warnings.append(Note("broken_run", f"{titles[name]} is left out: {error}"))
         if progress:
             progress(done, len(names))
-    warnings += merged_warnings({titles[name]: found.warnings for name, found in results.items()})
-    if any(manifest.runs[name].trained_on == split for name in results):
-        warnings.append("These heads were trained on this split, which flatters them. Choose another.")
+    warnings += merged_notes({titles[name]: found.warnings for name, found in results.items()})
     sweeps = [
         Sweep(family.title, family.hyperparameter, runs)
         for family in chosen
@@ -146,7 +148,7 @@ def evaluated(
 
 def families(manifest: Manifest, split: str) -> list[Family]:
     models: dict[Hashable, dict[str, Run]] = defaultdict(dict)
-    for name in runs_on(manifest, split):
+    for name in manifest.runs_on(split):
         run = manifest.runs[name]
         models[run.loss, run.parametrisation, run.temperature, run.trained_on][name] = run
     found = [

@@ -1,11 +1,16 @@
 """The parts of the Curves page."""
 
+from dataclasses import replace
+
 import streamlit as st
 
-from hierviz.analysis.inspection import find_examples
-from hierviz.analysis.wording import marked, operating_point, percentage
 from hierviz.core.metrics import METRICS
 from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.properties import check_properties
+from hierviz.evaluation.suggestions import other_parametrisations
+from hierviz.evaluation.wording import operating_point, percentage
+from hierviz.inspection import find_examples
 from hierviz.plots import plot_curves
 from hierviz.ui import choices
 from hierviz.ui.charts import show_threshold_chart
@@ -62,14 +67,16 @@ def show_operating_points(selection: Selection) -> None:
 
 def show_parametrisation(run: ShownRun) -> None:
     """Lets the user try another reading of a run's scores. The project is not changed."""
-    if run.stored.is_saved:
+    if not run.evaluation.predictions.has_scores:
         kind = PARAMETRISATIONS[run.evaluation.parametrisation]
         st.caption(f"**{kind.title}**: {kind.help} This run has only its fronts, so it has no other reading.")
         st.latex(kind.formula)
         return
     choice, checks = st.columns([3, 2])
     with choice, showing_errors():
-        offered = {name: PARAMETRISATIONS[name].title for name in run.stored.fitting_parametrisations()}
+        stored = replace(run.evaluation.predictions.readout, parametrisation=run.stored.run.parametrisation)
+        fitting = other_parametrisations(stored)
+        offered = {name: PARAMETRISATIONS[name].title for name in fitting}
         name = choices.select(
             "Read its scores as",
             reading_choice(run.name),
@@ -80,7 +87,7 @@ def show_parametrisation(run: ShownRun) -> None:
         st.caption(PARAMETRISATIONS[name].help)
         st.latex(PARAMETRISATIONS[name].formula)
     with checks, showing_errors():
-        for check in run.source.properties():
+        for check in check_properties(run.evaluation):
             always = check.rows_holding == check.rows_checked
             sign = ":green[:material/check:]" if always else ":orange[:material/close:]"
             count = (

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import streamlit as st
 
-from hierviz.core.engine import Progress
+from hierviz.core.progress import Progress
 from hierviz.errors import InputError
 
 _PUNCTUATION = re.compile(r"([!-/:-@\[-`{-~])")

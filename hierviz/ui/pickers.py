@@ -1,17 +1,16 @@
 """Choosing a run, a metric or a node, in the same way on every page."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 import streamlit as st
 
-from hierviz.analysis.evaluation import THRESHOLD
-from hierviz.analysis.inspection.naming import find_nodes, node_titles
-from hierviz.analysis.wording import marked
+from hierviz.core.curves import THRESHOLD
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
+from hierviz.evaluation.conditions import marked
+from hierviz.inspection.naming import find_nodes, node_titles
 from hierviz.ui import choices
 from hierviz.ui.selection import Selection, ShownRun
 
@@ -51,11 +50,15 @@ def choose_node(
 ) -> int | None:
     """A position, found by typing a name. `none` is the title of choosing no node; without it, the root."""
     if len(tree) <= _MOST_LISTED:
-        titles = _every_title(tree)
+        titles = tree._memo.get(_every_title, (), lambda: _every_title(tree))
     else:
         # A browser can't hold a list of them all.
         words = choices.text(f"{label}: search", f"{name}.search", placeholder="A name or an id", **options)
-        found = _matches(tree, words) if words.strip() else []
+        found = (
+            tree._memo.get(find_nodes, words, lambda: find_nodes(tree, words).tolist(), keep=4)
+            if words.strip()
+            else []
+        )
         current = tree.lookup.identify(choices.chosen(name) or "")
         nodes = [0, *found[:_MOST_MATCHES], current or 0]
         titles = {tree.ids[node]: title for node, title in node_titles(tree, nodes).items()}
@@ -69,12 +72,6 @@ def choose_node(
     return tree.index(node) if node in titles else None
 
 
-@lru_cache(4)
 def _every_title(tree: Hierarchy) -> dict[str, str]:
     titles = node_titles(tree, [node for level in tree.levels for node in level])
     return {tree.ids[node]: title for node, title in titles.items()}
-
-
-@lru_cache(4)
-def _matches(tree: Hierarchy, words: str) -> list[int]:
-    return [int(node) for node in find_nodes(tree, words)]

@@ -4,14 +4,22 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+import streamlit as st
+
 from hierviz.errors import InputError
 from hierviz.project.demo import users_demo
-from hierviz.project.folder import Folder
+from hierviz.project.folder import Folder, Memory
 from hierviz.project.locations import MANIFEST, new_key, projects_folder
-from hierviz.project.manifest import distinct_titles, read_manifest
+from hierviz.project.manifest import distinct_titles
 from hierviz.ui.settings import PROJECT, readable_folders
 
 DEMO = "demo"
+
+
+@st.cache_resource(show_spinner=False)
+def _memory() -> Memory:
+    """One for the server, so that its bounds hold however many projects and visitors there are."""
+    return Memory()
 
 
 def offered_projects() -> dict[str, Folder]:
@@ -20,14 +28,14 @@ def offered_projects() -> dict[str, Folder]:
     paths = {served.name if PROJECT in os.environ else DEMO: served}
     others = sorted(path.parent for path in _home().glob(f"[!.]*/{MANIFEST}"))
     paths |= {path.name + "+" * (path.name in paths): path for path in others if path.resolve() != served}
-    return {name: Folder.at(path, readable) for name, path in paths.items()}
+    return {name: Folder.at(path, readable, _memory()) for name, path in paths.items()}
 
 
 def project_titles(projects: dict[str, Folder]) -> dict[str, str]:
     titles = {name: name for name in projects}
     for name, folder in projects.items():
         with suppress(InputError):
-            titles[name] = read_manifest(folder.path).title
+            titles[name] = folder.manifest().title
     return distinct_titles(titles)
 
 
@@ -35,15 +43,19 @@ def name_of(folder: Folder) -> str:
     return next(name for name, offered in offered_projects().items() if offered.path == folder.path)
 
 
+def is_served(folder: Folder) -> bool:
+    return folder.path == _served()
+
+
 def is_demo(folder: Folder) -> bool:
-    return PROJECT not in os.environ and folder.path == _served()
+    return PROJECT not in os.environ and is_served(folder)
 
 
 def new_project(title: str) -> Folder:
     """Where a project with this title would go. Nothing is written yet."""
     home = _home()
     taken = {DEMO, _served().name, *(path.name for path in home.glob("*"))}
-    return Folder.at(home / new_key(title, taken), readable_folders())
+    return Folder.at(home / new_key(title, taken), readable_folders(), _memory())
 
 
 def _served() -> Path:

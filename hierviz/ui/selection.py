@@ -1,17 +1,19 @@
 """The split, runs and threshold that the sidebar holds for the pages that show results."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import streamlit as st
 
-from hierviz.analysis.evaluation import Evaluation
 from hierviz.core.parametrisations import PARAMETRISATIONS
-from hierviz.errors import merged_warnings
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.notes import merged_notes
 from hierviz.plots.style import colour_at
-from hierviz.project.comparing import model_numbers, runs_on
+from hierviz.project.comparing import model_numbers
 from hierviz.project.folder import Folder
-from hierviz.project.loading import RunOnSplit, load_tree, run_on_split
-from hierviz.project.manifest import Manifest, read_manifest
+from hierviz.project.loading import run_on_split
+from hierviz.project.manifest import Manifest
+from hierviz.project.runs import RunOnSplit
+from hierviz.project.sources import load_class_set
 from hierviz.ui import choices
 from hierviz.ui.devices import choose_device, chosen_device
 from hierviz.ui.limits import Limit, choose_limit
@@ -40,8 +42,13 @@ class Selection:
     runs: list[ShownRun]
     threshold: float
 
+    def on_split(self, run: ShownRun, split: str) -> Evaluation:
+        """The run on another split, read as it is on this one."""
+        source = run_on_split(run.source.folder, self.manifest, run.name, split)
+        return evaluated(source.viewed(run.source.run.parametrisation, run.source.candidates), run.title)
+
     def show_warnings(self) -> None:
-        show_warnings(merged_warnings({run.title: run.evaluation.warnings for run in self.runs}))
+        show_warnings(merged_notes({run.title: run.evaluation.warnings for run in self.runs}))
 
 
 def reading_choice(run: str) -> str:
@@ -51,9 +58,9 @@ def reading_choice(run: str) -> str:
 
 def select_runs(folder: Folder) -> Selection:
     """Evaluates the chosen runs. With none to show, it says what to do next and ends the page."""
-    manifest = read_manifest(folder.path)
+    manifest = folder.manifest()
     titles = manifest.run_titles()
-    splits = {name: split.title for name, split in manifest.splits.items() if runs_on(manifest, name)}
+    splits = {name: split.title for name, split in manifest.splits.items() if manifest.runs_on(name)}
     with st.container():
         for problem in (*manifest.broken_splits.values(), *manifest.broken_runs.values()):
             show_error(problem)
@@ -65,9 +72,9 @@ def select_runs(folder: Folder) -> Selection:
         with st.sidebar:
             split = choices.select("Split", "split", splits)
             threshold = choices.threshold_slider()
-        names = _choose_runs({name: titles[name] for name in runs_on(manifest, split)})
+        names = _choose_runs({name: titles[name] for name in manifest.runs_on(split)})
         with st.spinner("Reading the hierarchy"):
-            tree = load_tree(folder, manifest.hierarchy)
+            tree = load_class_set(folder, manifest.hierarchy).tree
         with st.sidebar:
             limit = choose_limit(tree)
             choose_device()
@@ -108,12 +115,12 @@ def _choose_runs(offered: dict[str, str]) -> list[str]:
 
 def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Limit | None) -> ShownRun:
     title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
-    stored = replace(stored, candidates=limit.ids if limit else None)
+    stored = stored.viewed(candidates=limit.ids if limit else None)
     colour = colour_at(model_numbers(manifest)[name])
     wanted = choices.chosen(reading_choice(name))
     if wanted and wanted != stored.run.parametrisation:
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
-            source = stored.read_as(wanted)
+            source = stored.viewed(wanted, stored.candidates)
             evaluation = evaluated(source, title)
             other = f"{title}, read as {PARAMETRISATIONS[wanted].title}"
             return ShownRun(name, other, colour, stored, source, evaluation)

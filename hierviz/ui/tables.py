@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.comparison.tables import Cells, summary_cells
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
+from hierviz.comparison.tables import Cells, summary_cells
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
 from hierviz.plots.cells import cells_html
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.plots.style import shortened

@@ -8,15 +8,15 @@ import pytest
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from hierviz.analysis.comparison import Comparison, table_text
 from hierviz.cli.main import main
+from hierviz.comparison import Comparison, table_text
 from hierviz.project.locations import app_folder
 
 pytestmark = pytest.mark.browser
 AWKWARD = ["=1+1", "50%_a&b", "<b>x"]
 HOLD_BACK = """
 import os, time
-from hierviz.analysis.comparison import Comparison
+from hierviz.comparison import Comparison
 
 def held_back(comparison, compute=Comparison.differences, **options):
     while not os.path.exists({gate!r}):

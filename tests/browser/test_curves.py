@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import Project
-from hierviz.analysis.wording import operating_point
+from hierviz.evaluation.wording import operating_point
 from hierviz.project.locations import app_folder, shipped_demo
 
 pytestmark = pytest.mark.browser

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import Project
-from hierviz.analysis.deployment import deploy, partition
+from hierviz.deployment import deploy, partition
 from hierviz.project.locations import shipped_demo
 
 pytestmark = pytest.mark.browser

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import Project, inspection
-from hierviz.analysis.wording import percentage
+from hierviz.evaluation.wording import percentage
 from hierviz.project.locations import shipped_demo
 
 pytestmark = pytest.mark.browser

@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 from torch.utils.data import DataLoader, TensorDataset
 
 import hierviz
-from hierviz.analysis.deployment import deploy, partition
-from hierviz.analysis.wording import operating_point
+from hierviz.deployment import deploy, partition
+from hierviz.evaluation.wording import operating_point
 
 pytestmark = pytest.mark.browser
 

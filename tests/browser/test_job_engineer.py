@@ -12,8 +12,8 @@ from playwright.sync_api import expect
 
 import hierviz
 from hierviz import inspection
-from hierviz.analysis.deployment import deploy, partition
-from hierviz.analysis.wording import operating_point
+from hierviz.deployment import deploy, partition
+from hierviz.evaluation.wording import operating_point
 from hierviz.project.locations import app_folder
 
 pytestmark = [pytest.mark.browser, pytest.mark.filterwarnings("ignore::hierviz.InputWarning")]

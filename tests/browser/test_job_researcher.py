@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import Project, inspection
-from hierviz.analysis.comparison import Comparison, table_text
+from hierviz.comparison import Comparison, table_text
 from hierviz.project.locations import shipped_demo
 from hierviz.training import find_sweeps
 

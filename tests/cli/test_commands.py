@@ -37,7 +37,7 @@ def test_tree(hierviz):
 def test_eval_gives_the_librarys_figures(hierviz, project):
     summary = project.evaluate("logits").summary()
     expected = {"examples": 300, **summary, "order_assumed": False, "partial": False, "warnings": []}
-    expected["answers_limited"] = False
+    expected |= {"answers_limited": False, "judged_on_training_data": False, "temperature": 1.0}
     assert json.loads(hierviz(f"eval --scores logits.npy {LOGITS} --json").out) == expected
     assert json.loads(hierviz("eval ../project --json").out)["runs"] == {
         "logits": {"title": "Logits", **expected}

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 
 import hierviz as library
-from hierviz.analysis.deployment import deploy, partition, target_costs
-from hierviz.analysis.deployment.deploying import records_of
 from hierviz.cli.main import main
+from hierviz.deployment import deploy, partition, target_costs
+from hierviz.deployment.deploying import records_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 Result = namedtuple("Result", "status out err")
@@ -36,7 +36,7 @@ def test_threshold_gives_the_librarys_figures(hierviz, project, line):
     assert json.loads(hierviz(f"{line} --json").out) == {
         "threshold": deployment.threshold,
         "temperature": parts.temperature,
-        "order_assumed": False,
+        **dict.fromkeys(["order_assumed", "partial", "answers_limited", "judged_on_training_data"], False),
         **deployment.evidence(),
         "costs": records_of(target_costs(parts, 0.8)),
         "present": {"threshold": 0.65, "correct": present["correct"], "recall": present["recall"]},
@@ -91,7 +91,8 @@ def test_it_calibrates_on_one_split_and_reports_on_another(hierviz, project, fil
         record = json.loads(result.out)
         assert (record["threshold"], record["held_out"]["examples"]) == (threshold, 100)
         assert record["held_out"]["recall"] == evaluation.subset(range(100)).at(threshold)["recall"]
-    assert "'train' looks like the model's training data" in result.err
+    assert "'train' is taken for training data by its name" in result.err
+    assert "held-out examples are the model's training data" in result.err
 
 
 def test_groups_come_from_the_table_of_examples(hierviz):

@@ -10,8 +10,8 @@ import pytest
 import torch
 
 import hierviz
-from hierviz.analysis.comparison import Comparison
 from hierviz.cli.main import main
+from hierviz.comparison import Comparison
 from hierviz.project.locations import shipped_demo
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")

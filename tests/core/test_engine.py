@@ -7,9 +7,12 @@ import pytest
 import torch
 
 import hierviz
-from hierviz.core.columns import Columns
-from hierviz.core.engine import Engine, Options
+from hierviz.core.class_set import ClassSet
+from hierviz.core.columns import ids_of
+from hierviz.core.engine import Engine, Hardware
+from hierviz.core.kernels.plain import PLAIN
 from hierviz.core.parametrisations import PARAMETRISATIONS, Values
+from hierviz.core.readout import Readout
 
 every_parametrisation = pytest.mark.parametrize("name", PARAMETRISATIONS)
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
@@ -18,10 +21,11 @@ TREE = hierviz.Hierarchy.from_parents([-1, *np.random.default_rng(0).integers(np
 
 def engine_and_scores(name="flat_softmax", rows=3000, **options):
     kind = PARAMETRISATIONS[name]
-    columns = Columns(kind.spans[0].nodes(TREE))
-    scores = 3 * torch.randn(rows, len(columns.nodes), generator=torch.Generator().manual_seed(0))
+    columns = ids_of(TREE, kind.spans[0].nodes(TREE))
+    scores = 3 * torch.randn(rows, len(columns), generator=torch.Generator().manual_seed(0))
     scores = scores if kind.takes is Values.LOGITS else scores.softmax(1)
-    return Engine(TREE, kind(TREE, columns), Options(**{"device": "cpu"} | options)), scores
+    readout = Readout(parametrisation=name, class_set=ClassSet(TREE), columns=columns)
+    return Engine(readout, Hardware(**{"device": "cpu"} | options)), scores
 
 
 def fronts_of(engine, scores, **options):
@@ -55,13 +59,13 @@ def test_the_scores_are_never_written_to(name, rows):
 
 
 @every_parametrisation
-def test_shortcuts_on_the_cpu_change_no_bit(name):
-    """They are off where gradients are wanted, as they are on a GPU and in an export."""
+def test_the_quick_kernels_change_no_bit(name, monkeypatch):
     engine, scores = engine_and_scores(name, rows=40)
     if PARAMETRISATIONS[name].takes is Values.LOGITS:
-        scores[1, ::2], scores[2] = -torch.inf, 60 * scores[2]
-    quick, general = engine.best_of_groups(scores), engine.best_of_groups(scores.clone().requires_grad_())
-    assert all(map(torch.equal, quick, general))
+        scores[1, ::2], scores[2], scores[3], scores[4] = -torch.inf, 60 * scores[2], -torch.inf, 1
+    monkeypatch.setattr("hierviz.core.engine.kernels_for", lambda _: PLAIN)
+    plain, _ = engine_and_scores(name, rows=1)
+    assert all(map(torch.equal, engine.best_of_groups(scores), plain.best_of_groups(scores)))
 
 
 def test_the_number_of_threads_is_left_as_it_was(threads):

@@ -5,7 +5,6 @@ import pytest
 import torch
 
 import hierviz
-from hierviz.analysis.evaluation import labelled_of
 from hierviz.core.metrics import METRICS
 from hierviz.core.overview import Overview
 
@@ -18,7 +17,7 @@ def labelled(request, animals):
     if request.param == "tied":
         logits[::2] = logits[::2].round() * 30
     with pytest.warns(hierviz.InputWarning):
-        found = labelled_of(hierviz.evaluate(animals, logits, labels, parametrisation="flat_softmax"))
+        found = hierviz.evaluate(animals, logits, labels, parametrisation="flat_softmax")._labelled
     weights = torch.tensor(random.exponential(size=len(labels)))
     return replace(found, weights=weights / weights.mean()) if request.param == "weighted" else found
 
@@ -27,12 +26,12 @@ def test_it_gives_the_means_at_any_threshold(labelled):
     overview = Overview.of(labelled)
     steps = labelled.fronts.confidences[1:400:7].tolist()
     for threshold in (0, 0.5, 0.8, 1, 0.123456, *steps, *np.nextafter(steps, 0)):
-        expected = labelled.mean_metrics(labelled.answers_at(threshold))
+        expected = labelled.mean_metrics(labelled.outcomes_at(threshold))
         assert overview.at(labelled, threshold) == pytest.approx(expected, abs=1e-9)
 
 
 def test_no_point_is_far_from_one_that_it_keeps(labelled):
-    overview, ceilings = Overview.of(labelled), labelled.sweep.ceilings.numpy()
+    overview, ceilings = Overview.of(labelled), labelled.steps.ceilings.numpy()
     assert len(overview.ceilings) < len(ceilings) / 3 or labelled.weights is not None
     before = np.append(0, np.searchsorted(-overview.ceilings[1:], -ceilings[1:], side="right"))
     for name in (name for name, metric in METRICS.items() if metric.is_fraction):

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import hierviz
-from hierviz.analysis.comparison.rules import rule_predictions
+from hierviz.comparison import rule_predictions
 from hierviz.project.locations import app_folder
 
 FLAGS = "--hierarchy hierarchy.txt --labels labels.csv --classes classes.txt --parametrisation flat_softmax"

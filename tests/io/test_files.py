@@ -1,7 +1,7 @@
 import pytest
 
 from hierviz import InputError
-from hierviz.io.files import expand, split_key
+from hierviz.io.formats.files import expand, split_key
 
 
 def touch(folder, *names):

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 import pytest
 
 import hierviz
-from hierviz.analysis.comparison import Comparison, rule_curve
+from hierviz.comparison import Comparison, rule_curve
 from hierviz.plots import plot_comparison, plot_curves, plot_differences, plot_rules, plot_splits
 from hierviz.plots.style import as_distinct_texts
 

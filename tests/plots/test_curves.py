@@ -3,7 +3,7 @@ import pytest
 
 import hierviz
 from hierviz.plots import plot_curves
-from hierviz.plots.outlines import outline
+from hierviz.plots.sketches import sketch
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -25,7 +25,7 @@ def means_at(evaluation, threshold, *names):
 
 
 def test_thinning_moves_no_point_by_more_than_a_pixel(large):
-    curve, shape = large.curve(), outline(large, "recall", "correct")
+    curve, shape = large.curve(), sketch(large, "recall", "correct")
     drawn, exact = np.vstack([shape.solid, shape.dashed]), np.column_stack([curve.x, curve.y])
     assert len(drawn) < len(exact) / 5
     gaps = np.abs(exact[::25, None] - drawn) / np.ptp(exact, axis=0)
@@ -34,7 +34,7 @@ def test_thinning_moves_no_point_by_more_than_a_pixel(large):
 
 @pytest.mark.parametrize("axes", [("recall", "correct"), ("threshold", "f1"), ("distance", "threshold")])
 def test_dashes_begin_at_the_majority_point(large, axes):
-    shape = outline(large, *axes)
+    shape = sketch(large, *axes)
     for point in (shape.majority, shape.solid[-1], shape.dashed[0]):
         assert list(point) == pytest.approx(means_at(large, 0.5, *axes))
 
@@ -43,7 +43,7 @@ def test_dashes_begin_at_the_majority_point(large, axes):
 @pytest.mark.parametrize("axes", [("recall", "correct"), ("threshold", "correct")])
 def test_a_handles_threshold_gives_exactly_its_point(animals, examples, axes):
     evaluation = evaluated(animals, examples)
-    for x, y, threshold in outline(evaluation, *axes).handles:
+    for x, y, threshold in sketch(evaluation, *axes).handles:
         assert [x, y] == pytest.approx(means_at(evaluation, threshold, *axes), abs=1e-12)
 
 
@@ -55,7 +55,7 @@ def test_against_the_threshold_the_line_is_a_staircase(animals):
         parametrisation="leaf_probabilities",
         min_threshold=0.625,
     )
-    shape = outline(evaluation, "threshold", "recall")
+    shape = sketch(evaluation, "threshold", "recall")
     assert shape.solid.tolist() == [[1, 0], [0.75, 0], [0.75, 0.5], [0.625, 0.5]]
     assert (shape.majority, len(shape.dashed)) == (None, 0)
 

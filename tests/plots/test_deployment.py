@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hierviz
-from hierviz.analysis.deployment import deploy, partition, reliability_at, reliability_by_depth, target_costs
+from hierviz.deployment import deploy, partition, reliability_at, reliability_by_depth, target_costs
 from hierviz.plots import plot_answer_ranks, plot_reliability, plot_target_costs
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -14,7 +14,8 @@ def test_costs_are_drawn_beside_the_present_threshold(project):
     costs, means = target_costs(parts, 0.9).dropna(), parts.held_out_before.at(0.65)
     assert (list(line.x), list(line.y)) == (costs["target"].tolist(), costs["recall"].tolist())
     assert (star.x, star.y) == ((means["correct"],), (means["recall"],))
-    assert line.name == "&lt;b&gt;vit"
+    assert line.name == f"&lt;b&gt;vit (T = {parts.temperature})"
+    assert "T =" not in star.hovertemplate
 
 
 def test_the_bars_add_up_to_the_held_out_figures(project):

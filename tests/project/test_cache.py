@@ -9,27 +9,24 @@ import numpy as np
 import pytest
 
 import hierviz
+from hierviz.core.columns import ids_of
 from hierviz.core.engine import Engine
-from hierviz.core.memo import Memo
-from hierviz.project import cache, digests, loading
+from hierviz.project import cache
 from hierviz.project.folder import Folder
+from hierviz.project.loading import run_on_split
 from hierviz.project.locations import shipped_demo
-from hierviz.project.manifest import read_manifest
 
 
 @pytest.fixture
-def restart(monkeypatch):
+def restart(project, monkeypatch):
     """Forgets what is in memory. Gives the lists that each later pass and digest is noted in."""
     passes, digested = [], []
-    fronts, read = Engine.fronts, digests._read
+    fronts, read = Engine.fronts, cache._file_digest
     monkeypatch.setattr(Engine, "fronts", lambda *given: passes.append(1) or fronts(*given))
-    monkeypatch.setattr(digests, "_read", lambda path: digested.append(path.name) or read(path))
+    monkeypatch.setattr(cache, "_file_digest", lambda path: digested.append(path.name) or read(path))
 
     def forget():
-        for module in (loading, digests):
-            for name, value in list(vars(module).items()):
-                if isinstance(value, Memo):
-                    monkeypatch.setattr(module, name, Memo(8))
+        vars(project).update(vars(hierviz.Project(project.folder)))
         passes.clear()
         digested.clear()
         return passes, digested
@@ -109,12 +106,14 @@ def test_every_setting_has_its_own_entry(project, restart):
 
 
 def test_limited_answers_come_back_with_their_candidates(project, restart):
-    folder = Folder.at(project.folder)
-    source = loading.run_on_split(folder, read_manifest(folder.path), "logits")
-    limited = loading.replace(source, candidates=tuple(project.tree.ids[n] for n in project.tree.levels[2]))
-    expected = hierviz.comparison.rule_predictions(limited.evaluation(), "climbing", 0.5)
+    def climbing():
+        folder, families = Folder.at(project.folder), ids_of(project.tree, project.tree.levels[2])
+        limited = run_on_split(folder, folder.manifest(), "logits").viewed(candidates=families)
+        return hierviz.comparison.rule_predictions(limited.evaluation(), "climbing", 0.5).tolist()
+
+    expected = climbing()
     passes, _ = restart()
-    assert (hierviz.comparison.rule_predictions(limited.evaluation(), "climbing", 0.5) == expected).all()
+    assert climbing() == expected
     assert passes == []
 
 

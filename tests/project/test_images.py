@@ -8,7 +8,6 @@ from PIL import Image
 from hierviz import InputError, Project
 from hierviz.project.folder import Folder
 from hierviz.project.images import PLACEHOLDER, thumbnail
-from hierviz.project.manifest import read_manifest
 
 
 @pytest.fixture
@@ -51,7 +50,7 @@ def test_a_changed_file_is_read_again_and_deep_greys_are_not_clipped(folder):
 
 def test_a_project_names_its_folder_of_images(project, folder, files):
     def named():
-        return next(iter(read_manifest(project.folder).splits.values())).images
+        return next(iter(project._folder.manifest().splits.values())).images
 
     project.set_images(folder.path / "photos")
     project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")

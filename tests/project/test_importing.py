@@ -98,7 +98,7 @@ def test_shards_are_one_run(project, tmp_path, logits, classes, pattern, shards)
 
 def test_hyperparameters_come_from_the_path():
     first, _ = names_from_paths(
-        [PurePath("out/margin_alpha=5/s0.pt"), PurePath("out/margin_alpha=0.5/s0.pt")]
+        [PurePath("out/margin_alpha=5/seed0.pt"), PurePath("out/margin_alpha=0.5/seed0.pt")]
     )
     assert (first.group, first.seed, first.hyperparameters) == ("margin_alpha=5", 0, {"alpha": 5})
 

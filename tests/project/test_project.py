@@ -74,8 +74,7 @@ def test_removing_deletes_uploads_and_never_a_file_given_by_path(project, files)
 
 
 def test_a_changed_file_is_evaluated_again(project, files):
-    before = project.evaluate("logits")
-    assert project.evaluate("logits") is before
+    assert project.evaluate("logits").summary()["leaf_accuracy"] == 0.67
     np.save(files / "logits.npy", -np.load(files / "logits.npy"))
     assert project.evaluate("logits").summary()["leaf_accuracy"] < 0.05
 

@@ -7,10 +7,8 @@ import pytest
 
 import hierviz
 from hierviz import InputError, InputWarning, Project
-from hierviz.analysis.evaluation import labelled_of
 from hierviz.cli.main import main
 from hierviz.io.archives import Archive, read_archive, write_archive
-from hierviz.project.manifest import read_manifest
 
 STORED = Path(__file__).parents[1] / "data" / "run-format-1.hierviz"
 
@@ -52,9 +50,10 @@ def test_a_saved_run_starts_a_project_that_scores_can_join(accumulate, files, tm
 
 def test_adding_the_same_result_again_changes_nothing(project, accumulate):
     project.add_evaluations({"Mine": accumulate()})
-    with pytest.warns(InputWarning, match="Mine: The project has these scores already"):
+    with pytest.warns(InputWarning, match="Mine is passed over. The project has these scores already"):
         assert project.add_evaluations({"Mine": accumulate()}) == []
-    assert project.add_evaluations({"Mine": accumulate(temperature=2)}) == ["mine-2"]
+    with pytest.warns(InputWarning, match="Mine starts a new run"):
+        assert project.add_evaluations({"Mine": accumulate(temperature=2)}) == ["mine-2"]
 
 
 def test_a_tree_in_another_order_is_renumbered(project, accumulate):
@@ -144,7 +143,7 @@ def test_damage_is_an_error_or_changes_nothing(accumulate, tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda a: Archive({"hierviz_run": 2}, {}), "format 2.*Upgrade"),
+        (lambda a: Archive({"hierviz_run": 3}, {}), "format 3.*Upgrade"),
         (lambda a: Archive({"novelty": 1}, {}), "unknown field"),
         (lambda a: Archive({"rules": ["top_down"]}, {}), "is missing"),
         (lambda a: Archive({}, {"labels": a["labels"] + 1000}), "out of range"),
@@ -203,9 +202,9 @@ def test_scores_that_join_saved_runs_keep_the_splits_settings(accumulate, files,
     with_settings(project, "[splits.test]", 'examples = "../files/labels.csv"\nimages = "."\nunseen = true')
     options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt"}
     project.add_runs(files / "logits.npy", files / "labels.csv", **options)
-    split = read_manifest(project.folder).splits["test"]
+    split = project._folder.manifest().splits["test"]
     assert (split.examples, split.images, split.unseen) == ("../files/labels.csv", ".", True)
-    assert labelled_of(project.evaluate("saved")).unseen.all()
+    assert project.evaluate("saved")._truth.unseen.all()
 
 
 @pytest.mark.parametrize("setting", ["sede = 1", 'fronts = { test = "old.hierviz" }'])

@@ -5,7 +5,6 @@ import torch
 
 from hierviz import InputError, InputWarning, Project
 from hierviz.io.features import load_features
-from hierviz.project.manifest import read_manifest
 from hierviz.training import Recipe, add_features, train
 
 CLASSES = ["owl", "jay", "cat", "dog"]
@@ -97,11 +96,11 @@ def test_heads_join_the_runs_of_a_split_that_has_scores(project, files):
     ],
 )
 def test_bad_features_change_nothing(trainable, clusters, change, words):
-    before = sorted(trainable.folder.rglob("*")), read_manifest(trainable.folder)
+    before = sorted(trainable.folder.rglob("*")), trainable._folder.manifest()
     features, labels = change(*clusters(0))
     with pytest.raises(InputError, match=words):
         add_features(trainable, {"more": features}, {"more": labels})
-    assert (sorted(trainable.folder.rglob("*")), read_manifest(trainable.folder)) == before
+    assert (sorted(trainable.folder.rglob("*")), trainable._folder.manifest()) == before
 
 
 def test_tables_must_have_the_same_columns(tmp_path, animals, clusters):

@@ -30,7 +30,7 @@ def test_the_papers_figure_starts_from_the_projects_own_heads(trainable):
         ("HXE by α", [0, 0.1, 0.2, 0.5, 0.9]),
         ("Soft-max-margin by α", [0, 2.5, 5, 7.5, 10]),
     ]
-    with pytest.warns(InputWarning, match="trained on this split"):
+    with pytest.warns(InputWarning, match="the model's training data"):
         find_sweeps(trainable, "train")
 
 

@@ -10,21 +10,19 @@ from hierviz.core.devices import available_devices
 from hierviz.losses import LOSSES
 from hierviz.project.demo import write_demo
 from hierviz.project.locations import shipped_demo
-from hierviz.project.manifest import read_manifest
-from hierviz.project.project import folder_of
 from hierviz.training import Recipe, add_features, train
 from hierviz.training.examples import training_set
 from hierviz.training.fitting import fit_head
-from hierviz.training.jobs import start_job
 from hierviz.training.runs import Training, histories, starting_recipe
+from hierviz.ui.train.training_job import start_job
 
 
 def runs_of(project):
-    return read_manifest(project.folder).runs
+    return project._folder.manifest().runs
 
 
 def examples_of(project):
-    return training_set(folder_of(project), read_manifest(project.folder), "train")
+    return training_set(project._folder, project._folder.manifest(), "train")
 
 
 @pytest.mark.parametrize("loss", LOSSES)
@@ -109,7 +107,7 @@ def test_a_stopped_sweep_keeps_its_heads_and_goes_on(trainable):
 
 def test_changed_features_are_trained_anew_and_apart(trainable):
     train(trainable, Recipe(epochs=1))
-    path = trainable.folder / read_manifest(trainable.folder).splits["train"].features
+    path = trainable.folder / trainable._folder.manifest().splits["train"].features
     np.save(path, np.load(path) * 2)
     (run,) = train(trainable, Recipe(epochs=1))
     assert (run.is_new, runs_of(trainable)[run.name].group) == (True, "Flat softmax (2)")
@@ -145,7 +143,7 @@ def test_coarse_labels_train_and_labels_outside_the_classes_do_not(tmp_path, ani
 
 def test_a_job_runs_in_the_background_and_can_be_stopped(trainable):
     def job_for(*recipes):
-        return start_job(trainable.folder, Training(folder_of(trainable), recipes))
+        return start_job(trainable.folder, Training(trainable._folder, recipes))
 
     job = job_for(Recipe(epochs=1), Recipe(epochs=10**9))
     while not ((job.status.finished and job.status.step) or job.outcome.done()):
@@ -185,13 +183,11 @@ def test_misuse_is_explained(trainable, misuse, words):
 
 def test_the_demo_has_every_loss_as_it_would_be_trained_today():
     demo = Project(shipped_demo())
-    manifest = read_manifest(demo.folder)
+    manifest = demo._folder.manifest()
     assert [run.loss for run in manifest.runs.values()] == list(LOSSES)
     assert len({run.group for run in manifest.runs.values()}) == 9
     examples = examples_of(demo)
-    assert {kept.examples_digest for kept in histories(folder_of(demo), manifest).values()} == {
-        examples.digest
-    }
+    assert {kept.examples_digest for kept in histories(demo._folder, manifest).values()} == {examples.digest}
     head = fit_head(examples, starting_recipe(manifest.runs, "flat_softmax"), "cpu")
     shipped = load_file(demo.folder / manifest.runs["flat-softmax"].head)
     torch.testing.assert_close(shipped["weight"].float(), head.weight, atol=2e-3, rtol=0)

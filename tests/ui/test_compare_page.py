@@ -1,13 +1,12 @@
 import html
 import json
 import re
-from concurrent.futures import CancelledError
 from threading import Event
 
 import numpy as np
 import pytest
 
-from hierviz.analysis.comparison import Comparison
+from hierviz.comparison import Comparison
 from hierviz.ui.compare import downloads
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -15,7 +14,7 @@ TITLES = ["Logits", "=1+1", "50%_a&b", "<b>x"]
 
 
 def finished(app):
-    app.session_state["bootstrap"].result.result()
+    app.session_state["bootstrap"][1].outcome.result()
     app.run()
     assert not app.exception
     return app
@@ -95,7 +94,7 @@ def test_the_page_works_while_intervals_are_computed(open_page, rivals, labelled
         assert app.get("progress")
     finally:
         release.set()
-    assert isinstance(earlier.result.exception(), CancelledError)
+    assert earlier[1].outcome.result() is None
     assert "R@99C" in tables(finished(app))[1]["<b>x"]
     assert not app.get("progress")
 

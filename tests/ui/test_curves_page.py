@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from hierviz.analysis.evaluation import SUMMARY_FIGURES
-from hierviz.analysis.wording import operating_point
+from hierviz.core.figures import SUMMARY_FIGURES
+from hierviz.evaluation.wording import operating_point
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 

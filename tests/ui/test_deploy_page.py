@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import hierviz
-from hierviz.analysis.deployment import deploy, partition, reliability_at, target_costs
-from hierviz.analysis.deployment.deploying import rounded_up
+from hierviz.deployment import deploy, partition, reliability_at, target_costs
+from hierviz.deployment.deploying import rounded_up
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 

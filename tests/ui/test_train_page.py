@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from hierviz.training import Recipe, add_features, train
-from hierviz.training.jobs import latest_job
+from hierviz.ui.train.training_job import latest_job
 
 
 @pytest.fixture
 def with_features(project, files):
     logits = files / "logits.npy"
-    add_features(project, {"train": logits, "test": logits}, {"train": files / "labels.csv"})
+    add_features(project, {"train": logits, "test": np.load(logits) + 0.01}, {"train": files / "labels.csv"})
     return project
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_measurements, are_numbers, are_unique, list_items
+from hierviz.io.hierarchies.columns import TableColumns, are_measurements, are_numbers, are_unique, list_items
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables import LINES, WHITESPACE, Row, parse_table
@@ -55,7 +55,7 @@ def _rows(source: Source) -> Sequence[Row]:
     return [row if all(row) else tuple(filter(None, row)) for row in table.rows]
 
 
-def _read_lists(source: Source, columns: Columns) -> Hierarchy:
+def _read_lists(source: Source, columns: TableColumns) -> Hierarchy:
     lists = columns.chosen[1:] or columns.matching(vocabulary.CHILDREN)[:1]
     others = [position for position in range(columns.width) if position not in lists]
     if not lists or not others:

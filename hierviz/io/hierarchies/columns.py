@@ -16,7 +16,7 @@ _LIST_MARKS = ("|", ";", ",")
 _SAMPLE = 500
 
 
-class Columns:
+class TableColumns:
     """The rows below the header, if there is one, and the columns that the user chose."""
 
     def __init__(
@@ -50,7 +50,7 @@ class Columns:
             self._cells[position] = self.body.column(position)
         return self._cells[position]
 
-    def keeping(self, rows: Sequence[int]) -> "Columns":
+    def keeping(self, rows: Sequence[int]) -> "TableColumns":
         """A copy with only the rows at these positions."""
         kept = copy(self)
         kept.body, kept._cells = self.body.keeping(rows), {}

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from hierviz.core.graph import CycleInHierarchy
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.columns import (
-    Columns,
+    TableColumns,
     are_file_names,
     are_measurements,
     are_numbers,
@@ -61,9 +62,7 @@ def read(source: Source) -> Hierarchy:
     names = _names(columns, parents, children) if stated else None
     try:
         return tree_from_links(links, source.several_parents, names)
-    except InputError as error:
-        if "cycle" not in str(error):
-            raise
+    except CycleInHierarchy as error:
         raise InputError(f"{error} {SEPARATE_LEVELS}") from None
 
 
@@ -71,7 +70,7 @@ def _could_be_names(parents: list[str], children: list[str]) -> bool:
     return all(map(str.isalpha, parents)) and not chained(parents, children)
 
 
-def _directed_columns(columns: Columns) -> list[int]:
+def _directed_columns(columns: TableColumns) -> list[int]:
     """The parent's column and the child's, if the header says which is which."""
     sides = [columns.matching(vocabulary.PARENT), columns.matching(vocabulary.CHILD)]
     if columns.width == 2 and len(named := sides[0] + sides[1]) == 1:
@@ -81,7 +80,7 @@ def _directed_columns(columns: Columns) -> list[int]:
     return [min(side, key=lambda p: not vocabulary.ID.fullmatch(columns.keys[p])) for side in sides]
 
 
-def _linked_columns(columns: Columns) -> list[int]:
+def _linked_columns(columns: TableColumns) -> list[int]:
     """Two columns of nodes, in either direction."""
     starts, ends = columns.matching(vocabulary.EDGE_START), columns.matching(vocabulary.EDGE_END)
     if starts and ends:
@@ -92,7 +91,7 @@ def _linked_columns(columns: Columns) -> list[int]:
     return next((pair for pair in pairs if chained(columns[pair[0]], columns[pair[1]])), [])
 
 
-def _check_row_lengths(columns: Columns, pair: Sequence[int]) -> None:
+def _check_row_lengths(columns: TableColumns, pair: Sequence[int]) -> None:
     """A cell too many means that a name has the separator in it."""
     expected = len(distinct(columns.header)) if all(columns.header[p] for p in pair) else 0
     lengths = [len(row) if row[-1] else len(distinct(row)) for row in columns.body.rows]
@@ -176,7 +175,7 @@ def _warn_of_stray_edges(
             )
 
 
-def _names(columns: Columns, parents: list[str], children: list[str]) -> dict[str, str]:
+def _names(columns: TableColumns, parents: list[str], children: list[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for side, nodes in (("parent", parents), ("child", children)):
         for position, key in enumerate(columns.keys):

@@ -15,6 +15,7 @@ from hierviz.io.hierarchies import (
     parents,
     paths,
     ranks,
+    stored,
 )
 from hierviz.io.hierarchies.source import Source
 
@@ -31,6 +32,9 @@ class Format:
 
 # A file gets the first format that fits, so those with the plainest signs come first.
 _DEFINITIONS = (
+    Format(
+        "hierviz", "Saved by hierviz", "A project's copy of a tree from Python.", stored.fits, stored.read
+    ),
     Format("newick", "Newick", "Nested brackets, as in ((owl,jay)bird,cat)animal;", newick.fits, newick.read),
     Format(
         "categories",

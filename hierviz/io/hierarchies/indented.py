@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted
 from hierviz.io.hierarchies.columns import chained
-from hierviz.io.hierarchies.outline import TOP, Labels, Outline
+from hierviz.io.hierarchies.outline import TOP, NodeTexts, Outline
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables import LINES, WHITESPACE, Table
 
@@ -68,7 +68,7 @@ def read(source: Source) -> Hierarchy:
                 f"Line {line}, {quoted(name)}, doesn't line up with any level above it. Check its indent."
             )
         above.append((indent, outline.add(above[-1][1] if above else TOP, name)))
-    return outline.tree(Labels(ids=outline.unique_names()))
+    return outline.tree(NodeTexts(ids=outline.unique_names()))
 
 
 def _in_lines(lines: Sequence[str]) -> list[_Item]:

@@ -6,7 +6,7 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.hierarchies.columns import are_numbers, are_unique, chained
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
-from hierviz.io.hierarchies.outline import Labels, Outline
+from hierviz.io.hierarchies.outline import NodeTexts, Outline
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables.binary import cell_text
 
@@ -65,4 +65,4 @@ def _as_lineages(lists: _Lists) -> Hierarchy:
     are_whole_paths = len(set(lists.values())) == len(lists) and all(lists.values())
     outline = Outline()
     ids = {outline.add_path(row if are_whole_paths else (*row, key)): key for key, row in lists.items()}
-    return outline.tree(Labels(ids=ids))
+    return outline.tree(NodeTexts(ids=ids))

@@ -16,6 +16,7 @@ from hierviz.io.hierarchies.rank_names import with_prefix_ranks
 from hierviz.io.hierarchies.slips import slip_warnings
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.text import FilePath, naming
+from hierviz.notes import as_notes
 
 # These are full of arrows, colons and indents, and would pass for paths or an outline.
 _UNREAD_LANGUAGES = {
@@ -68,7 +69,7 @@ def load_hierarchy(
             raise InputError(f"There is only one node, {quoted(tree.names[0])}. Give it some children.")
         warnings = (*source.warnings, *tree.warnings, *slip_warnings(tree))
         del source
-    tree = replace(tree, format=definition.name, warnings=tuple(dict.fromkeys(warnings)))
+    tree = replace(tree, format=definition.name, warnings=tuple(as_notes(warnings)))
     return tree if names is None else with_display_names(tree, names)
 
 

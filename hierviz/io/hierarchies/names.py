@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from hierviz.core.class_set import unnamed_note
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, some_of
 from hierviz.io.hierarchies import vocabulary
@@ -14,7 +15,6 @@ from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables import LINES, WHITESPACE, Table, first_row_is_header, header_key
 from hierviz.io.tables.binary import cell_text
 from hierviz.io.text import FilePath, naming
-from hierviz.io.unnamed import left_out
 
 _Pairs = list[tuple[str, str]]
 _MOST_COLUMNS = 6
@@ -48,7 +48,7 @@ def _named(tree: Hierarchy, readings: Sequence[_Pairs]) -> Hierarchy:
     tree = tree.with_names({tree.ids[node]: name for node, name in shown.items()})
     if not unnamed or len(unnamed) == len(tree.leaves):
         return tree
-    return replace(tree, warnings=(*tree.warnings, left_out(unnamed)))
+    return replace(tree, warnings=(*tree.warnings, unnamed_note(unnamed)))
 
 
 def _nodes_by_text(tree: Hierarchy) -> dict[str, int]:

@@ -10,7 +10,7 @@ from hierviz.io.hierarchies.columns import are_unique
 from hierviz.io.hierarchies.keyed_lists import read_keyed_lists
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
 from hierviz.io.hierarchies.objects import child_fields, child_nodes, is_object, name_and_id
-from hierviz.io.hierarchies.outline import TOP, Labels, Outline
+from hierviz.io.hierarchies.outline import TOP, NodeTexts, Outline
 from hierviz.io.hierarchies.records import field_key, is_flat, is_plain, is_rows, without_metadata
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables.binary import cell_text
@@ -62,7 +62,7 @@ def read(source: Source) -> Hierarchy:
         given = {}
     taken = set(given.values())
     return outline.tree(
-        Labels(
+        NodeTexts(
             ids={place: name for place, name in outline.unique_names().items() if name not in taken} | given
         )
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hierviz.core import graph
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted
-from hierviz.io.hierarchies.outline import TOP, Labels, Outline
+from hierviz.io.hierarchies.outline import TOP, NodeTexts, Outline
 from hierviz.io.hierarchies.source import Source
 
 _START = re.compile(r"(?:\s|\[[^\]]*\]|#[^\n]*\n)*+(?=\()")
@@ -38,7 +38,7 @@ def read(source: Source) -> Hierarchy:
     spare = _spare_names(set(names))
     outline = Outline()
     outline.add_all(parents, [name or next(spare) for name in names])
-    return outline.tree(Labels(ids=outline.unique_names()))
+    return outline.tree(NodeTexts(ids=outline.unique_names()))
 
 
 def _parse(text: str, start: int, warnings: list[str]) -> tuple[list[int], list[str]]:

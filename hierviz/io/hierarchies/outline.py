@@ -13,7 +13,7 @@ TOP = -1
 
 
 @dataclass
-class Labels:
+class NodeTexts:
     """What a file says of an outline's nodes, besides their names."""
 
     ids: dict[int, str] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class Outline:
         numbered = all(map(str.isdecimal, leaves.values())) and len(set(leaves.values())) == len(leaves)
         return leaves if numbered else {}
 
-    def tree(self, labels: Labels, separator: str = " > ") -> Hierarchy:
+    def tree(self, labels: NodeTexts, separator: str = " > ") -> Hierarchy:
         """The tree, in which a node that has no id in `labels` has its path as its id."""
         ids = self._ids(labels, separator)
         tree = Hierarchy.from_parents(self.parents, ids=ids, names=self.names)
@@ -78,7 +78,7 @@ class Outline:
         shown = map(labels.shown.get, count(-added), tree.names)
         return replace(tree, aliases=aliases, names=tuple(shown))
 
-    def _ids(self, labels: Labels, separator: str) -> list[str]:
+    def _ids(self, labels: NodeTexts, separator: str) -> list[str]:
         given = labels.ids
         if len(given) == len(self.names):
             return [given[node] for node in range(len(given))]

@@ -7,7 +7,7 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.columns import (
-    Columns,
+    TableColumns,
     are_numbers,
     are_unique,
     as_ids,
@@ -69,7 +69,7 @@ def read(source: Source) -> Hierarchy:
     return replace(tree, aliases={text: node for text, node in node_of.items() if text not in taken})
 
 
-def _parent_cells(columns: Columns, position: int) -> list[str]:
+def _parent_cells(columns: TableColumns, position: int) -> list[str]:
     """An ancestry, such as 1/5/9, ends in the parent."""
     cells = columns[position]
     return [cell.rpartition("/")[2] for cell in cells] if columns.keys[position] == "ancestry" else cells
@@ -98,7 +98,7 @@ def _named_roles(source: Source) -> _Roles | None:
     return _Roles(candidates[0], parent) if named and not (by_name and names) else None
 
 
-def _evident_roles(columns: Columns) -> _Roles | None:
+def _evident_roles(columns: TableColumns) -> _Roles | None:
     """A column of ids, and one that holds some of them and at most one other value, for the top."""
     if any(key in vocabulary.TAXONOMIC_RANKS or key[-1:].isdigit() for key in columns.keys):
         return None
@@ -119,7 +119,7 @@ def _evident_roles(columns: Columns) -> _Roles | None:
     return None
 
 
-def _ids_beside(columns: Columns, roles: _Roles) -> list[str] | None:
+def _ids_beside(columns: TableColumns, roles: _Roles) -> list[str] | None:
     """The ids in a table that refers to parents by name."""
     if columns.chosen or roles.key not in columns.matching(vocabulary.NAME):
         return None
@@ -134,7 +134,7 @@ def _ids_beside(columns: Columns, roles: _Roles) -> list[str] | None:
     return as_ids(columns[ids[0]])[0]
 
 
-def _name_columns(columns: Columns, roles: _Roles) -> list[int]:
+def _name_columns(columns: TableColumns, roles: _Roles) -> list[int]:
     if columns.has_header:
         named = columns.matching(vocabulary.NAME) + columns.matching(vocabulary.OTHER_NAME)
         if named := [p for p in named if p != roles.parent and not are_numbers(columns[p])]:
@@ -147,7 +147,7 @@ def _name_columns(columns: Columns, roles: _Roles) -> list[int]:
     return [p for p in spare if are_unique(columns[p], 0.7) and not are_numbers(columns[p])][:1]
 
 
-def _check_one_name_each(columns: Columns, ids: list[str], names: list[str]) -> None:
+def _check_one_name_each(columns: TableColumns, ids: list[str], names: list[str]) -> None:
     name_of: dict[str, str] = {}
     for line, node, name in zip(columns.body.lines, ids, names, strict=True):
         if name and name_of.setdefault(node, name) != name:
@@ -157,7 +157,7 @@ def _check_one_name_each(columns: Columns, ids: list[str], names: list[str]) -> 
             )
 
 
-def _row_numbers(columns: Columns, keys: list[str], parents: list[str]) -> list[str] | None:
+def _row_numbers(columns: TableColumns, keys: list[str], parents: list[str]) -> list[str] | None:
     """What the parents refer to if they are numbers and the ids are not: the index, or the rows from 0."""
     if any(map(str.isdecimal, keys)):
         return None

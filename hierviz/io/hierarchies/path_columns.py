@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_file_names, are_numbers, are_unique, chained
+from hierviz.io.hierarchies.columns import TableColumns, are_file_names, are_numbers, are_unique, chained
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.tables import LINES, WHITESPACE, Table
 
@@ -23,7 +23,7 @@ _SAMPLE = 5000
 
 
 class PathColumn(NamedTuple):
-    columns: Columns
+    columns: TableColumns
     position: int
     mark: str
 
@@ -46,7 +46,7 @@ def find_paths(source: Source, *, stated: bool = False) -> PathColumn | None:
     )
 
 
-def _is_another_table(columns: Columns) -> bool:
+def _is_another_table(columns: TableColumns) -> bool:
     if any(map(columns.matching, (vocabulary.PARENT, vocabulary.CHILD, vocabulary.CHILDREN))):
         return True
     if sum(key in vocabulary.TAXONOMIC_RANKS or key[-1:].isdigit() for key in columns.keys) > 1:
@@ -103,7 +103,7 @@ def _in_table(source: Source, *, stated: bool) -> PathColumn | None:
 
 
 def _in_lines(source: Source, *, stated: bool) -> PathColumn | None:
-    lines = Columns(source.whole_lines)
+    lines = TableColumns(source.whole_lines)
     if cut := _cut(lines.body, _ID_THEN_PATH):
         mark = _mark_of(cut[1], source, stated=stated)
         # In "4x4 > Parts" the first word is no id.
@@ -120,7 +120,7 @@ def _in_lines(source: Source, *, stated: bool) -> PathColumn | None:
     return PathColumn(lines, 0, mark) if mark else None
 
 
-def _cut(lines: Table, pattern: re.Pattern[str]) -> Columns | None:
+def _cut(lines: Table, pattern: re.Pattern[str]) -> TableColumns | None:
     """The lines in two parts, if all of them have this form, but for a title or a header."""
     skipped = int(len(lines) > 2 and not pattern.fullmatch(lines.rows[0][0]))
     rows = []
@@ -129,7 +129,7 @@ def _cut(lines: Table, pattern: re.Pattern[str]) -> Columns | None:
             return None
         rows.append(tuple(filter(None, match.groups())))
     notes = (f"Line {lines.lines[0]}, which has no id, was skipped as a title.",) * skipped
-    return Columns(Table(rows=rows, lines=lines.lines[skipped:], warnings=notes), has_header=False)
+    return TableColumns(Table(rows=rows, lines=lines.lines[skipped:], warnings=notes), has_header=False)
 
 
 def _mark_of(cells: Sequence[str], source: Source, *, stated: bool) -> str | None:

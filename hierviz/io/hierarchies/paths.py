@@ -7,7 +7,7 @@ from functools import cache
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted
 from hierviz.io.hierarchies.columns import (
-    Columns,
+    TableColumns,
     are_file_names,
     are_measurements,
     are_numbers,
@@ -60,7 +60,9 @@ def _split(cells: Sequence[str], mark: str) -> list[tuple[str, ...]]:
     return [(*steps(above), last.strip()) for above, _, last in (cell.rpartition(mark) for cell in cells)]
 
 
-def _rows_with_paths(paths: Sequence[tuple[str, ...]], columns: Columns, warnings: list[str]) -> list[int]:
+def _rows_with_paths(
+    paths: Sequence[tuple[str, ...]], columns: TableColumns, warnings: list[str]
+) -> list[int]:
     kept = [number for number, path in enumerate(paths) if path]
     if not kept:
         raise InputError("The paths are empty.")

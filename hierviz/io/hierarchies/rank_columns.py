@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.columns import (
-    Columns,
+    TableColumns,
     are_file_names,
     are_measurements,
     are_numbers,
@@ -32,7 +32,7 @@ class RankColumns(NamedTuple):
     """Without a header, the columns before and after the ranks."""
 
 
-def find_ranks(columns: Columns) -> RankColumns | None:
+def find_ranks(columns: TableColumns) -> RankColumns | None:
     if columns.chosen:
         return RankColumns(columns.chosen)
     if not columns.has_header:
@@ -43,7 +43,7 @@ def find_ranks(columns: Columns) -> RankColumns | None:
     return _by_nesting(columns)
 
 
-def every_column(columns: Columns) -> RankColumns:
+def every_column(columns: TableColumns) -> RankColumns:
     ranks = list(range(columns.width))
     return RankColumns(ranks[::-1] if _runs_upwards(columns, ranks) else ranks)
 
@@ -53,7 +53,7 @@ def rank_word(key: str) -> str:
     return vocabulary.RANK_SYNONYMS.get(word, word)
 
 
-def _taxonomic(columns: Columns) -> list[int]:
+def _taxonomic(columns: TableColumns) -> list[int]:
     candidates: dict[str, list[int]] = {}
     for position, key in enumerate(columns.keys):
         if rank_word(key) in vocabulary.TAXONOMIC_RANKS and any(columns[position]):
@@ -79,7 +79,7 @@ def _taxonomic(columns: Columns) -> list[int]:
     return ranks if len(ranks) > 1 else []
 
 
-def _numbered(columns: Columns) -> list[int]:
+def _numbered(columns: TableColumns) -> list[int]:
     """Columns such as level_1, level_2, or l1, l2."""
     series: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for position, key in enumerate(columns.keys):
@@ -95,7 +95,7 @@ def _numbered(columns: Columns) -> list[int]:
     return ranks[::-1] if _runs_upwards(columns, ranks) else ranks
 
 
-def _finer_names(columns: Columns, ranks: list[int]) -> list[int]:
+def _finer_names(columns: TableColumns, ranks: list[int]) -> list[int]:
     """A column of class names, if the ranks stop at groups of classes."""
     if any(rank_word(columns.keys[p]) == "species" for p in ranks):
         return []
@@ -109,7 +109,7 @@ def _finer_names(columns: Columns, ranks: list[int]) -> list[int]:
     return []
 
 
-def _by_nesting(columns: Columns) -> RankColumns | None:
+def _by_nesting(columns: TableColumns) -> RankColumns | None:
     """The longest chain of columns of which each divides the one before."""
     levels = dict.fromkeys(columns.matching(vocabulary.NAME), _NAME_LEVEL)
     for position, word in enumerate(map(rank_word, columns.keys)):
@@ -130,7 +130,7 @@ def _by_nesting(columns: Columns) -> RankColumns | None:
     return RankColumns(ranks, guessed=guessed and len(ranks) < columns.width)
 
 
-def _coarse_to_fine(columns: Columns, levels: dict[int, int]) -> list[int]:
+def _coarse_to_fine(columns: TableColumns, levels: dict[int, int]) -> list[int]:
     """The columns that could be ranks. Those whose header gives a level are in that order."""
     found = [p for p in range(columns.width) if _may_be_rank(columns, p, known=p in levels)][:_MOST_COMPARED]
     in_words = [p for p in found if not are_numbers(columns[p])]
@@ -142,7 +142,7 @@ def _coarse_to_fine(columns: Columns, levels: dict[int, int]) -> list[int]:
     return [next(by_level) if p in levels else p for p in found]
 
 
-def _may_follow(columns: Columns, levels: dict[int, int], upper: int, lower: int) -> bool:
+def _may_follow(columns: TableColumns, levels: dict[int, int], upper: int, lower: int) -> bool:
     above, below = columns[upper], columns[lower]
     if levels.get(upper) == _NAME_LEVEL:
         return False
@@ -155,7 +155,7 @@ def _may_follow(columns: Columns, levels: dict[int, int], upper: int, lower: int
     return _nests(above, below) and _splits(above, below)
 
 
-def _may_be_rank(columns: Columns, position: int, *, known: bool) -> bool:
+def _may_be_rank(columns: TableColumns, position: int, *, known: bool) -> bool:
     cells, key = columns[position], columns.keys[position]
     if not any(cells) or are_file_names(cells) or are_prose(cells) or are_measurements(cells):
         return False
@@ -163,7 +163,7 @@ def _may_be_rank(columns: Columns, position: int, *, known: bool) -> bool:
     return known or not (are_numbers(cells) or any(pattern.fullmatch(key) for pattern in other))
 
 
-def _by_position(columns: Columns) -> RankColumns | None:
+def _by_position(columns: TableColumns) -> RankColumns | None:
     """Without a header the ranks are side by side, perhaps after an id and before a name."""
     ranks = list(range(columns.width))
     if len(ranks) < 3 or len(ranks) > 500 or any(are_measurements(columns[p]) for p in ranks):
@@ -196,7 +196,7 @@ def _by_position(columns: Columns) -> RankColumns | None:
     return RankColumns(ranks, guessed=not nested, id=id_column, name=name_column)
 
 
-def _are_edges(columns: Columns, ranks: Sequence[int], *, even_numbers: bool = False) -> bool:
+def _are_edges(columns: TableColumns, ranks: Sequence[int], *, even_numbers: bool = False) -> bool:
     """Whether two columns hold the same nodes. Numbered ranks share values without sharing nodes."""
     if len(ranks) != 2:
         return False
@@ -204,7 +204,7 @@ def _are_edges(columns: Columns, ranks: Sequence[int], *, even_numbers: bool = F
     return (even_numbers or not are_numbers(upper)) and chained(upper, lower)
 
 
-def _runs_upwards(columns: Columns, ranks: Sequence[int]) -> bool:
+def _runs_upwards(columns: TableColumns, ranks: Sequence[int]) -> bool:
     if len(ranks) < 2:
         return False
     first, last = columns[ranks[0]], columns[ranks[-1]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_numbers
+from hierviz.io.hierarchies.columns import TableColumns, are_numbers
 from hierviz.io.hierarchies.outline import TOP, Outline
 from hierviz.io.hierarchies.rank_columns import rank_word
 
@@ -29,7 +29,7 @@ def with_header_ranks(
     return replace(tree, ranks=(*added, *map([*titles, ""].__getitem__, levels)))
 
 
-def rank_titles(columns: Columns, positions: Sequence[int]) -> list[str]:
+def rank_titles(columns: TableColumns, positions: Sequence[int]) -> list[str]:
     """Empty where the header says nothing, as with the 0, 1, 2 of pandas."""
     headers = [columns.header[position] for position in positions]
     if not all(headers) or are_numbers(headers):
@@ -53,7 +53,7 @@ def _columns_of_nodes(outline: Outline, ends: Sequence[int], rows: _Steps) -> li
     return levels
 
 
-def with_listed_ranks(tree: Hierarchy, columns: Columns, ids: Sequence[str]) -> Hierarchy:
+def with_listed_ranks(tree: Hierarchy, columns: TableColumns, ids: Sequence[str]) -> Hierarchy:
     """From the rank column of a table with a row for each node. NCBI's has no header."""
     if columns.has_header:
         found = [p for p in columns.matching(vocabulary.RANK) if not are_numbers(columns[p])]

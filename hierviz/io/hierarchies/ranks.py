@@ -3,7 +3,7 @@
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_unique, as_ids
+from hierviz.io.hierarchies.columns import TableColumns, are_unique, as_ids
 from hierviz.io.hierarchies.outline import Outline
 from hierviz.io.hierarchies.rank_columns import RankColumns, every_column, find_ranks
 from hierviz.io.hierarchies.rank_names import rank_titles, with_header_ranks
@@ -16,7 +16,7 @@ def fits(source: Source) -> bool:
     columns = source.columns
     if len(columns.chosen) == 2:
         # Two columns are an edge list, unless they would be ranks without being chosen.
-        found = find_ranks(Columns(source.table, has_header=True)) if columns.has_header else None
+        found = find_ranks(TableColumns(source.table, has_header=True)) if columns.has_header else None
         return found is not None and set(columns.chosen) <= set(found.ranks)
     if columns.chosen:
         return True
@@ -88,7 +88,7 @@ def _filled_down(rows: list[tuple[str, ...]], warnings: list[str]) -> list[tuple
 
 
 def _with_unranked_rows(
-    paths: list[tuple[str, ...]], columns: Columns, found: RankColumns
+    paths: list[tuple[str, ...]], columns: TableColumns, found: RankColumns
 ) -> list[tuple[str, ...]]:
     """A class with no rank, such as "blank", is a top node with the row's name or id."""
     if all(paths):

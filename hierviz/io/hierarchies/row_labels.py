@@ -4,16 +4,23 @@ from collections.abc import Collection, Sequence
 
 from hierviz.errors import some_of
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.columns import Columns, are_file_names, are_numbers, are_prose, as_ids, distinct
+from hierviz.io.hierarchies.columns import (
+    TableColumns,
+    are_file_names,
+    are_numbers,
+    are_prose,
+    as_ids,
+    distinct,
+)
 from hierviz.io.hierarchies.links import unambiguous
-from hierviz.io.hierarchies.outline import Labels
+from hierviz.io.hierarchies.outline import NodeTexts
 
 
 class RowLabeller:
     """Collects `labels` for the node of each row. Earlier calls win over later ones."""
 
     def __init__(self, nodes: Sequence[int], warnings: list[str]) -> None:
-        self.labels = Labels()
+        self.labels = NodeTexts()
         self._nodes = nodes
         self._node_count = len(set(nodes))
         self._warnings = warnings
@@ -43,7 +50,7 @@ class RowLabeller:
         first = {node: cell for node, cell in zip(self._nodes[::-1], cells[::-1], strict=True) if cell}
         self.labels.shown = first | self.labels.shown
 
-    def add_columns(self, columns: Columns, used: Collection[int], names: Collection[str]) -> None:
+    def add_columns(self, columns: TableColumns, used: Collection[int], names: Collection[str]) -> None:
         """Whichever of a table's other columns identify the rows' nodes, going by header and values."""
         spare = [p for p in range(columns.width) if p not in used and self._identifies(columns[p])]
         keys = columns.keys

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 
 from hierviz.core.graph import MAX_NODES, SeveralParents
 from hierviz.errors import InputError
-from hierviz.io.hierarchies.columns import Columns, chained
+from hierviz.io.hierarchies.columns import TableColumns, chained
 from hierviz.io.hierarchies.documents import parse_document
 from hierviz.io.hierarchies.records import table_in
 from hierviz.io.tables import (
@@ -99,8 +99,8 @@ class Source:
         return parse_table(self.text, separator=self.cell_separator or self._arrow_between_nodes())
 
     @cached_property
-    def columns(self) -> Columns:
-        return Columns(self.table, self.wanted_columns)
+    def columns(self) -> TableColumns:
+        return TableColumns(self.table, self.wanted_columns)
 
     @cached_property
     def whole_lines(self) -> Table:
@@ -112,7 +112,7 @@ class Source:
             self._findings[find] = find(self)
         return cast("_T", self._findings[find])
 
-    def take_columns(self) -> Columns:
+    def take_columns(self) -> TableColumns:
         """The columns, for the format that reads them: what was assumed about them now matters."""
         self.warnings += [*self.table.warnings, *self.columns.warnings]
         return self.columns

@@ -10,12 +10,12 @@ from torch import Tensor
 from hierviz.core.arrays import Flags
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted
-from hierviz.io.contents import roles
-from hierviz.io.contents.cells import row_place, texts_of
-from hierviz.io.contents.ids import check_same_rows, ids_beside
-from hierviz.io.contents.label_values import labels_in_array
-from hierviz.io.contents.sources import array_beside, chosen_array
-from hierviz.io.contents.stored import Arrays, Stored, as_scores, is_list
+from hierviz.io.formats import roles
+from hierviz.io.formats.cells import row_place, texts_of
+from hierviz.io.formats.ids import check_same_rows, ids_beside
+from hierviz.io.formats.label_values import labels_in_array
+from hierviz.io.formats.sources import array_beside, chosen_array
+from hierviz.io.formats.stored import Arrays, Stored, as_scores, is_list
 from hierviz.io.records import Scores
 from hierviz.io.scores.top_k import listed_scores
 

@@ -8,13 +8,13 @@ import pandas as pd
 from torch import Tensor
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.io.contents.documents import Document
-from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.headers import has_header
-from hierviz.io.contents.roles import Role
-from hierviz.io.contents.sheets import Sheet
-from hierviz.io.contents.sources import Part, blaming, read_parts
-from hierviz.io.contents.stored import Arrays, in_memory
+from hierviz.io.formats.documents import Document
+from hierviz.io.formats.grid import Grid
+from hierviz.io.formats.headers import has_header
+from hierviz.io.formats.roles import Role
+from hierviz.io.formats.sheets import Sheet
+from hierviz.io.formats.sources import Part, blaming, read_parts
+from hierviz.io.formats.stored import Arrays, in_memory
 from hierviz.io.records import Scores
 from hierviz.io.scores.arrays import SCORE_ARRAY, scores_in_arrays
 from hierviz.io.scores.shards import joined_scores

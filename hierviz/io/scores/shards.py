@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from hierviz.errors import InputError, counted, some_of
-from hierviz.io.contents.ids import joined_ids
-from hierviz.io.contents.sources import all_or_none
+from hierviz.io.formats.ids import joined_ids
+from hierviz.io.formats.sources import all_or_none
 from hierviz.io.labels import joined_labels
 from hierviz.io.records import Scores
 
@@ -39,6 +39,7 @@ def joined_scores(parts: Shards) -> Scores:
         return blocks[0] if len(blocks) == 1 else torch.cat(blocks)
 
     failed = np.concatenate([np.zeros(len(s), dtype=bool) if s.failed is None else s.failed for s in shards])
+    lengths = [shard.list_lengths for shard in shards if shard.list_lengths is not None]
     labels = all_or_none([(name, scores.labels) for name, scores in parts], "labels")
     return Scores(
         (starts[-1], first.shape[1] if classes is None else len(classes)),
@@ -46,6 +47,7 @@ def joined_scores(parts: Shards) -> Scores:
         format=first.format,
         classes=classes,
         top_k=first.top_k,
+        list_lengths=np.concatenate(lengths) if lengths else None,
         ids=joined_ids([(name, scores.ids) for name, scores in parts]),
         labels=joined_labels(labels) if labels else None,
         failed=failed if failed.any() else None,

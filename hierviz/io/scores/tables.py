@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, some_of
-from hierviz.io.contents import roles
-from hierviz.io.contents.cells import are_whole_numbers, number_in
-from hierviz.io.contents.class_columns import class_columns, unknown_column_error
-from hierviz.io.contents.grid import Grid, Matrix
-from hierviz.io.contents.ids import id_column, ids_in_column
-from hierviz.io.contents.label_values import labels_in_column
-from hierviz.io.contents.naming import share_naming_nodes
+from hierviz.io.formats import roles
+from hierviz.io.formats.cells import are_whole_numbers, number_in
+from hierviz.io.formats.class_columns import class_columns, unknown_column_error
+from hierviz.io.formats.grid import Grid, Matrix
+from hierviz.io.formats.ids import id_column, ids_in_column
+from hierviz.io.formats.label_values import labels_in_column
+from hierviz.io.formats.naming import share_naming_nodes
 from hierviz.io.labels import label_column
 from hierviz.io.records import Scores
 from hierviz.io.scores import top_k_tables

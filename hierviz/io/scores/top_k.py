@@ -11,8 +11,8 @@ from torch import Tensor
 
 from hierviz.core.arrays import Floats, Indices
 from hierviz.errors import InputError, counted, quoted
-from hierviz.io.contents.cells import NOTHING, Place, numbers_of, text_of, texts_of, without_decimals
-from hierviz.io.contents.stored import is_list, objects
+from hierviz.io.formats.cells import NOTHING, Place, numbers_of, text_of, texts_of, without_decimals
+from hierviz.io.formats.stored import is_list, objects
 from hierviz.io.records import Scores
 
 
@@ -54,7 +54,12 @@ def sparse_scores(rows: Indices, classes: NDArray[Any], values: Floats, count: i
     failed = np.diff(offsets) == 0
     mentioned = tuple(without_decimals(names[used].tolist()))
     return Scores(
-        (count, width), read, classes=mentioned, top_k=True, failed=failed if failed.any() else None
+        (count, width),
+        read,
+        classes=mentioned,
+        top_k=True,
+        list_lengths=np.bincount(rows[values != 0], minlength=count),
+        failed=failed if failed.any() else None,
     )
 
 

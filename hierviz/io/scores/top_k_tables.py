@@ -9,13 +9,13 @@ import pandas as pd
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, some_of
-from hierviz.io.contents import roles
-from hierviz.io.contents.cells import whole_number_in
-from hierviz.io.contents.grid import Grid
-from hierviz.io.contents.ids import id_column, ids_in_column
-from hierviz.io.contents.label_values import labels_in_column
-from hierviz.io.contents.naming import share_naming_nodes
-from hierviz.io.contents.stored import objects
+from hierviz.io.formats import roles
+from hierviz.io.formats.cells import whole_number_in
+from hierviz.io.formats.grid import Grid
+from hierviz.io.formats.ids import id_column, ids_in_column
+from hierviz.io.formats.label_values import labels_in_column
+from hierviz.io.formats.naming import share_naming_nodes
+from hierviz.io.formats.stored import objects
 from hierviz.io.records import Labels, Scores
 from hierviz.io.scores.top_k import listed_scores, sparse_scores
 

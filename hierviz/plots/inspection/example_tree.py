@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection.ladders import ladder, rung_at
-from hierviz.analysis.inspection.one_row import example_tree
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.inspection.ladders import ladder, rung_at
+from hierviz.inspection.one_row import example_tree
 from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, finished, outcome_marker
 from hierviz.plots.style import NEUTRAL, Trace, as_text
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection.ladders import ladder, rung_at, threshold_within
-from hierviz.analysis.inspection.one_row import example_nodes
-from hierviz.analysis.kept import recent
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
+from hierviz.inspection.ladders import ladder, rung_at, threshold_within
+from hierviz.inspection.one_row import example_nodes
 from hierviz.plots.inspection.looks import (
     ANSWER_RING,
     UNDIMMED,

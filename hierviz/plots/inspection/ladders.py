@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection.ladders import ladders_across_runs
-from hierviz.analysis.wording import marked
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.inspection.ladders import ladders_across_runs
 from hierviz.plots.inspection.looks import LOOKS, finished, outcome_title, threshold_shapes
 from hierviz.plots.style import as_distinct_texts, as_text
 

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import plotly.graph_objects as go
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection.outcomes import OUTCOMES
-from hierviz.analysis.wording import marked, threshold_text
 from hierviz.core.fronts import checked_threshold
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.wording import threshold_text
+from hierviz.inspection.outcomes import OUTCOMES
 from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, figure_of
 
 
@@ -66,7 +67,7 @@ def threshold_shapes(threshold: float | None, axis: str) -> list[Trace]:
 
 def finished(traces: list[Trace], layout: Trace, *evaluations: Evaluation | None) -> go.Figure:
     """The figure, headed by whatever has to be said wherever these results are shown."""
-    marks = max((marked("", evaluation) for evaluation in evaluations if evaluation), key=len, default="")
+    marks = marked("", *filter(None, evaluations))
     heading = {"text": marks.strip(), "font": {"size": 12}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 4}}
     shared = {
         "title": heading,

@@ -4,11 +4,11 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from hierviz.analysis.evaluation import Evaluation, labelled_of
-from hierviz.analysis.inspection.depths import depth_shares
-from hierviz.analysis.inspection.groups import ALL, AVERAGES, grouped
-from hierviz.analysis.inspection.naming import node_titles
-from hierviz.analysis.inspection.subtrees import subtree
+from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.inspection.depths import depth_shares
+from hierviz.inspection.groups import ALL, AVERAGES, grouped
+from hierviz.inspection.naming import node_titles
+from hierviz.inspection.subtrees import shared_subtree
 from hierviz.plots.curves import plot_curves
 from hierviz.plots.inspection.looks import finished, threshold_shapes
 from hierviz.plots.style import NEUTRAL, as_text, colour_at
@@ -61,10 +61,10 @@ def plot_subtree_curve(
     colour: str | None = None,
 ) -> go.Figure:
     """The curve of the examples at or below a node, beside that of all in grey. See `plot_curves`."""
-    tree = labelled_of(evaluation).tree
+    tree = checked(evaluation).tree
     position = tree.index(node)
     title = node_titles(tree, [position], [ALL])[position] if position else ALL
-    curves = {ALL: evaluation, title: subtree(evaluation, node)}
+    curves = {ALL: evaluation, title: shared_subtree(evaluation, node)}
     return plot_curves(
         curves, x, y, threshold=threshold, colours={ALL: NEUTRAL, title: colour or colour_at(0)}
     )

@@ -4,12 +4,11 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from hierviz.analysis.evaluation import Evaluation, labelled_of
-from hierviz.analysis.inspection.confusion import Heading, confusion_of
-from hierviz.analysis.inspection.subtrees import LOWER_IS_BETTER
-from hierviz.analysis.inspection.tiles import tiles
 from hierviz.core.arrays import Floats
 from hierviz.core.metrics import metric_named
+from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.inspection.confusion import Heading, confusion_of
+from hierviz.inspection.tiles import tiles
 from hierviz.plots.inspection.looks import finished
 from hierviz.plots.style import Trace, as_text
 
@@ -34,7 +33,7 @@ def plot_hierarchy(
     The colour is the metric's mean: red where it is worse than the top node's, and blue where better. With
     `minus` it is this run's mean less the other's, around 0. Children too small to see are pooled.
     """
-    tree, kind = labelled_of(evaluation).tree, metric_named(metric)
+    tree, kind = checked(evaluation).tree, metric_named(metric)
     shown = tiles(evaluation, threshold, metric, minus, 0 if node is None else tree.index(node), levels)
     values, middle = shown["value"].to_numpy(), shown["value"][0] if minus is None else 0
     number = "+" * (minus is not None) + (".1%" if kind.is_fraction else ".2f")
@@ -56,7 +55,7 @@ def plot_hierarchy(
         "hovertemplate": f"<b>%{{label}}</b><br>Examples: %{{value:,}}<br>{title}: %{{text}}<extra></extra>",
         "marker": {
             "colors": values.tolist(),
-            **_scale(values, middle, metric in LOWER_IS_BETTER, bounds),
+            **_scale(values, middle, not kind.higher_is_better, bounds),
             "line": {"width": 0.5, "color": "#888888"},
             "colorbar": {
                 "title": {"text": title, "side": "right"},

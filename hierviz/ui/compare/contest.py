@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from hierviz.analysis.comparison import Comparison
-from hierviz.analysis.comparison.comparisons import LEVELS
-from hierviz.analysis.evaluation import Evaluation
+from hierviz.comparison import Comparison
+from hierviz.core.figures import LEVELS
 from hierviz.errors import InputError, quoted
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.notes import Note
 from hierviz.project.comparing import seed_groups, unlike_seeds
 from hierviz.ui import choices
 from hierviz.ui.messages import showing_errors
@@ -22,7 +23,7 @@ BASELINE = "run-baseline"
 class Contest:
     groups: dict[str, list[ShownRun]]
     comparison: Comparison
-    warnings: list[str]
+    warnings: list[Note]
 
     @property
     def colours(self) -> dict[str, str]:

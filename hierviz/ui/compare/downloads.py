@@ -5,8 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from hierviz.analysis.comparison import Differences, curve_points, table_text
-from hierviz.analysis.evaluation import labelled_of
+from hierviz.comparison import Differences, curve_points, table_text
 from hierviz.io.export import csv_bytes
 from hierviz.plots.report import Report
 from hierviz.ui import choices
@@ -43,7 +42,7 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
 
 def _offer_curves(selection: Selection) -> None:
     titles = {run.name: run.title for run in selection.runs}
-    points = sum(len(labelled_of(run.evaluation).fronts.nodes) for run in selection.runs)
+    points = sum(len(run.evaluation._labelled.fronts.nodes) for run in selection.runs)
     if len(titles) > 1 and points <= _MOST_POINTS:
         titles["*"] = "All the chosen runs"
     name = choices.select(

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from hierviz.analysis.comparison import Comparison, Differences
-from hierviz.analysis.comparison.comparisons import group_title
-from hierviz.analysis.comparison.differences import UNPAIRED
-from hierviz.analysis.comparison.tables import (
+from hierviz.comparison import Comparison, Differences
+from hierviz.comparison.comparisons import group_title
+from hierviz.comparison.differences import UNPAIRED
+from hierviz.comparison.tables import (
     difference_cells,
     explanations,
     figure_cells,

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from hierviz.analysis.comparison.rules import RULES, apply_rule, obstacle_to
-from hierviz.analysis.comparison.tables import rule_cells
-from hierviz.analysis.wording import marked
+from hierviz.comparison.tables import rule_cells
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.rules import RULES, apply_rule, obstacle_to
 from hierviz.plots.comparisons import plot_rules
 from hierviz.ui import choices
 from hierviz.ui.charts import has_long_names, show_figure
@@ -14,7 +14,7 @@ from hierviz.ui.tables import show_cells
 
 
 def choose_runs(selection: Selection) -> list[ShownRun]:
-    titles = {run.name: run.title for run in selection.runs}
+    titles = {run.name: marked(run.title, run.evaluation) for run in selection.runs}
     names = choices.select_several("Runs to apply them to", "runs-ruled", titles, list(titles)[:1], width=420)
     return [run for run in selection.runs if run.name in names]
 
@@ -27,12 +27,15 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
     with switches:
         rules = [name for name in RULES if _is_chosen(name, runs)]
     served = [
-        (run, RULES[name]) for run in runs for name in rules if not obstacle_to(run.evaluation, RULES[name])
+        (run, RULES[name])
+        for run in runs
+        for name in rules
+        if not obstacle_to(run.evaluation.predictions, RULES[name])
     ]
     with chart:
         with progress_bar("Applying the rules") as progress:
             for done, (run, rule) in enumerate(served, 1):
-                apply_rule(run.evaluation, rule)
+                apply_rule(run.evaluation, rule.name)
                 progress(done, len(served))
         colours = {run.title: run.colour for run in runs}
         figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
@@ -51,7 +54,7 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
 
 def _is_chosen(name: str, runs: list[ShownRun]) -> bool:
     rule = RULES[name]
-    reasons = {run.title: reason for run in runs if (reason := obstacle_to(run.evaluation, rule))}
+    reasons = {run.title: reason for run in runs if (reason := obstacle_to(run.evaluation.predictions, rule))}
     is_disabled = len(reasons) == len(runs)
     key = f"rule {name}"
     st.session_state[key] = is_on = not is_disabled and choices.chosen(f"rule.{name}") != "off"

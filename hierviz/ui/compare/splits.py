@@ -1,21 +1,18 @@
 """The same runs on several splits, such as seen classes beside unseen ones."""
 
-from dataclasses import replace
-
 import streamlit as st
 
-from hierviz.analysis.comparison import Comparison
-from hierviz.analysis.comparison.tables import figure_cells
-from hierviz.errors import merged_warnings
+from hierviz.comparison import Comparison
+from hierviz.comparison.tables import figure_cells
+from hierviz.notes import merged_notes
 from hierviz.plots.comparisons import curves_note, plot_splits
-from hierviz.project.comparing import runs_on
 from hierviz.project.manifest import distinct_titles
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
 from hierviz.ui.messages import plain, show_warnings, showing_errors
-from hierviz.ui.selection import Selection, evaluated
+from hierviz.ui.selection import Selection
 from hierviz.ui.tables import show_cells
 
 
@@ -23,7 +20,7 @@ def choose_splits(selection: Selection) -> dict[str, str]:
     """Their names and titles: at first the sidebar's and another, by preference one of unseen classes."""
     manifest = selection.manifest
     titles = distinct_titles(
-        {name: split.title for name, split in manifest.splits.items() if runs_on(manifest, name)}
+        {name: split.title for name, split in manifest.splits.items() if manifest.runs_on(name)}
     )
     others = [name for name in titles if name != selection.split]
     others.sort(key=lambda name: not manifest.splits[name].unseen)
@@ -60,18 +57,15 @@ def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], 
         warnings = {
             name: [w for run in seeds for w in run.warnings] for name, seeds in comparison.runs.items()
         }
-        show_warnings(merged_warnings(warnings))
+        show_warnings(merged_notes(warnings))
     explain_table(contest.comparison)
 
 
 def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None:
-    entry, present = selection.manifest.splits[split], runs_on(selection.manifest, split)
+    entry, present = selection.manifest.splits[split], selection.manifest.runs_on(split)
     groups = {}
     for title, runs in contest.groups.items():
         with showing_errors(f"{title}, on {entry.title}"):
-            sources = [
-                replace(run.source, split_name=split, split=entry) for run in runs if run.name in present
-            ]
-            if sources:
-                groups[title] = [evaluated(source, title) for source in sources]
+            if seeds := [selection.on_split(run, split) for run in runs if run.name in present]:
+                groups[title] = seeds
     return Comparison(groups, levels=contest.comparison.levels) if groups else None

@@ -1,30 +1,37 @@
 """Adding runs: everything is read, evaluated and shown before anything is saved."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
 from hierviz.errors import counted
-from hierviz.project import requests
 from hierviz.project.example_files import example_archive, example_files
 from hierviz.project.folder import Folder
-from hierviz.project.importing import Plan, Request, import_runs, plan_import
-from hierviz.project.loading import load_taxonomy
-from hierviz.project.manifest import Manifest, Run, distinct_titles
-from hierviz.project.saved_runs import import_saved, plan_saved
+from hierviz.project.importing import commit, plan_import
+from hierviz.project.manifest import Manifest, Run
+from hierviz.project.plans import Action, Plan
+from hierviz.project.requests import Addition, Request
+from hierviz.project.runs import ScoredRun
+from hierviz.project.sources import load_taxonomy
 from hierviz.ui import choices
 from hierviz.ui.data import steps
 from hierviz.ui.data.files import discard_uploads, fill_in, staging
 from hierviz.ui.data.views import show_match
-from hierviz.ui.messages import progress_bar, show_warnings, showing_errors
+from hierviz.ui.messages import plain, progress_bar, show_warnings, showing_errors
 from hierviz.ui.projects import is_demo, name_of, new_project
 from hierviz.ui.shell import PER_PROJECT, page_named
 from hierviz.ui.tables import show_summary
 
 _NEW, _THIS = "A new project", "This project"
 _KIND, _SCORES, _SAVED = "kind of input", "Scores", "Saved runs"
+_ICONS = {
+    Action.START: ":material/add:",
+    Action.JOIN: ":material/merge:",
+    Action.CORRECT: ":material/edit:",
+    Action.PASS_OVER: ":material/block:",
+}
 _EXAMPLE_INPUTS = {
     "hierarchy": "hierarchy.txt",
     "scores": "logits.npy",
@@ -55,35 +62,30 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
     reading = folder.also_reading(staging().path)
     if kind == _SAVED:
         hierarchy = None
-        scores, (split_name, split) = steps.saved_step(reading, manifest)
+        addition = steps.saved_step(reading, manifest)
     else:
         hierarchy = manifest.hierarchy if manifest else steps.hierarchy_step(reading)
-        scores = steps.scores_step(reading, hierarchy)
-        split_name, split = steps.labels_step(manifest)
-    planner, importer = (plan_saved, import_saved) if kind == _SAVED else (plan_import, import_runs)
-    if scores is None:
+        runs = steps.scores_step(reading, hierarchy)
+        addition = Addition(steps.labels_step(manifest), runs)
+    if not addition.runs:
         return
 
     st.subheader("Check, and add", anchor=False)
-    found, shared = scores
-    runs = _named([requests.run_entry(name, split_name, entry, shared) for name, entry in found])
-    request = Request(
-        runs=runs,
-        split_name=split_name,
-        split=split,
-        staging=staging(),
-        hierarchy=None if manifest else hierarchy,
-        title=title,
-    )
+    addition = replace(addition, runs=_named(addition.runs))
+    request = Request([addition], staging(), None if manifest else hierarchy, title)
     with showing_errors():
-        plan = _planned(folder, manifest, request, planner)
+        plan = _planned(folder, manifest, request)
+        for step in plan.steps:
+            st.markdown(f"{_ICONS[step.action]} {plain(step.in_words())}")
         shown = load_taxonomy(reading, hierarchy).warnings if hierarchy and not manifest else ()
         show_warnings(warning for warning in plan.warnings() if warning not in shown)
-        _show_plan(plan)
-        if st.button(f"Add {counted(len(plan.runs), 'run')}", type="primary", disabled=not plan.runs):
+        _show_results(plan)
+        are_new = all(step.action in (Action.START, Action.PASS_OVER) for step in plan.steps)
+        label = f"{'Add' if are_new else 'Save'} {counted(len(plan.evaluations), 'run')}"
+        if st.button(label, type="primary", disabled=not plan.evaluations):
             with st.spinner("Saving"):
-                importer(folder, request)
-            _open_curves(folder, request.split_name)
+                plan = commit(folder, request)
+            _open_curves(folder, plan.steps[0].split)
 
 
 def _use_examples(target_key: str) -> None:
@@ -93,7 +95,8 @@ def _use_examples(target_key: str) -> None:
     st.session_state.update({target_key: _NEW, _KIND: _SCORES, "new title": "Example animals"})
 
 
-def _named(runs: list[Run]) -> list[Run]:
+def _named(found: Sequence[tuple[Run, str]]) -> list[tuple[Run, str]]:
+    runs, entries = zip(*found, strict=True)
     table = pd.DataFrame(
         {
             "Title": [run.title for run in runs],
@@ -103,35 +106,33 @@ def _named(runs: list[Run]) -> list[Run]:
     )
     st.caption("Titles, groups and seeds come from the files' names. Double-click one to change it.")
     # Edits are kept by row, so they must not outlive the files.
-    edited = st.data_editor(
-        table, hide_index=True, placeholder="", key=f"titles {[run.scores for run in runs]}"
-    )
+    edited = st.data_editor(table, hide_index=True, placeholder="", key=f"titles {entries}")
     rows = edited.astype(object).where(edited.notna(), None).itertuples(index=False)
     return [
-        replace(run, title=(title or "").strip() or run.title, group=group or None, seed=seed)
-        for run, (title, group, seed) in zip(runs, rows, strict=True)
+        (replace(run, title=(title or "").strip() or run.title, group=group or None, seed=seed), entry)
+        for (run, entry), (title, group, seed) in zip(found, rows, strict=True)
     ]
 
 
-def _planned(
-    folder: Folder, manifest: Manifest | None, request: Request, planner: Callable[..., Plan]
-) -> Plan:
+def _planned(folder: Folder, manifest: Manifest | None, request: Request) -> Plan:
     key = repr((request, manifest, folder.also_reading(request.staging.path).stamp(request.entries())))
     if st.session_state.get("plan key") != key:
         with progress_bar("Checking runs") as progress, st.spinner("Evaluating"):
-            st.session_state.update({"plan": planner(folder, request, progress), "plan key": key})
+            st.session_state.update({"plan": plan_import(folder, request, progress), "plan key": key})
     plan: Plan = st.session_state["plan"]
     return plan
 
 
-def _show_plan(plan: Plan) -> None:
-    if not plan.runs:
+def _show_results(plan: Plan) -> None:
+    if not plan.evaluations:
         return
-    titles = distinct_titles({planned.name: planned.run.title for planned in plan.runs})
-    show_summary({titles[planned.name]: planned.evaluation for planned in plan.runs})
-    reports = {titles[planned.name]: planned.report for planned in plan.runs if planned.report}
-    if reports:
-        show_match(reports[st.selectbox("Look at", reports) if len(reports) > 1 else next(iter(reports))])
+    titles = plan.manifest.run_titles()
+    show_summary({titles[name]: evaluation for name, evaluation in plan.evaluations.items()})
+    scored = {titles[name]: source for name, source in plan.sources.items() if isinstance(source, ScoredRun)}
+    if scored:
+        show_match(
+            scored[st.selectbox("Look at", scored) if len(scored) > 1 else next(iter(scored))].report()
+        )
 
 
 def _open_curves(folder: Folder, split: str) -> None:

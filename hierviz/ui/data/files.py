@@ -46,14 +46,18 @@ def files_input(
             placeholder=f"{hint}, on the server's machine",
             label_visibility="collapsed",
         )
-        # File managers copy a path with quotes around it.
-        return [str(as_entry(path))] if (path := typed.strip().strip("\"'")) else []
+        return [str(as_entry(path))] if (path := typed_path(typed)) else []
     given = st.file_uploader(
         label, key=f"{key} upload", accept_multiple_files=several, label_visibility="collapsed"
     )
     return [
         _staged(upload) for upload in (given if isinstance(given, list) else [given]) if upload is not None
     ]
+
+
+def typed_path(text: str) -> str:
+    # File managers copy a path with quotes around it.
+    return text.strip().strip("\"'")
 
 
 def file_input(label: str, key: str, help: str, *, paste: str | None = None) -> str | None:

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from hierviz.project.display_names import import_names
+from hierviz.project.editing import editing
 from hierviz.project.folder import Folder
-from hierviz.project.loading import load_taxonomy, load_tree
 from hierviz.project.manifest import Manifest
+from hierviz.project.revising import name_nodes
+from hierviz.project.sources import load_class_set, load_taxonomy
 from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.runs import as_project
 from hierviz.ui.data.views import show_tree
@@ -13,7 +14,10 @@ from hierviz.ui.messages import finish, showing_errors
 
 
 def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
-    taxonomy, tree = load_taxonomy(folder, manifest.hierarchy), load_tree(folder, manifest.hierarchy)
+    taxonomy, tree = (
+        load_taxonomy(folder, manifest.hierarchy),
+        load_class_set(folder, manifest.hierarchy).tree,
+    )
     view, changing = st.columns(2, gap="medium")
     with view:
         show_tree(tree, height=480)
@@ -21,8 +25,8 @@ def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
         st.subheader("Display names", anchor=False)
         names = file_input("New names", "new names", "An id and its name on each line, or JSON.", paste="")
         if st.button("Use these names", disabled=names is None) and names:
-            with st.spinner("Checking the names"):
-                import_names(folder, names, staging())
+            with st.spinner("Checking the names"), editing(folder, staging()) as draft:
+                name_nodes(draft, names)
             finish("The display names are changed.")
     with changing, showing_errors():
         st.subheader("Class set", anchor=False)

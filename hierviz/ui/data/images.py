@@ -5,6 +5,7 @@ import streamlit as st
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
 from hierviz.ui import choices
+from hierviz.ui.data.files import typed_path
 from hierviz.ui.data.runs import as_project
 from hierviz.ui.messages import finish
 
@@ -27,7 +28,6 @@ def show_images(folder: Folder, manifest: Manifest) -> None:
             placeholder="On the server's machine: a full path, or one from the project's folder",
         )
         if st.form_submit_button("Save the folder"):
-            # File managers copy a path with quotes around it.
-            entry = typed.strip().strip("\"'")
+            entry = typed_path(typed)
             as_project(folder).set_images(folder.locate_start(entry) if entry else None, name)
             finish("The folder of images is saved." if entry else "No images are shown now.")

@@ -7,13 +7,17 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.order_checks import ORDER_ASSUMED, speaks_against_order
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.errors import InputError, quoted
+from hierviz.evaluation.conditions import ORDER_ASSUMED
+from hierviz.evaluation.order_checks import SIGNS_AGAINST_ORDER
+from hierviz.project.editing import editing
 from hierviz.project.folder import Folder
-from hierviz.project.loading import RunOnSplit, run_on_split
-from hierviz.project.manifest import Manifest, Run
+from hierviz.project.loading import run_on_split
+from hierviz.project.manifest import Manifest
 from hierviz.project.project import Project
+from hierviz.project.revising import name_columns
+from hierviz.project.runs import RunOnSplit, ScoredRun
 from hierviz.ui import choices
 from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.steps import temperature_input
@@ -22,7 +26,7 @@ from hierviz.ui.messages import finish, plain, show_warnings, showing_errors
 from hierviz.ui.selection import reading_choice
 from hierviz.ui.shell import page_named
 
-Settings = dict[str, float | str | bool]
+Hyperparameters = dict[str, float | str | bool]
 TAB = "data tab"
 
 
@@ -35,7 +39,7 @@ def open_run(name: str) -> None:
 
 def as_project(folder: Folder) -> Project:
     """For changes, which may take this visitor's uploads."""
-    return Project(folder.path, readable=folder.also_reading(staging().path).readable)
+    return Project._at(folder.also_reading(staging().path))
 
 
 def show_runs(folder: Folder, manifest: Manifest) -> None:
@@ -51,15 +55,17 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
         is_assumed = False
         with showing_errors():
             source = run_on_split(folder, manifest, name)
-            if is_assumed := (source.evaluation() if source.is_saved else source.report()).order_assumed:
+            report = source.report() if isinstance(source, ScoredRun) else None
+            is_assumed = (report or source.evaluation()).order_assumed
+            if is_assumed:
                 _settle_order(project, name, source)
-            if not source.is_saved:
-                show_match(source.report())
+            if report is not None:
+                show_match(report)
         if name in manifest.runs:
-            if not (is_assumed or manifest.runs[name].fronts):
+            if not is_assumed and (manifest.runs[name].scores or manifest.runs[name].head):
                 with st.expander("Give this run a class list"):
                     _show_class_list(project, name)
-            _show_settings(project, name, manifest.runs[name])
+            _show_settings(project, manifest, name)
         with st.popover("Remove this run", icon=":material/delete:"), showing_errors():
             st.markdown(
                 f"Remove **{plain(titles[name])}**? Its uploads are deleted. Files given by path stay."
@@ -86,7 +92,8 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _show_settings(project: Project, name: str, run: Run) -> None:
+def _show_settings(project: Project, manifest: Manifest, name: str) -> None:
+    run = manifest.runs[name]
     # The run is in the keys, so that the form starts afresh when another tab has changed it.
     key = f"{project.folder} {name} {run}"
     with st.form(f"settings {key}", border=False):
@@ -110,6 +117,20 @@ def _show_settings(project: Project, name: str, run: Run) -> None:
         typed = third.text_input(
             "Hyper-parameters", shown, placeholder="alpha = 5, lr = 0.01", key=f"hyper {key}"
         )
+        splits = {None: "Not stated", "": "None of this project's splits"}
+        splits |= {split: entry.title for split, entry in manifest.splits.items()}
+        splits.setdefault(run.trained_on, str(run.trained_on))
+        changes["trained_on"] = list(splits)[
+            first.selectbox(
+                "Trained on",
+                range(len(splits)),
+                list(splits).index(run.trained_on),
+                format_func=list(splits.values()).__getitem__,
+                key=f"trained on {key}",
+                help="Its figures on that split are marked. If not stated, so are those on any split that is "
+                "called training.",
+            )
+        ]
         with showing_errors():
             if st.form_submit_button("Save"):
                 if typed != shown:
@@ -121,11 +142,12 @@ def _show_settings(project: Project, name: str, run: Run) -> None:
 
 def _settle_order(project: Project, name: str, source: RunOnSplit) -> None:
     with st.spinner("Checking the order"):
-        signs = list(filter(speaks_against_order, source.evaluation().warnings))
-    show_warnings([ORDER_ASSUMED, *signs])
+        notes = source.evaluation().warnings
+    signs = [note for note in notes if note.code in SIGNS_AGAINST_ORDER]
+    show_warnings([*(note for note in notes if note.code == ORDER_ASSUMED), *signs])
     naming, confirming = st.columns(2, gap="medium")
     with naming:
-        if source.run.fronts:
+        if not isinstance(source, ScoredRun):
             st.markdown("A saved run's columns can't be named afterwards. Save it again, with `classes`.")
         else:
             _show_class_list(project, name)
@@ -145,16 +167,17 @@ def _show_class_list(project: Project, name: str) -> None:
     classes = file_input("Class list", f"classes of {name}", "The node of each column, in order.", paste="")
     with showing_errors():
         if st.button("Use this list", type="primary", disabled=classes is None):
-            project.name_columns(name, classes)
-            finish("The columns are named.")
+            with editing(project._folder, staging()) as draft:
+                name_columns(draft, name, str(classes))
+            finish(" ".join(["The columns are named.", *draft.notes]))
 
 
 def _as_text(settings: Mapping[str, object]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in settings.items())
 
 
-def _as_settings(text: str) -> Settings:
-    settings: Settings = {}
+def _as_settings(text: str) -> Hyperparameters:
+    settings: Hyperparameters = {}
     for part in filter(str.strip, text.split(",")):
         if not (found := re.fullmatch(r"\s*([^=]+?)\s*=\s*(.+?)\s*", part)):
             raise InputError(f"{quoted(part.strip())} is not a setting. Write them as: alpha = 5, lr = 0.01")

@@ -6,19 +6,18 @@ from typing import get_args
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from hierviz.analysis.suggestions import Suggestion, suggest
 from hierviz.core.columns import siblings_together
 from hierviz.core.graph import SeveralParents
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.errors import counted
-from hierviz.io.class_lists import load_classes
+from hierviz.evaluation.suggestions import Suggestion, suggest
 from hierviz.io.hierarchies import FORMATS
-from hierviz.io.matching.integers import LabelsAs
+from hierviz.matching.integers import LabelsAs
 from hierviz.project import requests
 from hierviz.project.folder import Folder
-from hierviz.project.loading import load_class_set, load_taxonomy, load_tree, open_scores
 from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split
-from hierviz.project.run_names import RunName
+from hierviz.project.requests import Addition
+from hierviz.project.sources import ScoreFile, load_class_set, load_taxonomy, stated_class_set
 from hierviz.ui.data.files import file_input, files_input, staging
 from hierviz.ui.data.views import show_tree
 from hierviz.ui.messages import plain, showing_errors
@@ -85,10 +84,8 @@ def hierarchy_step(folder: Folder) -> HierarchyEntry | None:
     return None
 
 
-def scores_step(
-    folder: Folder, hierarchy: HierarchyEntry | None
-) -> tuple[list[tuple[RunName, str]], Run] | None:
-    """Each run's name and scores, and the settings that they share."""
+def scores_step(folder: Folder, hierarchy: HierarchyEntry | None) -> list[tuple[Run, str]]:
+    """Each run's settings and scores, once they are all there."""
     inputs, understood = _step()
     with inputs:
         sources = files_input(
@@ -117,23 +114,24 @@ def scores_step(
                 "The model's output: one file for each run, or several at once. With its class list, the "
                 "order of the columns is known; without, it can only be assumed."
             )
-            return None
+            return []
         taxonomy = load_taxonomy(folder, hierarchy)
         if by_parent:
-            classes = staging().classes(siblings_together(load_tree(folder, hierarchy)), taxonomy)
+            classes = staging().classes(siblings_together(load_class_set(folder, hierarchy).tree))
         if shards and len(sources) > 1:
             sources = [staging().shards(sources)]
-        found = requests.named_scores(sources, folder, staging(), taxonomy, shards=shards)
+        found = requests.score_entries(sources, folder, shards=shards)
         with st.spinner("Reading the scores"):
-            scores = open_scores(folder, found[0][1], taxonomy)
+            scores = ScoreFile(folder, hierarchy, found[0]).open()
         size = f"{counted(len(scores), 'row')} and {counted(scores.shape[1], 'column')}"
         st.markdown(f"**{counted(len(found), 'run')}**: {'the first has ' * (len(found) > 1)}{size}")
-        listed = None if classes is None else load_classes(folder.locate(classes), taxonomy)
         reading = LABEL_READINGS.get(st.session_state.get("labels as", ""))
-        suggestion = suggest(taxonomy, scores, listed, load_class_set(folder, hierarchy), reading)
+        suggestion = suggest(
+            taxonomy, scores, folder.locate_if_set(classes), stated_class_set(folder, hierarchy), reading
+        )
         if (shared := _model(suggestion)) is not None:
-            return found, replace(shared, classes=classes)
-    return None
+            return requests.runs_in_files(found, replace(shared, classes=classes), staging())
+    return []
 
 
 def _model(suggestion: Suggestion) -> Run | None:
@@ -160,7 +158,7 @@ def temperature_input(value: float, key: str) -> float:
     )
 
 
-def _split_input(manifest: Manifest | None) -> tuple[str, str]:
+def _split_input(manifest: Manifest | None) -> str:
     present = [split.title for split in manifest.splits.values()] if manifest else []
     title = st.selectbox(
         "Split",
@@ -168,29 +166,28 @@ def _split_input(manifest: Manifest | None) -> tuple[str, str]:
         accept_new_options=True,
         help="A set of labelled examples. Type a name to start a new one.",
     )
-    return requests.split_named(manifest, title)
+    return title or next(iter(present), "Test")
 
 
-def saved_step(
-    folder: Folder, manifest: Manifest | None
-) -> tuple[tuple[list[tuple[RunName, str]], Run] | None, tuple[str, Split]]:
-    """What `scores_step` and `labels_step` give, for files that hold their own tree and labels."""
+def saved_step(folder: Folder, manifest: Manifest | None) -> Addition:
+    """For files that hold their own tree and labels."""
     inputs, details = _step()
     with inputs:
         about = "What `Evaluation.save` writes: the result of an Accumulator, with its tree and labels."
         sources = files_input("Saved runs", "saved runs", about, several=True)
         st.caption(about)
     with details:
-        name, title = _split_input(manifest)
-    found = requests.named_paths(sources, folder, staging()) if sources else []
-    return (found, Run(title="", parametrisation="")) if found else None, (name, Split(title=title))
+        title = _split_input(manifest)
+    entries = requests.score_entries(sources, folder, shards=False)
+    runs = requests.runs_in_files(entries, Run(title="", parametrisation=""), staging())
+    return Addition(Split(title=title), runs, are_saved=True)
 
 
-def labels_step(manifest: Manifest | None) -> tuple[str, Split]:
+def labels_step(manifest: Manifest | None) -> Split:
     inputs, details = _step()
     with details:
-        name, title = _split_input(manifest)
-        if manifest and name in manifest.splits:
+        title = _split_input(manifest)
+        if manifest and manifest.split_named(title) in manifest.splits:
             st.caption("This split has its labels already. For scores on other examples, type a new name.")
         labels_as = LABEL_READINGS[st.selectbox("Whole numbers are", LABEL_READINGS, key="labels as")]
         unseen = st.checkbox(
@@ -206,4 +203,4 @@ def labels_step(manifest: Manifest | None) -> tuple[str, Split]:
         )
         with st.expander("Table of examples"):
             examples = file_input("Examples", "examples", "Optional: ids, text, image paths and groups.")
-    return name, Split(title=title, labels=labels, labels_as=labels_as, examples=examples, unseen=unseen)
+    return Split(title=title, labels=labels, labels_as=labels_as, examples=examples, unseen=unseen)

@@ -3,9 +3,9 @@
 import streamlit as st
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.outline import outline_text
+from hierviz.core.outline_text import outline_text
 from hierviz.io.hierarchies import FORMATS
-from hierviz.io.matching.report import MatchReport
+from hierviz.matching.report import MatchReport
 from hierviz.ui.messages import show_warnings
 
 

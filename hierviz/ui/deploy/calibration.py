@@ -2,45 +2,40 @@
 
 import streamlit as st
 
-from hierviz.analysis.deployment import Partition, Reliability, reliability_at, reliability_by_depth
-from hierviz.analysis.deployment.deploying import rounded_up
-from hierviz.analysis.deployment.temperature import why_no_temperature
-from hierviz.analysis.evaluation import Evaluation, model_of
-from hierviz.analysis.wording import marked, threshold_text
-from hierviz.core.memo import Memo
+from hierviz.deployment import Partition, reliability_at, reliability_by_depth
+from hierviz.deployment.deploying import rounded_up
+from hierviz.deployment.temperature import why_no_temperature
 from hierviz.errors import counted
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.wording import threshold_text
 from hierviz.plots import plot_curves
 from hierviz.plots.deployment import plot_reliability
 from hierviz.plots.style import NEUTRAL
 from hierviz.ui import choices
 from hierviz.ui.charts import chart_columns, show_figure
-from hierviz.ui.deploy.plan import FIT_TEMPERATURE, Plan
+from hierviz.ui.deploy.goal import FIT_TEMPERATURE, Goal
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.tables import show_summary
 
 _HEIGHT = 380
-_by_depth: Memo[dict[int, Reliability]] = Memo(32)
 
 
-def show_calibration(plan: Plan, parts: Partition, guaranteed: float | None) -> None:
+def show_calibration(goal: Goal, parts: Partition, guaranteed: float | None) -> None:
     st.subheader("Calibration", anchor=False)
     st.caption(
-        f"{plain(marked(plan.run.title, parts.held_out))}, on the held-out examples. Below the diagonal, "
+        f"{plain(marked(goal.run.title, parts.held_out))}, on the held-out examples. Below the diagonal, "
         "confidences are too high. The calibration error is the mean gap to it. The guarantee doesn't "
         "need it to be small."
     )
-    temperature = model_of(parts.held_out_before).temperature
-    states = {f"As given (T = {temperature:g})": parts.held_out_before}
+    states = {"As given": parts.held_out_before}
     if parts.temperature is not None:
-        states = {
-            f"Before (T = {temperature:g})": parts.held_out_before,
-            f"After (T = {parts.temperature:g})": parts.held_out,
-        }
-    colours = dict(zip(reversed(states), (plan.run.colour, NEUTRAL), strict=False))
+        states = {"Before": parts.held_out_before, "After": parts.held_out}
+    colours = dict(zip(reversed(states), (goal.run.colour, NEUTRAL), strict=False))
 
     left, right = chart_columns("reliability", [1, 1])
     with left:
-        _show_predicted_node(plan, states, colours, guaranteed)
+        _show_predicted_node(goal, states, colours, guaranteed)
     with right:
         _show_depths(states)
     if parts.fitting is not None:
@@ -63,10 +58,10 @@ def show_calibration(plan: Plan, parts: Partition, guaranteed: float | None) -> 
 
 
 def _show_predicted_node(
-    plan: Plan, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
+    goal: Goal, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
 ) -> None:
-    present = plan.selection.threshold
-    lowest = plan.run.evaluation.min_threshold
+    present = goal.selection.threshold
+    lowest = goal.run.evaluation.min_threshold
     offered = {
         "none": (lowest, f"At {'the minimum' if lowest else 'no'} threshold: the most specific answer")
     }
@@ -86,11 +81,13 @@ def _show_predicted_node(
 def _show_depths(states: dict[str, Evaluation]) -> None:
     names = dict(zip(("after", "before"), reversed(states), strict=False))
     evaluation = states[names[choices.select("**By depth**", "deploy.depths", names)]]
-    if not model_of(evaluation).has_scores:
+    if not evaluation.predictions.has_scores:
         st.caption("This needs the scores, and the run has only its fronts.")
         return
     with progress_bar("Reading the scores again") as progress:
-        diagrams = _by_depth.get(evaluation, lambda: reliability_by_depth(evaluation, progress=progress))
+        diagrams = evaluation._memo.get(
+            reliability_by_depth, (), lambda: reliability_by_depth(evaluation, progress=progress)
+        )
     show_figure(plot_reliability(diagrams), "depths", "A reliability diagram for each depth.", height=_HEIGHT)
     st.caption(
         "The most confident node at each depth, or leaf above it. Double-click a depth to see it alone."

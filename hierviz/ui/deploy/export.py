@@ -2,12 +2,11 @@
 
 import streamlit as st
 
-from hierviz.analysis.deployment import Deployment, Policy
-from hierviz.analysis.deployment.deploying import cut_warnings, policy_from_json
-from hierviz.core.memo import Memo
 from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.deployment import Deployment, Policy
+from hierviz.deployment.deploying import cut_warnings, policy_from_json
 from hierviz.errors import counted, some_of
-from hierviz.ui.deploy.plan import Plan
+from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.messages import plain, show_warnings
 
 _FILE = "policy.json"
@@ -18,26 +17,23 @@ policy = hierviz.load_policy("{file}"{classes}).to(scores.device)
 nodes, confidences = policy(scores)  # your model's output, a row for each example
 answers = [policy.tree.ids[node] for node in nodes.tolist()]
 """
-_exports: Memo[tuple[str, Policy, list[str]]] = Memo(4)
 
 
-def show_export(plan: Plan, deployment: Deployment) -> None:
+def show_export(goal: Goal, deployment: Deployment) -> None:
     st.subheader("Policy", anchor=False)
-    if plan.run.source.is_saved:
-        st.info("A policy is checked against the scores, and this run has only its fronts. Add its scores.")
-        return
-    source = {"run": plan.run.title, "split": plan.selection.split}
-    source |= {"held_out": plan.report_on} if plan.report_on else {}
+    source = {"run": goal.run.title, "split": goal.selection.split}
+    source |= {"held_out": goal.report_on} if goal.report_on else {}
 
-    def export() -> tuple[str, Policy, list[str]]:
+    def export() -> tuple[str, Policy]:
         text = deployment.policy_json(**source)
-        return text, policy_from_json(text), cut_warnings(deployment.parts.calibration)
+        return text, policy_from_json(text)
 
+    calibration = deployment.parts.calibration
     with st.spinner("Preparing the policy"):
-        key = deployment.parts, plan.target, plan.confidence_level, *source.values()
-        text, policy, warnings = _exports.get(key, export)
-    st.markdown(plain(_contents(policy, is_limited=plan.run.source.candidates is not None)))
-    show_warnings(warnings)
+        key = deployment.parts, goal.target, goal.confidence_level, *source.values()
+        text, policy = calibration._memo.get(Policy, key, export)
+    st.markdown(plain(_contents(policy, is_limited=calibration.predictions.readout.candidates is not None)))
+    show_warnings(cut_warnings(calibration))
     st.download_button(
         f"Download {_FILE}",
         text,

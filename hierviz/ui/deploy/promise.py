@@ -2,42 +2,42 @@
 
 import streamlit as st
 
-from hierviz.analysis.deployment import Deployment, Partition, target_costs
-from hierviz.analysis.deployment.deploying import deployment_of, rounded_up
-from hierviz.analysis.guarantee import as_percent
-from hierviz.analysis.wording import marked
 from hierviz.core.metrics import METRICS
+from hierviz.deployment import Deployment, Partition, target_costs
+from hierviz.deployment.deploying import deployment_of, rounded_up
 from hierviz.errors import counted
+from hierviz.evaluation.conditions import ORDER_ASSUMED, holds, marked
+from hierviz.evaluation.guarantee import as_percent
 from hierviz.io.export import csv_bytes
 from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
 from hierviz.ui.data.runs import open_run
-from hierviz.ui.deploy.plan import Plan
+from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 
 _HEIGHT = 360
 
 
-def show_promise(plan: Plan, parts: Partition) -> Deployment | None:
+def show_promise(goal: Goal, parts: Partition) -> Deployment | None:
     """None where nothing can be promised, once it has said why."""
     with showing_errors():
-        deployment = deployment_of(parts, plan.target, plan.confidence_level)
-        title = marked(plan.run.title, parts.calibration)
-        is_clean = not (deployment.warnings or parts.calibration.order_assumed)
+        deployment = deployment_of(parts, goal.target, goal.confidence_level)
+        title = marked(goal.run.title, deployment)
+        is_clean = not (deployment.warnings or holds(ORDER_ASSUMED, deployment))
         (st.success if is_clean else st.info)(
             f"**{plain(title)}**: {plain(deployment.promise)}",
             icon=":material/verified:" if is_clean else None,
         )
-        others = [note for note in parts.held_out.warnings if note not in plan.run.evaluation.warnings]
-        show_warnings([*deployment.warnings, *(f"Held-out examples: {note}" for note in others)])
-        if parts.calibration.order_assumed:
+        others = [note for note in parts.held_out.warnings if note not in goal.run.evaluation.warnings]
+        show_warnings([*deployment.warnings, *(note.about("Held-out examples") for note in others)])
+        if holds(ORDER_ASSUMED, deployment):
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
                     "**Don't rely on these figures until the order of the columns is known.**",
                     width="content",
                 )
-                st.button("Give the class list", type="primary", on_click=open_run, args=[plan.run.name])
+                st.button("Give the class list", type="primary", on_click=open_run, args=[goal.run.name])
         _show_figures(deployment)
         return deployment
     return None
@@ -71,27 +71,27 @@ def _show_figures(deployment: Deployment) -> None:
                 )
 
 
-def show_costs(plan: Plan) -> None:
+def show_costs(goal: Goal) -> None:
     st.markdown("**What each target costs**")
     partitions = {}
-    for run in plan.selection.runs:
+    for run in goal.selection.runs:
         with showing_errors(run.title):
-            partitions[run.title] = plan.parts_of(run)
+            partitions[run.title] = goal.parts_of(run)
     figure = plot_target_costs(
         partitions,
-        plan.confidence_level,
-        target=plan.target,
-        threshold=plan.selection.threshold,
-        colours={run.title: run.colour for run in plan.selection.runs},
+        goal.confidence_level,
+        target=goal.target,
+        threshold=goal.selection.threshold,
+        colours={run.title: run.colour for run in goal.selection.runs},
     )
     show_figure(figure, "costs", "Recall against the target share correct, for each run.", height=_HEIGHT)
     st.caption(
         "The held-out recall at each target's guaranteed threshold. A line ends where examples run short. "
         "A star is the sidebar's threshold, with no guarantee and no fitted temperature."
     )
-    parts = partitions[plan.run.title]
-    with st.expander(plain(f"Every target for {marked(plan.run.title, parts.calibration)}")):
-        costs = target_costs(parts, plan.confidence_level)
+    parts = partitions[goal.run.title]
+    with st.expander(plain(f"Every target for {marked(goal.run.title, parts.calibration)}")):
+        costs = target_costs(parts, goal.confidence_level)
         shown = costs.assign(threshold=costs["threshold"].map(rounded_up, na_action="ignore"))
         shares = {
             name: st.column_config.NumberColumn(name.title(), format="percent")
@@ -99,13 +99,13 @@ def show_costs(plan: Plan) -> None:
         }
         titles = {"threshold": "Threshold", "examples_needed": "Examples needed"}
         st.dataframe(shown, hide_index=True, column_config={**shares, **titles})
-        marks = costs.assign(run=marked(plan.run.title, parts.calibration))
+        marks = costs.assign(run=marked(goal.run.title, parts.calibration))
         st.download_button("Download as CSV", csv_bytes(marks), "targets.csv", "text/csv", on_click="ignore")
 
 
-def show_answers(plan: Plan, deployment: Deployment) -> None:
+def show_answers(goal: Goal, deployment: Deployment) -> None:
     st.markdown("**Where the answers fall**")
-    figure = plot_answer_ranks(deployment, colour=plan.run.colour)
+    figure = plot_answer_ranks(deployment, colour=goal.run.colour)
     show_figure(figure, "ranks", "The share of answers at the root and at each rank.", height=_HEIGHT)
     st.caption(
         "The promise is about all answers together. One rank, or one class, may be correct less often."

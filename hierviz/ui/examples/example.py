@@ -4,12 +4,12 @@ import html
 
 import streamlit as st
 
-from hierviz.analysis.evaluation import model_of
-from hierviz.analysis.inspection import example_across_runs, example_table, ladder
-from hierviz.analysis.inspection.ladders import rung_at, threshold_within
-from hierviz.analysis.inspection.naming import example_title
-from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
-from hierviz.analysis.wording import marked, threshold_text
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.wording import threshold_text
+from hierviz.inspection import example_across_runs, example_table, ladder
+from hierviz.inspection.ladders import rung_at, threshold_within
+from hierviz.inspection.naming import example_title
+from hierviz.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
 from hierviz.plots import plot_example_tree, plot_front, plot_ladders
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.plots.style import shortened
@@ -38,7 +38,7 @@ def show_example(selection: Selection, listing: Listing, example: int) -> None:
         show_threshold_chart(
             figure, "front", "The example's front. The ladder beside it says the same in words."
         )
-    if not model_of(evaluation).has_scores:
+    if not evaluation.predictions.has_scores:
         st.caption("This run was saved without its scores, so nodes off the front have no confidences.")
 
     with showing_errors():

@@ -5,12 +5,12 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection.groups import group_columns, group_title, groups_of
-from hierviz.analysis.inspection.orders import ORDERS
-from hierviz.analysis.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
-from hierviz.analysis.inspection.places import PLACES
-from hierviz.analysis.wording import marked
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.inspection.groups import group_columns, group_title, groups_of
+from hierviz.inspection.orders import ORDERS
+from hierviz.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
+from hierviz.inspection.places import PLACES
 from hierviz.ui import choices
 from hierviz.ui.links import FILTERS
 from hierviz.ui.pickers import choose_node, choose_other_run

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection import example_table, find_examples
-from hierviz.analysis.inspection.naming import example_title, example_titled
-from hierviz.analysis.kept import recent
-from hierviz.analysis.wording import marked, percentage, threshold_text
 from hierviz.core.arrays import Indices
 from hierviz.errors import counted, quoted
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
+from hierviz.evaluation.wording import percentage, threshold_text
+from hierviz.inspection import example_table, find_examples
+from hierviz.inspection.naming import example_title, example_titled
 from hierviz.io.export import csv_bytes
 from hierviz.project.images import thumbnail
 from hierviz.ui import choices

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from hierviz.analysis.evaluation import Evaluation
-from hierviz.analysis.inspection import find_examples
-from hierviz.analysis.wording import marked, percentage, threshold_text
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
+from hierviz.evaluation.conditions import marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.wording import percentage, threshold_text
+from hierviz.inspection import find_examples
 from hierviz.plots import plot_hierarchy
 from hierviz.plots.inspection.subtrees import REST
 from hierviz.ui import choices

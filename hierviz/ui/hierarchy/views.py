@@ -6,12 +6,12 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from hierviz.analysis.inspection import destinations, group_table, subtree, worst_subtrees
-from hierviz.analysis.inspection.confusion import confusion_of
-from hierviz.analysis.inspection.groups import AVERAGES, group_columns, groups_of
-from hierviz.analysis.inspection.subtrees import MIN_EXAMPLES
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
+from hierviz.inspection import destinations, group_table, worst_subtrees
+from hierviz.inspection.confusion import confusion_of
+from hierviz.inspection.groups import AVERAGES, group_columns, groups_of
+from hierviz.inspection.subtrees import MIN_EXAMPLES, shared_subtree
 from hierviz.plots import plot_confusion, plot_depths, plot_groups, plot_subtree_curve
 from hierviz.plots.inspection.slices import MOST_GROUPS
 from hierviz.ui import choices
@@ -127,7 +127,7 @@ def _show_confusion(focus: Focus) -> None:
 def _show_depths(focus: Focus) -> None:
     levels = {"rank": "By rank", "depth": "By depth"}
     ranks = any(focus.evaluation.tree.ranks) and choices.buttons("Levels", "levels", levels) == "rank"
-    figure = plot_depths(subtree(focus.evaluation, focus.node), focus.threshold, ranks=ranks)
+    figure = plot_depths(shared_subtree(focus.evaluation, focus.node), focus.threshold, ranks=ranks)
     show_figure(figure, "depths", "The share of answers at each level, against the threshold.")
 
 
@@ -145,7 +145,7 @@ def _show_groups(focus: Focus) -> None:
             choices.select("Average", "average", AVERAGES, help=by_class, width=150) if by else "example"
         )
         x, y = choose_axes()
-    own = subtree(focus.evaluation, focus.node)
+    own = shared_subtree(focus.evaluation, focus.node)
     with st.spinner("Drawing the curves"):
         figure = plot_groups(own, by, x, y, average=average, threshold=focus.threshold)
     show_threshold_chart(

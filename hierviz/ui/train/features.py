@@ -4,9 +4,11 @@ import streamlit as st
 
 from hierviz.errors import counted
 from hierviz.project.folder import Folder
+from hierviz.project.importing import commit, plan_import
 from hierviz.project.manifest import Manifest, Split
+from hierviz.project.plans import Plan
+from hierviz.project.requests import Addition, Request
 from hierviz.training.examples import trainable_splits
-from hierviz.training.features import FeaturePlan, FeatureRequest, import_features, plan_features
 from hierviz.ui import choices
 from hierviz.ui.data.files import discard_uploads, file_input, staging
 from hierviz.ui.data.steps import LABEL_READINGS, hierarchy_step
@@ -57,10 +59,10 @@ def show_features(current: Folder, manifest: Manifest) -> None:
     if not splits or any(labels and not features for _, features, labels in (training, test)):
         st.caption("Give the features to go on, for each split that you give labels for.")
         return
-    request = FeatureRequest(splits=splits, staging=staging(), hierarchy=hierarchy, title=title)
+    request = Request(list(map(Addition, splits)), staging(), hierarchy, title)
     with showing_errors():
         with st.spinner("Reading the features"):
-            _show_plan(plan_features(folder, request))
+            _show_plan(plan_import(folder, request))
         if st.button("Add the features", type="primary"):
             _add(folder, request)
 
@@ -84,25 +86,25 @@ def _split_step(role: str, titles: list[str]) -> tuple[str, str | None, str | No
     return split, features, labels
 
 
-def _show_plan(plan: FeaturePlan) -> None:
-    for name, found in plan.splits.items():
+def _show_plan(plan: Plan) -> None:
+    for name, found in plan.features.items():
         st.markdown(
             f"**{plain(plan.manifest.splits[name].title)}**: {counted(len(found.labels.nodes), 'example')} "
             f"with {counted(found.features.shape[1], 'feature')} each, and "
             f"{counted(len(set(found.labels.nodes.tolist())), 'different label')}."
         )
     show_warnings(plan.warnings())
-    if any(found.order_assumed for found in plan.splits.values()):
+    if any(found.labels.order_assumed for found in plan.features.values()):
         show_warnings(
             ["The labels are numbers with no class list, so their order is assumed. Give the list."]
         )
 
 
-def _add(folder: Folder, request: FeatureRequest) -> None:
+def _add(folder: Folder, request: Request) -> None:
     with st.spinner("Checking and saving"):
-        plan = import_features(folder, request)
+        plan = commit(folder, request)
     discard_uploads()
     choices.forget(*(PER_PROJECT if request.title else [TRAIN_ON]))
     choices.choose("project", name_of(folder))
     choices.choose(VIEW, "heads")
-    finish(f"Added the features of {counted(len(plan.splits), 'split')}.")
+    finish(f"Added the features of {counted(len(plan.features), 'split')}.")

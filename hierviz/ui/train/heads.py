@@ -7,10 +7,9 @@ from hierviz.losses import LOSSES
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
-from hierviz.project.manifest import Manifest, read_manifest
+from hierviz.project.manifest import Manifest, is_called_training
 from hierviz.training import Recipe
-from hierviz.training.examples import is_called_training, trainable_splits
-from hierviz.training.jobs import latest_job
+from hierviz.training.examples import trainable_splits
 from hierviz.training.recipes import OPTIMISER, numbers_in
 from hierviz.training.runs import histories, starting_recipe
 from hierviz.training.sweeps import families, judging_splits
@@ -22,6 +21,7 @@ from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
 from hierviz.ui.train import progress
 from hierviz.ui.train.features import show_features
+from hierviz.ui.train.training_job import latest_job
 from hierviz.ui.train.views import TRAIN_ON, VIEW
 
 
@@ -55,7 +55,7 @@ def show_heads(folder: Folder, manifest: Manifest) -> None:
         else:
             progress.show_outcome(job)
             # The last head may have come since the page began.
-            manifest = read_manifest(folder.path)
+            manifest = folder.manifest()
             losses = {run.name: run.losses for run in job.status.finished if run.name in manifest.runs}
         if losses:
             progress.show_losses(manifest, losses)

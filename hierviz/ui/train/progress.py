@@ -2,19 +2,19 @@
 
 import streamlit as st
 
-from hierviz.analysis.wording import duration
 from hierviz.errors import counted
+from hierviz.evaluation.wording import duration
 from hierviz.plots.style import colour_at
 from hierviz.plots.sweeps import plot_losses
 from hierviz.project.comparing import model_numbers
 from hierviz.project.folder import Folder
-from hierviz.project.manifest import Manifest, read_manifest
+from hierviz.project.manifest import Manifest
 from hierviz.training import Recipe
-from hierviz.training.jobs import Job, latest_job, start_job
 from hierviz.training.runs import Training
 from hierviz.ui.charts import show_figure
 from hierviz.ui.devices import chosen_device
 from hierviz.ui.messages import plain, show_warnings, showing_errors
+from hierviz.ui.train.training_job import TrainingJob, latest_job, start_job
 
 
 def is_training(folder: Folder) -> bool:
@@ -27,7 +27,7 @@ def start(folder: Folder, recipes: list[Recipe], split: str | None) -> None:
 
 
 @st.fragment(run_every=1)
-def watch(folder: Folder, job: Job, heads_shown: int | None = None) -> None:
+def watch(folder: Folder, job: TrainingJob, heads_shown: int | None = None) -> None:
     """Draws the whole page again at the end. With `heads_shown`, after each head too, and has no chart."""
     status = job.status
     done, step = len(status.finished), status.step
@@ -43,9 +43,7 @@ def watch(folder: Folder, job: Job, heads_shown: int | None = None) -> None:
         st.button("Stop training", on_click=job.stop, icon=":material/stop:", help="The finished heads stay.")
     if heads_shown is None:
         losses = {run.name: run.losses for run in status.finished}
-        show_losses(
-            read_manifest(folder.path), losses, (f"{title} (in training)", step.losses if step else ())
-        )
+        show_losses(folder.manifest(), losses, (f"{title} (in training)", step.losses if step else ()))
 
 
 def show_losses(
@@ -62,7 +60,7 @@ def show_losses(
     show_figure(plot_losses(curves, colours), "training-loss", "The training loss by epoch", height=340)
 
 
-def show_outcome(job: Job) -> None:
+def show_outcome(job: TrainingJob) -> None:
     with showing_errors("Training ended early"):
         job.outcome.result()
     finished = job.status.finished

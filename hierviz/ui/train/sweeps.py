@@ -2,14 +2,13 @@
 
 import streamlit as st
 
-from hierviz.analysis.evaluation import SUMMARY_FIGURES
+from hierviz.core.figures import SUMMARY_FIGURES
 from hierviz.plots.sweeps import plot_sweeps
 from hierviz.project.folder import Folder
-from hierviz.project.manifest import Manifest, read_manifest
+from hierviz.project.manifest import Manifest
 from hierviz.project.project import Project
 from hierviz.training import paper_recipes
 from hierviz.training.examples import trainable_splits
-from hierviz.training.jobs import latest_job
 from hierviz.training.sweeps import evaluated, families, judging_splits
 from hierviz.ui import choices
 from hierviz.ui.charts import choose_image_format, show_figure
@@ -18,6 +17,7 @@ from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
 from hierviz.ui.train import progress
+from hierviz.ui.train.training_job import latest_job
 from hierviz.ui.train.views import VIEW, chosen_split
 
 _SHOWN, _JUDGE_ON = "runs.sweeps", "split.sweeps"
@@ -38,7 +38,7 @@ def paper_button(folder: Folder, manifest: Manifest) -> bool:
 
 
 def start_paper_figure(folder: Folder, manifest: Manifest) -> None:
-    progress.start(folder, paper_recipes(Project(folder.path)), chosen_split(manifest))
+    progress.start(folder, paper_recipes(Project._at(folder)), chosen_split(manifest))
     choices.forget(_SHOWN)
     choices.choose(VIEW, "sweeps")
     st.rerun()
@@ -52,7 +52,7 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
             progress.show_outcome(job)
 
     # A head may have come since the page began.
-    manifest = read_manifest(folder.path)
+    manifest = folder.manifest()
     found = {split: families(manifest, split) for split in judging_splits(manifest)}
     splits = {split: manifest.splits[split].title for split in found if found[split]}
     if not splits:

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from hierviz.core.class_set import ClassSet
 from hierviz.errors import InputError
-from hierviz.io.matching.class_set import ClassSet
 
 TREE = "n0,n1\nn0,n2\n"
 NAMES = ("n0", "barn owl, white", "jay")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from hierviz import Hierarchy, InputError
-from hierviz.io.contents import sheets
+from hierviz.io.formats import sheets
 from hierviz.io.scores import load_scores
 
 CLASSES = ("owl", "jay", "cat", "dog")

@@ -1,0 +1,90 @@
+"""What each trick in hierviz/core/kernels gains, from scores in memory to the summary.
+
+python -m benchmarks.kernels [--hierarchy FILE] [--examples N] [--repeats N]
+"""
+
+import argparse
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+import hierviz
+from benchmarks.synthetic import inat21_shaped, model_outputs
+from hierviz.core.kernels import quick
+from hierviz.core.kernels.plain import GroupMax, Kernels
+from hierviz.core.parametrisations import PARAMETRISATIONS
+
+
+def plain(method: str) -> AbstractContextManager[Any]:
+    return patch.object(quick.QuickKernels, method, getattr(Kernels, method))
+
+
+# Each with the parametrisation that it helps most, and how to do without it.
+TRICKS = {
+    "transposing by a channel shuffle": ("flat_softmax", lambda: plain("table")),
+    "softmax before any test for masks": ("flat_softmax", lambda: plain("softmax")),
+    "dividing straight into the table": ("flat_softmax", lambda: plain("divide_into")),
+    "dividing in place": ("conditional_softmax", lambda: plain("quotient")),
+    "a sigmoid with no gradient": ("conditional_sigmoid", lambda: plain("sigmoid")),
+    "paths in place": ("deep_rtc", lambda: plain("down_paths")),
+    "the best leaf by blocks": ("flat_softmax", lambda: patch.object(quick, "OneLargeGroup", GroupMax)),
+    "the other groups by pooling": ("flat_softmax", lambda: patch.object(quick, "ManyGroups", GroupMax)),
+    "sorting by radix": (
+        "flat_softmax",
+        lambda: patch("hierviz.core.curves.descending", lambda x: x.sort(descending=True, stable=True)),
+    ),
+    "chunks side by side": (
+        "flat_softmax",
+        lambda: patch("hierviz.core.engine.side_by_side", lambda jobs, _: (job() for job in jobs)),
+    ),
+    "keeping freed memory": ("flat_softmax", lambda: patch("hierviz.core.engine.keep_freed_memory")),
+}
+_IRREVERSIBLE = "keeping freed memory"
+
+
+def timed(trick: str, tree: hierviz.Hierarchy, folder: Path, repeats: int) -> tuple[float, float]:
+    """The median seconds with the trick and without. It needs a process that has freed no large block."""
+    warnings.simplefilter("ignore", hierviz.InputWarning)
+    name, without = TRICKS[trick]
+    scores, columns, labels = (np.load(folder / f"{name} {part}.npy") for part in range(3))
+    classes, label_ids = [tree.ids[node] for node in columns], [tree.ids[node] for node in labels]
+    turns = [False] * repeats + [True] * repeats if trick == _IRREVERSIBLE else [False, True] * repeats
+    times: dict[bool, list[float]] = {True: [], False: []}
+    for is_used in turns:
+        with nullcontext() if is_used else without():
+            start = perf_counter()
+            hierviz.evaluate(tree, scores, label_ids, parametrisation=name, classes=classes).summary()
+            times[is_used].append(perf_counter() - start)
+    return median(times[True]), median(times[False])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hierarchy", help="a hierarchy file (default: a tree of iNat21's shape)")
+    parser.add_argument("--examples", type=int, default=30_000)
+    parser.add_argument("--repeats", type=int, default=7)
+    options = parser.parse_args()
+
+    tree = hierviz.load_hierarchy(options.hierarchy) if options.hierarchy else inat21_shaped()
+    print("| trick | parametrisation | with, s | without, s | times as long without |\n|---|---|---|---|---|")
+    with TemporaryDirectory() as scratch:
+        for name in {name for name, _ in TRICKS.values()}:
+            for part, values in enumerate(model_outputs(tree, PARAMETRISATIONS[name], options.examples)):
+                np.save(Path(scratch) / f"{name} {part}.npy", values)
+        for trick, (name, _) in TRICKS.items():
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                used, unused = process.submit(timed, trick, tree, Path(scratch), options.repeats).result()
+            print(f"| {trick} | `{name}` | {used:.2f} | {unused:.2f} | {unused / used:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,160 @@
+"""How far each run is from the baseline, and how sure that is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+
+from hierviz.core.arrays import Floats
+from hierviz.core.curves import RECALLS
+from hierviz.errors import InputError, choose, quoted
+
+UNPAIRED = "was measured on other examples, labels or classes than the baseline, so they can't be paired"
+UNFAIR = "A run that is judged on its training data is flattered, so this says nothing of new examples"
+# In steps of `RECALLS`: less than 2 points of recall is not worth a sentence.
+_FEWEST_STEPS_TOLD = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    difference: Floats
+    low: Floats
+    high: Floats
+    is_sure: NDArray[np.bool_]
+    """Along a curve: too far from 0 for luck, even allowing for the search over every recall."""
+
+    @classmethod
+    def of(cls, difference: Floats, draws: Floats, confidence_level: float, curves: Iterable[slice]) -> "Gap":
+        """Percentile intervals. A value that many resamples lack, as at the end of a curve, has none."""
+        tail = (1 - confidence_level) / 2
+        values = torch.from_numpy(draws)
+        ends = values.nanquantile(values.new_tensor([tail, 1 - tail]), 0).numpy()
+        ends[:, (np.isnan(draws).mean(0) > tail) | np.isnan(difference)] = np.nan
+        # Runs that agree must not differ by rounding.
+        difference, low, high = (values.round(12) + 0.0 for values in (difference, *ends))
+        is_sure = np.zeros(len(difference), dtype=bool)
+        for part in curves:
+            is_sure[part] = _beyond_luck(
+                difference[part], draws[:, part], (high - low)[part], confidence_level
+            )
+        return cls(difference, low, high, is_sure)
+
+    def frame(self, part: slice) -> pd.DataFrame:
+        return pd.DataFrame({name: getattr(self, name)[part] for name in ("difference", "low", "high")})
+
+
+def _beyond_luck(difference: Floats, draws: Floats, widths: Floats, level: float) -> NDArray[np.bool_]:
+    """Flags where 0 is outside a simultaneous band: one that most resampled curves stay wholly within."""
+    # Where both runs are nearly always right, an interval has next to no width, and would decide alone.
+    scales = np.maximum(widths, max(np.nanmedian(widths) / 4, 1e-12))
+    furthest = np.nan_to_num(np.abs(draws - difference) / scales).max(1)
+    flags: NDArray[np.bool_] = np.abs(difference) / scales > np.quantile(furthest, level) + 1e-9
+    return flags
+
+
+@dataclass(frozen=True, eq=False)
+class Differences:
+    """What `Comparison.differences` returns. Each is a run minus the baseline, from `low` to `high`."""
+
+    baseline: str
+    confidence_level: float
+    resamples: int
+    seed: int
+    unpaired: list[str]
+    """The runs that are left out, as they were measured on other examples."""
+    _gaps: dict[str, Gap] = field(repr=False)
+    _figures: list[str] = field(repr=False)
+    _envelopes: dict[str, slice] = field(repr=False)
+    _highest_recalls: dict[str, float] = field(repr=False)
+    _flattered: frozenset[str] = field(default=frozenset(), repr=False)
+    """The runs that were judged on their training data."""
+
+    @property
+    def titles(self) -> list[str]:
+        return list(self._gaps)
+
+    def _is_fair(self, title: str) -> bool:
+        return not self._flattered & {title, self.baseline}
+
+    def table(self) -> pd.DataFrame:
+        """Indexed by run and figure, with the columns difference, low and high."""
+        parts = [gap.frame(slice(len(self._figures))) for gap in self._gaps.values()]
+        table = (
+            pd.concat(parts) if parts else pd.DataFrame(columns=["difference", "low", "high"], dtype=float)
+        )
+        return table.set_axis(
+            pd.MultiIndex.from_product([self.titles, self._figures], names=["run", "figure"])
+        )
+
+    def along_recall(self, title: str, y: str = "correct") -> pd.DataFrame:
+        """The gap between the envelopes of "correct" or "precision". Each interval is for its own recall."""
+        if title in self.unpaired:
+            raise InputError(f"{quoted(title)} {UNPAIRED}.")
+        table = choose(self._gaps, title, "run").frame(choose(self._envelopes, y, "envelope of"))
+        table.insert(0, "recall", RECALLS.numpy())
+        return table.dropna()
+
+    def in_words(self, title: str, y: str = "correct") -> str:
+        """Where the run is clearly ahead or behind, where the curves cross, and which reaches further.
+
+        It tells of a stretch where the band leaves out 0 only if luck is unlikely to give one like it
+        anywhere along the curve.
+        """
+        table = self.along_recall(title, y)
+        recall, gap = table["recall"].to_numpy(), table["difference"].to_numpy()
+        is_sure = self._gaps[title].is_sure[self._envelopes[y]][table.index]
+        stretches = [
+            (sign, first, last)
+            for sign, first, last in _stretches(
+                np.select([table["low"] > 0, table["high"] < 0], [1, -1]).tolist()
+            )
+            if is_sure[first : last + 1].any()
+        ]
+        parts: list[str] = []
+        for sign, alike in groupby(stretches, key=lambda stretch: stretch[0]):
+            spans = [(first, last) for _, first, last in alike]
+            most = 100 * max(np.abs(gap[first : last + 1]).max() for first, last in spans)
+            where = _listed([f"{_share(recall[first])} to {_share(recall[last])}" for first, last in spans])
+            opening = f"{'Ahead of' if sign > 0 else 'Behind'} {self.baseline}"
+            word = ("ahead" if sign > 0 else "behind") if parts else opening
+            parts.append(f"{word} from {where} recall, by up to {most:.1f} points")
+        sentences = [
+            "; ".join(parts) or f"No clear difference from {self.baseline} at any recall that both reach"
+        ]
+
+        crossings = [
+            _share(np.median(recall[end:start][np.diff(np.sign(gap[end : start + 1])) != 0]))
+            for (before, _, end), (after, start, _) in pairwise(stretches)
+            if before != after
+        ]
+        if crossings:
+            sentences.append(f"The curves cross near {_listed(crossings)} recall")
+        ours, theirs = self._highest_recalls[title], self._highest_recalls[self.baseline]
+        if round(abs(ours - theirs) / float(RECALLS[1])) >= _FEWEST_STEPS_TOLD:
+            sentences.append(f"It reaches {_share(ours)} recall, and the baseline {_share(theirs)}")
+        if not self._is_fair(title):
+            sentences.append(UNFAIR)
+        return ". ".join(sentences) + "."
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _stretches(signs: list[int]) -> list[tuple[int, int, int]]:
+    """The sign, first place and last place of each stretch that is long enough to tell of."""
+    stretches, start = [], 0
+    for sign, equal in groupby(signs):
+        length = len(list(equal))
+        if sign and length >= _FEWEST_STEPS_TOLD:
+            stretches.append((sign, start, start + length - 1))
+        start += length
+    return stretches
+
+
+def _share(recall: float) -> str:
+    return f"{100 * recall:.4g}%"

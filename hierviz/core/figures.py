@@ -1,0 +1,142 @@
+"""The figures that sum up a run. To add one, add a line to `figures_for`.
+
+One formula serves the run itself and every resample of it, so a figure gets its interval unasked.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import torch
+from torch import Tensor
+
+from hierviz.core.fronts import MAJORITY
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.metrics import METRICS
+
+LEVELS = (0.90, 0.95)
+
+
+class Sample(Protocol):
+    """Examples that each count some number of times. Results may have a first axis, for many weightings."""
+
+    def corners(self, y: str) -> tuple[Tensor, Tensor]:
+        """Recall and y along the curve, at least at the points that no other beats in both."""
+
+    def envelope(self, y: str) -> tuple[Tensor, Tensor]:
+        """`envelopes_of` the corners."""
+
+    def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
+        """Two metrics along the curve, at least at its ends and on both sides of each change in y."""
+
+    def mean(self, values_of: Callable[[LabelledFronts], Tensor]) -> Tensor:
+        """Of a value for each example."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    help: str
+    formula: Callable[[Sample], Tensor]
+    is_fraction: bool = True
+    """Its unit: a share, shown in percent, or else a number of edges."""
+    higher_is_better: bool = True
+    in_summary: bool = True
+    """Whether `Evaluation.summary` has it, as well as a comparison."""
+
+
+def recall_at(level: float) -> Figure:
+    def highest(sample: Sample) -> Tensor:
+        # The first point, all at the root, is always correct enough.
+        recall, correct = sample.corners("correct")
+        return recall.where(correct >= level, 0).amax(-1)
+
+    percent = f"{100 * level:.10g}"
+    words = f"The highest recall at which {percent}% of answers are correct."
+    return Figure(f"R@{percent}C", f"R@{percent}C", words, highest)
+
+
+def _risk_area(sample: Sample) -> Tensor:
+    specificity, correct = sample.points("specificity", "correct")
+    return torch.trapezoid(1 - correct, specificity)
+
+
+def _majority_f1(labelled: LabelledFronts) -> Tensor:
+    if labelled.fronts.min_threshold > MAJORITY:
+        return torch.full_like(labelled.fronts.leaf_confidences, torch.nan)
+    return METRICS["f1"](labelled.outcomes_at(MAJORITY))
+
+
+def _leaf_f1(labelled: LabelledFronts) -> Tensor:
+    return METRICS["f1"](labelled.leaf_outcomes)
+
+
+def leaf_is_correct(labelled: LabelledFronts) -> Tensor:
+    return METRICS["correct"](labelled.leaf_outcomes)
+
+
+def _leaf_is_wrong(labelled: LabelledFronts) -> Tensor:
+    return 1 - leaf_is_correct(labelled)
+
+
+def _height_of_mistake(labelled: LabelledFronts) -> Tensor:
+    heights = torch.from_numpy(labelled.tree.heights.copy())
+    return _leaf_is_wrong(labelled) * heights[labelled.leaf_outcomes.common]
+
+
+def figures_for(levels: Sequence[float] = LEVELS) -> dict[str, Figure]:
+    """In the order of a table, with the recall at each of these shares of correct answers."""
+    figures = (
+        Figure(
+            "AP",
+            "AP",
+            "Average precision: the area under precision against recall.",
+            lambda sample: sample.envelope("precision")[0],
+        ),
+        Figure(
+            "AC",
+            "AC",
+            "Average correctness: the area under correct against recall.",
+            lambda sample: sample.envelope("correct")[0],
+        ),
+        *map(recall_at, levels),
+        Figure("majority_F1", "Majority F1", "F1 at a threshold of 0.5.", lambda s: s.mean(_majority_f1)),
+        Figure(
+            "leaf_F1",
+            "Leaf F1",
+            "F1 of always answering with the most confident leaf.",
+            lambda sample: sample.mean(_leaf_f1),
+        ),
+        Figure(
+            "leaf_accuracy",
+            "Leaf accuracy",
+            "How often the most confident leaf is correct.",
+            lambda sample: sample.mean(leaf_is_correct),
+        ),
+        Figure(
+            "mistake_severity",
+            "Mistake severity",
+            "Where the most confident leaf is wrong, the mean height of its common ancestor with the label. "
+            "Lower is better.",
+            lambda sample: sample.mean(_height_of_mistake) / sample.mean(_leaf_is_wrong),
+            is_fraction=False,
+            higher_is_better=False,
+            in_summary=False,
+        ),
+        Figure(
+            "hAURC",
+            "hAURC",
+            "The area under the share of wrong answers against specificity. Lower is better.",
+            _risk_area,
+            higher_is_better=False,
+        ),
+    )
+    return {figure.name: figure for figure in figures}
+
+
+SUMMARY_FIGURES = {name: figure for name, figure in figures_for().items() if figure.in_summary}
+
+
+def figures_of(labelled: LabelledFronts) -> dict[str, float]:
+    return {name: float(figure.formula(labelled)) for name, figure in figures_for().items()}

@@ -1,0 +1,121 @@
+"""The plain kernels' results to the last bit, sooner. They are for the CPU, with no gradient or export."""
+
+from collections.abc import Sequence
+from math import isqrt
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hierviz.core.arrays import Indices
+from hierviz.core.devices import index_buffer
+from hierviz.core.kernels.plain import PLAIN, Combine, Kernels, Slots, Yielding, padded
+
+_BLOCK_ROWS = 16
+_EMBEDDING_BAG_MAX = 2
+
+
+class QuickKernels(Kernels):
+    def table(self, batch: Tensor) -> Tensor:
+        # Shuffling the channels of one pixel is torch's one vectorised transpose.
+        pixel = batch.contiguous().view(1, 1, 1, -1).permute(0, 3, 1, 2)
+        return functional.channel_shuffle(pixel, len(batch)).reshape(batch.shape[::-1])
+
+    def softmax(self, logits: Tensor) -> tuple[Tensor, Tensor]:
+        # A row that is all masked is rare, and shows as NaN.
+        shares = logits.softmax(1)
+        peaks = shares.amax(1)
+        return super().softmax(logits) if peaks.isnan().any() else (shares, peaks)
+
+    def sigmoid(self, logits: Tensor) -> Tensor:
+        return logits.neg().exp_().double().add_(1).reciprocal_()
+
+    def divide_into(self, table: Tensor, dividends: Tensor, divisors: Tensor) -> None:
+        torch.div(dividends, divisors, out=table[: len(dividends)])
+
+    def quotient(self, dividends: Tensor, divisors: Tensor) -> Tensor:
+        return dividends.div_(divisors)
+
+    def down_paths(
+        self,
+        inputs: Tensor,
+        root: Tensor,
+        rows: Tensor,
+        parents: Tensor,
+        levels: list[slice],
+        combine: Combine,
+    ) -> Tensor:
+        table = inputs.index_select(0, rows)
+        above = table[:1].copy_(root)
+        for level in levels:
+            above = combine(above.index_select(0, parents[level]), table[level], out=table[level])
+        return table
+
+    def group_max(self, groups: Sequence[Indices], rows: Indices, yielding: Yielding) -> nn.Module:
+        # The first group is usually the leaves, and so most of the nodes.
+        first = OneLargeGroup(groups[:1], rows, yielding)
+        return _OneAfterAnother([first, ManyGroups(groups[1:], rows, yielding)]) if groups[1:] else first
+
+
+QUICK = QuickKernels()
+
+
+def kernels_for(device: torch.device) -> Kernels:
+    return QUICK if device.type == "cpu" else PLAIN
+
+
+def descending(fractions: Tensor) -> tuple[Tensor, Tensor]:
+    """A stable sort. Read as integers, positive floats keep their order, and torch sorts those by radix."""
+    keys, order = fractions.abs().view(torch.int64).neg().sort(stable=True)
+    return keys.neg_().view(torch.float64), order
+
+
+class _OneAfterAnother(nn.ModuleList):
+    def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
+        values, nodes = zip(*(search.forward(table) for search in self), strict=True)
+        return torch.cat(values), torch.cat(nodes)
+
+
+class OneLargeGroup(nn.Module):
+    """A maximum is far quicker to find than its place, so that is sought in the best block only."""
+
+    def __init__(self, groups: Sequence[Indices], rows: Indices, yielding: Yielding) -> None:
+        super().__init__()
+        (group,) = groups
+        side = isqrt(len(group))
+        self._block_rows = next((size for size in range(side, side // 4, -1) if len(group) % size == 0), side)
+        nodes = padded(group, self._block_rows)
+        self.slots = Slots(nodes, rows, yielding)
+        is_in_place = (np.diff(rows[nodes]) == 1).all() and not self.slots.has_givers
+        self._stretch = slice(int(rows[nodes[0]]), int(rows[nodes[-1]]) + 1) if is_in_place else None
+
+    def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
+        slots = self.slots.forward(table) if self._stretch is None else table[self._stretch]
+        blocks = torch.unflatten(slots, 0, (-1, self._block_rows))
+        values, block = blocks.amax(1).max(0, keepdim=True)
+        places = blocks.gather(0, block.expand(1, self._block_rows, -1)).max(1).indices
+        return values, self.slots.nodes[places.add_(block, alpha=self._block_rows)]
+
+
+class ManyGroups(nn.Module):
+    """Pooling is torch's one vectorised argmax. It finds each block's best, and a bag each group's."""
+
+    def __init__(self, groups: Sequence[Indices], rows: Indices, yielding: Yielding) -> None:
+        super().__init__()
+        members = [padded(group, _BLOCK_ROWS) for group in groups]
+        self.slots = Slots(np.concatenate(members), rows, yielding)
+        block_counts = np.array([len(group) // _BLOCK_ROWS for group in members])
+        self.blocks = index_buffer(np.arange(block_counts.sum()))
+        self.first_blocks = index_buffer(np.cumsum(block_counts) - block_counts)
+
+    def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
+        # The table as a channels-last image, one pixel wide, with a channel for each example.
+        image = self.slots.forward(table)[None, :, None, :].permute(0, 3, 1, 2)
+        pooled = functional.max_pool2d(image, (_BLOCK_ROWS, 1), return_indices=True)
+        block_values, block_slots = (part[0, :, :, 0].T for part in pooled)
+        values, _, _, blocks = torch.embedding_bag(
+            block_values.contiguous(), self.blocks, self.first_blocks, False, _EMBEDDING_BAG_MAX
+        )
+        # Where all of a block is -inf, pooling may point at slot 0.
+        return values, self.slots.nodes[torch.maximum(block_slots.gather(0, blocks), blocks * _BLOCK_ROWS)]

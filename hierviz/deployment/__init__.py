@@ -1,0 +1,23 @@
+"""From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it."""
+
+from hierviz.deployment.deploying import Deployment, deploy, target_costs
+from hierviz.deployment.partitioning import Partition, partition
+from hierviz.deployment.policy import Policy, load_policy
+from hierviz.deployment.predicting import predict_batches
+from hierviz.deployment.reliability import Reliability, reliability_at, reliability_by_depth
+from hierviz.deployment.temperature import fit_temperature
+
+__all__ = [
+    "Deployment",
+    "Partition",
+    "Policy",
+    "Reliability",
+    "deploy",
+    "fit_temperature",
+    "load_policy",
+    "partition",
+    "predict_batches",
+    "reliability_at",
+    "reliability_by_depth",
+    "target_costs",
+]

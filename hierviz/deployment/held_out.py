@@ -1,0 +1,44 @@
+"""What a threshold does on examples that had no part in choosing it."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from hierviz.core.arrays import Floats, Indices
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.intervals import wilson_interval
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.metrics import METRICS
+from hierviz.core.ranks import nodes_by_rank
+
+ROOT = "root"
+
+
+def values_at(labelled: LabelledFronts, threshold: float, metric: str) -> Floats:
+    return METRICS[metric](labelled.outcomes_at(threshold)).numpy()
+
+
+def interval_for_groups(correct: Floats, groups: Indices, level: float) -> tuple[float, float]:
+    """For the share of ones. Where groups vary more than single examples would, they count as fewer."""
+    share, sizes = float(correct.mean()), np.bincount(groups)
+    variance = float(np.square(np.bincount(groups, correct) - share * sizes).sum()) / len(correct) ** 2
+    # With no variation to go by, only the groups are known to be independent.
+    count = min(share * (1 - share) / variance, len(correct)) if variance > 1e-18 else len(sizes)
+    low, high = wilson_interval(share, count, level)
+    return float(low), float(high)
+
+
+def rank_titles(tree: Hierarchy) -> NDArray[np.object_]:
+    titles = np.full(len(tree), ROOT, dtype=object)
+    for rank, nodes in nodes_by_rank(tree).items():
+        titles[nodes] = rank
+    return titles
+
+
+def answers_by_rank(labelled: LabelledFronts, threshold: float) -> pd.DataFrame:
+    ranks = rank_titles(labelled.tree)[labelled.fronts.answers_at(threshold).numpy()]
+    groups = pd.Series(values_at(labelled, threshold, "correct")).groupby(ranks)
+    order = pd.Index(list(dict.fromkeys([ROOT, *nodes_by_rank(labelled.tree)])), name="rank")
+    counts = groups.size().reindex(order, fill_value=0)
+    table = {"examples": counts, "share": counts / len(labelled), "correct": groups.mean().reindex(order)}
+    return pd.DataFrame(table).reset_index()

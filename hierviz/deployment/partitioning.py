@@ -1,0 +1,199 @@
+"""Which examples fit the temperature, which calibrate the threshold, and which are left to check it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hierviz.core.arrays import Flags, Indices
+from hierviz.core.columns import named_nodes
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.progress import Progress
+from hierviz.deployment import temperature
+from hierviz.errors import InputError, choose, counted, quoted
+from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.guarantee import checked_share
+from hierviz.evaluation.rescoring import at_temperature
+from hierviz.notes import Note
+
+DEFAULT_SHARE = 0.5
+# One number needs few examples to fit it, and each is lost to the guarantee.
+_FITTING_SHARE = 1 / 3
+_MOST_FITTING = 2000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Partition:
+    """What `partition` returns. No example is in two of `fitting`, `calibration` and `held_out`."""
+
+    calibration: Evaluation
+    held_out: Evaluation
+    fitting: Evaluation | None
+    """The examples that fitted a temperature, if any did. The parts above are then at that temperature."""
+    temperature: float | None
+    """The fitted one."""
+    held_out_before: Evaluation
+    """The held-out examples at the temperature that they came with."""
+    share: float | None
+    """None where the held-out examples were given apart."""
+    seed: int
+    group_by: str | None
+    one_per_group: bool
+    within: tuple[str, ...]
+    without: tuple[str, ...]
+    """Ids, as are those of `within`."""
+    warnings: tuple[Note, ...]
+
+
+def partition(
+    evaluation: Evaluation,
+    held_out: Evaluation | None = None,
+    *,
+    share: float | None = None,
+    seed: int = 0,
+    group_by: str | None = None,
+    one_per_group: bool = False,
+    within: Iterable[object] = (),
+    without: Iterable[object] = (),
+    fit_temperature: bool = False,
+    progress: Progress | None = None,
+) -> Partition:
+    """Divides examples, at random but always alike for one seed, for `deploy` and `target_costs`.
+
+    Args:
+        evaluation: The examples to calibrate on.
+        held_out: The same model on other examples, to report on. All of `evaluation` then calibrates.
+        share: Without `held_out`, the share that calibrates: a half unless given. The rest is held out.
+        seed: A whole number, 0 or more.
+        group_by: A column of the table of examples. Examples with one value in it stay together.
+        one_per_group: Use one example of each group, so that alike examples don't count as independent.
+        within: Use only the examples whose label is at or below one of these nodes.
+        without: Leave out the examples whose label is at or below one of these nodes.
+        fit_temperature: Take a third of the calibration examples, at most 2,000, to fit a temperature.
+        progress: Called with the steps of fitting that are done and their total, then with the rows reread.
+    """
+    tree = checked(evaluation).tree
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise InputError(f"The seed is {quoted(seed)}. Use a whole number, 0 or more.")
+    if one_per_group and group_by is None:
+        raise InputError("To use one example of each group, say which column to group by.")
+    inside, outside = (named_nodes(tree, nodes, "Node") for nodes in (within, without))
+    wanted = (_at_or_below(tree, inside) if len(inside) else True) & ~_at_or_below(tree, outside)
+    random = np.random.default_rng(seed)
+
+    def chosen_from(source: Evaluation) -> Evaluation:
+        if not (flags := wanted[source._labelled.labels.numpy()]).any():
+            raise InputError(
+                "No example has a label among the chosen classes. Choose more, or leave out fewer."
+            )
+        source = source if flags.all() else source.subset(flags)
+        return _one_of_each(source, kept_together(source, group_by), random) if one_per_group else source
+
+    calibration, warnings = chosen_from(evaluation), []
+    if held_out is None:
+        share = checked_share(DEFAULT_SHARE if share is None else share, "share to calibrate on")
+        calibration, held_out = _in_two(calibration, share * len(calibration), group_by, random)
+    else:
+        if share is not None:
+            raise InputError("Give either a share to calibrate on or other examples to report on, not both.")
+        _check_same_model(evaluation, held_out)
+        held_out = chosen_from(held_out)
+        warnings += _overlap(calibration, held_out)
+
+    before, fitting, fitted = held_out, None, None
+    if fit_temperature:
+        count = min(_FITTING_SHARE * len(calibration), _MOST_FITTING)
+        fitting, calibration = _in_two(calibration, count, group_by, random)
+        fitted = temperature.fit_temperature(fitting, progress=progress)
+        calibration, held_out = (at_temperature(part, fitted, progress) for part in (calibration, held_out))
+        if fitted in (temperature.LOWEST, temperature.HIGHEST):
+            text = (
+                f"The fitted temperature, {fitted:g}, is at the end of its range. The examples may be too "
+                "few or too easy to fit one, or the scores may not be of this parametrisation."
+            )
+            warnings.append(Note("extreme_temperature", text))
+    return Partition(
+        calibration=calibration,
+        held_out=held_out,
+        fitting=fitting,
+        temperature=fitted,
+        held_out_before=before,
+        share=share,
+        seed=int(seed),
+        group_by=group_by,
+        one_per_group=bool(one_per_group),
+        within=tuple(tree.ids[node] for node in inside),
+        without=tuple(tree.ids[node] for node in outside),
+        warnings=tuple(warnings),
+    )
+
+
+def kept_together(evaluation: Evaluation, column: str | None) -> Indices:
+    """Each example's group, numbered from 0. One with no value in the column is a group by itself.
+
+    The numbers follow values and ids, so runs that list the same examples in another order agree.
+    """
+    keys = evaluation.rows if evaluation.ids is None else np.array(evaluation.ids, dtype=object)
+    groups = pd.factorize(keys, sort=True)[0]
+    if column is not None:
+        if evaluation.examples is None:
+            raise InputError(f"Grouping by {quoted(column)} needs a table of examples with that column.")
+        values = choose(dict(evaluation.examples), column, "column")
+        groups = np.where(values == "", -1 - groups, pd.factorize(values, sort=True)[0])
+    return np.unique(groups, return_inverse=True)[1].astype(np.int64)
+
+
+def _in_two(
+    evaluation: Evaluation, count: float, group_by: str | None, random: np.random.Generator
+) -> tuple[Evaluation, Evaluation]:
+    """Whole groups with about `count` examples in all, and the rest. Neither is empty."""
+    groups = kept_together(evaluation, group_by)
+    sizes = np.bincount(groups)
+    if len(sizes) < 2:
+        what = "example" if group_by is None else f"value of {quoted(group_by)}"
+        raise InputError(f"A part has only one {what}, so it can't be divided. Use more.")
+    order = random.permutation(len(sizes))
+    taken = 1 + np.abs(sizes[order].cumsum()[:-1] - count).argmin()
+    is_first = np.isin(groups, order[:taken])
+    return evaluation.subset(is_first), evaluation.subset(~is_first)
+
+
+def _one_of_each(evaluation: Evaluation, groups: Indices, random: np.random.Generator) -> Evaluation:
+    order = np.argsort(kept_together(evaluation, None), kind="stable")[random.permutation(len(groups))]
+    return evaluation.subset(np.sort(order[np.unique(groups[order], return_index=True)[1]]))
+
+
+def _at_or_below(tree: Hierarchy, nodes: Indices) -> Flags:
+    flags = np.isin(np.arange(len(tree)), nodes)
+    for level in tree.levels[1:]:
+        flags[level] |= flags[tree.parents[level]]
+    return flags
+
+
+def _check_same_model(evaluation: Evaluation, held_out: Evaluation) -> None:
+    def settings(source: Evaluation) -> dict[str, object]:
+        tree, readout = checked(source).tree, source.predictions.readout
+        return {
+            "hierarchy or class set": (tree.ids, tree.parents.tolist(), tree.inner_classes),
+            "parametrisation": readout.parametrisation,
+            "minimum threshold": readout.min_threshold,
+            "temperature": readout.temperature,
+            "set of candidates": readout.candidate_flags().tolist(),
+        }
+
+    theirs = settings(held_out)
+    for name, ours in settings(evaluation).items():
+        if theirs[name] != ours:
+            raise InputError(f"The held-out examples have another {name}. Evaluate both in the same way.")
+    if held_out is evaluation:
+        raise InputError("The examples to report on are those that calibrate. Give others, or a share.")
+
+
+def _overlap(calibration: Evaluation, held_out: Evaluation) -> list[Note]:
+    shared = set(calibration.ids or ()).intersection(held_out.ids or ())
+    text = (
+        f"The calibration and held-out examples share {counted(len(shared), 'id')}. If those are the same "
+        "examples, the report is too hopeful."
+    )
+    return [Note("shared_examples", text)] if shared else []

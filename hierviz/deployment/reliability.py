@@ -1,0 +1,87 @@
+"""Whether confidences mean what they say: are 80% of the answers given at 0.8 correct?"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from hierviz.core.metrics import METRICS
+from hierviz.core.progress import Progress
+from hierviz.errors import InputError, quoted
+from hierviz.evaluation.conditions import Condition
+from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.rescoring import confidences_of
+
+
+@dataclass(frozen=True, eq=False)
+class Reliability:
+    """Answers in bins of equal width by their confidence. A bin holds its upper edge."""
+
+    bins: pd.DataFrame
+    """A row for each bin that is not empty: `examples`, their mean `confidence`, and the share `correct`."""
+    examples: int
+    error: float
+    """The expected calibration error: the mean, over examples, of their bin's gap. NaN with none."""
+    order_assumed: bool
+    conditions: tuple[Condition, ...] = ()
+
+
+def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) -> Reliability:
+    """Of the predicted node. Answers at the root are left out: they are certain, and always correct."""
+    labelled = checked(evaluation)._labelled
+    entries = labelled.fronts.entries_at(threshold)
+    entries = entries[labelled.fronts.nodes[entries] != 0]
+    correct = METRICS["correct"](labelled.outcomes)[entries]
+    return _binned(labelled.fronts.confidences[entries], correct, bins, evaluation)
+
+
+def reliability_by_depth(
+    evaluation: Evaluation, *, bins: int = 10, progress: Progress | None = None
+) -> dict[int, Reliability]:
+    """For each depth from 1, of the most confident among its nodes and the leaves above it.
+
+    An example is left out of the depths below a coarse label, where its truth is unknown. This reads the
+    scores again.
+    """
+    labelled, tree = checked(evaluation)._labelled, evaluation.tree
+    confidences, nodes = _best_at_each_depth(evaluation, progress)
+    labels = labelled.labels.numpy()
+    is_fine = (tree.child_counts[labels] == 0) | labelled.unseen.numpy()
+    by_depth = {}
+    for depth in range(1, tree.depth + 1):
+        known = torch.from_numpy(is_fine | (tree.depths[labels] >= depth))
+        correct = METRICS["correct"](labelled.outcomes_of(nodes[known, depth - 1], known))
+        by_depth[depth] = _binned(confidences[known, depth - 1], correct, bins, evaluation)
+    return by_depth
+
+
+def _best_at_each_depth(evaluation: Evaluation, progress: Progress | None) -> tuple[Tensor, Tensor]:
+    tree, done = evaluation.tree, 0
+    leaf_depths = tree.depths[tree.leaves]
+    cuts = [
+        torch.from_numpy(np.union1d(level, tree.leaves[leaf_depths < depth]))
+        for depth, level in enumerate(tree.levels[1:], 1)
+    ]
+    confidences = torch.empty(len(evaluation), len(cuts), dtype=torch.float64, device="cpu")
+    nodes = torch.empty_like(confidences, dtype=torch.int64)
+    for p in confidences_of(evaluation.predictions):
+        batch = slice(done, done := done + len(p))
+        for column, cut in enumerate(cuts):
+            confidences[batch, column], places = p.index_select(1, cut).max(1)
+            nodes[batch, column] = cut[places]
+        if progress:
+            progress(done, len(evaluation))
+    return confidences, nodes
+
+
+def _binned(confidences: Tensor, correct: Tensor, bins: int, evaluation: Evaluation) -> Reliability:
+    if not isinstance(bins, int | np.integer) or bins < 1:
+        raise InputError(f"The number of bins is {quoted(bins)}. Use a whole number, 1 or more.")
+    answers = pd.DataFrame({"confidence": confidences.numpy(), "correct": correct.numpy()})
+    groups = answers.groupby(np.searchsorted(np.arange(1, bins) / bins, answers["confidence"]))
+    table = groups.mean().assign(examples=groups.size()).reset_index(drop=True)
+    gaps = (table["confidence"] - table["correct"]).abs()
+    error = float(np.average(gaps, weights=table["examples"])) if len(table) else np.nan
+    return Reliability(table, len(answers), error, evaluation.order_assumed, evaluation.conditions)

@@ -1,0 +1,3 @@
+"""From scores to predictions, and from predictions and labels to an evaluation."""
+
+__all__: list[str] = []

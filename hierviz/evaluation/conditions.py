@@ -1,0 +1,100 @@
+"""What a result rests on. Every title, sentence, table, export and promise gets it from `conditions_of`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from hierviz.core.readout import Readout
+from hierviz.errors import counted
+from hierviz.notes import Note
+
+ORDER_ASSUMED, TRAINING_DATA = "order_assumed", "judged_on_training_data"
+_PARTIAL, _LIMITED, _TEMPERATURE = "partial", "answers_limited", "temperature"
+_WHEN_ABSENT = {
+    ORDER_ASSUMED: False,
+    _PARTIAL: False,
+    _LIMITED: False,
+    TRAINING_DATA: False,
+    _TEMPERATURE: 1.0,
+}
+CONDITION_COLUMNS = tuple(_WHEN_ABSENT)
+
+
+@dataclass(frozen=True)
+class Condition:
+    code: str
+    mark: str
+    """Follows a title, in brackets."""
+    clause: str = ""
+    """Follows the threshold in a promise."""
+    warning: str = ""
+    value: bool | float = True
+    """For a table's column."""
+
+
+class Conditional(Protocol):
+    @property
+    def conditions(self) -> tuple[Condition, ...]: ...
+
+
+def conditions_of(readout: Readout, *, order_assumed: bool, is_training_data: bool) -> tuple[Condition, ...]:
+    found = []
+    if order_assumed:
+        warning = (
+            "Column order assumed: no class list names the columns, or the classes that the labels count. A "
+            "wrong order gives a believable but wrong curve, even with the right accuracy. Give the model's "
+            "class list."
+        )
+        found.append(Condition(ORDER_ASSUMED, "order assumed", "if the assumed order is right", warning))
+    if is_training_data:
+        warning = (
+            "This is the model's training data, which flatters it: its figures say nothing of new examples. "
+            "Use a split that it was not fitted to."
+        )
+        found.append(Condition(TRAINING_DATA, "on its training data", warning=warning))
+    if (lowest := readout.min_threshold) > 0:
+        warning = (
+            f"The curve stops at the minimum threshold, {lowest:g}, so its areas (AP, AC, hAURC) are partial."
+        )
+        found.append(Condition(_PARTIAL, "partial", f"with a minimum threshold of {lowest:g}", warning))
+    if readout.candidates is not None:
+        clause = (
+            f"with answers limited to {counted(int(readout.candidate_flags().sum()), 'node')} and the root"
+        )
+        found.append(Condition(_LIMITED, "answers limited", clause))
+    if (temperature := float(readout.temperature)) != 1:
+        clause = f"at a temperature of {temperature:.10g}"
+        found.append(Condition(_TEMPERATURE, f"T = {temperature:.10g}", clause, value=temperature))
+    return tuple(found)
+
+
+def of_any(*results: Conditional) -> list[Condition]:
+    """What holds of any of these, each once."""
+    return list(dict.fromkeys(condition for result in results for condition in result.conditions))
+
+
+def holds(code: str, *results: Conditional) -> bool:
+    return any(condition.code == code for condition in of_any(*results))
+
+
+def marked(title: str, *results: Conditional) -> str:
+    """The title, with what must be said wherever these results are shown."""
+    return with_marks(title, of_any(*results))
+
+
+def with_marks(title: str, conditions: Iterable[Condition]) -> str:
+    return title + "".join(f" ({mark})" for mark in dict.fromkeys(condition.mark for condition in conditions))
+
+
+def condition_notes(conditions: Sequence[Condition]) -> list[Note]:
+    return [Note(condition.code, condition.warning) for condition in conditions if condition.warning]
+
+
+def condition_columns(*results: Conditional) -> dict[str, bool | float | None]:
+    """What `marked` says, for programs. A temperature that differs among the results is None."""
+    rows = [_WHEN_ABSENT | {one.code: one.value for one in result.conditions} for result in results]
+    columns: dict[str, bool | float | None] = {}
+    for code, absent in _WHEN_ABSENT.items():
+        values = {row[code] for row in rows}
+        columns[code] = any(values) if absent is False else values.pop() if len(values) == 1 else None
+    return columns

@@ -1,0 +1,211 @@
+"""A model's results on labelled examples, at every threshold."""
+
+import os
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from hierviz.core.arrays import Indices
+from hierviz.core.curves import THRESHOLD, Curve
+from hierviz.core.figures import SUMMARY_FIGURES, figures_of, recall_at
+from hierviz.core.fronts import checked_threshold
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.memo import Budget, Memo
+from hierviz.core.metrics import METRICS
+from hierviz.core.overview import Overview
+from hierviz.errors import InputError, expect, warn_of
+from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of
+from hierviz.evaluation.guarantee import Guarantee, guarantee_for
+from hierviz.evaluation.run_file import packed
+from hierviz.evaluation.truth import Truth
+from hierviz.io.archives import write_archive
+from hierviz.io.readouts import needed_tree
+from hierviz.notes import as_notes
+
+if TYPE_CHECKING:
+    from hierviz.evaluation.predictions import Predictions
+
+
+class Evaluation:
+    """What `evaluate` returns: predictions and their labels. It answers from the fronts, without the scores.
+
+    At a threshold τ the answer is the most informative candidate with p > τ, or else the root.
+    """
+
+    def __init__(
+        self,
+        predictions: "Predictions",
+        truth: Truth,
+        overview: Overview | None = None,
+        budget: Budget | None = None,
+    ) -> None:
+        """An `overview` spares computing one. A `budget` bounds several evaluations' intermediate results."""
+        self.predictions = predictions
+        """Of the examples. Rows that failed or have no label are not examples."""
+        self.tree = predictions.tree
+        """The hierarchy, cut down to the model's classes."""
+        self.parametrisation = predictions.readout.parametrisation
+        self.min_threshold = predictions._fronts.min_threshold
+        """Above 0, the curve is cut short and its areas are partial."""
+        self.rows = predictions.rows
+        """Each example's row in the scores."""
+        self.row_count = predictions._rows.total
+        """The rows that the scores have in all."""
+        self.ids = predictions.ids
+        """Each example's id, where the files have them."""
+        self.order_assumed = predictions.readout.order_assumed or truth.order_assumed
+        """Nothing named the classes or confirmed their order, and a wrong order gives a believable curve."""
+        self._truth = truth
+        self.warnings = as_notes([*predictions._notes, *truth.notes, *condition_notes(self.conditions)])
+        """Sentences, each with a `code`."""
+        self._labelled = LabelledFronts(
+            self.tree,
+            predictions._fronts,
+            truth.labels,
+            truth.unseen,
+            truth.weights,
+            Memo(budget or Budget()),
+        )
+        self._memo = Memo()
+        if overview is not None:
+            self._memo.get(Overview, (), lambda: overview)
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """What the figures rest on, each with a `code` and a `mark` for titles."""
+        return conditions_of(
+            self.predictions.readout,
+            order_assumed=self.order_assumed,
+            is_training_data=self._truth.is_training_data,
+        )
+
+    @cached_property
+    def examples(self) -> pd.DataFrame | None:
+        """The table of examples, where there is one, with a row for each."""
+        table = self._truth.examples
+        if table is None or isinstance(table, pd.DataFrame):
+            return table
+        return table.table_for(self.predictions._rows)
+
+    def __len__(self) -> int:
+        return len(self._labelled)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The table's file may not be there when the copy is used.
+        return vars(self) | {"_truth": replace(self._truth, examples=self.examples)}
+
+    def __repr__(self) -> str:
+        words = [f"{len(self):,} examples", self.parametrisation, *(one.mark for one in self.conditions)]
+        return f"<Evaluation: {', '.join(words)}>"
+
+    def summary(self) -> dict[str, float]:
+        """AP, AC, R@90C, R@95C, majority_F1, leaf_F1, leaf_accuracy and hAURC, as fractions.
+
+        majority_F1 is NaN where the minimum threshold is above 0.5.
+        """
+        figures = self._figures()
+        return {name: figures[name] for name in SUMMARY_FIGURES}
+
+    def curve(self, x: str = "recall", y: str = "correct") -> Curve:
+        """The exact curve of two metrics, or of one against "threshold": a point for each distinct step."""
+        steps = self._labelled.steps
+        xs, ys = (steps.thresholds if name == THRESHOLD else self._labelled.means(name) for name in (x, y))
+        return Curve(*(values.numpy().copy() for values in (steps.thresholds, xs, ys, steps.ceilings)))
+
+    def at(self, threshold: float) -> dict[str, float]:
+        """The mean of every metric at this threshold."""
+        return self._labelled.mean_metrics(self._labelled.outcomes_at(threshold))
+
+    def at_leaf(self) -> dict[str, float]:
+        """The mean of every metric when each answer is the most confident leaf."""
+        if (overview := self._memo.at_hand(Overview, ())) is not None:
+            return dict(overview.at_leaf)
+        return self._labelled.mean_metrics(self._labelled.leaf_outcomes)
+
+    def recall_at(self, correct: float) -> float:
+        """The highest recall among the points where at least this share of answers is correct."""
+        level = checked_threshold(correct, "share of correct answers")
+        return self._memo.get(
+            "recall", level, lambda: float(recall_at(level).formula(self._labelled)), keep=32
+        )
+
+    def threshold_for(self, correct: float = 0.95, confidence_level: float = 0.95) -> Guarantee:
+        """A threshold at which at least `correct` of new answers are correct, calibrated on all examples.
+
+        That holds with probability at least `confidence_level`, if these examples and the new ones are
+        drawn independently from one distribution and the model was not fitted to these. Too few examples
+        is an error that says how many are needed. A target that only the root meets is a warning.
+        """
+        guarantee = guarantee_for(self._labelled, correct, confidence_level, self.conditions)
+        warn_of(guarantee.warnings)
+        return guarantee
+
+    def predict(self, threshold: float) -> NDArray[np.object_]:
+        """The id of each example's answer at this threshold."""
+        return self.predictions.predict(threshold)
+
+    def front(self, example: int) -> pd.DataFrame:
+        """Every answer that some threshold gives for one example, root first, with its metrics."""
+        front = self.predictions.front(example)
+        outcomes = self._labelled.take(torch.tensor([example % len(self)], device="cpu")).outcomes
+        return front.assign(**{name: metric(outcomes).numpy() for name, metric in METRICS.items()})
+
+    def subset(self, examples: ArrayLike) -> "Evaluation":
+        """The same model on some of the examples: their numbers, or a flag for each."""
+        chosen = np.asarray(examples)
+        try:
+            chosen = np.arange(len(self))[chosen] if chosen.size else chosen
+        except IndexError:
+            raise InputError(f"Give numbers from 0 to {len(self) - 1}, or a flag for each example.") from None
+        if chosen.ndim != 1 or len(chosen) == 0:
+            raise InputError("A subset needs a flat list with at least one example.")
+        table = None if self.examples is None else self.examples.iloc[chosen].reset_index(drop=True)
+        return self._part(chosen, table)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the readout, fronts and labels as one file, for `load_evaluation` or a project."""
+        write_archive(path, packed(self.predictions, self._truth, needed_tree(self.predictions.readout)))
+
+    def _part(
+        self, places: Indices, table: pd.DataFrame | None = None, weights: Tensor | None = None
+    ) -> "Evaluation":
+        labels, unseen = self._truth.labels[places], self._truth.unseen[places]
+        truth = replace(self._truth, labels=labels, unseen=unseen, examples=table, weights=weights)
+        part = Evaluation(self.predictions._take(places), truth, budget=self._labelled.memo.budget)
+        part.order_assumed, part.warnings = self.order_assumed, list(self.warnings)
+        return part
+
+    def _unshared(self) -> "Evaluation":
+        """For handing out an evaluation that is kept: what the user does to this one stays with it."""
+        table = self._truth.examples
+        truth = (
+            replace(self._truth, examples=table.copy()) if isinstance(table, pd.DataFrame) else self._truth
+        )
+        return Evaluation(
+            self.predictions, truth, self._memo.at_hand(Overview, ()), self._labelled.memo.budget
+        )
+
+    def _overview(self) -> Overview:
+        return self._memo.get(Overview, (), lambda: Overview.of(self._labelled))
+
+    def _figures(self) -> dict[str, float]:
+        """Those of `figures_for()`. Alone, they take a fraction of an overview's time."""
+        overview: Overview | None = self._memo.at_hand(Overview, ())
+        if overview is not None:
+            return overview.figures
+        return self._memo.get(figures_of, (), lambda: figures_of(self._labelled.for_one_use()))
+
+    def _quickly_at(self, threshold: float) -> dict[str, float]:
+        """`at`, to within rounding, in a time that hardly grows with the examples."""
+        # A page asks for its one threshold several times, and again after any other choice.
+        return self._memo.get("at", threshold, lambda: self._overview().at(self._labelled, threshold))
+
+
+def checked(evaluation: object) -> Evaluation:
+    return expect(evaluation, Evaluation, "what `evaluate` returns")

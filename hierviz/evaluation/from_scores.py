@@ -1,0 +1,188 @@
+"""From a user's scores to predictions, or with labels to an evaluation."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from hierviz.core.engine import Engine, Hardware
+from hierviz.core.fronts import Fronts
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.progress import Progress
+from hierviz.core.readout import Readout, Settings
+from hierviz.errors import InputError, warn_of
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.predictions import Predictions
+from hierviz.evaluation.processes import ALONE, Processes
+from hierviz.evaluation.score_sources import HeldScores
+from hierviz.evaluation.value_checks import probabilities_as_logits
+from hierviz.io.records import Scores
+from hierviz.io.scores import load_scores
+from hierviz.matching.columns import match_columns
+from hierviz.matching.integers import LabelsAs
+from hierviz.matching.labels import match_labels
+from hierviz.matching.rows import Rows
+from hierviz.notes import Note
+
+
+def infer(
+    tree: Hierarchy | str | os.PathLike[str],
+    scores: Any,
+    *,
+    parametrisation: str,
+    classes: Any = None,
+    labels_as: LabelsAs | None = None,
+    min_threshold: float = 0.0,
+    temperature: float = 1.0,
+    device: str | torch.device = "auto",
+    candidates: Iterable[object] | None = None,
+    batch_size: int | None = None,
+    progress: Progress | None = None,
+    distributed: bool = False,
+    keep_scores: bool = True,
+) -> Predictions:
+    """Each row's answer at every threshold, with no labels. The arguments are as in `evaluate`.
+
+    `labels_as` says here what the numbers in top-k lists are. A row that the model failed on stays at the
+    root. Whatever is in the result's `warnings` is also issued as an `InputWarning`.
+
+    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    >>> scores = [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75]]
+    >>> answers = infer(tree, scores, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
+    >>> answers.predict(0.6).tolist()
+    ['bird', 'cat']
+    >>> answers.evaluate(["owl", "jay"]).at(0.6)["correct"]
+    0.5
+    """
+    processes = Processes.present() if distributed else ALONE
+    with processes.failing_together():
+        taxonomy, settings = (
+            as_hierarchy(tree),
+            Settings(parametrisation=parametrisation, temperature=temperature, min_threshold=min_threshold),
+        )
+        matrix = load_scores(scores, taxonomy)
+        readout, notes = match_columns(taxonomy, matrix, settings, classes, labels_as=labels_as)
+        readout = readout.limited_to(candidates)
+    predictions = predictions_of(matrix, readout, notes, Hardware(device, batch_size), progress, processes)
+    warn_of(predictions.warnings)
+    return predictions if keep_scores else replace(predictions, _scores=None)
+
+
+def evaluate(
+    tree: Hierarchy | str | os.PathLike[str],
+    scores: Any,
+    labels: Any = None,
+    *,
+    parametrisation: str,
+    classes: Any = None,
+    labels_as: LabelsAs | None = None,
+    min_threshold: float = 0.0,
+    temperature: float = 1.0,
+    device: str | torch.device = "auto",
+    unseen: bool | ArrayLike = False,
+    candidates: Iterable[object] | None = None,
+    examples: Any = None,
+    batch_size: int | None = None,
+    progress: Progress | None = None,
+    distributed: bool = False,
+    keep_scores: bool = True,
+) -> Evaluation:
+    """Reads the scores once, in batches, and keeps each example's front.
+
+    Args:
+        tree: The hierarchy, or the path of its file.
+        scores: A row for each example: an array, a tensor, a DataFrame or a path. It is never changed.
+        labels: Node ids, names or paths as text, or integer positions among the classes; or a path.
+            Leave it out if the scores' table has a label column.
+        parametrisation: How scores become confidences, such as "flat_softmax" for ordinary logits.
+        classes: The node of each column, as a list or a path. A larger hierarchy is cut down to these.
+            Without it or a header, the order of the hierarchy's file is assumed, and the result says so.
+        labels_as: "ids" or "positions", where integer labels could be either.
+        min_threshold: Keep only predictions with p above this. It cuts the curve short.
+        temperature: Divides the logits.
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        unseen: For all labels or for each: the true class is not in the tree, so an answer below the
+            label is wrong.
+        candidates: The nodes that may be predicted besides the root, in place of the usual ones.
+        examples: A table of examples, or its path, whose ids join rows of the scores to labels.
+        batch_size: Rows worked on at once. It changes no result.
+        progress: Called with the rows done and their total.
+        distributed: Every process of torch.distributed makes this call, reads its share of the rows,
+            and gets the whole result.
+        keep_scores: The result refers to your scores, and so keeps an array or tensor alive, on its GPU
+            too. False lets it go. Fitting a temperature, reliability by depth, one example's rivals and
+            four rules of inference are then refused.
+
+    Whatever is in the result's `warnings` is also issued as an `InputWarning`.
+
+    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    >>> scores = [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75], [0.625, 0.25, 0.125], [0.25, 0.25, 0.5]]
+    >>> ev = evaluate(tree, scores, ["owl", "cat", "jay", "owl"], parametrisation="leaf_probabilities",
+    ...               classes=["owl", "jay", "cat"])
+    >>> ev.predict(0.6).tolist()
+    ['bird', 'cat', 'owl', 'animal']
+    >>> ev.at(0.6)["correct"]
+    0.75
+    """
+    processes = Processes.present() if distributed else ALONE
+    with processes.failing_together():
+        taxonomy = as_hierarchy(tree)
+        settings = Settings(
+            parametrisation=parametrisation, temperature=temperature, min_threshold=min_threshold
+        )
+        matrix = load_scores(scores, taxonomy)
+        readout, notes = match_columns(taxonomy, matrix, settings, classes, labels_as=labels_as)
+        readout = readout.limited_to(candidates)
+        # Before the engine's pass, so that a bad label doesn't wait for it.
+        matched = match_labels(
+            Rows.of(matrix),
+            readout.class_set,
+            readout.label_order,
+            labels,
+            examples=examples,
+            labels_as=labels_as,
+            unseen=unseen,
+        )
+    predictions = predictions_of(matrix, readout, notes, Hardware(device, batch_size), progress, processes)
+    evaluation = predictions._with(matched)
+    if not keep_scores:
+        evaluation = Evaluation(replace(evaluation.predictions, _scores=None), evaluation._truth)
+    warn_of(evaluation.warnings)
+    return evaluation
+
+
+def as_hierarchy(tree: Hierarchy | str | os.PathLike[str]) -> Hierarchy:
+    if isinstance(tree, Hierarchy):
+        return tree
+    if not isinstance(tree, str | os.PathLike):
+        raise InputError(f"The hierarchy is a {type(tree).__name__}. Give a Hierarchy, or a file's path.")
+    # The file readers need libraries that arrays alone do not.
+    from hierviz.io.hierarchies import load_hierarchy
+
+    return load_hierarchy(tree)
+
+
+def predictions_of(
+    scores: Scores,
+    readout: Readout,
+    notes: Sequence[Note],
+    hardware: Hardware,
+    progress: Progress | None = None,
+    processes: Processes = ALONE,
+) -> Predictions:
+    """The one pass over the scores. Each of the processes reads its share of the rows."""
+    with processes.failing_together():
+        engine, share = Engine(readout, hardware), processes.share_of(len(scores))
+
+        def read(start: int, stop: int) -> Tensor:
+            return scores.read(share.start + start, share.start + stop)
+
+        failed = None if scores.failed is None else scores.failed[share.start :]
+        own = engine.fronts(read, len(share), failed, progress, share.start) if share else None
+    fronts = Fronts.joined([part for part in processes.gathered(own) if part is not None])
+    notes = (*notes, *probabilities_as_logits(readout, scores))
+    return Predictions(readout, fronts, Rows.of(scores), notes, HeldScores(scores), hardware)

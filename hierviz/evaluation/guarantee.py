@@ -1,0 +1,141 @@
+"""A threshold with a guarantee: an order statistic of the confidences at which examples first go wrong."""
+
+import math
+from dataclasses import dataclass
+from numbers import Real
+
+import torch
+from torch import Tensor
+
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.metrics import METRICS
+from hierviz.errors import InputError, counted, quoted
+from hierviz.evaluation.conditions import TRAINING_DATA, Condition, holds
+from hierviz.notes import Note
+
+# A tail that equals its bound, as 0.5² does 0.25, must not exceed it through rounding.
+_LOG_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Guarantee:
+    """With probability at least `confidence_level` over calibration sets, at least `target` of new examples
+    from the same distribution get a correct answer at `threshold`, and at every threshold above it.
+    """
+
+    threshold: float
+    target: float
+    confidence_level: float
+    examples: int
+    """How many it was calibrated on."""
+    metrics: dict[str, float]
+    """The mean of every metric at the threshold, on those same examples."""
+    conditions: tuple[Condition, ...] = ()
+    """What it rests on besides, such as a temperature."""
+
+    @property
+    def correct(self) -> float:
+        """The share of the calibration examples that get a correct answer."""
+        return self.metrics["correct"]
+
+    @property
+    def recall(self) -> float:
+        """The mean recall of the calibration examples."""
+        return self.metrics["recall"]
+
+    @property
+    def only_root(self) -> bool:
+        """Whether the target is met only by leaving every calibration example at the root."""
+        return self.metrics["root_rate"] == 1
+
+    @property
+    def warnings(self) -> list[Note]:
+        notes = []
+        if holds(TRAINING_DATA, self):
+            text = "The calibration examples are the model's training data, so the guarantee doesn't hold."
+            notes.append(Note("guarantee_void", text))
+        if not self.only_root:
+            return notes
+        cause = (
+            "Too many wrong answers have a confidence of exactly 1, as saturated scores do. Fit a "
+            "temperature, save logits in place of rounded probabilities, or lower the target."
+            if self.threshold == 1
+            else "The most confident answers are too often wrong. Lower the target, or add examples."
+        )
+        text = f"Only the root meets the target of {as_percent(self.target)}, and it says nothing. {cause}"
+        return [*notes, Note("only_root", text)]
+
+
+def guarantee_for(
+    labelled: LabelledFronts, correct: float, confidence_level: float, conditions: tuple[Condition, ...]
+) -> Guarantee:
+    target, level = checked_target(correct), checked_level(confidence_level)
+    threshold = guaranteed_threshold(safe_thresholds(labelled), target, level)
+    if threshold is None:
+        raise InputError(
+            f"Promising {as_percent(target)} correct with {as_percent(level)} confidence needs at least "
+            f"{counted(examples_needed(target, level), 'calibration example')}, and there "
+            f"{'is' if len(labelled) == 1 else 'are'} {len(labelled):,}. "
+            "Calibrate on more, or lower the target or the confidence level."
+        )
+    metrics = labelled.mean_metrics(labelled.outcomes_at(threshold))
+    return Guarantee(threshold, target, level, len(labelled), metrics, conditions)
+
+
+def safe_thresholds(labelled: LabelledFronts) -> Tensor:
+    """For each example, the τ from which up it is always correct. They come in ascending order."""
+    fronts = labelled.fronts
+    wrong = METRICS["correct"](labelled.outcomes) == 0
+    lowest = fronts.confidences.new_full((len(fronts),), fronts.min_threshold)
+    return lowest.scatter_reduce(0, fronts.examples()[wrong], fronts.confidences[wrong], "amax").sort().values
+
+
+def guaranteed_threshold(safe: Tensor, target: float, level: float) -> float | None:
+    """From what `safe_thresholds` gives. None where there are too few."""
+    rank = required_rank(len(safe), target, level)
+    return None if rank is None else float(safe[rank - 1])
+
+
+def required_rank(examples: int, target: float, level: float) -> int | None:
+    """The smallest k ≤ n with BinomialCDF(k − 1; n, target) ≥ level, if there is one.
+
+    >>> [required_rank(n, 0.95, 0.95) for n in (58, 59, 100, 1000)]
+    [None, 59, 99, 962]
+    """
+    # The upper tail is added up from its small end, where 1 − CDF would lose it to rounding.
+    misses = torch.arange(examples, dtype=torch.float64, device="cpu")
+    hits = examples - misses
+    ways = math.lgamma(examples + 1) - (hits + 1).lgamma() - (misses + 1).lgamma()
+    log_tails = (ways + hits * math.log(target) + misses * math.log1p(-target)).logcumsumexp(0)
+    ranks_that_do = int((log_tails <= math.log1p(-level) + _LOG_TOLERANCE).sum())
+    return examples + 1 - ranks_that_do if ranks_that_do else None
+
+
+def examples_needed(target: float, level: float) -> int:
+    """The fewest that have a rank: the smallest n with targetⁿ ≤ 1 − level."""
+    return max(math.ceil((math.log1p(-level) + _LOG_TOLERANCE) / math.log(target)), 1)
+
+
+def checked_target(correct: object) -> float:
+    return checked_share(correct, "target share of correct answers")
+
+
+def checked_level(confidence_level: object) -> float:
+    return checked_share(confidence_level, "confidence level")
+
+
+def checked_share(share: object, what: str) -> float:
+    if not (isinstance(share, Real) and 0 < float(share) < 1):
+        raise InputError(
+            f"The {what} is {quoted(share)}. Use a number above 0 and below 1, such as 0.9 for 90%."
+        )
+    return float(share)
+
+
+def as_percent(share: float) -> str:
+    """A share that the user chose, unrounded.
+
+    >>> as_percent(0.95), as_percent(0.9975)
+    ('95%', '99.75%')
+    """
+    return f"{100 * share:.10g}%"

@@ -1,0 +1,174 @@
+"""A model's answers at every threshold. They need no labels."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike, NDArray
+from torch import Tensor
+
+from hierviz.core.arrays import Indices
+from hierviz.core.engine import Hardware
+from hierviz.core.fronts import Fronts
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.readout import Readout
+from hierviz.errors import InputError, counted, quoted, warn_of
+from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of, marked
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.order_checks import order_notes
+from hierviz.evaluation.run_file import packed
+from hierviz.evaluation.score_sources import NO_SCORES, ScoreSource
+from hierviz.evaluation.truth import Truth
+from hierviz.evaluation.value_checks import extreme_logits, saturation_notes
+from hierviz.io.archives import write_archive
+from hierviz.io.records import Scores
+from hierviz.matching.integers import LabelsAs
+from hierviz.matching.labels import LabelMatch, match_labels
+from hierviz.matching.rows import Rows
+from hierviz.notes import Note
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions:
+    """What `infer` returns: a front for each row of the scores.
+
+    At a threshold τ the answer is the most informative candidate with p > τ, or else the root.
+    """
+
+    readout: Readout
+    """How the scores were read."""
+    _fronts: Fronts
+    _rows: Rows
+    _notes: tuple[Note, ...] = ()
+    _scores: ScoreSource | None = None
+    _hardware: Hardware = field(default_factory=Hardware)
+    _rule_answers: Mapping[str, Tensor | Fronts] = field(default_factory=dict)
+    """What some rules of inference answered while the scores were at hand."""
+
+    @property
+    def tree(self) -> Hierarchy:
+        """The hierarchy, cut down to the model's classes."""
+        return self.readout.tree
+
+    @property
+    def rows(self) -> Indices:
+        """Each one's row in the scores."""
+        return self._rows.numbers.copy()
+
+    @property
+    def ids(self) -> tuple[str, ...] | None:
+        """Each row's id, where the files have them."""
+        return self._rows.ids
+
+    @property
+    def has_scores(self) -> bool:
+        """Whether the scores can be read again, as a new temperature and some rules of inference need."""
+        return self._scores is not None
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """What the answers rest on, each with a `code` and a `mark` for titles."""
+        return conditions_of(self.readout, order_assumed=self.readout.order_assumed, is_training_data=False)
+
+    @property
+    def warnings(self) -> list[Note]:
+        """Sentences, each with a `code`."""
+        notes, answered = list(self._notes), self._fronts
+        if (failed := self._rows.failed) is not None and failed.any():
+            count, which = counted(int(failed.sum()), "row"), self._rows.some_of(failed)
+            text = f"Left {count} with no scores at the root: {which}."
+            notes.append(Note("failed_rows", text))
+            answered = answered.take(torch.from_numpy(np.flatnonzero(~failed)))
+        return [*notes, *extreme_logits(self.readout, answered), *condition_notes(self.conditions)]
+
+    def __len__(self) -> int:
+        return len(self._fronts)
+
+    def __repr__(self) -> str:
+        return (
+            marked(f"<Predictions: {counted(len(self), 'row')}, {self.readout.parametrisation}", self) + ">"
+        )
+
+    def __getstate__(self) -> dict[str, object]:
+        # A copy for another process or for disk has the fronts, and not the scores.
+        return vars(self) | {"_scores": None}
+
+    def predict(self, threshold: float) -> NDArray[np.object_]:
+        """The id of each row's answer at this threshold."""
+        ids: NDArray[np.object_] = np.array(self.tree.ids, dtype=object)[
+            self._fronts.answers_at(threshold).numpy()
+        ]
+        return ids
+
+    def front(self, example: int) -> pd.DataFrame:
+        """Every answer that some threshold gives for one row, root first.
+
+        The columns are node, name, confidence and information.
+        """
+        if not isinstance(example, int | np.integer) or not -len(self) <= example < len(self):
+            raise InputError(
+                f"There is no example {quoted(example)}. Use a number from 0 to {len(self) - 1}."
+            )
+        front = self._fronts.take(torch.tensor([example % len(self)], device="cpu"))
+        nodes = front.nodes.tolist()
+        return pd.DataFrame(
+            {
+                "node": [self.tree.ids[node] for node in nodes],
+                "name": [self.tree.names[node] for node in nodes],
+                "confidence": front.confidences.numpy(),
+                "information": self.tree.information[nodes],
+            }
+        )
+
+    def evaluate(
+        self,
+        labels: Any = None,
+        *,
+        labels_as: LabelsAs | None = None,
+        unseen: bool | ArrayLike = False,
+        examples: Any = None,
+    ) -> Evaluation:
+        """What `hierviz.evaluate` gives for these labels, without working through the scores again.
+
+        There is a label for each of these rows, or else ids join the two. The arguments are as there.
+        """
+        readout, settings = self.readout, {"examples": examples, "labels_as": labels_as, "unseen": unseen}
+        evaluation = self._with(
+            match_labels(self._rows, readout.class_set, readout.label_order, labels, **settings)
+        )
+        warn_of(evaluation.warnings)
+        return evaluation
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the readout and the fronts as one file, for `load_predictions`."""
+        # With all of the taxonomy, since labels that come later may lie outside the class set.
+        write_archive(path, packed(self, None, self.readout.class_set.taxonomy))
+
+    def _with(self, labels: LabelMatch) -> Evaluation:
+        own = replace(
+            self if len(labels.places) == len(self) else self._take(labels.places), _rows=labels.rows
+        )
+        nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
+        signs = [
+            *saturation_notes(own.readout, LabelledFronts(own.tree, own._fronts, nodes, unseen)),
+            *order_notes(own.readout, own._fronts, labels, own._scores),
+        ]
+        notes = (*labels.notes, *signs)
+        return Evaluation(own, Truth(nodes, unseen, notes, labels.order_assumed, examples=labels.examples))
+
+    def _take(self, places: Indices) -> Self:
+        chosen = torch.from_numpy(places)
+        answers = {rule: answers.take(chosen) for rule, answers in self._rule_answers.items()}
+        return replace(
+            self, _fronts=self._fronts.take(chosen), _rows=self._rows.take(places), _rule_answers=answers
+        )
+
+    def _open_scores(self) -> Scores:
+        if self._scores is None:
+            raise InputError(NO_SCORES)
+        return self._scores.open()

@@ -1,0 +1,136 @@
+"""What each rule of inference answers. One with a dial gives its own fronts, and so an exact curve."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from hierviz.core.fronts import Fronts, offsets_of
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.kernels.quick import QUICK
+from hierviz.core.reductions import Paths
+from hierviz.evaluation.predictions import Predictions
+from hierviz.evaluation.rescoring import confidences_of
+
+
+def _fronts_where(kept: Tensor, nodes: Tensor, scores: Tensor, like: Fronts) -> Fronts:
+    """From tables with a row for each example, root first."""
+    return replace(
+        like,
+        offsets=offsets_of(kept.sum(1)),
+        nodes=nodes[kept],
+        confidences=scores[kept].double(),
+        min_threshold=0.0,
+    )
+
+
+def _padded(fronts: Fronts) -> Tensor:
+    """The entries of each front as a row. Short ones repeat their last."""
+    places = torch.arange(int(fronts.offsets.diff().max()))
+    return torch.minimum(fronts.offsets[:-1, None] + places, fronts.offsets[1:, None] - 1)
+
+
+def _batches(predictions: Predictions) -> Iterator[tuple[Tensor, Fronts]]:
+    fronts, done = predictions._fronts, 0
+    for p in confidences_of(predictions):
+        yield p, fronts.take(torch.arange(done, done + len(p)))
+        done += len(p)
+
+
+def _row_by_row(predictions: Predictions, answer: Callable[[Tensor, Fronts], Tensor]) -> Tensor:
+    return torch.cat([answer(p, fronts) for p, fronts in _batches(predictions)])
+
+
+def reject(predictions: Predictions) -> Fronts:
+    fronts = predictions._fronts
+    scores = functional.pad(fronts.leaf_confidences[:, None], (1, 0), value=1)
+    return _fronts_where(scores > 0, functional.pad(fronts.leaves[:, None], (1, 0)), scores, fronts)
+
+
+def climbing(predictions: Predictions) -> Fronts:
+    tree = predictions.tree
+    is_candidate = torch.from_numpy(predictions.readout.candidate_flags())
+    parents, parts = torch.from_numpy(tree.parents.clip(min=0)), []
+    for p, fronts in _batches(predictions):
+        upwards = [fronts.leaves]
+        for _ in range(tree.depth):
+            upwards.append(parents[upwards[-1]])
+        path = torch.stack(upwards, 1)
+        scores = p.gather(1, path) * is_candidate[path]
+        # The climb stops at a node only if it is more confident than every candidate below it.
+        kept = scores > functional.pad(scores[:, :-1], (1, 0)).cummax(1).values
+        kept[:, -1], scores[:, -1] = True, 1
+        parts.append(_fronts_where(kept.flip(1), path.flip(1), scores.flip(1), fronts))
+    return Fronts.joined(parts)
+
+
+def darts(predictions: Predictions) -> Fronts:
+    """Scored by λ / (1 + λ), where λ is the value below which the node wins.
+
+    The highest p·(I + λ) is always on the front. As λ falls, the winner walks along the front's convex hull.
+    """
+    fronts = predictions._fronts
+    entries = _padded(fronts)
+    nodes, p = fronts.nodes[entries], fronts.confidences[entries]
+    reward = p * torch.tensor(predictions.tree.information)[nodes]
+    places = torch.arange(entries.shape[1])
+    scores, current = torch.zeros_like(p), torch.zeros_like(entries[:, :1])
+    scores[:, 0] = 1
+    for _ in places[1:]:
+        gain, loss = reward - reward.gather(1, current), p.gather(1, current) - p
+        overtakes = torch.where((places > current) & (gain > 0), gain / (gain + loss), 0)
+        score, following = overtakes.max(1, keepdim=True)
+        if not score.any():
+            break
+        # Rounding must not put a step before the one that leads to it.
+        scores.scatter_reduce_(1, following, torch.minimum(score, scores.gather(1, current)), "amax")
+        current = torch.where(score > 0, following, current)
+    return _fronts_where(scores > 0, nodes, scores, fronts)
+
+
+def _best_children(tree: Hierarchy, p: Tensor) -> Tensor:
+    """For each row and node, its most confident child: the first of equals, and `len(tree)` for a leaf."""
+    parents = torch.tensor(tree.parents[1:]).expand(len(p), -1)
+    highest = torch.zeros_like(p).scatter_reduce_(1, parents, p[:, 1:], "amax")
+    winners = torch.where(p[:, 1:] == highest.gather(1, parents), torch.arange(1, len(tree)), len(tree))
+    return torch.full(p.shape, len(tree)).scatter_reduce_(1, parents, winners, "amin")
+
+
+def top_down(predictions: Predictions) -> Tensor:
+    tree = predictions.tree
+
+    def answer(p: Tensor, _: Fronts) -> Tensor:
+        children, nodes = _best_children(tree, p), torch.zeros(len(p), 1, dtype=torch.int64)
+        for _depth in range(tree.depth):
+            below = children.gather(1, nodes)
+            nodes = torch.where(below < len(tree), below, nodes)
+        return nodes[:, 0]
+
+    return _row_by_row(predictions, answer)
+
+
+def plurality(predictions: Predictions) -> Tensor:
+    def answer(p: Tensor, fronts: Fronts) -> Tensor:
+        # With each node's best child left out, the highest that remains is second among its siblings.
+        others = functional.pad(p, (0, 1)).scatter_(1, _best_children(predictions.tree, p), 0)
+        threshold = others[:, 1:].amax(1, keepdim=True)
+        nodes = fronts.nodes[_padded(fronts)]
+        passed = (p.gather(1, nodes) > threshold).sum(1, keepdim=True)
+        return nodes.gather(1, (passed - 1).clamp(min=0))[:, 0]
+
+    return _row_by_row(predictions, answer)
+
+
+def minimum_risk(predictions: Predictions) -> Tensor:
+    """A leaf's expected height is the root's, less p(u) times the drop in height at each u on its path."""
+    tree = predictions.tree
+    drops = torch.from_numpy(tree.heights[tree.parents.clip(min=0)] - tree.heights)
+    paths = Paths(tree, torch.arange(len(tree)).numpy(), QUICK)
+    leaves, leaf_rows = torch.tensor(tree.leaves), torch.from_numpy(paths.rows[tree.leaves])
+
+    def answer(p: Tensor, _: Fronts) -> Tensor:
+        return leaves[paths(QUICK.table(p.double() * drops), torch.add, 0)[leaf_rows].argmax(0)]
+
+    return _row_by_row(predictions, answer)

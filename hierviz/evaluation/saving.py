@@ -1,0 +1,138 @@
+"""Opening a saved run."""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hierviz.core.class_set import ClassSet
+from hierviz.core.fronts import Fronts
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.memo import Memo
+from hierviz.core.readout import Readout
+from hierviz.errors import InputError, some_of, warn_of
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.predictions import Predictions
+from hierviz.evaluation.run_file import FORMAT, MARK, StoredRun, check_arrays, ids_in, stored_run
+from hierviz.evaluation.truth import Truth
+from hierviz.io.archives import is_archive, read_archive
+from hierviz.io.formats.files import expand
+from hierviz.io.readouts import readout_from
+from hierviz.io.text import FilePath, naming
+from hierviz.io.validation import check_format
+from hierviz.matching.rows import Rows
+from hierviz.notes import Note
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def load_evaluation(path: FilePath) -> Evaluation:
+    """What `Evaluation.save` wrote. It answers all that fronts can, and has no scores to go back to."""
+    evaluation = saved_evaluation(path)
+    warn_of(evaluation.warnings)
+    return evaluation
+
+
+def load_predictions(path: FilePath) -> Predictions:
+    """What `Predictions.save` wrote, or the predictions of a saved evaluation."""
+    predictions, _ = _opened(path, None, Memo())
+    warn_of(predictions.warnings)
+    return predictions
+
+
+def saved_evaluation(
+    path: FilePath, class_set: ClassSet | None = None, memo: Memo | None = None
+) -> Evaluation:
+    """With a class set, the result is in that tree. The file's may differ in names and order only."""
+    predictions, truth = _opened(path, class_set, memo or Memo())
+    if truth is None:
+        with naming(path):
+            raise InputError(
+                "These are predictions, with no labels. Open them with `load_predictions`, and save what "
+                "their `evaluate` gives."
+            )
+    return Evaluation(predictions, truth)
+
+
+def _opened(path: FilePath, class_set: ClassSet | None, memo: Memo) -> tuple[Predictions, Truth | None]:
+    file, *others = expand(path)
+    with naming(file):
+        archive = read_archive(file) if is_archive(file) and not others else None
+        if archive is None or MARK not in archive.document:
+            raise InputError("This is not a saved run. Write one with `Evaluation.save`.")
+        check_format(archive.document[MARK], FORMAT, "The run")
+        try:
+            run, arrays = stored_run(archive.document), archive.arrays
+            readout = readout_from(run.readout)
+            check_arrays(run, arrays, len(readout.tree))
+        except InputError as error:
+            raise InputError(f"The saved run is damaged. {error} Save it again.") from None
+        if class_set is not None:
+            places = _places_in(class_set.tree, readout.tree)
+            # Arrays of nodes are the only ones in int32.
+            arrays |= {name: places[array] for name, array in arrays.items() if array.dtype == np.int32}
+            readout = _readout_in(class_set, run)
+        return unpacked(run, arrays, readout, memo)
+
+
+def _readout_in(class_set: ClassSet, run: StoredRun) -> Readout:
+    with suppress(InputError):
+        return readout_from(run.readout, class_set)
+    # Some columns lay outside the run's class set, at nodes that this taxonomy lacks.
+    return readout_from(
+        msgspec.structs.replace(run.readout, columns=None, top_k=None, label_order=None), class_set
+    )
+
+
+def unpacked(
+    run: StoredRun, arrays: Arrays, readout: Readout, memo: Memo
+) -> tuple[Predictions, Truth | None]:
+    """The reverse of `packed`. A split's runs mostly have the same ids, and share them through the memo."""
+    leaves = _wide(arrays["leaves"]), torch.from_numpy(arrays["leaf_confidences"])
+
+    def fronts(prefix: str, min_threshold: float) -> Fronts:
+        offsets, nodes = _wide(arrays[f"{prefix}offsets"]), _wide(arrays[f"{prefix}nodes"])
+        return Fronts(
+            offsets, nodes, torch.from_numpy(arrays[f"{prefix}confidences"]), *leaves, min_threshold
+        )
+
+    text = arrays["ids"].tobytes()
+    ids = memo.get("ids", text, lambda: ids_in(text), keep=4)
+    answers = {rule: _wide(arrays[rule]) if rule in arrays else fronts(f"{rule}.", 0.0) for rule in run.rules}
+    predictions = Predictions(
+        readout,
+        fronts("", readout.min_threshold),
+        Rows(arrays["rows"], run.row_count, ids, arrays.get("failed")),
+        tuple(Note(*note) for note in run.notes),
+        _rule_answers=answers,
+    )
+    if run.labels is None:
+        return predictions, None
+    notes = tuple(Note(*note) for note in run.labels.notes)
+    labels, unseen = _wide(arrays["labels"]), torch.from_numpy(arrays["unseen"])
+    return predictions, Truth(labels, unseen, notes, run.labels.order_assumed, run.labels.is_training_data)
+
+
+def _wide(indices: NDArray[Any]) -> Tensor:
+    return torch.from_numpy(indices.astype(np.int64, copy=False))
+
+
+def _places_in(tree: Hierarchy, own: Hierarchy) -> NDArray[np.int32]:
+    places = pd.Index(list(tree.ids)).get_indexer(pd.Index(list(own.ids)))
+    if differing := set(tree.ids).symmetric_difference(own.ids):
+        finding = f"only one of them has {some_of(sorted(differing), 3)}"
+    elif places[0] or not np.array_equal(tree.parents[places[1:]], places[own.parents[1:]]):
+        finding = "some nodes have other parents"
+    elif not np.array_equal(tree.is_class[places], own.is_class):
+        finding = "they have other classes at inner nodes"
+    else:
+        return places.astype(np.int32)
+    raise InputError(
+        f"This run was evaluated on another tree than the project's: {finding}. Its fronts hold for that "
+        "tree alone, so put it in a project of its own, or evaluate it again on `Project.tree`."
+    )

@@ -1,0 +1,73 @@
+"""The parametrisations that some scores could have. These are offered to the user, who decides."""
+
+from dataclasses import dataclass
+
+from hierviz.core.class_set import ClassSet
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import PARAMETRISATIONS, Values
+from hierviz.core.readout import Readout, Settings
+from hierviz.errors import InputError
+from hierviz.evaluation.value_checks import apparent_values
+from hierviz.io.class_lists import load_classes
+from hierviz.io.records import Scores
+from hierviz.matching.columns import match_columns
+from hierviz.matching.integers import LabelsAs
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    fitting: list[str]
+    """Every parametrisation that takes these columns."""
+    likely: list[str]
+    """Those that also take such values. With a column for each node, only the user can tell which."""
+    reason: str
+
+
+def suggest(
+    taxonomy: Hierarchy,
+    scores: Scores,
+    classes: object,
+    class_set: ClassSet | None = None,
+    labels_as: LabelsAs | None = None,
+) -> Suggestion:
+    """Where nothing fits, this raises the error of the likeliest reading."""
+    fitting, errors = [], []
+    classes = None if classes is None else load_classes(classes, taxonomy)
+    for kind in PARAMETRISATIONS.values():
+        if scores.top_k and kind.takes is Values.LOGITS:
+            continue
+        try:
+            match_columns(
+                taxonomy, scores, Settings(parametrisation=kind.name), classes, class_set, labels_as
+            )
+            fitting.append(kind)
+        except InputError as error:
+            errors.append(error)
+    if not fitting:
+        raise errors[0]
+
+    values = apparent_values(scores)
+    is_flat = values is Values.DISTRIBUTION if scores.top_k else all(kind.is_flat() for kind in fitting)
+    likely = [
+        kind.name
+        for kind in fitting
+        if (kind.takes is Values.LOGITS) == (values is Values.LOGITS) and kind.is_flat() == is_flat
+    ]
+    layout = (
+        "list the top classes" if scores.top_k else f"have a column for each {'class' if is_flat else 'node'}"
+    )
+    reason = f"The scores {layout}, and look like {values.value}."
+    return Suggestion([kind.name for kind in fitting], likely, reason)
+
+
+def other_parametrisations(readout: Readout) -> list[str]:
+    """A run's own parametrisation, and the others that take scores of its width."""
+    if readout.top_k:
+        return [name for name, kind in PARAMETRISATIONS.items() if kind.takes is not Values.LOGITS]
+    return [
+        name
+        for name, kind in PARAMETRISATIONS.items()
+        if (kind.is_flat() and readout.kind.is_flat())
+        or kind is readout.kind
+        or len(readout.known_columns()) in kind.widths(readout.tree)
+    ]

@@ -1,0 +1,30 @@
+"""What an evaluation knows of its examples besides the model's answers."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import pandas as pd
+from torch import Tensor
+
+from hierviz.matching.rows import Rows
+from hierviz.notes import Note
+
+
+class TableSource(Protocol):
+    """A table of examples that is read only if it is wanted."""
+
+    def table_for(self, rows: Rows) -> pd.DataFrame: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    labels: Tensor
+    """Each example's node."""
+    unseen: Tensor
+    notes: tuple[Note, ...] = ()
+    order_assumed: bool = False
+    """The labels are positions among classes whose order nothing stated."""
+    is_training_data: bool = False
+    examples: pd.DataFrame | TableSource | None = None
+    weights: Tensor | None = None
+    """As in `LabelledFronts`."""

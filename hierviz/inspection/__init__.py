@@ -1,0 +1,29 @@
+"""From a point on the curve to the examples and the subtrees behind it.
+
+An example is known by its number in the evaluation, and a node by its id, alias, unique name or path.
+"""
+
+from hierviz.inspection.confusion import confusion_matrix
+from hierviz.inspection.depths import depth_shares
+from hierviz.inspection.examples import example_table, find_examples
+from hierviz.inspection.groups import group_curves, group_table
+from hierviz.inspection.ladders import example_across_runs, ladder
+from hierviz.inspection.one_row import example_nodes, example_tree
+from hierviz.inspection.subtrees import destinations, node_table, subtree, worst_subtrees
+
+__all__ = [
+    "confusion_matrix",
+    "depth_shares",
+    "destinations",
+    "example_across_runs",
+    "example_nodes",
+    "example_table",
+    "example_tree",
+    "find_examples",
+    "group_curves",
+    "group_table",
+    "ladder",
+    "node_table",
+    "subtree",
+    "worst_subtrees",
+]

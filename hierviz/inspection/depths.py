@@ -1,0 +1,48 @@
+"""How deep the answers go as the threshold moves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from hierviz.core.fronts import checked_threshold
+from hierviz.core.ranks import nodes_by_rank
+from hierviz.evaluation.evaluation import Evaluation, checked
+
+_STEPS = 200
+
+
+def depth_shares(
+    evaluation: Evaluation, thresholds: ArrayLike | None = None, *, ranks: bool = True
+) -> pd.DataFrame:
+    """The exact share of answers at the root and at each rank, with a row for each threshold.
+
+    The thresholds are the index, rising; by default every 0.005 from the minimum threshold to 1. The columns
+    go from the top down. They are depths if the hierarchy names no ranks, or without `ranks`.
+    """
+    labelled = checked(evaluation)._labelled
+    tree, fronts = labelled.tree, labelled.fronts
+    if thresholds is None:
+        thresholds = (np.arange(_STEPS + 1) / _STEPS).clip(min=fronts.min_threshold)
+    grid = np.unique([checked_threshold(value, "threshold") for value in np.ravel(thresholds).tolist()])
+    # This refuses a threshold below the minimum.
+    fronts.checked(float(grid.min(initial=1)))
+    by_rank = nodes_by_rank(tree if ranks else replace(tree, ranks=()))
+    column_of, width = np.zeros(len(tree), dtype=np.int64), len(by_rank) + 1
+    for column, nodes in enumerate(by_rank.values(), 1):
+        column_of[nodes] = column
+
+    # A step along a front moves an example to another column, at the thresholds below its confidence.
+    nodes = fronts.nodes.numpy()
+    steps = np.flatnonzero(nodes)
+    starts = np.searchsorted(grid, fronts.confidences.numpy()[steps]) * width
+    arriving, leaving = (
+        np.bincount(starts + column_of[nodes[entries]], minlength=(len(grid) + 1) * width)
+        for entries in (steps, steps - 1)
+    )
+    counts = (arriving - leaving).reshape(-1, width)[:0:-1].cumsum(0)[::-1]
+    counts[:, 0] += len(fronts)
+    return pd.DataFrame(
+        counts / len(fronts), index=pd.Index(grid, name="threshold"), columns=["root", *by_rank]
+    )

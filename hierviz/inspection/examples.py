@@ -1,0 +1,154 @@
+"""The examples at one threshold: finding some, and listing them."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike
+
+from hierviz.core.arrays import Flags, Indices
+from hierviz.errors import InputError, choose, quoted
+from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.kept import recent
+from hierviz.evaluation.pairing import counterparts, shared_examples
+from hierviz.inspection.groups import group_column
+from hierviz.inspection.naming import containing, texts_of
+from hierviz.inspection.orders import ORDERS
+from hierviz.inspection.outcomes import OUTCOMES, Answers, answers_at, found_answers, outcome_names
+from hierviz.inspection.places import place_flags
+
+
+def find_examples(
+    evaluation: Evaluation,
+    threshold: float,
+    *,
+    search: str = "",
+    outcome: str | Iterable[str] = (),
+    label: object = None,
+    label_place: str = "within",
+    prediction: object = None,
+    prediction_place: str = "within",
+    groups: Mapping[str, object] | None = None,
+    differs_from: Evaluation | None = None,
+    order: str = "file",
+) -> Indices:
+    """The numbers of the examples that meet every condition, for `example_table` or `Evaluation.subset`.
+
+    Args:
+        search: Text in the id, in a column of the table of examples, or in the name of the label or the
+            prediction, in any letter case.
+        outcome: One or more of "exact", "coarser", "root" and "wrong".
+        label, prediction: A node. By default it stands for its whole subtree.
+        label_place, prediction_place: "within" that node's subtree, "exactly" at it, at or "above" it,
+            "elsewhere", or in the "other_children" that `confusion_matrix` leaves unnamed by default.
+        groups: {column of the table of examples: value}.
+        differs_from: Another run, which has the example too and predicts another node for it.
+        order: "file"; mistakes first, the most "confident" or the most "severe" at the top; or
+            "instructive": first those whose answer depends most on the threshold.
+    """
+    answers, arrange = answers_at(evaluation, threshold), choose(ORDERS, order, "order").arrange
+    tree = evaluation.tree
+    kept = np.ones(len(evaluation), dtype=bool)
+    if wanted := [outcome] if isinstance(outcome, str) else list(outcome):
+        codes = {name: code for code, name in enumerate(OUTCOMES)}
+        kept &= np.isin(answers.outcomes, [choose(codes, name, "outcome") for name in wanted])
+    for node, place, nodes in (
+        (label, label_place, answers.labels),
+        (prediction, prediction_place, answers.nodes),
+    ):
+        if node is not None:
+            kept &= place_flags(tree, answers.labels, tree.index(node), place)[nodes]
+    for column, value in (groups or {}).items():
+        kept &= (group_column(evaluation, column) == str(value)).to_numpy(dtype=bool)
+    if differs_from is not None:
+        ours, theirs = shared_examples(evaluation, differs_from)
+        differs = np.zeros_like(kept)
+        differs[ours] = answers.nodes[ours] != answers_at(differs_from, threshold).nodes[theirs]
+        kept &= differs
+    if search.strip():
+        kept &= _mentioning(evaluation, answers, search.strip())
+    return arrange(evaluation, answers, np.flatnonzero(kept))
+
+
+def _mentioning(evaluation: Evaluation, answers: Answers, words: str) -> Flags:
+    named, in_own_text = _mentions(evaluation, words)
+    found: Flags = in_own_text | named[answers.labels] | named[answers.nodes]
+    return found
+
+
+@recent(2)
+def _mentions(evaluation: Evaluation, words: str) -> tuple[Flags, Flags]:
+    """The nodes and the examples that have these words, whatever the threshold."""
+    found = np.zeros(len(evaluation), dtype=bool)
+    table = pd.DataFrame() if evaluation.examples is None else evaluation.examples
+    for column in table:
+        found |= containing(table[column], words)
+    if evaluation.ids and "id" not in table:
+        found |= containing(evaluation.ids, words)
+    return containing(evaluation.tree.names, words), found
+
+
+def example_table(
+    evaluation: Evaluation,
+    threshold: float,
+    examples: ArrayLike | None = None,
+    *,
+    beside: Evaluation | None = None,
+) -> pd.DataFrame:
+    """A row for each example, or for those with these numbers, which are the index.
+
+    The columns are id (or row, without ids), text and image where there are any, label, prediction,
+    confidence, outcome, severity, the other columns of the table of examples, label_id and prediction_id.
+    Severity is the height of a wrong answer's common ancestor with the label, and otherwise 0.
+    With another run `beside`, there are also other_prediction and other_outcome, missing where it lacks
+    the example. The work grows with the rows asked for, so a page of a large table is quick.
+    """
+    labelled, chosen = checked(evaluation)._labelled, example_numbers(evaluation, examples)
+    tree, answers = labelled.tree, found_answers(labelled.take(torch.from_numpy(chosen)), threshold)
+    first = {"id": texts_of(evaluation.ids, chosen)} if evaluation.ids else {"row": evaluation.rows[chosen]}
+    results = {
+        "label": texts_of(tree.names, answers.labels),
+        "prediction": texts_of(tree.names, answers.nodes),
+        "confidence": answers.confidences,
+        "outcome": outcome_names(answers.outcomes),
+        **({} if beside is None else _other_answers(evaluation, beside, chosen, threshold)),
+        "severity": answers.severities,
+    }
+    last = {
+        "label_id": texts_of(tree.ids, answers.labels),
+        "prediction_id": texts_of(tree.ids, answers.nodes),
+    }
+    own = pd.DataFrame() if evaluation.examples is None else evaluation.examples.iloc[chosen]
+    given = {str(name): column for name, column in own.items()}
+    given.pop("id", None)
+    content: dict[str, object] = {name: given.pop(name).array for name in ("text", "image") if name in given}
+    ours = {*first, *results, *last}
+    others = {f"{name}{' (given)' * (name in ours)}": column.array for name, column in given.items()}
+    columns: dict[str, object] = {**first, **content, **results, **others, **last}
+    return pd.DataFrame(columns, index=pd.Index(chosen, name="example"))
+
+
+def _other_answers(
+    evaluation: Evaluation, other: Evaluation, examples: Indices, threshold: float
+) -> dict[str, ArrayLike]:
+    found = counterparts(evaluation, other)[examples]
+    answers = found_answers(other._labelled.take(torch.from_numpy(found.clip(min=0))), threshold)
+    columns = {
+        "other_prediction": np.array(texts_of(other.tree.names, answers.nodes), dtype=object),
+        "other_outcome": outcome_names(answers.outcomes),
+    }
+    for column in columns.values():
+        column[found < 0] = None
+    return dict(columns)
+
+
+def example_numbers(evaluation: Evaluation, examples: ArrayLike | None) -> Indices:
+    """Checked, and all of them for None. A negative number counts from the end."""
+    count = len(checked(evaluation))
+    chosen = np.arange(count) if examples is None else np.atleast_1d(examples)
+    if chosen.size and (
+        chosen.ndim != 1 or chosen.dtype.kind not in "iu" or chosen.min() < -count or chosen.max() >= count
+    ):
+        raise InputError(f"There is no example {quoted(examples)}. Use numbers from 0 to {count - 1}.")
+    return chosen.astype(np.int64) % count

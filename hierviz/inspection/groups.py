@@ -1,0 +1,113 @@
+"""Results for each group of examples, such as a site, averaged by example or by class."""
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from hierviz.core.arrays import Indices
+from hierviz.core.metrics import METRICS
+from hierviz.errors import InputError, choose, quoted
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
+from hierviz.inspection.outcomes import answers_at
+
+AVERAGES = {"example": "By example", "class": "By class"}
+ALL = "All examples"
+_CONTENT = ("id", "text", "image")
+_MOST_GROUPS = 1000
+
+
+@recent(1)
+def group_columns(evaluation: Evaluation) -> list[str]:
+    """The columns of the table of examples that divide them into groups, and don't name nearly each one."""
+    table = pd.DataFrame() if evaluation.examples is None else evaluation.examples
+    most = min(len(table) // 2, _MOST_GROUPS)
+    return [name for name in table.columns if name not in _CONTENT and 2 <= table[name].nunique() <= most]
+
+
+def group_column(evaluation: Evaluation, name: str) -> "pd.Series[str]":
+    if evaluation.examples is None:
+        raise InputError(
+            f"There is no table of examples. Evaluate with one that has the column {quoted(name)}."
+        )
+    return choose({str(key): column for key, column in evaluation.examples.items()}, name, "column")
+
+
+def group_title(value: str) -> str:
+    return value or "(blank)"
+
+
+@recent(4)
+def groups_of(evaluation: Evaluation, by: str | None) -> tuple[Indices, list[str]]:
+    """Each example's position among the groups, and their values, largest first."""
+    if by is None:
+        return np.zeros(len(evaluation), dtype=np.int64), [ALL]
+    codes, values = pd.factorize(group_column(evaluation, by))
+    order = np.argsort(-np.bincount(codes), kind="stable")
+    return np.argsort(order)[codes], values[order].tolist()
+
+
+def _weights_by_class(labels: Tensor) -> Tensor:
+    """Each label gets the same weight, however many examples it has."""
+    weights = 1 / torch.bincount(labels)[labels].double()
+    return weights / weights.mean()
+
+
+@recent(2)
+def grouped(
+    evaluation: Evaluation, by: str | None, average: str, most: int | None = None
+) -> dict[str, Evaluation]:
+    """Each group's evaluation, largest first. Averaged by class they serve for curves and means only."""
+    choose(AVERAGES, average, "average")
+    codes, values = groups_of(evaluation, by)
+    members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+
+    def part(examples: Indices) -> Evaluation:
+        weights = _weights_by_class(evaluation._truth.labels[examples]) if average == "class" else None
+        return evaluation._part(examples, weights=weights)
+
+    return {group_title(value): part(members[code]) for code, value in enumerate(values[:most])}
+
+
+def group_table(
+    evaluation: Evaluation, threshold: float, by: str | None = None, *, average: str = "example"
+) -> pd.DataFrame:
+    """A row for each value of a column of the table of examples: group, examples, classes and every metric.
+
+    The largest group comes first, and without `by` there is one, "All examples". With `average="class"` a
+    mean is taken for each label that the group has, and then over those, so rare classes count as much.
+    """
+    choose(AVERAGES, average, "average")
+    answers, (codes, values) = answers_at(evaluation, threshold), groups_of(evaluation, by)
+    nodes = len(evaluation.tree)
+    places, classes = pd.factorize(codes * nodes + answers.labels)
+    weights = 1 / np.bincount(places)[places] if average == "class" else np.ones(len(codes))
+    totals = np.bincount(codes, weights)
+    return pd.DataFrame(
+        {
+            "group": list(map(group_title, values)),
+            "examples": np.bincount(codes),
+            "classes": np.bincount(classes // nodes),
+            **{name: np.bincount(codes, weights * answers.values(name)) / totals for name in METRICS},
+        }
+    )
+
+
+def group_curves(
+    evaluation: Evaluation,
+    by: str | None = None,
+    x: str = "recall",
+    y: str = "correct",
+    *,
+    average: str = "example",
+) -> pd.DataFrame:
+    """Each group's exact curve, from τ = 1 down: group, threshold, and the two metrics."""
+    curves = {title: part.curve(x, y) for title, part in grouped(evaluation, by, average).items()}
+    return pd.concat(
+        (
+            pd.DataFrame({"group": title, "threshold": curve.thresholds, x: curve.x, y: curve.y})
+            for title, curve in curves.items()
+        ),
+        ignore_index=True,
+    )

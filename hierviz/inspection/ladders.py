@@ -1,0 +1,130 @@
+"""One example at every threshold, and under several runs."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import torch
+
+from hierviz.core.fronts import Fronts
+from hierviz.core.labelled import LabelledFronts
+from hierviz.errors import InputError
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.pairing import counterparts
+from hierviz.inspection.examples import example_numbers
+from hierviz.inspection.naming import node_columns
+from hierviz.inspection.outcomes import OUTCOMES, outcome_codes, outcome_names
+
+_MOST_DECIMALS = 16
+
+
+def one_number(evaluation: Evaluation, example: int) -> int:
+    chosen = example_numbers(evaluation, example)
+    if len(chosen) != 1:
+        raise InputError("Give the number of one example.")
+    return int(chosen[0])
+
+
+def only(evaluation: Evaluation, example: int) -> LabelledFronts:
+    return evaluation._labelled.take(torch.tensor([one_number(evaluation, example)], device="cpu"))
+
+
+def ladder(evaluation: Evaluation, example: int) -> pd.DataFrame:
+    """The example's prediction for each range of thresholds, root first.
+
+    The columns are low, high, node, name, information, outcome and words, as in "0.62 to 0.91: bird, correct
+    but coarser". A row holds for low ≤ τ < high, where high is its node's confidence; the root's also at 1.
+    """
+    rungs = _rungs([only(evaluation, example)])
+    ranges = pairwise(_bound_texts([1.0, *rungs["low"].tolist()]))
+    words = [
+        f"{low} to {high}: {name}, {OUTCOMES[outcome]}"
+        for (high, low), name, outcome in zip(ranges, rungs["name"], rungs["outcome"], strict=True)
+    ]
+    return rungs.assign(words=words)
+
+
+def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
+    """Of one example under each of some runs, in turn. All at once costs little more than one."""
+    tree, fronts = parts[0].tree, Fronts.joined([part.fronts for part in parts])
+    labels, unseen = torch.cat([part.labels for part in parts]), torch.cat([part.unseen for part in parts])
+    nodes, highs = fronts.nodes.numpy(), fronts.confidences.numpy()
+    lows = np.roll(highs, -1)
+    lows[fronts.offsets[1:].numpy() - 1] = [part.fronts.min_threshold for part in parts]
+    return pd.DataFrame(
+        {
+            "low": lows,
+            "high": highs,
+            **node_columns(tree, nodes),
+            "information": tree.information[nodes],
+            "outcome": outcome_names(outcome_codes(LabelledFronts(tree, fronts, labels, unseen).outcomes)),
+        }
+    )
+
+
+def threshold_within(low: float, high: float) -> float:
+    """A short number near the middle of a rung, that gives its prediction.
+
+    >>> threshold_within(0.62, 0.903), threshold_within(0.9991, 0.9997), threshold_within(1.0, 1.0)
+    (0.76, 0.9994, 1.0)
+    """
+    middles = (round((low + high) / 2, digits) for digits in range(2, _MOST_DECIMALS))
+    return next((middle for middle in middles if low <= middle < high), low)
+
+
+def _bound_texts(bounds: list[float]) -> list[str]:
+    """Two decimals, or as many as tell each bound from its neighbours.
+
+    >>> _bound_texts([1.0, 0.9996, 0.62, 0.0])
+    ['1.00', '0.9996', '0.62', '0.00']
+    """
+
+    def text(place: int, bound: float) -> str:
+        near = set(bounds[max(place - 1, 0) : place + 2]) - {bound}
+        digits = 2
+        while digits < _MOST_DECIMALS and round(bound, digits) != bound:
+            if round(bound, digits) not in {round(other, digits) for other in near}:
+                break
+            digits += 1
+        return f"{bound:.{digits}f}"
+
+    return [text(place, bound) for place, bound in enumerate(bounds)]
+
+
+def rung_at(evaluation: Evaluation, example: int, threshold: float) -> int:
+    """The row of the ladder that holds at this threshold."""
+    return int(only(evaluation, example).fronts.entries_at(threshold)[0])
+
+
+def _in_runs(evaluations: Mapping[str, Evaluation], example: int) -> dict[str, LabelledFronts]:
+    """The first run's example, in each run that has it."""
+    if not isinstance(evaluations, Mapping) or not evaluations:
+        raise InputError('Give the evaluations by title, as in {"My model": evaluation}.')
+    first = next(iter(evaluations.values()))
+    number = one_number(first, example)
+    found = {title: int(counterparts(first, other)[number]) for title, other in evaluations.items()}
+    return {title: only(evaluations[title], theirs) for title, theirs in found.items() if theirs >= 0}
+
+
+def ladders_across_runs(evaluations: Mapping[str, Evaluation], example: int) -> pd.DataFrame:
+    """The ladder of each run that has the first run's example, without the words but with a column run."""
+    parts = _in_runs(evaluations, example)
+    titles = [title for title, part in parts.items() for _ in range(len(part.fronts.nodes))]
+    return _rungs(list(parts.values())).assign(run=titles)
+
+
+def example_across_runs(
+    evaluations: Mapping[str, Evaluation], example: int, threshold: float
+) -> pd.DataFrame:
+    """What each {title: evaluation} makes of one example, whose number is that in the first.
+
+    The columns are run, prediction, confidence, outcome and prediction_id. Examples are matched by id, or
+    else by row, and a run that lacks this one has missing values.
+    """
+    parts = _in_runs(evaluations, example)
+    starts = np.cumsum([0, *(len(part.fronts.nodes) for part in parts.values())])[:-1]
+    rows = starts + [int(part.fronts.entries_at(threshold)[0]) for part in parts.values()]
+    names = {"name": "prediction", "high": "confidence", "outcome": "outcome", "node": "prediction_id"}
+    table: pd.DataFrame = _rungs(list(parts.values())).iloc[rows][list(names)].rename(columns=names)
+    return table.set_axis(list(parts)).reindex(pd.Index(list(evaluations), name="run")).reset_index()

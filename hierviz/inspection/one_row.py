@@ -1,0 +1,123 @@
+"""What one example's row of the scores says besides its front. No other row is read.
+
+Of a run that was saved without its scores, only the front and the most confident leaf are known.
+"""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import torch
+
+from hierviz.core.arrays import Floats, Indices
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.labelled import LabelledFronts
+from hierviz.errors import InputError, quoted
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
+from hierviz.evaluation.rescoring import confidences_of
+from hierviz.inspection.ladders import one_number, only
+from hierviz.inspection.naming import node_columns
+from hierviz.inspection.outcomes import outcome_codes, outcome_names
+
+
+def example_nodes(evaluation: Evaluation, example: int) -> pd.DataFrame:
+    """A row for each node that could be this example's prediction, the most confident first.
+
+    The columns are node, name, confidence, information, outcome and on_front. A node that is not on the
+    front is dominated, or below the minimum threshold. Without scores, unknown nodes are left out.
+    """
+    one, p = _read(evaluation, one_number(evaluation, example))
+    is_candidate = evaluation.predictions.readout.candidate_flags()
+    nodes = np.append(0, np.flatnonzero(is_candidate & ~np.isnan(p)))
+    return _described(one, p, nodes[np.argsort(-p[nodes], kind="stable")])
+
+
+def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.DataFrame:
+    """The part of the tree that matters to one example, each node followed by those below it.
+
+    It has the label's path, the front, and rivals: that many of the most confident other classes, and of the
+    most confident branches that leave those paths. A chain of two or more nodes that only lead on is
+    folded. Beside the columns of `example_nodes` there are is_label, is_rival, parent (the id of the row
+    above it in this tree), level, and folded (the nodes left out between the two). Unknown confidences
+    are NaN.
+    """
+    if not isinstance(rivals, int) or rivals < 0:
+        raise InputError(f"`rivals` is {quoted(rivals)}. Use a whole number from 0 up.")
+    one, p = _read(evaluation, one_number(evaluation, example))
+    tree, label = one.tree, int(one.labels[0])
+    own = {label, *one.fronts.nodes.tolist()}
+    strongest = _rivals(tree, p, own, rivals)
+    parents, folded = _folded(tree, own | strongest)
+    below: dict[int, list[int]] = {}
+    for node in sorted(parents, key=lambda node: (np.nan_to_num(p[node]), -node)):
+        below.setdefault(parents[node], []).append(node)
+    levels, waiting = {}, [(0, 0)]
+    while waiting:
+        node, level = waiting.pop()
+        levels[node] = level
+        waiting += [(child, level + 1) for child in below.get(node, [])]
+    return _described(one, p, np.array(list(levels))).assign(
+        is_label=[node == label for node in levels],
+        is_rival=[node in strongest for node in levels],
+        parent=np.array([tree.ids[parents[node]] if node else None for node in levels], dtype=object),
+        level=list(levels.values()),
+        folded=[folded.get(node, 0) for node in levels],
+    )
+
+
+@recent(2)
+def _read(evaluation: Evaluation, example: int) -> tuple[LabelledFronts, Floats]:
+    one = only(evaluation, example)
+    if evaluation.predictions.has_scores:
+        p = next(confidences_of(evaluation.predictions, np.array([example])))[0].double().clone()
+    else:
+        p = torch.full((len(one.tree),), torch.nan, dtype=torch.float64, device="cpu")
+        p[one.fronts.leaves] = one.fronts.leaf_confidences.double()
+    # The front's own values decide the predictions, and a second computation may round differently.
+    p[one.fronts.nodes] = one.fronts.confidences
+    return one, p.numpy()
+
+
+def _described(one: LabelledFronts, p: Floats, nodes: Indices) -> pd.DataFrame:
+    answers = torch.from_numpy(nodes)
+    return pd.DataFrame(
+        {
+            **node_columns(one.tree, nodes),
+            "confidence": p[nodes],
+            "information": one.tree.information[nodes],
+            "outcome": outcome_names(outcome_codes(one.outcomes_of(answers, torch.zeros_like(answers)))),
+            "on_front": np.isin(nodes, one.fronts.nodes.numpy()),
+        }
+    )
+
+
+def _rivals(tree: Hierarchy, p: Floats, own: set[int], count: int) -> set[int]:
+    def strongest(nodes: Indices, taken: list[int]) -> set[int]:
+        nodes = nodes[(p[nodes] > 0) & ~np.isin(nodes, taken)]
+        return set(nodes[np.argsort(-p[nodes], kind="stable")[:count]].tolist())
+
+    paths = _with_ancestors(tree, own)
+    classes = strongest(np.flatnonzero(tree.is_class), paths)
+    return classes | strongest(np.flatnonzero(np.isin(tree.parents, paths)), paths)
+
+
+def _with_ancestors(tree: Hierarchy, nodes: set[int]) -> list[int]:
+    return sorted({step for node in nodes for step in tree.lineage(node)})
+
+
+def _folded(tree: Hierarchy, wanted: set[int]) -> tuple[dict[int, int], dict[int, int]]:
+    """The parent that is drawn for each node below the root, and how many nodes lie between."""
+    nodes = _with_ancestors(tree, wanted)[1:]
+    forks = {parent for parent, count in Counter(tree.parents[nodes].tolist()).items() if count > 1}
+    kept = wanted | forks
+    parents, folded = {}, {}
+    for node in kept - {0}:
+        chain = [int(tree.parents[node])]
+        while chain[-1] not in kept:
+            chain.append(int(tree.parents[chain[-1]]))
+        if len(chain) == 2:
+            parents[node], parents[chain[0]] = chain
+        else:
+            parents[node], folded[node] = chain[-1], len(chain) - 1
+    return parents, folded

@@ -1,0 +1,32 @@
+"""The file in which a project keeps a tree that it was given in memory."""
+
+import json
+
+import msgspec
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError
+from hierviz.io.hierarchies.source import Source
+from hierviz.io.stored_trees import StoredTree, stored_tree, tree_from
+
+_START = '{"hierviz_tree":'
+
+
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    hierviz_tree: StoredTree
+
+
+def file_of(tree: Hierarchy) -> bytes:
+    # In ASCII, so that no character is tidied on the way back in.
+    return json.dumps(msgspec.to_builtins(_File(stored_tree(tree)))).encode("ascii")
+
+
+def fits(source: Source) -> bool:
+    return source.text.startswith(_START)
+
+
+def read(source: Source) -> Hierarchy:
+    try:
+        return tree_from(msgspec.json.decode(source.text, type=_File).hierviz_tree)
+    except msgspec.DecodeError as error:
+        raise InputError(f"The saved tree is damaged: {error}. Give the hierarchy's own file.") from None

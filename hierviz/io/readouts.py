@@ -1,0 +1,103 @@
+"""A readout's one stored form. Policies, saved runs and a project's cache all hold this."""
+
+from dataclasses import replace
+
+import numpy as np
+from msgspec import Struct
+
+from hierviz.core.class_set import ClassSet
+from hierviz.core.columns import ids_of, nodes_with_ids
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.readout import ClassOrder, Readout, TopK
+from hierviz.errors import InputError
+from hierviz.io.stored_trees import StoredTree, stored_tree, tree_from
+from hierviz.io.validation import Whole
+
+
+class StoredTopK(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    k: Whole
+    ordered: bool
+    listed: tuple[Whole, ...]
+    fewest: Whole | None = None
+
+
+class StoredReadout(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_only=True):
+    """A new field needs a default, which is then left out, so that older files stay as they are."""
+
+    parametrisation: str
+    temperature: float
+    top_k: StoredTopK | None
+    columns: tuple[str, ...] | None
+    classes: tuple[str, ...]
+    candidates: tuple[str, ...] | None
+    tree: StoredTree | None = None
+    min_threshold: float | None = None
+    order_assumed: bool = False
+    label_order: ClassOrder | None = None
+
+
+def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
+    """`tree` is the taxonomy or `needed_tree`, or None where the reader will have it."""
+    return StoredReadout(
+        parametrisation=readout.parametrisation,
+        temperature=float(readout.temperature),
+        top_k=StoredTopK(**vars(readout.top_k)) if readout.top_k else None,
+        columns=readout.columns,
+        classes=readout.class_set.ids,
+        candidates=readout.candidates,
+        tree=None if tree is None else stored_tree(tree),
+        min_threshold=float(readout.min_threshold) or None,
+        order_assumed=readout.order_assumed,
+        label_order=readout.label_order,
+    )
+
+
+def needed_tree(readout: Readout) -> Hierarchy:
+    """The readout's tree, and the nodes of any columns or labels that its class set cut off."""
+    class_set, order = readout.class_set, readout.label_order
+    named = nodes_with_ids(class_set.taxonomy, [*(readout.columns or ()), *(order.ids if order else ())])
+    needed = ClassSet(class_set.taxonomy, np.union1d(class_set.in_taxonomy, named))
+    return replace(needed.tree, inner_classes=())
+
+
+def class_set_in(taxonomy: Hierarchy, stored: StoredReadout) -> ClassSet:
+    if not stored.classes:
+        raise InputError("`classes` can't be empty.")
+    return ClassSet(taxonomy, nodes_with_ids(taxonomy, stored.classes, "classes"))
+
+
+def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Readout:
+    """Without a class set, the readout is in its own stored tree."""
+    if class_set is None:
+        if stored.tree is None:
+            raise InputError("It lacks `tree`.")
+        class_set = class_set_in(tree_from(stored.tree), stored)
+    taxonomy, order = class_set.taxonomy, stored.label_order
+
+    def known(ids: tuple[str, ...], what: str, tree: Hierarchy = taxonomy) -> tuple[str, ...]:
+        if not ids:
+            raise InputError(f"`{what}` can't be empty.")
+        # The tree's own strings, so that many runs share them.
+        return ids_of(tree, nodes_with_ids(tree, ids, what))
+
+    return Readout(
+        parametrisation=stored.parametrisation,
+        temperature=stored.temperature,
+        candidates=None
+        if stored.candidates is None
+        else known(stored.candidates, "candidates", class_set.tree),
+        min_threshold=stored.min_threshold or 0.0,
+        class_set=class_set,
+        columns=None if stored.columns is None else known(stored.columns, "columns"),
+        order_assumed=stored.order_assumed,
+        top_k=_top_k(stored.top_k, len(stored.columns or ())) if stored.top_k else None,
+        label_order=order and replace(order, ids=known(order.ids, "label_order")),
+    )
+
+
+def _top_k(stored: StoredTopK, width: int) -> TopK:
+    if not 1 <= stored.k <= width:
+        raise InputError(f"`top_k.k` is {stored.k}, and there are {width:,} columns.")
+    if len(set(stored.listed).intersection(range(width))) < len(stored.listed):
+        raise InputError("`top_k.listed` must hold distinct positions among the columns.")
+    return TopK(stored.k, stored.ordered, stored.listed, stored.fewest)

@@ -1,0 +1,65 @@
+"""A parametrisation as a torch module for anyone's model."""
+
+import torch
+from torch import Tensor, nn
+
+from hierviz.core.columns import Columns, unnamed_columns
+from hierviz.core.devices import working_dtype
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.parametrisations import EveryNode, parametrisation_named, width_error
+from hierviz.errors import InputError
+from hierviz.matching.columns import Classes, class_nodes
+
+
+class Confidences(nn.Module):
+    """Scores θ of shape (..., width) to confidences p of shape (..., nodes), with columns as in `tree.ids`.
+
+    `classes` names the node of each column of θ, as a list or a file. A leaf that a flat model lacks has
+    p = 0. The result is float64 for float64 scores and otherwise float32, and is differentiable. Values are
+    not checked, so that nothing waits for a GPU: NaN in gives NaN out.
+
+    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    >>> confidences = Confidences(tree, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
+    >>> confidences(torch.tensor([0.5, 0.25, 0.25])).tolist()
+    [1.0, 0.75, 0.25, 0.5, 0.25]
+    """
+
+    def __init__(
+        self,
+        tree: Hierarchy,
+        parametrisation: str,
+        *,
+        classes: Classes | None = None,
+        temperature: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self._tree = tree
+        self._kind = parametrisation_named(parametrisation)
+        self._class_count = None
+        if classes is None:
+            layouts = [unnamed_columns(tree, span) for span in self._kind.spans]
+        else:
+            layouts = [Columns(class_nodes(tree, classes))]
+            self._class_count = len(layouts[0].nodes)
+        self._by_width = nn.ModuleDict(
+            {
+                str(len(columns.nodes)): EveryNode(self._kind(tree, columns, temperature))
+                for columns in layouts
+            }
+        )
+
+    def forward(self, theta: Tensor) -> Tensor:
+        theta = torch.as_tensor(theta)
+        width = theta.shape[-1] if theta.ndim else 0
+        if str(width) not in self._by_width:
+            if self._class_count is None:
+                raise width_error(self._tree, self._kind, width)
+            raise InputError(
+                f"The scores have {width:,} columns, but there are {self._class_count:,} classes."
+            )
+        batch = theta.reshape(-1, width).to(working_dtype(theta.dtype))
+        shape = (*theta.shape[:-1], len(self._tree))
+        if batch.shape[0] == 0:
+            return batch.new_empty(shape)
+        confidences: Tensor = self._by_width[str(width)](batch)
+        return confidences.to(batch.dtype).to(batch.device).reshape(shape)

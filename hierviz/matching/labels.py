@@ -1,0 +1,171 @@
+"""Finding the examples among some rows, and the node of each one's label."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import ArrayLike, NDArray
+
+from hierviz.core.arrays import Flags, Indices
+from hierviz.core.class_set import ClassSet
+from hierviz.core.columns import nodes_with_ids
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.readout import ClassOrder
+from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.io.examples import load_examples
+from hierviz.io.labels import load_labels
+from hierviz.io.records import Labels
+from hierviz.matching.integers import LabelsAs, check_labels_as, read_integers
+from hierviz.matching.rows import Rows, match_rows, table_for
+from hierviz.notes import Note, as_notes
+
+LABELS_OUTSIDE = "labels_outside"
+
+
+@dataclass(frozen=True, eq=False)
+class LabelMatch:
+    """The rows that have a label, which are the examples."""
+
+    places: Indices
+    """Among the rows that were given."""
+    rows: Rows
+    given: NDArray[Any]
+    """Each label as its file has it."""
+    nodes: Indices
+    """In the class set's tree."""
+    unseen: Flags
+    order: ClassOrder | None
+    """What the labels are positions in, if they are positions."""
+    examples: pd.DataFrame | None
+    notes: list[Note]
+
+    @property
+    def order_assumed(self) -> bool:
+        return self.order is not None and self.order.assumed
+
+
+def match_labels(
+    rows: Rows,
+    class_set: ClassSet,
+    order: ClassOrder | None,
+    labels: object = None,
+    *,
+    examples: object = None,
+    labels_as: LabelsAs | None = None,
+    unseen: bool | ArrayLike = False,
+) -> LabelMatch:
+    """`labels` and `examples` are whatever their readers take. Numbers may be positions in `order`."""
+    check_labels_as(labels_as)
+    table = None if examples is None else load_examples(examples, class_set.taxonomy)
+    if labels is not None:
+        given = load_labels(labels, class_set.taxonomy)
+    elif (beside := rows.labels or (table.labels if table else None)) is not None:
+        given = beside
+    else:
+        raise InputError(f"There are no labels. Give them, or add a label column to the {rows.noun}' table.")
+    rows, label_places, notes = match_rows(rows, given, table)
+    places = np.flatnonzero(label_places >= 0)
+    own, label_places = rows.take(places), label_places[places]
+
+    nodes, by_position = label_nodes(class_set.taxonomy, given, label_places, order, labels_as)
+    is_outside = ~class_set.is_kept[nodes]
+    if is_outside.any():
+        names = (class_set.taxonomy.names[node] for node in pd.unique(nodes[is_outside]))
+        text = (
+            f"{counted(int(is_outside.sum()), 'label lies', 'labels lie')} outside the model's classes: "
+            f"{some_of(names, 3)}. Each moves up to its nearest remaining ancestor, as an unseen label."
+        )
+        notes.append(Note(LABELS_OUTSIDE, text))
+    if given is not rows.labels:
+        notes += _disagreement(own, class_set, order, class_set.nearest[nodes])
+    return LabelMatch(
+        places,
+        own,
+        given.values[label_places],
+        class_set.nearest[nodes],
+        is_outside | _unseen_flags(unseen, len(given))[label_places],
+        order if by_position else None,
+        None if table is None else table_for(own, table),
+        as_notes([*given.warnings, *notes]),
+    )
+
+
+def label_nodes(
+    taxonomy: Hierarchy, labels: Labels, rows: Indices, order: ClassOrder | None, labels_as: LabelsAs | None
+) -> tuple[Indices, bool]:
+    """The node of the label in each of these rows, and whether the labels were read as positions."""
+    values, listed = labels.values[rows], order.ids if order else ()
+    if labels.one_hot_width is not None:
+        if labels.one_hot_width != len(listed):
+            raise InputError(
+                f"The one-hot labels have {labels.one_hot_width:,} columns, but there are "
+                f"{len(listed):,} classes. Give labels as node ids or names instead."
+            )
+        labels_as = "positions"
+    if values.dtype == object and labels_as == "positions":
+        values = _as_positions(values, rows)
+    if values.dtype == object:
+        return _named(taxonomy, values, rows), False
+    return read_integers(taxonomy, values, rows, nodes_with_ids(taxonomy, listed), labels_as, "label")
+
+
+def _unseen_flags(unseen: bool | ArrayLike, count: int) -> Flags:
+    flags = np.asarray(unseen.cpu() if isinstance(unseen, torch.Tensor) else unseen)
+    if flags.dtype != bool or flags.shape not in ((), (count,)):
+        raise InputError("`unseen` is True, False, or one of those for each label.")
+    return np.broadcast_to(flags, count)
+
+
+def _disagreement(rows: Rows, class_set: ClassSet, order: ClassOrder | None, used: Indices) -> list[Note]:
+    """Labels that stand beside the scores show whether the given ones are in the right rows."""
+    if rows.labels is None:
+        return []
+    present = np.arange(len(rows)) if rows.labels.missing is None else np.flatnonzero(~rows.labels.missing)
+    differing = present[:0]
+    with suppress(InputError):
+        if len(present):
+            nodes, _ = label_nodes(class_set.taxonomy, rows.labels, present, order, None)
+            differing = present[class_set.nearest[nodes] != used[present]]
+    if len(differing) == 0:
+        return []
+    text = (
+        f"The {rows.noun}' own label column differs from the labels in use in "
+        f"{counted(len(differing), 'row')}, first in row {rows.numbers[differing[0]]}. "
+        "Check that both have the same examples in the same order."
+    )
+    return [Note("labels_disagree", text)]
+
+
+def _as_positions(texts: NDArray[Any], rows: Indices) -> Indices:
+    for row, text in zip(rows, texts, strict=True):
+        if not (text.isdecimal() and len(text) < 10):
+            raise InputError(
+                f"The label in row {row}, {quoted(text)}, is not a position. Leave labels_as out: "
+                "a label that is text names a node."
+            )
+    return texts.astype(np.int64)
+
+
+def _named(taxonomy: Hierarchy, values: NDArray[Any], rows: Indices) -> Indices:
+    codes, texts = pd.factorize(values)
+    nodes = np.full(len(texts), -1)
+    for code, text in enumerate(texts):
+        try:
+            found = taxonomy.lookup.find(str(text))
+        except InputError as error:
+            raise InputError(f"The label in row {rows[(codes == code).argmax()]}: {error}") from None
+        nodes[code] = -1 if found is None else found
+
+    if len(unknown := np.flatnonzero(nodes[codes] < 0)):
+        first, *others = texts[nodes < 0]
+        rest = f" In all, {len(unknown):,} rows have unknown labels" + f", also {some_of(others, 3)}" * bool(
+            others
+        )
+        raise InputError(
+            f"The label in row {rows[unknown[0]]}, {quoted(first)}, is not in the hierarchy. "
+            f"{taxonomy.lookup.hint(str(first))}{rest + '.' if len(unknown) > 1 else ''}"
+        )
+    return nodes[codes]

@@ -1,0 +1,141 @@
+"""Pairing each row of a matrix with its label: by id where both have ids, and else by position."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from hierviz.core.arrays import Flags, Indices
+from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.io.records import Examples, Labels, Scores
+from hierviz.notes import Note
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a matrix of scores or features, with what its file says of each."""
+
+    numbers: Indices
+    total: int
+    """The rows that the matrix has in all."""
+    ids: tuple[str, ...] | None = None
+    failed: Flags | None = None
+    labels: Labels | None = None
+    """Those that stand in the same file."""
+    width: int | None = None
+    noun: str = "scores"
+
+    @classmethod
+    def of(cls, matrix: Scores, noun: str = "scores") -> Self:
+        width = None if matrix.top_k else matrix.shape[1]
+        return cls(np.arange(len(matrix)), len(matrix), matrix.ids, matrix.failed, matrix.labels, width, noun)
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, places: Indices) -> Self:
+        return replace(
+            self,
+            numbers=self.numbers[places],
+            ids=self.ids and tuple(np.array(self.ids, dtype=object)[places]),
+            failed=None if self.failed is None or not self.failed[places].any() else self.failed[places],
+            labels=self.labels and self.labels.take(places),
+        )
+
+    def some_of(self, flags: Flags) -> str:
+        places = np.flatnonzero(flags)
+        return some_of((self.ids[at] if self.ids else f"row {self.numbers[at]}" for at in places), 3)
+
+
+def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[Rows, Indices, list[Note]]:
+    """The rows with any ids that they gain, the place of each one's label or else -1, and notes."""
+    ids, label_ids = rows.ids, labels.ids
+    # The table's ids serve whichever of the two has none, as its rows can only be in that one's order.
+    if examples is not None and ids is None and len(examples) == len(rows):
+        ids = examples.ids
+    if examples is not None and label_ids is None and len(examples) == len(labels):
+        label_ids = examples.ids
+
+    notes = []
+    if ids is not None and label_ids is not None:
+        places = _places_of_ids(ids, rows.noun, label_ids, "labels")
+        if unused := len(labels) - int((places >= 0).sum()):
+            text = f"{counted(unused, 'label has', 'labels have')} no row of {rows.noun} with that id."
+            notes.append(Note("unused_labels", text))
+    else:
+        _check_lengths(rows, len(labels))
+        places, ids = np.arange(len(labels)), label_ids or ids
+    rows = replace(rows, ids=ids)
+
+    failed = _flags(rows.failed, len(rows))
+    unlabelled = ~failed & ((places < 0) | _flags(labels.missing, len(labels))[places])
+    for code, flags, lack in (("failed_rows", failed, rows.noun), ("unlabelled_rows", unlabelled, "label")):
+        if flags.any():
+            text = f"Left out {counted(int(flags.sum()), 'row')} with no {lack}: {rows.some_of(flags)}."
+            notes.append(Note(code, text))
+    if (failed | unlabelled).all():
+        raise InputError(f"No example has both {rows.noun} and a label. {' '.join(notes)}")
+    return rows, np.where(failed | unlabelled, -1, places), notes
+
+
+def _flags(flags: Flags | None, length: int) -> Flags:
+    return np.zeros(length, dtype=bool) if flags is None else flags
+
+
+def _check_lengths(rows: Rows, label_count: int) -> None:
+    if len(rows) == label_count:
+        return
+    finding = (
+        f"The {rows.noun} have {counted(len(rows), 'row')}, but there are {counted(label_count, 'label')}."
+    )
+    if rows.width == label_count:
+        raise InputError(
+            f"{finding} The {rows.noun} look transposed, as they have {rows.width:,} columns: "
+            "save them with a row for each example."
+        )
+    raise InputError(f"{finding} Give one label for each row, in the same order, or an id column in both.")
+
+
+def _places_of_ids(wanted: Sequence[str], owner: str, present: Sequence[str], other: str) -> Indices:
+    """Where each wanted id stands among those present, or -1."""
+    if wanted == present:
+        return np.arange(len(wanted))
+    wanted_index, present_index = pd.Index(list(wanted)), pd.Index(list(present))
+    for index, what in ((wanted_index, owner), (present_index, other)):
+        if not index.is_unique:
+            raise InputError(
+                f"The {what} repeat the id {some_of(index[index.duplicated()].unique(), 3)}, so rows can't "
+                "be joined by id. Give each example its own id, or remove the repeated rows."
+            )
+    places = present_index.get_indexer(wanted_index).astype(np.int64)
+    if (places < 0).all():
+        raise InputError(
+            f"The {owner} and the {other} have no id in common: the {owner} begin with {quoted(wanted[0])} "
+            f"and the {other} with {quoted(present[0])}. Write the ids the same way in both."
+        )
+    return places
+
+
+def table_for(rows: Rows, examples: Examples) -> pd.DataFrame:
+    """The table of examples, with one row for each of these."""
+    if rows.ids is not None and (table_ids := examples.ids) is not None:
+        places = _places_of_ids(rows.ids, rows.noun, table_ids, "examples")
+    elif len(examples) == rows.total:
+        places = rows.numbers
+    else:
+        raise InputError(
+            f"The table of examples has {counted(len(examples), 'row')}, but the {rows.noun} have "
+            f"{rows.total:,}. Give one row for each, in the same order, or an id column in both."
+        )
+    return examples.table.reset_index(drop=True).reindex(places).fillna("").reset_index(drop=True)
+
+
+def ids_serve(rows: Rows, other_ids: Sequence[str] | None) -> bool:
+    """Ids that only count the rows, as a validation loop's do, serve only if the other side has them all."""
+    if rows.ids is None or other_ids is None:
+        return False
+    if rows.ids == other_ids or not all(map(str.__eq__, rows.ids, map(str, rows.numbers))):
+        return True
+    return set(other_ids).issuperset(map(str, range(rows.total)))

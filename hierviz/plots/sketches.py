@@ -1,0 +1,125 @@
+"""What is drawn of an exact curve: few enough points for a browser, with no visible change."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hierviz.core.arrays import Floats, Indices
+from hierviz.core.curves import THRESHOLD, Curve
+from hierviz.core.fronts import MAJORITY
+from hierviz.evaluation.evaluation import Evaluation
+
+# A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
+_LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 13_500
+_CELLS_TO_A_HANDLE = 10
+
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """Each array has a row for each point, with x and y in its first two columns."""
+
+    solid: Floats
+    """τ ≥ 0.5."""
+    dashed: Floats
+    majority: Point | None
+    leaf: Point | None
+    _curve: Curve
+    _axes: tuple[str, str]
+    _cells: int
+
+    @property
+    def handles(self) -> Floats:
+        """Where the pointer finds the curve. A third column has a threshold that gives exactly that point."""
+        curve, count = self._curve, self._cells // _CELLS_TO_A_HANDLE
+        if THRESHOLD in self._axes:
+            return _handles_along_threshold(curve, *self._axes, 200 if count >= 100 else 50)
+        points = np.stack([curve.x, curve.y]).T
+        kept = thinned(points, count)
+        thresholds = _shortest_between(curve.thresholds[kept], curve.ceilings[kept])
+        thresholds[0] = 1
+        return np.column_stack([points[kept], thresholds])
+
+
+def cells_for(lines: int) -> int:
+    """How fine a grid each of a figure's lines may have, for the figure to stay well under a megabyte."""
+    return min(max(_CELLS_IN_A_FIGURE // max(lines, 1), _FEWEST_CELLS), _LINE_CELLS)
+
+
+def sketch(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> Sketch:
+    overview = evaluation._overview()
+    values = [overview.floors if name == THRESHOLD else overview.means(name) for name in (x, y)]
+    curve = Curve(overview.floors, values[0], values[1], overview.ceilings)
+    # The point that holds at τ = 0.5, or else the last.
+    middle = int(np.count_nonzero(curve.ceilings > MAJORITY)) - 1
+    majority = None
+    if evaluation.min_threshold <= MAJORITY:
+        first, second = (
+            MAJORITY if name == THRESHOLD else float(v[middle])
+            for name, v in zip((x, y), values, strict=True)
+        )
+        majority = first, second
+
+    if THRESHOLD not in (x, y):
+        points, at_leaf = np.stack(values).T, evaluation.at_leaf()
+        solid, dashed, leaf = points[: middle + 1], points[middle:], (at_leaf[x], at_leaf[y])
+    else:
+        points, leaf = _stairs(curve, x, y), None
+        solid, dashed = points, points[:0]
+        if majority is not None:
+            solid = np.vstack([points[: 2 * middle + 1], majority])
+            dashed = np.vstack([majority, points[2 * middle + 1 :]])
+    # One grid for both parts: a short part needs few points.
+    extent = np.ptp(points, axis=0)
+    solid, dashed = (part[thinned(part, cells, extent)] for part in (solid, dashed))
+    return Sketch(solid, dashed, majority, leaf, curve, (x, y), cells)
+
+
+def point_at(evaluation: Evaluation, x: str, y: str, threshold: float) -> Point:
+    means = evaluation._quickly_at(threshold) | {THRESHOLD: threshold}
+    return means[x], means[y]
+
+
+def _stairs(curve: Curve, x: str, y: str) -> Floats:
+    """Against the threshold, each point is a level stretch from its ceiling to its floor."""
+    ends = np.column_stack([curve.ceilings, curve.thresholds]).ravel()
+    return np.stack(
+        [ends if name == THRESHOLD else values.repeat(2) for name, values in ((x, curve.x), (y, curve.y))]
+    ).T
+
+
+def _handles_along_threshold(curve: Curve, x: str, y: str, count: int) -> Floats:
+    thresholds = np.arange(count, -1, -1) / count
+    thresholds = thresholds[thresholds >= curve.thresholds[-1]]
+    points = np.searchsorted(-curve.ceilings[1:], -thresholds)
+    axes = [
+        thresholds if name == THRESHOLD else values[points] for name, values in ((x, curve.x), (y, curve.y))
+    ]
+    return np.column_stack([*axes, thresholds])
+
+
+def thinned(points: Floats, cells: int = _LINE_CELLS, extent: Floats | None = None) -> Indices:
+    """The ends, and each point that enters another cell of a grid: no other is a cell away from these.
+
+    The grid covers the points, or else has this width and height.
+    """
+    if len(points) < cells // 8:
+        return np.arange(len(points))
+    axes = np.ascontiguousarray(points.T)
+    sizes = np.maximum(np.ptp(axes, axis=1) if extent is None else extent, 1e-12) / cells
+    moves = np.abs(np.diff(np.floor((axes - axes[:, :1]) / sizes[:, None]))).max(0)
+    kept = np.append(True, moves > 0)
+    # A long step has to start where it really does.
+    kept[:-1] |= moves > 1
+    kept[-1] = True
+    return np.flatnonzero(kept)
+
+
+def _shortest_between(floors: Floats, ceilings: Floats) -> Floats:
+    """For each range, the number with the fewest decimals from its floor up to below its ceiling."""
+    shortest = floors.copy()
+    for digits in range(15, 0, -1):
+        rounded = np.ceil(floors * 10**digits) / 10**digits
+        shortest = np.where((rounded >= floors) & (rounded < ceilings), rounded, shortest)
+    return shortest

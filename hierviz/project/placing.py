@@ -1,0 +1,169 @@
+"""Where an imported file goes: it starts a run, joins one, corrects one, or is passed over."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from hierviz.core.readout import Readout
+from hierviz.errors import InputError
+from hierviz.evaluation.saving import saved_evaluation
+from hierviz.matching.rows import Rows
+from hierviz.project.editing import Draft
+from hierviz.project.folder import is_there
+from hierviz.project.label_order import assume_order_of_labels, settle
+from hierviz.project.loading import run_on_split, stated_order
+from hierviz.project.locations import new_key
+from hierviz.project.manifest import Manifest, Run
+from hierviz.project.plans import Action, Step
+from hierviz.project.requests import Addition
+from hierviz.project.revising import name_columns
+from hierviz.project.runs import ScoredRun, as_listed
+from hierviz.project.sources import ScoreFile
+from hierviz.project.splitting import check_given_labels
+
+
+def place_run(draft: Draft, split: str, addition: Addition, given: Run, entry: str) -> Step:
+    """Changes the draft, and says how."""
+    if addition.are_saved:
+        own = saved_evaluation(draft.folder.locate(entry)).predictions.readout
+        given = replace(
+            given, parametrisation=own.parametrisation, temperature=own.temperature, fronts={split: entry}
+        )
+    else:
+        given = replace(given, scores={split: entry})
+    before = draft.manifest
+    step = _repeat(draft, split, given, entry) or _join(draft, split, given) or _start(draft, split, given)
+    if step.action in (Action.START, Action.JOIN):
+        settle(draft, before, step.name, split)
+    if isinstance(source := run_on_split(draft.folder, draft.manifest, step.name, split), ScoredRun):
+        readout, rows = source.readout(), Rows.of(source.scores.open())
+        check_given_labels(
+            draft, split, addition.split, rows, readout.class_set, readout.label_order, source.labels()
+        )
+    return step
+
+
+def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Step | None:
+    """The same file, or the same content under the same title, as when a notebook's cell is run again."""
+    folder, before = draft.folder, draft.manifest
+    for name, run in before.runs.items():
+        present = run.scores.get(split) or run.fronts.get(split)
+        if present is None or not _is_read_alike(given, run):
+            continue
+        if given.title == run.title and not is_there(folder.locate_start(present)):
+            draft.manifest = before.with_run(name, _with_files_of(given, run))
+            if given.classes is not None:
+                name_columns(draft, name, given.classes)
+            return Step(Action.CORRECT, run.title, name, split, "That run's own file is no longer there.")
+
+        # A run keeps its name when it is given another title.
+        is_namesake = given.title == run.title or new_key(given.title, ()) == name != new_key(run.title, ())
+        is_same_file = present in (entry, folder.entry_for(Path(entry)))
+        if not (is_namesake or is_same_file) or not folder.is_same_content(entry, present):
+            continue
+        if given.classes is not None:
+            if not (is_namesake or _have_same_columns(draft, split, given, run)):
+                continue
+            name_columns(draft, name, given.classes)
+        if draft.manifest != before:
+            return Step(
+                Action.CORRECT,
+                run.title,
+                name,
+                split,
+                "The scores are the same, so only the class list is taken.",
+            )
+        return Step(Action.PASS_OVER, given.title, name, split, "The project has these scores already.")
+    return None
+
+
+def _join(draft: Draft, split: str, given: Run) -> Step | None:
+    """One model's files for several splits go by one title."""
+    before, notes = draft.manifest, list(draft.notes)
+    for name, run in before.runs.items():
+        if (
+            run.title != given.title
+            or run.head
+            or name in before.runs_on(split)
+            or not _is_read_alike(given, run)
+        ):
+            continue
+        draft.manifest = before.with_run(name, _with_files_of(given, run))
+        if given.fronts:
+            return Step(Action.JOIN, given.title, name, split)
+        with suppress(InputError):
+            if _share_columns(draft, split, given, name, before):
+                inherits = given.classes is None and draft.manifest.runs[name].classes is not None
+                return Step(
+                    Action.JOIN,
+                    given.title,
+                    name,
+                    split,
+                    "It takes that run's class list." if inherits else "",
+                )
+        draft.manifest, draft.notes[:] = before, notes
+    return None
+
+
+def _share_columns(draft: Draft, split: str, given: Run, name: str, before: Manifest) -> bool:
+    """Gives the joined run whichever class list is known. False if the two files name different columns."""
+    joined, theirs = draft.manifest.runs[name], run_on_split(draft.folder, before, name).readout()
+    if given.classes is None:
+        has_header = ScoreFile(draft.folder, before.hierarchy, given.scores[split]).open().classes is not None
+        if (
+            joined.classes is None
+            and theirs.columns
+            and not (has_header or theirs.order_assumed or theirs.top_k)
+        ):
+            joined = replace(joined, classes=draft.staging.classes(theirs.columns))
+            draft.manifest = draft.manifest.with_run(name, joined)
+        # This raises if the scores don't fit that list.
+        _readout_of(draft, split, joined)
+        return True
+    if joined.classes is None or theirs.order_assumed:
+        name_columns(draft, name, given.classes)
+    is_unmoved = (
+        run_on_split(draft.folder, draft.manifest, name, before.splits_of(name)[0]).readout().columns
+        == theirs.columns
+    )
+    return (theirs.order_assumed or is_unmoved) and _have_same_columns(
+        draft, split, given, draft.manifest.runs[name]
+    )
+
+
+def _start(draft: Draft, split: str, given: Run) -> Step:
+    before = draft.manifest
+    name = new_key(given.title, before.runs | before.broken_runs)
+    draft.manifest = before.with_run(name, given)
+    if given.classes is None and (order := stated_order(draft.folder, before, split)):
+        assume_order_of_labels(draft, name, split, order)
+    if not before.runs and before.hierarchy.class_set is None:
+        class_set = as_listed(draft.folder, draft.manifest, name, split).readout().class_set
+        draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(class_set.ids))
+
+    reason = ""
+    for other in (other for other, run in before.runs.items() if run.title == given.title):
+        if other in before.runs_on(split):
+            reason = "The run of that title has other scores for this split, or reads them in another way."
+        else:
+            reason = "The run of that title has another parametrisation, temperature or class list."
+    return Step(Action.START, given.title, name, split, reason)
+
+
+def _is_read_alike(one: Run, other: Run) -> bool:
+    return (one.parametrisation, one.temperature) == (other.parametrisation, other.temperature)
+
+
+def _with_files_of(given: Run, run: Run) -> Run:
+    scores = {split: entry for split, entry in run.scores.items() if split not in given.fronts}
+    fronts = {split: entry for split, entry in run.fronts.items() if split not in given.scores}
+    return replace(run, scores=scores | given.scores, fronts=fronts | given.fronts)
+
+
+def _readout_of(draft: Draft, split: str, run: Run) -> Readout:
+    return as_listed(draft.folder, draft.manifest.with_run("", run), "", split).readout()
+
+
+def _have_same_columns(draft: Draft, split: str, one: Run, other: Run) -> bool:
+    ours, theirs = (_readout_of(draft, split, run) for run in (one, other))
+    return (ours.columns, ours.order_assumed) == (theirs.columns, theirs.order_assumed)

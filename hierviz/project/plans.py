@@ -1,0 +1,59 @@
+"""What an import will do. A page previews it, and `importing.commit` carries it out."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.notes import Note, merged_notes
+from hierviz.project.features import LabelledFeatures
+from hierviz.project.manifest import Manifest
+from hierviz.project.runs import RunOnSplit
+
+
+class Action(Enum):
+    START = "starts a new run"
+    JOIN = "joins the run of that title"
+    CORRECT = "corrects the run of that title"
+    PASS_OVER = "is passed over"
+
+
+@dataclass(frozen=True)
+class Step:
+    """What becomes of one file of scores, or one saved run."""
+
+    action: Action
+    title: str
+    name: str
+    """Of the run that it starts, joins, corrects or repeats."""
+    split: str
+    reason: str = ""
+
+    def in_words(self) -> str:
+        return f"{self.title} {self.action.value}. {self.reason}".strip()
+
+
+@dataclass
+class Plan:
+    manifest: Manifest
+    """The project as it will be."""
+    steps: list[Step] = field(default_factory=list)
+    sources: dict[str, RunOnSplit] = field(default_factory=dict)
+    """By name, the runs that will be new or changed."""
+    evaluations: dict[str, Evaluation] = field(default_factory=dict)
+    features: dict[str, LabelledFeatures] = field(default_factory=dict)
+    """By the split's name."""
+    notes: list[Note] = field(default_factory=list)
+
+    def surprises(self) -> list[Note]:
+        """The steps that a user who saw no preview should hear of."""
+        return [
+            Note(step.action.name.lower(), step.in_words())
+            for step in self.steps
+            if step.reason and step.action is not Action.JOIN
+        ]
+
+    def warnings(self) -> list[Note]:
+        titles = self.manifest.run_titles()
+        about = {titles[name]: evaluation.warnings for name, evaluation in self.evaluations.items()}
+        about |= {self.manifest.splits[name].title: found.warnings for name, found in self.features.items()}
+        return [*self.notes, *merged_notes(about)]

@@ -1,0 +1,122 @@
+"""What an import does to a split. Given labels are never passed over in silence, and never change a run."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hierviz.core.class_set import ClassSet
+from hierviz.core.readout import ClassOrder
+from hierviz.errors import InputError, quoted
+from hierviz.io.labels import load_labels
+from hierviz.matching.labels import LabelMatch, match_labels
+from hierviz.matching.rows import Rows
+from hierviz.project.editing import Draft
+from hierviz.project.label_order import follow_labels
+from hierviz.project.loading import run_on_split, scored_runs
+from hierviz.project.manifest import Split
+from hierviz.project.runs import ScoredRun
+from hierviz.project.sources import load_order
+
+
+def merge_split(draft: Draft, name: str, given: Split) -> None:
+    """A split that nothing uses takes what is given. Any other only gains what it lacks."""
+    before = draft.manifest
+    if name not in before.splits | before.broken_splits:
+        draft.manifest = before.with_split(name, given)
+        return
+    present, runs = before.split(name), [before.runs[run] for run in before.runs_on(name)]
+    if given.unseen and not present.unseen and (runs or present.features):
+        raise InputError(f"The labels of the split {quoted(present.title)} are not unseen. Name a new split.")
+    stated = {key: value for key, value in vars(given).items() if value and key != "title"}
+    # Saved runs have their own labels. A broken run may need the split's once it is mended.
+    is_used = any(name in run.scores or name not in run.fronts for run in runs)
+    is_used |= bool(before.broken_runs and (present.labels or present.examples))
+    is_used |= present.features is not None and given.features is None
+    if not is_used:
+        starts_over = not runs and given.features is None and (given.labels or given.examples)
+        merged = replace(
+            Split(title=present.title, images=present.images) if starts_over else present, **stated
+        )
+        draft.manifest = before.with_split(name, merged)
+        return
+
+    if (
+        present.features
+        and given.features
+        and not draft.folder.is_same_content(present.features, given.features)
+    ):
+        raise InputError(
+            f"The split {quoted(present.title)} has other features, and runs that use it. "
+            "Name a new split, or start a new project."
+        )
+    # Scores find their labels as the split's other runs do. Features may need them given.
+    wanted = ("features", "examples", "labels", "labels_as") if given.features else ("examples",)
+    merged = replace(
+        present, **{key: stated[key] for key in wanted if key in stated and getattr(present, key) is None}
+    )
+    if given.classes and not (present.classes and _is_same_list(draft, present.classes, given.classes)):
+        merged = replace(merged, classes=given.classes)
+    if merged != present:
+        draft.manifest = before.with_split(name, merged)
+        for run, source in scored_runs(draft.folder, before, name):
+            _check_unchanged(source, run_on_split(draft.folder, draft.manifest, run, name))
+        follow_labels(draft, name)
+
+
+def _is_same_list(draft: Draft, first: str, second: str) -> bool:
+    one, other = (load_order(draft.folder, draft.manifest.hierarchy, entry) for entry in (first, second))
+    return one == other
+
+
+def _check_unchanged(before: ScoredRun, after: object) -> None:
+    """Labels whose order was only assumed may be given one."""
+    assert isinstance(after, ScoredRun)
+    try:
+        old = before.labels()
+    except InputError:
+        return
+    new = after.labels()
+    if not (_are_same(old, new) or (old.order_assumed and _are_same_positions(old, new))):
+        raise InputError(
+            f"The split {quoted(before.split.title)} already has other labels, classes or examples, and "
+            f"these would change {quoted(before.run.title)}. Leave them out, or name a new split. To correct "
+            "the split's class list, use the Data page's Project tab or `Project.update_split`."
+        )
+
+
+def check_given_labels(
+    draft: Draft,
+    name: str,
+    given: Split,
+    rows: Rows,
+    class_set: ClassSet,
+    own: ClassOrder | None,
+    used: LabelMatch,
+) -> None:
+    """`used` is the split's labels for some new rows. Given positions may be in their `own` order too."""
+    folder, split = draft.folder, draft.manifest.splits[name]
+    entries = given.labels or split.labels, given.examples or split.examples
+    if entries == (split.labels, split.examples):
+        return
+    path, examples = map(folder.locate_if_set, entries)
+    labels = None if path is None else load_labels(path, class_set.taxonomy)
+    # What the split says of its own numbers doesn't hold for a file of names.
+    is_text = given.labels is not None and labels is not None and labels.values.dtype == object
+    labels_as = given.labels_as or (None if is_text else split.labels_as)
+    for order in dict.fromkeys([used.order or own, own]):
+        if _are_same(
+            used, match_labels(rows, class_set, order, labels, examples=examples, labels_as=labels_as)
+        ):
+            return
+    cure = "Leave the labels out to use those, or name a new split (--split)."
+    if used.order_assumed:
+        cure = f"They are numbers in an assumed order, so first give its runs their class lists. {cure}"
+    raise InputError(f"The split {quoted(split.title)} already has other labels. {cure}")
+
+
+def _are_same(first: LabelMatch, second: LabelMatch) -> bool:
+    return np.array_equal(first.places, second.places) and np.array_equal(first.nodes, second.nodes)
+
+
+def _are_same_positions(first: LabelMatch, second: LabelMatch) -> bool:
+    return np.array_equal(first.places, second.places) and np.array_equal(first.given, second.given)

@@ -1,0 +1,106 @@
+"""A project as a whole: its title, its splits, where its files are, and removing it."""
+
+import os
+from contextlib import suppress
+
+import streamlit as st
+
+from hierviz.errors import InputError, counted, some_of
+from hierviz.io.formats.files import split_key
+from hierviz.project.editing import delete_project
+from hierviz.project.folder import Folder, is_there
+from hierviz.project.manifest import Manifest, distinct_titles
+from hierviz.ui import choices
+from hierviz.ui.data.files import file_input, typed_path
+from hierviz.ui.data.runs import as_project
+from hierviz.ui.messages import finish, plain, showing_errors
+from hierviz.ui.projects import is_served
+from hierviz.ui.shell import PER_PROJECT
+
+
+def show_missing_files(folder: Folder, manifest: Manifest) -> None:
+    missing = []
+    for entry in manifest.paths():
+        with suppress(InputError):
+            if not is_there(folder.locate_start(entry)):
+                missing.append(folder.earlier_places().get(entry) or os.path.normpath(folder.path / entry))
+    if not missing:
+        return
+    with st.container(border=True), showing_errors():
+        st.warning(f"The project can't find {counted(len(missing), 'file')}.", icon=":material/warning:")
+        files = [split_key(path)[0] for path in missing]
+        places = list(dict.fromkeys([*files, *(file.parent for file in files)]))
+        old = st.selectbox("The file or folder that moved", places, format_func=str)
+        new = typed_path(st.text_input("Where it is now", placeholder="A full path, on the server's machine"))
+        if st.button("Use this path", type="primary", disabled=not new):
+            as_project(folder).relocate(old, new)
+            finish("The project has the new path.")
+
+
+def show_project(folder: Folder, manifest: Manifest) -> None:
+    whole, splits = st.columns(2, gap="medium")
+    with whole, showing_errors():
+        st.subheader("This project", anchor=False)
+        if (title := _new_title("Project title", manifest.title, str(folder.path))) is not None:
+            as_project(folder).rename(title)
+            finish("The project is renamed.")
+        _offer_removal(folder, manifest)
+    with splits, showing_errors():
+        st.subheader("Its splits", anchor=False)
+        titles = {name: split.title for name, split in manifest.splits.items()}
+        titles |= {name: f"{name} (broken)" for name in manifest.broken_splits}
+        if titles:
+            name = choices.select("Change a split", "split.changed", distinct_titles(titles))
+            _show_split(folder, manifest, name, titles[name])
+        else:
+            st.info("There are none yet. Add a run in the first tab.")
+
+
+def _new_title(label: str, present: str, key: str) -> str | None:
+    with (
+        st.form(f"{label} {key} {present}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        title = st.text_input(label, present).strip()
+        return title if st.form_submit_button("Rename") else None
+
+
+def _offer_removal(folder: Folder, manifest: Manifest) -> None:
+    if is_served(folder):
+        st.caption("The server was started on this project, so it can't be removed from here.")
+        return
+    with st.popover("Remove this project", icon=":material/delete:", key=f"removing {folder.path}"):
+        st.markdown(
+            f"Remove **{plain(manifest.title)}**, with its {counted(len(manifest.runs), 'run')}? Its "
+            "uploads and heads are deleted. Files given by path stay."
+        )
+        if st.button("Remove the project", type="primary", key=f"remove {folder.path}"):
+            delete_project(folder)
+            choices.forget("project", *PER_PROJECT)
+            finish(f"Removed {manifest.title}.")
+
+
+def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> None:
+    project, key, lost = as_project(folder), f"{folder.path} {name}", []
+    if name in manifest.splits:
+        if (new := _new_title("Split title", title, key)) is not None:
+            project.update_split(name, title=new)
+            finish("The split is renamed.")
+        with st.expander("Correct the class list of its labels"):
+            about = (
+                "If the labels are whole numbers: the class that each stands for, from 0. Every run follows."
+            )
+            classes = file_input("Classes of the labels", f"classes of split {name}", about, paste="")
+            if st.button("Use this list for the labels", disabled=classes is None):
+                project.update_split(name, classes=classes)
+                finish("The labels follow the new list.")
+        runs = (run for run in manifest.runs_on(name) if not manifest.runs[run].head)
+        lost = [manifest.runs[run].title for run in runs if manifest.splits_of(run) == [name]]
+    with st.popover("Remove this split", icon=":material/delete:", key=f"removing {key}"):
+        st.markdown(f"Remove **{plain(title)}**? Uploads for it are deleted. Files given by path stay.")
+        if lost:
+            st.markdown(plain(f"These runs have no other split, and go with it: {some_of(lost)}."))
+        if st.button("Remove the split", type="primary", key=f"remove split {key}"):
+            project.remove_split(name)
+            choices.forget("split")
+            finish(f"Removed {title}.")

@@ -1,0 +1,150 @@
+"""What the user asks to be promised, and on which examples."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+
+import streamlit as st
+
+from hierviz.deployment import Partition, partition
+from hierviz.deployment.partitioning import DEFAULT_SHARE
+from hierviz.deployment.temperature import why_no_temperature
+from hierviz.evaluation.conditions import marked
+from hierviz.ui import choices
+from hierviz.ui.deploy import widgets
+from hierviz.ui.messages import plain, progress_bar
+from hierviz.ui.selection import Selection, ShownRun
+
+FIT_TEMPERATURE = "deploy.temperature"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Division:
+    """The arguments of `partition`."""
+
+    share: float | None
+    seed: int
+    group_by: str | None
+    one_per_group: bool
+    within: tuple[str, ...]
+    without: tuple[str, ...]
+    fit_temperature: bool
+
+
+@dataclass(frozen=True)
+class Goal:
+    selection: Selection
+    run: ShownRun
+    target: float
+    confidence_level: float
+    report_on: str | None
+    division: Division
+
+    def parts_of(self, run: ShownRun) -> Partition:
+        """Another run than the one being deployed goes without a temperature if it can't take one."""
+        division, held_out = self.division, None
+        if division.fit_temperature and run is not self.run and why_no_temperature(run.evaluation):
+            division = replace(division, fit_temperature=False)
+        if self.report_on is not None:
+            held_out = self.selection.on_split(run, self.report_on)
+        with progress_bar(f"Fitting the temperature of {run.title}") as progress:
+            divide = partial(partition, run.evaluation, held_out, progress=progress, **asdict(division))
+            return run.evaluation._memo.get(partition, (held_out, division), divide, keep=2)
+
+
+def choose_goal(selection: Selection) -> Goal:
+    runs, manifest = {run.name: run for run in selection.runs}, selection.manifest
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        run = runs[
+            choices.select(
+                "Run",
+                "run",
+                {name: marked(run.title, run.evaluation) for name, run in runs.items()},
+                width=210,
+            )
+        ]
+        target = widgets.percent(
+            "Correct, %",
+            "deploy.target",
+            95.0,
+            1.0,
+            99.99,
+            width=130,
+            help="The share of answers that must be correct.",
+        )
+        level = widgets.percent(
+            "Confidence, %",
+            "deploy.confidence",
+            95.0,
+            50.0,
+            99.99,
+            width=130,
+            help="How sure the promise is: the share of calibration sets for which it would hold.",
+        )
+        others = {
+            name: split.title
+            for name, split in manifest.splits.items()
+            if name != selection.split and run.name in manifest.runs_on(name)
+        }
+        report_on = choices.select(
+            "Report on",
+            "split.report",
+            {"": "The rest of this split", **others},
+            width=200,
+            help="The sidebar's split calibrates: part of it, or all of it if you report on another. "
+            "Don't calibrate on examples that the model was trained on.",
+        )
+        with st.popover("Examples and temperature", icon=":material/tune:"):
+            division = _choose_division(run, is_divided=not report_on)
+    return Goal(selection, run, target, level, report_on or None, division)
+
+
+def _choose_division(run: ShownRun, is_divided: bool) -> Division:
+    with st.container(horizontal=True):
+        share = widgets.percent(
+            "Calibrate on, %", "deploy.share", 100 * DEFAULT_SHARE, 1.0, 99.0, disabled=not is_divided
+        )
+        seed = widgets.number(
+            "Seed", "deploy.seed", 0, 0, 2**31 - 1, help="Each seed divides the examples in its own way."
+        )
+        table = run.evaluation.examples
+        columns = {"": "No groups", **{column: column for column in ([] if table is None else table.columns)}}
+        group_by = choices.select(
+            "Keep together",
+            "example.group",
+            columns,
+            help="A column of the table of examples, such as the camera or the burst. No group is divided.",
+        )
+    one_per_group = widgets.switch(
+        "Use one example of each group",
+        "example.one",
+        disabled=not group_by,
+        help="The guarantee counts examples as independent, which those of one group may not be.",
+    )
+    with st.container(horizontal=True):
+        within = _nodes("Only labels within", "node.within", "Calibrate and report on these subtrees alone.")
+        without = _nodes(
+            "Leave out labels within", "node.without", "Many easy examples can meet a target alone."
+        )
+    reason = why_no_temperature(run.evaluation)
+    fits = widgets.switch(
+        "Fit a temperature",
+        FIT_TEMPERATURE,
+        disabled=reason is not None,
+        help=plain(
+            reason or "By likelihood, on a third of the calibration examples, which then calibrate nothing."
+        ),
+    )
+    return Division(
+        share=share if is_divided else None,
+        seed=seed,
+        group_by=group_by or None,
+        one_per_group=one_per_group and bool(group_by),
+        within=within,
+        without=without,
+        fit_temperature=fits and reason is None,
+    )
+
+
+def _nodes(label: str, name: str, explanation: str) -> tuple[str, ...]:
+    typed = choices.text(label, name, lines=True, placeholder="A name or id on each line", help=explanation)
+    return tuple(line.strip() for line in typed.splitlines() if line.strip())

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import torch
+
+import hierviz
+from hierviz.core.parametrisations import PARAMETRISATIONS, Values
+from hierviz.deployment import deploy, partition
+
+
+@pytest.fixture(scope="session")
+def bush():
+    """Chains of single children, and one family too large to be added up in one step."""
+    random = np.random.default_rng(0)
+    parents = [-1, 0, 0, *(int(random.integers(max(node - 6, 0), node)) for node in range(3, 50)), *[5] * 70]
+    return hierviz.Hierarchy.from_parents(parents, ids=[f"n{node}" for node in range(len(parents))])
+
+
+@pytest.fixture(scope="session")
+def model_output(bush):
+    """Scores of some kind with shuffled columns, their labels and their classes. Half the rows have ties."""
+
+    def make(name, dtype=torch.float32, span=0, rows=300):
+        kind, random = PARAMETRISATIONS[name], np.random.default_rng(1)
+        columns = random.permutation(kind.spans[span].nodes(bush))
+        labels = random.choice(bush.leaves, rows)
+        on_path, above = np.zeros((rows, len(bush))), labels
+        for _ in range(bush.depth):
+            on_path[np.arange(rows), above] = 1
+            above = bush.parents[above].clip(min=0)
+        logits = torch.tensor(5 * on_path[:, columns] - 3 + random.normal(0, 1.5, (rows, len(columns))))
+        logits[::2].round_()
+        logits[::7, 3] = -torch.inf
+        if kind.takes is not Values.LOGITS:
+            logits = logits.softmax(1) if kind.takes is Values.DISTRIBUTION else logits.sigmoid()
+        return logits.to(dtype).contiguous(), [bush.ids[n] for n in labels], [bush.ids[n] for n in columns]
+
+    return make
+
+
+@pytest.fixture
+def exported(tmp_path):
+    """An evaluation's deployment, and the path of its policy."""
+
+    def export(evaluation, correct=0.8):
+        deployment = deploy(partition(evaluation), correct)
+        deployment.save_policy(tmp_path / "policy.json")
+        return deployment, tmp_path / "policy.json"
+
+    return export
+
+
+@pytest.fixture
+def photos(files):
+    """The example files, evaluated."""
+
+    def evaluate(scores="logits.npy", parametrisation="flat_softmax", **options):
+        options = {"classes": files / "classes.txt", "labels": files / "labels.csv", **options}
+        scores = files / scores if isinstance(scores, str) else scores
+        return hierviz.evaluate(files / "hierarchy.txt", scores, parametrisation=parametrisation, **options)
+
+    return evaluate
