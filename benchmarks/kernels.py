@@ -7,6 +7,7 @@ import argparse
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -33,11 +34,13 @@ TRICKS = {
     "transposing by a channel shuffle": ("flat_softmax", lambda: plain("table")),
     "softmax before any test for masks": ("flat_softmax", lambda: plain("softmax")),
     "dividing straight into the table": ("flat_softmax", lambda: plain("divide_into")),
-    "dividing in place": ("conditional_softmax", lambda: plain("quotient")),
     "a sigmoid with no gradient": ("conditional_sigmoid", lambda: plain("sigmoid")),
     "paths in place": ("deep_rtc", lambda: plain("down_paths")),
     "the best leaf by blocks": ("flat_softmax", lambda: patch.object(quick, "OneLargeGroup", GroupMax)),
-    "the other groups by pooling": ("flat_softmax", lambda: patch.object(quick, "ManyGroups", GroupMax)),
+    "the other groups by pooling": (
+        "leaf_probabilities",
+        lambda: patch.object(quick, "ManyGroups", GroupMax),
+    ),
     "sorting by radix": (
         "flat_softmax",
         lambda: patch("hierviz.core.curves.descending", lambda x: x.sort(descending=True, stable=True)),
@@ -49,13 +52,15 @@ TRICKS = {
     "keeping freed memory": ("flat_softmax", lambda: patch("hierviz.core.engine.keep_freed_memory")),
 }
 _IRREVERSIBLE = "keeping freed memory"
+_FOR_FEW_CLASSES = "sorting by radix"
+"""The curve is most of the work only there, so this has 100 classes and ten times the examples."""
 
 
 def timed(trick: str, tree: hierviz.Hierarchy, folder: Path, repeats: int) -> tuple[float, float]:
     """The median seconds with the trick and without. It needs a process that has freed no large block."""
     warnings.simplefilter("ignore", hierviz.InputWarning)
     name, without = TRICKS[trick]
-    scores, columns, labels = (np.load(folder / f"{name} {part}.npy") for part in range(3))
+    scores, columns, labels = (np.load(folder / f"{part}.npy") for part in range(3))
     classes, label_ids = [tree.ids[node] for node in columns], [tree.ids[node] for node in labels]
     turns = [False] * repeats + [True] * repeats if trick == _IRREVERSIBLE else [False, True] * repeats
     times: dict[bool, list[float]] = {True: [], False: []}
@@ -74,13 +79,16 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=7)
     options = parser.parse_args()
 
-    tree = hierviz.load_hierarchy(options.hierarchy) if options.hierarchy else inat21_shaped()
+    large = hierviz.load_hierarchy(options.hierarchy) if options.hierarchy else inat21_shaped()
+    small = hierviz.Hierarchy.from_paths(product("abcd", "abcde", "abcde"))
     print("| trick | parametrisation | with, s | without, s | times as long without |\n|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:
-        for name in {name for name, _ in TRICKS.values()}:
-            for part, values in enumerate(model_outputs(tree, PARAMETRISATIONS[name], options.examples)):
-                np.save(Path(scratch) / f"{name} {part}.npy", values)
         for trick, (name, _) in TRICKS.items():
+            tree, examples = (
+                (small, 10 * options.examples) if trick == _FOR_FEW_CLASSES else (large, options.examples)
+            )
+            for part, values in enumerate(model_outputs(tree, PARAMETRISATIONS[name], examples)):
+                np.save(Path(scratch) / f"{part}.npy", values)
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 used, unused = process.submit(timed, trick, tree, Path(scratch), options.repeats).result()
             print(f"| {trick} | `{name}` | {used:.2f} | {unused:.2f} | {unused / used:.2f} |", flush=True)

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from hierviz.core.curves import envelopes_of
-from hierviz.core.labelled import LabelledFronts
+from hierviz.core.labelled import LabelledFronts, PerExample
 from hierviz.core.memo import Memo
 from hierviz.core.metrics import METRICS
 
@@ -89,9 +89,12 @@ class Weighted:
     def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
         return self._means(self._weighing.around_changes, x, y)
 
-    def mean(self, values_of: Callable[[LabelledFronts], Tensor]) -> Tensor:
+    def mean(self, values_of: PerExample) -> Tensor:
         values = self._weighing.memo.get(values_of, (), lambda: values_of(self._weighing.labelled))
         return values @ self._weights / len(self._weights)
+
+    def ratio(self, above: PerExample, below: PerExample) -> Tensor:
+        return self.mean(above) / self.mean(below)
 
     def _means(self, flags_for: Callable[[str], Tensor], x: str, y: str) -> tuple[Tensor, Tensor]:
         weighing, kind = self._weighing, (flags_for.__name__, x, y)

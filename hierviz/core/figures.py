@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from hierviz.core.fronts import MAJORITY
-from hierviz.core.labelled import LabelledFronts
+from hierviz.core.labelled import LabelledFronts, PerExample
 from hierviz.core.metrics import METRICS
 
 LEVELS = (0.90, 0.95)
@@ -29,8 +29,11 @@ class Sample(Protocol):
     def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
         """Two metrics along the curve, at least at its ends and on both sides of each change in y."""
 
-    def mean(self, values_of: Callable[[LabelledFronts], Tensor]) -> Tensor:
+    def mean(self, values_of: PerExample) -> Tensor:
         """Of a value for each example."""
+
+    def ratio(self, above: PerExample, below: PerExample) -> Tensor:
+        """Of two totals over the examples. 0/0 is NaN."""
 
 
 @dataclass(frozen=True)
@@ -119,7 +122,7 @@ def figures_for(levels: Sequence[float] = LEVELS) -> dict[str, Figure]:
             "Mistake severity",
             "Where the most confident leaf is wrong, the mean height of its common ancestor with the label. "
             "Lower is better.",
-            lambda sample: sample.mean(_height_of_mistake) / sample.mean(_leaf_is_wrong),
+            lambda sample: sample.ratio(_height_of_mistake, _leaf_is_wrong),
             is_fraction=False,
             higher_is_better=False,
             in_summary=False,

@@ -11,6 +11,9 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
 from hierviz.core.metrics import METRICS, Outcomes, metric_named
 
+PerExample = Callable[["LabelledFronts"], Tensor]
+"""Gives a value for each example."""
+
 
 @dataclass(frozen=True, eq=False)
 class LabelledFronts:
@@ -90,5 +93,8 @@ class LabelledFronts:
     def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
         return self.means(x), self.means(y)
 
-    def mean(self, values_of: Callable[["LabelledFronts"], Tensor]) -> Tensor:
+    def mean(self, values_of: PerExample) -> Tensor:
         return self.weighted(values_of(self)).mean()
+
+    def ratio(self, above: PerExample, below: PerExample) -> Tensor:
+        return self.weighted(above(self)).sum() / self.weighted(below(self)).sum()

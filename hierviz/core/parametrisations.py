@@ -215,7 +215,7 @@ class ConditionalSoftmax(_AlongPaths):
         logits = self.kernels.table(theta)
         masses = self._tempered(logits.sub_(self.peaks(logits.detach()))).exp_()
         totals = self.sums(masses).index_select(0, self.total_rows).clamp_(min=torch.finfo(masses.dtype).tiny)
-        return self.paths(self.kernels.quotient(masses, totals), torch.mul, 1)
+        return self.paths(masses / totals, torch.mul, 1)
 
 
 @_offered

@@ -62,7 +62,7 @@ class Evaluation:
         self.order_assumed = predictions.readout.order_assumed or truth.order_assumed
         """Nothing named the classes or confirmed their order, and a wrong order gives a believable curve."""
         self._truth = truth
-        self.warnings = as_notes([*predictions._notes, *truth.notes, *condition_notes(self.conditions)])
+        self.warnings = as_notes([*predictions._notes, *condition_notes(self.conditions), *truth.notes])
         """Sentences, each with a `code`."""
         self._labelled = LabelledFronts(
             self.tree,

@@ -10,7 +10,7 @@ import torch
 from hierviz.core.fronts import Fronts
 from hierviz.core.labelled import LabelledFronts
 from hierviz.errors import InputError
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.pairing import counterparts
 from hierviz.inspection.examples import example_numbers
 from hierviz.inspection.naming import node_columns
@@ -27,7 +27,7 @@ def one_number(evaluation: Evaluation, example: int) -> int:
 
 
 def only(evaluation: Evaluation, example: int) -> LabelledFronts:
-    return evaluation._labelled.take(torch.tensor([one_number(evaluation, example)], device="cpu"))
+    return checked(evaluation)._labelled.take(torch.tensor([one_number(evaluation, example)], device="cpu"))
 
 
 def ladder(evaluation: Evaluation, example: int) -> pd.DataFrame:

@@ -265,3 +265,11 @@ def test_lists_of_several_lengths_get_a_warning(photos, files, exported):
     with pytest.warns(InputWarning, match="from 2 to 4 classes"):
         _, path = exported(photos(lists, "leaf_probabilities"))
     assert "keeps the top 4" in load_policy(path).evidence["warnings"][-1]
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+@every_parametrisation
+def test_a_trace_gives_the_same_answers_at_another_batch_size(made, name):
+    policy, _, scores = made(name)
+    traced = torch.jit.trace(policy, scores[:7])
+    assert all(map(torch.equal, traced(scores), policy(scores)))

@@ -1,4 +1,6 @@
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePath
 
@@ -18,21 +20,6 @@ def contents(folder):
     return {
         path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock"
     }
-
-
-@pytest.fixture
-def logits(files):
-    return np.load(files / "logits.npy")
-
-
-@pytest.fixture
-def classes(files):
-    return (files / "classes.txt").read_text("utf-8").splitlines()
-
-
-@pytest.fixture
-def labels(files):
-    return pd.read_csv(files / "labels.csv")["label"].tolist()
 
 
 def test_a_project_gives_what_evaluate_gives_and_can_be_moved(
@@ -197,3 +184,121 @@ def test_an_uploads_name_cannot_leave_its_folder(name):
         path = Path(staging.file(name, b"content"))
         assert path.resolve().parent.parent == staging.path
         assert path.read_bytes() == b"content"
+
+
+@pytest.mark.parametrize("listed", ["first", "second", "header"])
+def test_scores_for_another_split_join_whichever_came_with_the_list(
+    tmp_path, files, logits, labels, classes, listed
+):
+    project, options = Project(tmp_path / "new"), {"parametrisation": "flat_softmax"}
+    positions = np.array([classes.index(label) for label in labels])
+    first = pd.DataFrame(logits, columns=classes) if listed == "header" else logits
+    given = {listed: {"classes": classes}}
+    project.add_runs(
+        {"A": first}, positions, hierarchy=files / "hierarchy.txt", **options, **given.get("first", {})
+    )
+    assert project.add_runs(
+        {"A": logits[:100]}, positions[:100], split="Few", **options, **given.get("second", {})
+    ) == ["a"]
+    for split, rows in (("test", 300), ("few", 100)):
+        expected = hierviz.evaluate(project.tree, logits[:rows], labels[:rows], classes=classes, **options)
+        assert project.evaluate("a", split).summary() == pytest.approx(expected.summary())
+        assert project.evaluate("a", split).conditions == ()
+
+
+def test_a_namesake_with_other_columns_starts_a_run_and_says_why(project, logits, labels, classes):
+    before = project.evaluate("logits").summary()
+    options = {"classes": classes[::-1], "parametrisation": "flat_softmax", "split": "Other"}
+    with pytest.warns(InputWarning, match="Logits starts a new run.*class list"):
+        assert project.add_runs({"Logits": logits[:, ::-1]}, labels, **options) == ["logits-2"]
+    assert project.evaluate("logits").summary() == before
+
+
+@pytest.mark.parametrize(
+    ("paths", "titles", "group"),
+    [
+        (["vit_s16.npy", "vit_s32.npy"], ["vit_s16", "vit_s32"], None),
+        (["ckpt/1000/logits.npy", "ckpt/20000/logits.npy"], ["ckpt/1000", "ckpt/20000"], None),
+        (["vit/probs_float16.npy", "vit/logits_2.npy"], ["probs_float16", "logits_2"], None),
+        (["vit_seed1.npy", "vit_Seed=2_test.npy"], ["vit, seed 1", "vit, seed 2"], "vit"),
+    ],
+)
+def test_runs_are_seeds_only_where_the_word_says_so(project, tmp_path, logits, classes, paths, titles, group):
+    for path in paths:
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        np.save(tmp_path / path, logits)
+    added = project.add_runs(
+        [tmp_path / path for path in paths], classes=classes, parametrisation="flat_softmax"
+    )
+    summary = project.summary().loc[added]
+    assert summary["title"].tolist() == titles
+    assert summary["group"].fillna("").tolist() == [group or ""] * 2
+
+
+@pytest.mark.parametrize("form", [np.array, pd.DataFrame])
+def test_a_cell_that_is_run_again_changes_nothing(tmp_path, animals, form):
+    def cell():
+        scores = {"Mine": form(np.eye(4))}
+        options = {"hierarchy": animals, "classes": ["owl", "jay", "cat", "dog"], "group": "G", "seed": 1}
+        return Project(tmp_path).add_runs(scores, [0, 1, 2, 3], parametrisation="flat_softmax", **options)
+
+    assert cell() == ["mine"]
+    Project(tmp_path).update_run("mine", title="Renamed")
+    before = contents(tmp_path / "uploads"), (tmp_path / "hierviz.toml").read_bytes()
+    with pytest.warns(InputWarning, match="passed over"):
+        assert cell() == []
+    assert (contents(tmp_path / "uploads"), (tmp_path / "hierviz.toml").read_bytes()) == before
+
+
+def test_a_tree_from_memory_is_kept_whole(tmp_path, files):
+    (files / "tree.csv").write_text(
+        "id,parent,name\n0,,animal\n1,0,bird\n2,1,owl\n3,1,jay\n4,0,cat\n", "utf-8"
+    )
+    tree = hierviz.load_hierarchy(files / "tree.csv", names={"2": "Hibou", "3": "Geai", "4": "=Chat\xa0"})
+    options = {"hierarchy": tree, "classes": ["owl", "Geai", "cat"], "parametrisation": "leaf_probabilities"}
+    Project(tmp_path / "new").add_runs({"a": np.eye(3)}, ["Hibou", "jay", "cat"], **options)
+    kept = Project(tmp_path / "new").tree
+    assert (kept.ids, kept.names, kept.own_names, kept.aliases) == (
+        tree.ids,
+        tree.names,
+        tree.own_names,
+        tree.aliases,
+    )
+    assert Project(tmp_path / "new").summary()["leaf_accuracy"].tolist() == [1]
+
+
+def test_every_importer_minds_the_hierarchy_that_it_is_given(project, logits, animals):
+    saved = {"Saved": project.evaluate("logits")}
+    for hierarchy, message in ((animals, "another hierarchy"), ("absent.csv", "no file")):
+        with pytest.raises(InputError, match=message):
+            project.add_evaluations(saved, hierarchy=hierarchy)
+        with pytest.raises(InputError, match=message):
+            hierviz.training.add_features(project, {"test": logits}, hierarchy=hierarchy)
+
+
+@pytest.mark.parametrize("call", ["numpy.save", "pathlib.Path.write_bytes", "shutil.copyfile"])
+def test_a_disk_that_fills_at_any_step_is_a_clear_error(project, logits, classes, monkeypatch, call):
+    def fail(*_):
+        raise OSError(28, "No space left on device")
+
+    before = contents(project.folder)
+    monkeypatch.setattr(call, fail)
+    with pytest.raises(InputError, match="unchanged: No space left"):
+        project.add_runs({"more": logits}, classes=classes, parametrisation="flat_softmax")
+    assert contents(project.folder) == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's size from /proc")
+def test_many_small_files_take_little_address_space(tmp_path, files, logits):
+    (tmp_path / "many").mkdir()
+    for number in range(60):
+        np.save(tmp_path / "many" / f"model{number}.npy", logits + number)
+    script = """import hierviz, re
+def size(): return int(re.search(r"VmSize:\\s+(\\d+)", open("/proc/self/status").read())[1]) // 1024
+def add(pattern):
+    options = dict(hierarchy="hierarchy.txt", classes="classes.txt", parametrisation="flat_softmax")
+    hierviz.Project("../big").add_runs(pattern, "labels.csv", **options)
+add("logits.npy"); before = size(); add("../many/*.npy"); print(size() - before)"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=files, capture_output=True, check=True)
+    # In megabytes. Each file once took 30.
+    assert int(result.stdout) < 400

@@ -1,6 +1,9 @@
+import shutil
+
 import numpy as np
 import pytest
 
+import hierviz
 from hierviz import InputError, Project
 from hierviz.project.demo import users_demo, write_demo
 from hierviz.project.locations import shipped_demo
@@ -187,3 +190,65 @@ def test_a_refused_glob_does_not_name_what_it_matched(project, files, tmp_path, 
     with pytest.raises(InputError, match="outside the folders") as refusal:
         Project(project.folder, readable=[files]).add_runs(files / pattern, parametrisation="flat_softmax")
     assert "takeover" not in str(refusal.value)
+
+
+def test_what_is_done_to_a_result_stays_with_it(project, files):
+    project.add_runs(files / "logits.npy", examples=files / "labels.csv", parametrisation="flat_softmax")
+    first = project.evaluate("logits")
+    for evaluation in (first, hierviz.inspection.subtree(first, "bird")):
+        evaluation.warnings.append("Mine")
+        evaluation.examples["id"], evaluation.rows[0] = "spoilt", 7
+    again = project.evaluate("logits")
+    assert (again.warnings, again.examples["id"][0], again.rows[0]) == ([], "photo_000", 0)
+    assert hierviz.inspection.subtree(first, "bird").warnings == []
+
+
+def test_saving_keeps_the_files_mode(project):
+    (project.folder / "hierviz.toml").chmod(0o660)
+    mode = (project.folder / "hierviz.toml").stat().st_mode
+    project.rename("Shared")
+    assert (project.title, (project.folder / "hierviz.toml").stat().st_mode) == ("Shared", mode)
+
+
+def test_a_project_moves_to_another_depth_without_its_files(project, files, tmp_path):
+    expected = project.evaluate("logits").summary()
+    for place in (tmp_path / "a" / "b", tmp_path / "c"):
+        place.mkdir(parents=True)
+        project = Project(shutil.move(project.folder, place))
+        assert project.evaluate("logits").summary() == expected
+        project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
+    assert project.summary()["error"].isna().tolist() == [True, True]
+    with pytest.raises(InputError, match="outside the folders"):
+        Project(project.folder, readable=[]).evaluate("logits")
+
+
+@pytest.mark.parametrize("way", ["file", "folder", "import"])
+def test_a_moved_file_is_pointed_to_again(project, files, tmp_path, way):
+    expected = project.evaluate("logits").summary()
+    old, new = (
+        (files, tmp_path / "moved") if way == "folder" else (files / "logits.npy", tmp_path / "moved.npy")
+    )
+    old.rename(new)
+    with pytest.raises(InputError, match="no file"):
+        project.evaluate("logits")
+    with pytest.raises(InputError, match="Check the new path"):
+        project.relocate(old, tmp_path / "nowhere")
+    if way == "import":
+        project.add_runs({"Logits": new}, parametrisation="flat_softmax")
+    else:
+        project.relocate(old, new)
+    assert (list(project.runs), project.evaluate("logits").summary()) == (["logits"], expected)
+
+
+def test_a_split_is_renamed_and_removed(project, logits, labels, classes):
+    before = set(project.folder.glob("uploads/*"))
+    options = {"classes": classes, "parametrisation": "flat_softmax", "split": "Few"}
+    project.add_runs({"Logits": logits[:50], "Only here": -logits[:50]}, labels[:50], **options)
+    project.update_split("few", title="Some")
+    assert project.splits == {"test": "test", "few": "Some"}
+    with pytest.raises(InputError, match="Another split is called"):
+        project.update_split("few", title="Test")
+    project.remove_split("few")
+    assert (list(project.splits), list(project.runs)) == (["test"], ["logits"])
+    assert set(project.folder.glob("uploads/*")) == before
+    assert len(project.evaluate("logits")) == 300

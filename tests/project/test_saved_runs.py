@@ -8,6 +8,7 @@ import pytest
 import hierviz
 from hierviz import InputError, InputWarning, Project
 from hierviz.cli.main import main
+from hierviz.deployment import deploy, partition
 from hierviz.io.archives import Archive, read_archive, write_archive
 
 STORED = Path(__file__).parents[1] / "data" / "run-format-1.hierviz"
@@ -220,3 +221,36 @@ def test_a_summary_marks_a_partial_or_limited_run(project, accumulate):
         project.add_evaluations({"Saved": accumulate(min_threshold=0.2, candidates=["owl", "cat"])})
     with pytest.warns(InputWarning):
         assert project.summary()[["partial", "answers_limited"]].values.tolist() == [[False] * 2, [True] * 2]
+
+
+@pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+@pytest.mark.parametrize("options", [{}, {"temperature": 2, "candidates": ["owl", "cat", "fox"]}])
+def test_an_accumulated_or_saved_run_exports_the_policy_that_its_scores_do(
+    project, accumulate, files, options
+):
+    def policy(evaluation):
+        return deploy(partition(evaluation), 0.9).policy_json()
+
+    options = {"parametrisation": "flat_softmax", "classes": files / "classes.txt"} | options
+    labels = list(pd.read_csv(files / "labels.csv")["label"])
+    expected = policy(hierviz.evaluate(project.tree, files / "logits.npy", labels, **options))
+    accumulate(**options).save(files / "run.hierviz")
+    (name,) = project.add_evaluations(files / "run.hierviz")
+    found = accumulate(**options), hierviz.load_evaluation(files / "run.hierviz"), project.evaluate(name)
+    assert list(map(policy, found)) == [expected] * 3
+
+
+@pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+def test_a_run_of_format_1_gets_codes_for_its_sentences_and_says_why_it_has_no_policy(tmp_path):
+    release = Path(__file__).parents[1] / "releases" / "ce7680c"
+    project = Project(tmp_path)
+    project.add_evaluations([release / "assumed.hierviz", release / "limited.hierviz"])
+    assert [note.code for note in project.evaluate("assumed").warnings][:2] == [
+        "order_assumed",
+        "near_chance",
+    ]
+    assert [note.code for note in project.evaluate("limited").warnings] == ["partial"]
+    project.confirm_order("assumed")
+    assert [note.code for note in project.evaluate("assumed").warnings] == ["near_chance"]
+    with pytest.raises(InputError, match=r"names of its columns.*accumulate it again"):
+        deploy(partition(project.evaluate("limited")), 0.8).policy()

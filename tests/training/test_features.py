@@ -124,3 +124,11 @@ def test_features_are_replaced_only_until_a_head_uses_them(trainable, clusters):
 def test_a_limited_project_reads_no_other_files(trainable, files):
     with pytest.raises(InputError, match="outside the folders"):
         add_features(Project(trainable.folder, readable=[]), {"more": files / "logits.npy"})
+
+
+def test_a_name_that_only_contains_train_is_not_taken_for_training(tmp_path, animals, clusters):
+    project, (features, labels) = Project(tmp_path / "p"), clusters(0)
+    splits = {"Lab": features, "New strains": features + 1}
+    add_features(project, splits, dict.fromkeys(splits, labels), hierarchy=animals)
+    with pytest.raises(InputError, match="Say which split to train on"):
+        train(project, Recipe(epochs=1))

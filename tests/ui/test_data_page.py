@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import hierviz
 from hierviz import Project
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -144,3 +145,51 @@ def test_a_protected_server_reads_only_what_is_allowed(open_page, files, tmp_pat
         type_in(app, key, "Path", str(tmp_path / "private.txt"))
         assert "outside the folders" in messages(app.error)
         assert "a secret" not in messages(app.error)
+
+
+def test_the_preview_says_what_will_join_start_or_be_passed_over(
+    open_page, project, files, labelled, messages
+):
+    def preview(app):
+        return messages(part for part in app.run().markdown if part.value.startswith(":material/"))
+
+    project.update_run("logits", title="logits")
+    app = open_page("data")
+    app.file_uploader(key="scores upload").upload("logits.npy", (files / "logits.npy").read_bytes())
+    assert "logits is passed over" in preview(app)
+    assert labelled(app.button, "Add 0 runs").disabled
+
+    project.add_runs(
+        {"Other": files / "logits.npy"}, files / "labels.csv", split="Second", parametrisation="flat_softmax"
+    )
+    labelled(app.run().selectbox, "Split").set_value("Second")
+    assert "logits joins the run of that title. It takes that run's class list." in preview(app)
+    labelled(app.button, "Save 1 run").click().run()
+    assert project.evaluate("logits", "second").summary() == project.evaluate("logits").summary()
+
+
+def test_a_moved_file_is_pointed_to_again(open_page, project, files, labelled, messages):
+    moved = (files / "logits.npy").rename(files / "moved.npy")
+    app = open_page("data")
+    assert "can't find 1 file" in messages(app.warning)
+    labelled(app.text_input, "Where it is now").set_value(f'"{moved}"').run()
+    labelled(app.button, "Use this path").click().run()
+    assert (messages(app.warning), messages(app.error), len(project.evaluate("logits"))) == ("", "", 300)
+
+
+def test_a_project_and_its_split_are_renamed_and_removed(open_page, project, files, data_folder, labelled):
+    other = hierviz.Project(data_folder / "projects" / "other")
+    other.add_evaluations({"Saved": project.evaluate("logits")})
+    (other.folder / "notes.txt").write_text("mine", "utf-8")
+    assert "Remove the project" not in [button.label for button in open_page("data").button]
+
+    app = open_page("data", project="other")
+    for place, label in enumerate(("Project title", "Split title")):
+        labelled(app.text_input, label).set_value(f"New {label}")
+        [button for button in app.button if button.label == "Rename"][place].click().run()
+    assert (other.title, other.splits) == ("New Project title", {"test": "New Split title"})
+    labelled(app.button, "Remove the split").click().run()
+    assert (other.splits, other.runs) == ({}, {})
+    labelled(app.button, "Remove the project").click().run()
+    assert [path.name for path in other.folder.iterdir()] == ["notes.txt"]
+    assert (list(app.exception), labelled(app.selectbox, "Project").value) == ([], "project")

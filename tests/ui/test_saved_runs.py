@@ -34,6 +34,9 @@ def test_every_page_shows_one_without_an_error(open_page, project, saved, messag
     app = open_page(page, runs="halved", run="halved", **query)
     assert messages(app.error) == ""
     assert app.get("plotly_chart") or page == "data"
+    assert page != "deploy" or "Download policy.json" in [
+        one.proto.label for one in app.get("download_button")
+    ]
 
 
 def test_the_device_is_shown_and_chosen(open_page, labelled, monkeypatch, messages):

@@ -42,9 +42,6 @@ class Kernels:
         """Writes the quotients into the table's first rows."""
         table[: dividends.shape[0]] = dividends / divisors
 
-    def quotient(self, dividends: Tensor, divisors: Tensor) -> Tensor:
-        return dividends / divisors
-
     def down_paths(
         self,
         inputs: Tensor,

@@ -34,9 +34,6 @@ class QuickKernels(Kernels):
     def divide_into(self, table: Tensor, dividends: Tensor, divisors: Tensor) -> None:
         torch.div(dividends, divisors, out=table[: len(dividends)])
 
-    def quotient(self, dividends: Tensor, divisors: Tensor) -> Tensor:
-        return dividends.div_(divisors)
-
     def down_paths(
         self,
         inputs: Tensor,
