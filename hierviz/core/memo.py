@@ -6,8 +6,6 @@ from threading import Lock
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
-from torch import Tensor
-
 _T = TypeVar("_T")
 
 
@@ -19,9 +17,9 @@ class _Slot:
 
 
 def tensor_bytes(result: object) -> int:
-    """Of a tensor, or of the tensors among an object's attributes."""
+    """Of a tensor or an array, or of those among an object's attributes."""
     parts = getattr(result, "__dict__", {}).values()
-    return sum(part.nbytes for part in (result, *parts) if isinstance(part, Tensor))
+    return sum(getattr(part, "nbytes", 0) for part in (result, *parts))
 
 
 class Budget:

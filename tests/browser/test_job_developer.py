@@ -53,9 +53,9 @@ def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp
         expect(page.get_by_text(f"{title}: {operating_point(evaluation, 0.8)}")).to_be_visible()
     page.goto(f"{url}/deploy?run=epoch-3")
     expect(page.get_by_text(deploy(partition(last)).promise)).to_be_visible()
-    expect(page.get_by_text("A policy is checked against the scores")).to_be_visible()
+    expect(page.get_by_role("button", name="Download policy.json")).to_be_visible()
 
-    # The scores themselves give a policy, and the open server finds them.
+    # The open server finds a run that is added meanwhile.
     project.add_runs({"Final": scores}, targets[150:], **reading)
     page.goto(f"{url}/deploy?run=final")
     expect(page.get_by_role("button", name="Download policy.json")).to_be_visible()

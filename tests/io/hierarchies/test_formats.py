@@ -176,6 +176,20 @@ SPELLINGS = {
         "animal\n+---bird\n|   +---owl\n|   \\---jay\n\\---fish\n    +---cod\n    \\---eel\n",
         "animal,,\n,bird,\n,,owl\n,,jay\n,fish,\n,,cod\n,,eel\n",
     ],
+    "hierviz": [
+        json.dumps(
+            {
+                "hierviz_tree": {
+                    "ids": [name for _, _, name in NODES],
+                    "parents": [(parent or 0) - 1 for _, parent, _ in NODES],
+                    "names": [name for _, _, name in NODES],
+                    "own_names": [],
+                    "ranks": [],
+                    "aliases": {},
+                }
+            }
+        )
+    ],
     "darknet": ["animal -1\nbird 0\nfish 0\nowl 1\njay 1\ncod 2\neel 2\n"],
 }
 EVERY_SPELLING = [

@@ -310,7 +310,7 @@ class TestOptions:
     @pytest.mark.parametrize(
         ("options", "message"),
         [
-            ({"format": "xml"}, "Choose from: newick"),
+            ({"format": "xml"}, "Choose from: hierviz, newick"),
             ({"columns": ["nope", "child"]}, "no column 'nope'.*'parent', 'child'"),
             ({"columns": [0, 1]}, "number from 1"),
             ({"several_parents": "last"}, "'first', 'deepest' or 'error'"),
