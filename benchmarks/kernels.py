@@ -5,6 +5,7 @@ python -m benchmarks.kernels [--hierarchy FILE] [--examples N] [--repeats N]
 
 import argparse
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from itertools import product
@@ -30,7 +31,7 @@ def plain(method: str) -> AbstractContextManager[Any]:
 
 
 # Each with the parametrisation that it helps most, and how to do without it.
-TRICKS = {
+TRICKS: dict[str, tuple[str, Callable[[], AbstractContextManager[Any]]]] = {
     "transposing by a channel shuffle": ("flat_softmax", lambda: plain("table")),
     "softmax before any test for masks": ("flat_softmax", lambda: plain("softmax")),
     "dividing straight into the table": ("flat_softmax", lambda: plain("divide_into")),
@@ -88,7 +89,7 @@ def main() -> None:
                 (small, 10 * options.examples) if trick == _FOR_FEW_CLASSES else (large, options.examples)
             )
             for part, values in enumerate(model_outputs(tree, PARAMETRISATIONS[name], examples)):
-                np.save(Path(scratch) / f"{part}.npy", values)
+                np.save(Path(scratch) / f"{part}.npy", np.asarray(values))
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 used, unused = process.submit(timed, trick, tree, Path(scratch), options.repeats).result()
             print(f"| {trick} | `{name}` | {used:.2f} | {unused:.2f} | {unused / used:.2f} |", flush=True)
