@@ -89,10 +89,11 @@ def select_runs(folder: Folder) -> Selection:
         for name in names:
             with showing_errors(titles[name]):
                 runs.append(_shown(folder, manifest, split, name, limit))
+        if len(runs) < len(names):
+            st.page_link(page_named("Data"), label="Correct that on the Data page", icon=":material/build:")
+        if not names:
+            st.info("Choose one or more runs in the sidebar.")
         if not runs:
-            st.info(
-                "Correct these runs on the Data page." if names else "Choose one or more runs in the sidebar."
-            )
             st.stop()
     return Selection(manifest, split, runs, threshold)
 

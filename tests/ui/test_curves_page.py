@@ -85,6 +85,7 @@ def test_a_broken_run_leaves_the_others_on_show(open_page, project, files, messa
     (files / "top3.jsonl").unlink()
     app = open_page()
     assert "top3: There is no file" in messages(app.error)
+    assert "Correct that on the Data page" in [link.proto.label for link in app.get("page_link")]
     assert summary(app)["Run"].tolist() == ["Logits"]
 
 

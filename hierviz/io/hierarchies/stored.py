@@ -9,7 +9,7 @@ from hierviz.errors import InputError
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.stored_trees import StoredTree, stored_tree, tree_from
 
-_START = '{"hierviz_tree":'
+_MARK = '"hierviz_tree"'
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
@@ -22,7 +22,7 @@ def file_of(tree: Hierarchy) -> bytes:
 
 
 def fits(source: Source) -> bool:
-    return source.text.startswith(_START)
+    return _MARK in source.text[:200]
 
 
 def read(source: Source) -> Hierarchy:

@@ -187,8 +187,10 @@ SPELLINGS = {
                     "ranks": [],
                     "aliases": {},
                 }
-            }
+            },
+            indent=indent,
         )
+        for indent in (None, 2)
     ],
     "darknet": ["animal -1\nbird 0\nfish 0\nowl 1\njay 1\ncod 2\neel 2\n"],
 }
