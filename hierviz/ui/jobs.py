@@ -26,7 +26,8 @@ class Job(Generic[_Status, _Result]):
         """None if the work was stopped."""
         self.started = monotonic()
         self.go_on(seconds)
-        Thread(target=self._run, args=[work], name="job").start()
+        # A page's thread is a daemon, and torch aborts the process if it exits with one still at work.
+        Thread(target=self._run, args=[work], name="job", daemon=False).start()
 
     def go_on(self, seconds: float) -> None:
         """For this long from now, at most."""

@@ -1,4 +1,4 @@
-from threading import Event
+from threading import Event, Thread, current_thread
 from types import SimpleNamespace
 
 import pytest
@@ -27,6 +27,14 @@ def test_a_job_stops_at_its_next_report():
     assert Job(work, "").outcome.result(60) == "done"
     with pytest.raises(ZeroDivisionError):
         Job(lambda _: 1 / 0, "").outcome.result(60)
+
+
+def test_the_process_waits_for_a_job_that_a_page_started():
+    jobs = []
+    page = Thread(target=lambda: jobs.append(Job(lambda _: current_thread().daemon, "")), daemon=True)
+    page.start()
+    page.join(60)
+    assert jobs[0].outcome.result(60) is False
 
 
 def test_the_time_left_counts_only_heads_that_were_trained(monkeypatch):
