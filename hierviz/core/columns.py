@@ -67,10 +67,15 @@ def ids_of(tree: Hierarchy, nodes: Indices) -> tuple[str, ...]:
 
 def nodes_with_ids(tree: Hierarchy, ids: Sequence[str], what: str = "ids") -> Indices:
     """The reverse of `ids_of`, for ids that hierviz itself wrote down."""
-    nodes = list(map(tree.lookup.identify, ids))
-    if None in nodes:
-        raise InputError(f"`{what}` has {quoted(ids[nodes.index(None)])}, which is not in the tree.")
-    return np.array(nodes, dtype=np.int64)
+
+    def find() -> Indices:
+        nodes = list(map(tree.lookup.identify, ids))
+        if None in nodes:
+            raise InputError(f"`{what}` has {quoted(ids[nodes.index(None)])}, which is not in the tree.")
+        return np.array(nodes, dtype=np.int64)
+
+    # A model's long list of classes is asked for again by every batch, example and run.
+    return tree._memo.get(nodes_with_ids, tuple(ids), find, keep=4).copy()
 
 
 def check_one_column_each(tree: Hierarchy, columns: Columns, spans: Iterable[Span], model: str) -> None:
