@@ -84,23 +84,21 @@ def _every_column(
 ) -> tuple[Readout, list[Note]]:
     width, kind = scores.shape[1], settings.kind
     fitting = {len(listed)} if listed is not None else kind.widths((class_set or ClassSet(taxonomy)).tree)
-    if scores.classes is None and width not in fitting and len(scores) in fitting:
-        raise InputError(
-            f"The scores have {width:,} columns, which don't fit the classes, and {len(scores):,} rows, "
-            "which do. If they are transposed, save them with a row for each example. If not, check the "
-            "classes."
-        )
+    hint = ""
+    if scores.classes is None and len(scores) in fitting:
+        hint = " The rows would fit: if the scores are transposed, save them with a row for each example."
     if listed is not None and len(listed) != width:
         raise InputError(
             f"The scores have {width:,} columns, but the class list has {counted(len(listed), 'name')}. "
             f"Give one name for each column, in order{'' if kind.is_flat() else ', inner nodes included'}."
+            f"{hint}"
         )
     named = listed if scores.classes is None else named_nodes(taxonomy, scores.classes, "Column")
     if named is None:
         class_set = class_set or ClassSet(taxonomy)
         span = kind.widths(class_set.tree).get(width)
         if span is None:
-            raise width_error(class_set.tree, kind, width)
+            raise InputError(f"{width_error(class_set.tree, kind, width)}{hint}")
         unnamed = unnamed_columns(class_set.tree, span)
         columns = class_set.in_taxonomy[unnamed.nodes]
         order = ClassOrder(ids_of(taxonomy, _classes_among(taxonomy, columns, kind)), unnamed.assumed)

@@ -146,6 +146,8 @@ def damaged(scores, value):
         ({"labels": ["owl", "cat", "jayy", "dog"]}, "row 2, 'jayy'.* Did you mean 'jay'"),
         ({"labels": LABELS[:3]}, "4 rows, but there are 3 labels"),
         ({"scores": PROBABILITIES[:3].T, "labels": LABELS[:3]}, "transposed"),
+        ({"scores": PROBABILITIES[:3].T, "classes": None}, "3 columns, .* needs 4 .* transposed"),
+        ({"scores": np.ones((3, 9)), "classes": None}, r"9 columns, .* give its class list\.$"),
         ({"labels": None}, "no labels"),
         ({"parametrisation": "softmax"}, "Choose from: flat_softmax"),
         ({"device": "tpu"}, "no device 'tpu'"),
