@@ -35,7 +35,8 @@ def test_features_with_their_labels_in_one_file(tmp_path, animals, clusters, nam
     project = Project(tmp_path / "p")
     add_features(project, dict.fromkeys(["train", "test"], tmp_path / name), hierarchy=animals)
     assert list(project.splits) == ["test", "train"]
-    assert project.evaluate(train(project, Recipe())[0].name).predict(0).tolist() == labels
+    with pytest.warns(InputWarning, match="training data"):
+        assert project.evaluate(train(project, Recipe())[0].name).predict(0).tolist() == labels
 
 
 def test_a_second_form_of_the_label_is_no_feature(animals, clusters):
@@ -78,7 +79,8 @@ def test_heads_join_the_runs_of_a_split_that_has_scores(project, files):
         "test",
     ]
     train(project, Recipe(epochs=30))
-    summary = project.summary("test")
+    with pytest.warns(InputWarning, match="training data"):
+        summary = project.summary("test")
     assert summary["examples"].tolist() == [300, 300]
     assert summary.loc["flat-softmax", "leaf_accuracy"] >= before["leaf_accuracy"] - 0.03
     assert project.evaluate("logits").summary() == before
