@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import fields
 
 import numpy as np
@@ -83,23 +83,20 @@ def _every_column(
     class_set: ClassSet | None,
 ) -> tuple[Readout, list[Note]]:
     width, kind = scores.shape[1], settings.kind
-    fitting = {len(listed)} if listed is not None else kind.widths((class_set or ClassSet(taxonomy)).tree)
-    hint = ""
-    if scores.classes is None and len(scores) in fitting:
-        hint = " The rows would fit: if the scores are transposed, save them with a row for each example."
     if listed is not None and len(listed) != width:
         raise InputError(
             f"The scores have {width:,} columns, but the class list has {counted(len(listed), 'name')}. "
             f"Give one name for each column, in order{'' if kind.is_flat() else ', inner nodes included'}."
-            f"{hint}"
+            f"{_transposition_hint(scores, [len(listed)])}"
         )
     named = listed if scores.classes is None else named_nodes(taxonomy, scores.classes, "Column")
     if named is None:
         class_set = class_set or ClassSet(taxonomy)
-        span = kind.widths(class_set.tree).get(width)
-        if span is None:
-            raise InputError(f"{width_error(class_set.tree, kind, width)}{hint}")
-        unnamed = unnamed_columns(class_set.tree, span)
+        spans = kind.widths(class_set.tree)
+        if width not in spans:
+            error = width_error(class_set.tree, kind, width)
+            raise InputError(f"{error}{_transposition_hint(scores, spans)}")
+        unnamed = unnamed_columns(class_set.tree, spans[width])
         columns = class_set.in_taxonomy[unnamed.nodes]
         order = ClassOrder(ids_of(taxonomy, _classes_among(taxonomy, columns, kind)), unnamed.assumed)
         return _readout(settings, class_set, columns, order, unnamed.assumed), []
@@ -109,6 +106,12 @@ def _every_column(
     class_set = class_set or ClassSet(taxonomy, classes)
     notes += _fit(class_set, named, kind) + _coverage(class_set, named, kind)
     return _readout(settings, class_set, named, ClassOrder(ids_of(taxonomy, classes))), notes
+
+
+def _transposition_hint(scores: Scores, widths: Container[int]) -> str:
+    if scores.classes is not None or len(scores) not in widths:
+        return ""
+    return " The rows would fit: if the scores are transposed, save them with a row for each example."
 
 
 def unnamed_order(class_set: ClassSet) -> ClassOrder:
