@@ -124,6 +124,20 @@ def choose(page, settle):
 
 
 @pytest.fixture
+def upload(page, settle, files):
+    """Gives one of `files` to the uploader with this label. Uploaders can appear in any order."""
+
+    def give(label, name):
+        # Until the script has run, the label may belong to the page that is being left.
+        settle()
+        uploader = page.locator(f"section[aria-label='{label}']:visible")
+        uploader.locator("input").set_input_files(files / name)
+        expect(uploader.get_by_role("button", name=f"Remove {name}")).to_be_visible()
+
+    return give
+
+
+@pytest.fixture
 def downloaded():
     """The name and bytes of the file that a button saves."""
 

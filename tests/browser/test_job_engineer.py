@@ -47,15 +47,7 @@ def truth(files):
     )
 
 
-def test_an_engineer_ships_a_threshold(page, serve, settle, files, truth, monkeypatch):
-    def upload(label, name):
-        # A file that is dropped while the page is being drawn again can be lost with its input.
-        field = page.locator(f"section[aria-label='{label}']:visible input")
-        field.wait_for(state="attached")
-        settle()
-        field.set_input_files(files / name)
-        expect(page.get_by_role("button", name=f"Remove {name}").first).to_be_visible()
-
+def test_an_engineer_ships_a_threshold(page, serve, settle, upload, files, truth, monkeypatch):
     def click(role, name):
         page.get_by_role(role, name=name).first.click()
 
@@ -88,7 +80,6 @@ def test_an_engineer_ships_a_threshold(page, serve, settle, files, truth, monkey
     click("tab", "Add runs")
     page.get_by_text("A new project").click()
     page.get_by_text("Display names, and how the file is read").click()
-    settle()
     upload("Hierarchy", "large.txt")
     upload("Display names", "names.json")
     for label, name in (("Scores", "logits.npy"), ("Class list", "ids.txt"), ("Labels", "labels.npy")):

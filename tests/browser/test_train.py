@@ -1,14 +1,17 @@
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.browser
 
-def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, serve, project, files, settle):
+
+def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, serve, project, files, upload):
     np.save(files / "features.npy", np.load(files / "logits.npy")[:, :8])
     page.goto(f"{serve(project.folder)}/train?train.flat_softmax.epochs=2,1e9")
     expect(page.get_by_text("This project has no features to train on yet.")).to_be_in_viewport()
-    for position, name in enumerate(("features.npy", "labels.csv", "features.npy")):
-        page.locator("input[type=file]").nth(position).set_input_files(files / name)
-        settle()
+    upload("Training features", "features.npy")
+    upload("Training labels", "labels.csv")
+    upload("Test features", "features.npy")
     expect(page.get_by_text("300 examples with 8 features each")).to_have_count(2)
     page.get_by_role("button", name="Add the features").click()
     page.get_by_role("button", name="Train 2 heads").click()
