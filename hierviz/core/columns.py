@@ -6,7 +6,7 @@ from enum import Enum
 
 import numpy as np
 
-from hierviz.core.arrays import Indices
+from hierviz.core.arrays import Indices, texts_at
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 
@@ -62,7 +62,7 @@ def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -
 
 
 def ids_of(tree: Hierarchy, nodes: Indices) -> tuple[str, ...]:
-    return tuple(map(tree.ids.__getitem__, nodes.tolist()))
+    return tuple(texts_at(tree.ids, nodes))
 
 
 def nodes_with_ids(tree: Hierarchy, ids: Sequence[str], what: str = "ids") -> Indices:

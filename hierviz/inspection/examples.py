@@ -7,13 +7,13 @@ import pandas as pd
 import torch
 from numpy.typing import ArrayLike
 
-from hierviz.core.arrays import Flags, Indices
+from hierviz.core.arrays import Flags, Indices, texts_at
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.pairing import counterparts, shared_examples
 from hierviz.inspection.groups import group_column
-from hierviz.inspection.naming import containing, texts_of
+from hierviz.inspection.naming import containing
 from hierviz.inspection.orders import ORDERS
 from hierviz.inspection.outcomes import OUTCOMES, Answers, answers_at, found_answers, outcome_names
 from hierviz.inspection.places import place_flags
@@ -106,18 +106,18 @@ def example_table(
     """
     labelled, chosen = checked(evaluation)._labelled, example_numbers(evaluation, examples)
     tree, answers = labelled.tree, found_answers(labelled.take(torch.from_numpy(chosen)), threshold)
-    first = {"id": texts_of(evaluation.ids, chosen)} if evaluation.ids else {"row": evaluation.rows[chosen]}
+    first = {"id": texts_at(evaluation.ids, chosen)} if evaluation.ids else {"row": evaluation.rows[chosen]}
     results = {
-        "label": texts_of(tree.names, answers.labels),
-        "prediction": texts_of(tree.names, answers.nodes),
+        "label": texts_at(tree.names, answers.labels),
+        "prediction": texts_at(tree.names, answers.nodes),
         "confidence": answers.confidences,
         "outcome": outcome_names(answers.outcomes),
         **({} if beside is None else _other_answers(evaluation, beside, chosen, threshold)),
         "severity": answers.severities,
     }
     last = {
-        "label_id": texts_of(tree.ids, answers.labels),
-        "prediction_id": texts_of(tree.ids, answers.nodes),
+        "label_id": texts_at(tree.ids, answers.labels),
+        "prediction_id": texts_at(tree.ids, answers.nodes),
     }
     own = pd.DataFrame() if evaluation.examples is None else evaluation.examples.iloc[chosen]
     given = {str(name): column for name, column in own.items()}
@@ -135,7 +135,7 @@ def _other_answers(
     found = counterparts(evaluation, other)[examples]
     answers = found_answers(other._labelled.take(torch.from_numpy(found.clip(min=0))), threshold)
     columns = {
-        "other_prediction": np.array(texts_of(other.tree.names, answers.nodes), dtype=object),
+        "other_prediction": np.array(texts_at(other.tree.names, answers.nodes), dtype=object),
         "other_outcome": outcome_names(answers.outcomes),
     }
     for column in columns.values():

@@ -7,19 +7,15 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from hierviz.core.arrays import Flags, Indices
+from hierviz.core.arrays import Flags, Indices, texts_at
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.evaluation.evaluation import Evaluation
 
 _MOST_DIGITS = 18
 
 
-def texts_of(texts: Sequence[str], positions: Indices) -> list[str]:
-    return list(map(texts.__getitem__, positions.tolist()))
-
-
 def node_columns(tree: Hierarchy, nodes: Indices) -> dict[str, list[str]]:
-    return {"node": texts_of(tree.ids, nodes), "name": texts_of(tree.names, nodes)}
+    return {"node": texts_at(tree.ids, nodes), "name": texts_at(tree.names, nodes)}
 
 
 def node_titles(tree: Hierarchy, nodes: Iterable[int], taken: Iterable[str] = ()) -> dict[int, str]:
@@ -49,7 +45,7 @@ def find_nodes(tree: Hierarchy, words: str) -> Indices:
     """The nodes whose name or id has these words: whole names first, and then the largest."""
     words = words.strip()
     found = np.flatnonzero(containing(tree.names, words) | containing(tree.ids, words))
-    is_part = np.array([name.casefold() != words.casefold() for name in texts_of(tree.names, found)], bool)
+    is_part = np.array([name.casefold() != words.casefold() for name in texts_at(tree.names, found)], bool)
     return found[np.lexsort((-tree.sizes[found], is_part))]
 
 

@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from hierviz.core.arrays import Floats, Indices
+from hierviz.core.arrays import Floats, Indices, texts_at
 from hierviz.core.intervals import wilson_interval
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.pairing import shared_examples
-from hierviz.inspection.naming import node_columns, texts_of
+from hierviz.inspection.naming import node_columns
 from hierviz.inspection.outcomes import answers_at, outcome_names
 from hierviz.inspection.places import branches, label_counts, place_flags
 
@@ -50,7 +50,7 @@ def node_table(
     """
     counts, means = subtree_means(evaluation, threshold, metric, minus)
     tree = evaluation.tree
-    parents = [None, *texts_of(tree.ids, tree.parents[1:])]
+    parents = [None, *texts_at(tree.ids, tree.parents[1:])]
     return pd.DataFrame(
         {"node": tree.ids, "name": tree.names, "parent": parents, "depth": tree.depths}
     ).assign(examples=counts, **{metric: means})
@@ -107,7 +107,7 @@ def worst_subtrees(
         scale * end for end in wilson_interval(means[nodes] / scale, counts[nodes], confidence_level)
     )
     table = pd.DataFrame(node_columns(tree, nodes)).assign(
-        parent_name=texts_of(tree.names, tree.parents[nodes]),
+        parent_name=texts_at(tree.names, tree.parents[nodes]),
         examples=counts[nodes],
         **{metric: means[nodes], "low": low, "high": high},
     )

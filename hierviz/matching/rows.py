@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from hierviz.core.arrays import Flags, Indices
+from hierviz.core.arrays import Flags, Indices, texts_at
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.records import Examples, Labels, Scores
 from hierviz.notes import Note
@@ -39,7 +39,7 @@ class Rows:
         return replace(
             self,
             numbers=self.numbers[places],
-            ids=self.ids and tuple(np.array(self.ids, dtype=object)[places]),
+            ids=self.ids and tuple(texts_at(self.ids, places)),
             failed=None if self.failed is None or not self.failed[places].any() else self.failed[places],
             labels=self.labels and self.labels.take(places),
         )
