@@ -21,7 +21,7 @@ from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split, scored_runs
 from hierviz.project.manifest import HierarchyEntry, Manifest, checked_entry, is_called_training
 from hierviz.project.placing import place_run
-from hierviz.project.plans import Action, Plan, Step
+from hierviz.project.plans import Action, Placement, Plan
 from hierviz.project.requests import NO_HIERARCHY, Addition, Request
 from hierviz.project.revising import name_nodes
 from hierviz.project.runs import SavedRun
@@ -88,22 +88,26 @@ def _planned(draft: Draft, request: Request, progress: Progress | None) -> Plan:
     for split, addition in additions.items():
         for run, entry in addition.runs:
             with _about(run.title):
-                plan.steps.append(place_run(draft, split, addition, checked_entry(run, "The run"), entry))
+                plan.placements.append(
+                    place_run(draft, split, addition, checked_entry(run, "The run"), entry)
+                )
         if addition.split.features is not None:
             with _about(addition.split.title):
                 plan.features[split] = _checked_features(draft, split, addition)
 
-    plan.manifest, steps = (
+    plan.manifest, placements = (
         draft.manifest,
-        [step for step in plan.steps if step.action is not Action.PASS_OVER],
+        [placement for placement in plan.placements if placement.action is not Action.PASS_OVER],
     )
-    for number, step in enumerate(steps):
-        advance = part_of(progress, number, len(steps))
-        source = plan.sources[step.name] = run_on_split(draft.folder, draft.manifest, step.name, step.split)
-        with _about(step.title):
-            plan.evaluations[step.name] = source.evaluation(progress=advance, on_disk=False)
+    for number, placement in enumerate(placements):
+        advance = part_of(progress, number, len(placements))
+        source = plan.sources[placement.name] = run_on_split(
+            draft.folder, draft.manifest, placement.name, placement.split
+        )
+        with _about(placement.title):
+            plan.evaluations[placement.name] = source.evaluation(progress=advance, on_disk=False)
         if isinstance(source, SavedRun):
-            plan.notes += _unpaired(draft, step)
+            plan.notes += _unpaired(draft, placement)
         advance(1, 1)
     return plan
 
@@ -179,17 +183,18 @@ def _checked_features(draft: Draft, split: str, addition: Addition) -> LabelledF
     return found
 
 
-def _unpaired(draft: Draft, step: Step) -> list[Note]:
+def _unpaired(draft: Draft, placement: Placement) -> list[Note]:
     """A saved run brings its own labels, which nothing else holds against the split's."""
-    first = draft.manifest.runs_on(step.split)[0]
+    first = draft.manifest.runs_on(placement.split)[0]
     with suppress(InputError):
         ours, theirs = (
-            run_on_split(draft.folder, draft.manifest, name, step.split) for name in (step.name, first)
+            run_on_split(draft.folder, draft.manifest, name, placement.split)
+            for name in (placement.name, first)
         )
         if alignment(theirs.evaluation(on_disk=False), ours.evaluation(on_disk=False)) is None:
             text = (
                 f"Its examples or labels differ from those of {quoted(theirs.run.title)}, so the two are "
                 "never paired. If it was evaluated on other data, give it a split of its own."
             )
-            return [Note("unpaired", text).about(step.title)]
+            return [Note("unpaired", text).about(placement.title)]
     return []

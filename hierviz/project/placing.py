@@ -14,7 +14,7 @@ from hierviz.project.label_order import assume_order_of_labels, settle
 from hierviz.project.loading import run_on_split, stated_order
 from hierviz.project.locations import new_key
 from hierviz.project.manifest import Manifest, Run
-from hierviz.project.plans import Action, Step
+from hierviz.project.plans import Action, Placement
 from hierviz.project.requests import Addition
 from hierviz.project.revising import name_columns
 from hierviz.project.runs import ScoredRun, as_listed
@@ -22,7 +22,7 @@ from hierviz.project.sources import ScoreFile
 from hierviz.project.splitting import check_given_labels
 
 
-def place_run(draft: Draft, split: str, addition: Addition, given: Run, entry: str) -> Step:
+def place_run(draft: Draft, split: str, addition: Addition, given: Run, entry: str) -> Placement:
     """Changes the draft, and says how."""
     if addition.are_saved:
         own = saved_evaluation(draft.folder.locate(entry)).predictions.readout
@@ -32,18 +32,20 @@ def place_run(draft: Draft, split: str, addition: Addition, given: Run, entry: s
     else:
         given = replace(given, scores={split: entry})
     before = draft.manifest
-    step = _repeat(draft, split, given, entry) or _join(draft, split, given) or _start(draft, split, given)
-    if step.action in (Action.START, Action.JOIN):
-        settle(draft, before, step.name, split)
-    if isinstance(source := run_on_split(draft.folder, draft.manifest, step.name, split), ScoredRun):
+    placement = (
+        _repeat(draft, split, given, entry) or _join(draft, split, given) or _start(draft, split, given)
+    )
+    if placement.action in (Action.START, Action.JOIN):
+        settle(draft, before, placement.name, split)
+    if isinstance(source := run_on_split(draft.folder, draft.manifest, placement.name, split), ScoredRun):
         readout, rows = source.readout(), Rows.of(source.scores.open())
         check_given_labels(
             draft, split, addition.split, rows, readout.class_set, readout.label_order, source.labels()
         )
-    return step
+    return placement
 
 
-def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Step | None:
+def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Placement | None:
     """The same file, or the same content under the same title, as when a notebook's cell is run again."""
     folder, before = draft.folder, draft.manifest
     for name, run in before.runs.items():
@@ -54,7 +56,9 @@ def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Step | None:
             draft.manifest = before.with_run(name, _with_files_of(given, run))
             if given.classes is not None:
                 name_columns(draft, name, given.classes)
-            return Step(Action.CORRECT, run.title, name, split, "That run's own file is no longer there.")
+            return Placement(
+                Action.CORRECT, run.title, name, split, "That run's own file is no longer there."
+            )
 
         # A run keeps its name when it is given another title.
         is_namesake = given.title == run.title or new_key(given.title, ()) == name != new_key(run.title, ())
@@ -66,18 +70,18 @@ def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Step | None:
                 continue
             name_columns(draft, name, given.classes)
         if draft.manifest != before:
-            return Step(
+            return Placement(
                 Action.CORRECT,
                 run.title,
                 name,
                 split,
                 "The scores are the same, so only the class list is taken.",
             )
-        return Step(Action.PASS_OVER, given.title, name, split, "The project has these scores already.")
+        return Placement(Action.PASS_OVER, given.title, name, split, "The project has these scores already.")
     return None
 
 
-def _join(draft: Draft, split: str, given: Run) -> Step | None:
+def _join(draft: Draft, split: str, given: Run) -> Placement | None:
     """One model's files for several splits go by one title."""
     before, notes = draft.manifest, list(draft.notes)
     for name, run in before.runs.items():
@@ -90,11 +94,11 @@ def _join(draft: Draft, split: str, given: Run) -> Step | None:
             continue
         draft.manifest = before.with_run(name, _with_files_of(given, run))
         if given.fronts:
-            return Step(Action.JOIN, given.title, name, split)
+            return Placement(Action.JOIN, given.title, name, split)
         with suppress(InputError):
             if _share_columns(draft, split, given, name, before):
                 inherits = given.classes is None and draft.manifest.runs[name].classes is not None
-                return Step(
+                return Placement(
                     Action.JOIN,
                     given.title,
                     name,
@@ -131,7 +135,7 @@ def _share_columns(draft: Draft, split: str, given: Run, name: str, before: Mani
     )
 
 
-def _start(draft: Draft, split: str, given: Run) -> Step:
+def _start(draft: Draft, split: str, given: Run) -> Placement:
     before = draft.manifest
     name = new_key(given.title, before.runs | before.broken_runs)
     draft.manifest = before.with_run(name, given)
@@ -147,7 +151,7 @@ def _start(draft: Draft, split: str, given: Run) -> Step:
             reason = "The run of that title has other scores for this split, or reads them in another way."
         else:
             reason = "The run of that title has another parametrisation, temperature or class list."
-    return Step(Action.START, given.title, name, split, reason)
+    return Placement(Action.START, given.title, name, split, reason)
 
 
 def _is_read_alike(one: Run, other: Run) -> bool:

@@ -18,7 +18,7 @@ class Action(Enum):
 
 
 @dataclass(frozen=True)
-class Step:
+class Placement:
     """What becomes of one file of scores, or one saved run."""
 
     action: Action
@@ -36,7 +36,7 @@ class Step:
 class Plan:
     manifest: Manifest
     """The project as it will be."""
-    steps: list[Step] = field(default_factory=list)
+    placements: list[Placement] = field(default_factory=list)
     sources: dict[str, RunOnSplit] = field(default_factory=dict)
     """By name, the runs that will be new or changed."""
     evaluations: dict[str, Evaluation] = field(default_factory=dict)
@@ -45,11 +45,11 @@ class Plan:
     notes: list[Note] = field(default_factory=list)
 
     def surprises(self) -> list[Note]:
-        """The steps that a user who saw no preview should hear of."""
+        """The placements that a user who saw no preview should hear of."""
         return [
-            Note(step.action.name.lower(), step.in_words())
-            for step in self.steps
-            if step.reason and step.action is not Action.JOIN
+            Note(placement.action.name.lower(), placement.in_words())
+            for placement in self.placements
+            if placement.reason and placement.action is not Action.JOIN
         ]
 
     def warnings(self) -> list[Note]:

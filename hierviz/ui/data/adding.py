@@ -75,17 +75,17 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
     request = Request([addition], staging(), None if manifest else hierarchy, title)
     with showing_errors():
         plan = _planned(folder, manifest, request)
-        for step in plan.steps:
-            st.markdown(f"{_ICONS[step.action]} {plain(step.in_words())}")
+        for placement in plan.placements:
+            st.markdown(f"{_ICONS[placement.action]} {plain(placement.in_words())}")
         shown = load_taxonomy(reading, hierarchy).warnings if hierarchy and not manifest else ()
         show_warnings(warning for warning in plan.warnings() if warning not in shown)
         _show_results(plan)
-        are_new = all(step.action in (Action.START, Action.PASS_OVER) for step in plan.steps)
+        are_new = all(placement.action in (Action.START, Action.PASS_OVER) for placement in plan.placements)
         label = f"{'Add' if are_new else 'Save'} {counted(len(plan.evaluations), 'run')}"
         if st.button(label, type="primary", disabled=not plan.evaluations):
             with st.spinner("Saving"):
                 plan = commit(folder, request)
-            _open_curves(folder, plan.steps[0].split)
+            _open_curves(folder, plan.placements[0].split)
 
 
 def _use_examples(target_key: str) -> None:
