@@ -43,7 +43,7 @@ def quoted(value: object) -> str:
 def some_of(values: Iterable[object], most: int = 5) -> str:
     """The first few values, quoted, with an ellipsis if there are more."""
     shown = [quoted(value) for value in islice(values, most + 1)]
-    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+    return ", ".join([*shown[:most], "…"] if len(shown) > most else shown)
 
 
 def choose(options: Mapping[str, _T], name: str, what: str) -> _T:

@@ -100,10 +100,10 @@ def _trained(training: Training) -> list[TrainedRun]:
             for trained in training.runs(on_step):
                 runs.append(trained)
                 what = "Added" if trained.is_new else "The project already has"
-                curve = " ".join(f"{loss:.4g}" for loss in trained.losses)
-                bar.write(
-                    f"{what} {trained.title}." + f" Loss by epoch: {curve}" * bool(curve), file=sys.stderr
-                )
+                line = f"{what} {trained.title}."
+                if trained.losses:
+                    line += " Loss by epoch: " + " ".join(f"{loss:.4g}" for loss in trained.losses)
+                bar.write(line, file=sys.stderr)
         except KeyboardInterrupt:
             kept = counted(len(runs), "finished head")
             bar.write(f"Stopped, with {kept} in the project. Run this again to go on.", file=sys.stderr)

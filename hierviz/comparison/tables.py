@@ -50,7 +50,8 @@ def summary_cells(evaluations: Mapping[str, Evaluation]) -> Cells:
     marks = best_of(table, SUMMARY_FIGURES).astype(int).set_axis(list(text)[1:], axis=1)
     marks.insert(0, "Examples", 0)
     lines = ["How many labelled examples it has.", *(figure.help for figure in SUMMARY_FIGURES.values())]
-    return Cells(pd.DataFrame(text, index), marks, lines, "In percent." + _BEST_NOTE * (len(index) > 1))
+    note = f"In percent.{_BEST_NOTE}" if len(index) > 1 else "In percent."
+    return Cells(pd.DataFrame(text, index), marks, lines, note)
 
 
 def figure_cells(comparison: Comparison) -> Cells:
@@ -59,17 +60,16 @@ def figure_cells(comparison: Comparison) -> Cells:
     rows = [
         [
             _number(figure, table[title][name])
-            + f" ± {_number(figure, spread[title][name])}" * (len(seeds) > 1)
+            + (f" ± {_number(figure, spread[title][name])}" if len(seeds) > 1 else "")
             for name, figure in figures_for(comparison.levels).items()
         ]
         for title, seeds in comparison.runs.items()
     ]
-    has_seeds = any(len(seeds) > 1 for seeds in comparison.runs.values())
-    note = (
-        "In percent, but for mistake severity."
-        + _BEST_NOTE * (len(rows) > 1)
-        + " A group has the mean and standard deviation of its seeds." * has_seeds
-    )
+    note = "In percent, but for mistake severity."
+    if len(rows) > 1:
+        note += _BEST_NOTE
+    if any(len(seeds) > 1 for seeds in comparison.runs.values()):
+        note += " A group has the mean and standard deviation of its seeds."
     return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy(int).tolist(), note)
 
 
@@ -137,7 +137,7 @@ def verdict(comparison: Comparison, differences: Differences) -> str:
     if best != differences.baseline or not gaps:
         return words
     if close := [names[title] for title, gap in gaps.items() if gap["high"] >= 0]:
-        rest = " Over each of the others below, it is." * (len(close) < len(gaps))
+        rest = " Over each of the others below, it is." if len(close) < len(gaps) else ""
         return f"{words} Its lead is not significant over {'; '.join(close)}.{rest}"
     return f"{words} Its lead over each run below is significant."
 
@@ -215,7 +215,7 @@ def curve_points(runs: Runs) -> pd.DataFrame:
     parts = [
         pd.DataFrame(
             {
-                "run": marked(title + f" #{number}" * (len(seeds) > 1), run),
+                "run": marked(f"{title} #{number}" if len(seeds) > 1 else title, run),
                 "threshold": run.curve().thresholds,
                 **{name: run.curve(y=name).y for name in METRICS},
             }

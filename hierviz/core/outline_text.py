@@ -37,7 +37,9 @@ def outline_text(tree: Hierarchy) -> str:
 
 def _lines(tree: Hierarchy, shown: dict[int, list[int]], node: int) -> Iterator[str]:
     name = "".join(letter if letter.isprintable() else " " for letter in tree.names[node][:80])
-    yield name + f" ({counted(int(tree.sizes[node]), 'class', 'classes')})" * bool(tree.child_counts[node])
+    if tree.child_counts[node]:
+        name += f" ({counted(int(tree.sizes[node]), 'class', 'classes')})"
+    yield name
     blocks = [list(_lines(tree, shown, child)) for child in shown.get(node, [])]
     if blocks and (others := int(tree.child_counts[node]) - len(blocks)):
         blocks.append([f"… and {others:,} more"])

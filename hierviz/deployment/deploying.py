@@ -71,9 +71,12 @@ class Deployment:
             some_of((tree.names[tree.index(node)] for node in nodes), 8)
             for nodes in (parts.within, parts.without)
         )
-        limits = [f"within {inside}"] * bool(inside) + [f"outside {outside}"] * bool(outside)
-        examples = "new examples" + f" whose true class is {' and '.join(limits)}" * bool(limits)
-        examples += f" (one for each {quoted(parts.group_by)})" * parts.one_per_group
+        limits = [f"{side} {names}" for side, names in (("within", inside), ("outside", outside)) if names]
+        examples = "new examples"
+        if limits:
+            examples += f" whose true class is {' and '.join(limits)}"
+        if parts.one_per_group:
+            examples += f" (one for each {quoted(parts.group_by)})"
         clauses = "".join(f", {one.clause}" for one in self.conditions if one.clause)
         void = " It was, so this promise doesn't hold." if holds(TRAINING_DATA, guarantee) else ""
         return (

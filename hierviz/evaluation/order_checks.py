@@ -169,7 +169,7 @@ def _usual_orders(tree: Hierarchy, current: Indices, is_flat: bool) -> Iterator[
     }
     if not is_flat:
         grouped = [tree.index(node_id) for node_id in siblings_together(tree)]
-        orders["in groups of siblings, parent by parent"] = [0] * (nodes[0] == 0) + grouped
+        orders["in groups of siblings, parent by parent"] = [0, *grouped] if nodes[0] == 0 else grouped
     tried = [current.tolist()]
     for title, order in orders.items():
         if order not in tried:

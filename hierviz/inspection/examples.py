@@ -124,7 +124,7 @@ def example_table(
     given.pop("id", None)
     content: dict[str, object] = {name: given.pop(name).array for name in ("text", "image") if name in given}
     ours = {*first, *results, *last}
-    others = {f"{name}{' (given)' * (name in ours)}": column.array for name, column in given.items()}
+    others = {f"{name} (given)" if name in ours else name: column.array for name, column in given.items()}
     columns: dict[str, object] = {**first, **content, **results, **others, **last}
     return pd.DataFrame(columns, index=pd.Index(chosen, name="example"))
 

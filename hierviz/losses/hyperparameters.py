@@ -30,7 +30,5 @@ class Hyperparameter:
             # Adding zero turns -0.0 into 0.0, which is the same setting.
             return int(number) if self.is_whole else number + 0.0
         upwards = "up" if self.highest == inf else f"to {self.highest:.12g}"
-        raise InputError(
-            f"{self.name} is {quoted(value)}. Use a {'whole ' * self.is_whole}number "
-            f"from {self.lowest:g} {upwards}."
-        )
+        kind = "whole number" if self.is_whole else "number"
+        raise InputError(f"{self.name} is {quoted(value)}. Use a {kind} from {self.lowest:g} {upwards}.")

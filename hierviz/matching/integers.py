@@ -51,19 +51,18 @@ def read_integers(
     if are_ids and (not looks_one_based or np.isin(as_ids, order).all()):
         return as_ids[inverse], False
     if looks_one_based:
+        otherwise = ' If they are ids, give labels_as="ids".' if are_ids else ""
         raise InputError(
             f"The {what}s look 1-based: they run from {numbers[0]} to {len(order):,}"
             f"{_in_row(rows, int(values.argmax()))}, and positions among {len(order):,} classes run "
-            f"from 0 to {len(order) - 1:,}. Subtract 1 from them."
-            + ' If they are ids, give labels_as="ids".'
-            * are_ids
+            f"from 0 to {len(order) - 1:,}. Subtract 1 from them.{otherwise}"
         )
 
     is_id = as_ids >= 0
     fits = is_id if labels_as == "ids" or is_id.sum() > in_range.sum() else in_range
     first = int(np.flatnonzero(~fits[inverse])[0])
     finding = f"The {what}{_in_row(rows, first)} is {values[first]}"
-    unlabelled = " To mark an example as unlabelled, leave its label empty." * bool(values[first] < 0)
+    unlabelled = " To mark an example as unlabelled, leave its label empty." if values[first] < 0 else ""
     if fits is is_id:
         raise InputError(
             f"{finding}, which is no node's id. {tree.lookup.hint(str(values[first]))}{unlabelled}"

@@ -161,9 +161,9 @@ def _named(taxonomy: Hierarchy, values: NDArray[Any], rows: Indices) -> Indices:
 
     if len(unknown := np.flatnonzero(nodes[codes] < 0)):
         first, *others = texts[nodes < 0]
-        rest = f" In all, {len(unknown):,} rows have unknown labels" + f", also {some_of(others, 3)}" * bool(
-            others
-        )
+        rest = f" In all, {len(unknown):,} rows have unknown labels"
+        if others:
+            rest += f", also {some_of(others, 3)}"
         raise InputError(
             f"The label in row {rows[unknown[0]]}, {quoted(first)}, is not in the hierarchy. "
             f"{taxonomy.lookup.hint(str(first))}{rest + '.' if len(unknown) > 1 else ''}"

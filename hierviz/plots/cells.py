@@ -39,5 +39,6 @@ def _rows(cells: Cells) -> Iterator[str]:
         yield f'<tr><th scope="row">{escape(title)}</th>'
         for text, mark in zip(texts, marks, strict=True):
             number, _, rest = text.partition(" ")
-            yield f"<td{_LOOKS[mark]}>{number}{f' <small>{rest}</small>' * bool(rest)}</td>"
+            cell = f"{number} <small>{rest}</small>" if rest else number
+            yield f"<td{_LOOKS[mark]}>{cell}</td>"
         yield "</tr>"

@@ -176,5 +176,5 @@ def plot_rules(
 @recent(4 * len(RULES))
 def _rule_points(evaluation: Evaluation, rule: str, x: str, y: str, cells: int) -> Floats:
     curve = rule_curve(evaluation, rule, x, y)
-    points = curve[[x, y] + ["parameter"] * ("parameter" in curve)].to_numpy()
+    points = curve[[x, y, "parameter"] if "parameter" in curve else [x, y]].to_numpy()
     return points[thinned(points[:, :2], cells)]

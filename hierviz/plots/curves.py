@@ -56,7 +56,10 @@ def plot_curves(
         traces += [*drawing.lines(shape), drawing.handles(shape)]
         on_top.append(drawing.marks(marks))
 
-    for key in [_CHOSEN] * (threshold is not None) + [_MAJORITY] + [_LEAF] * (THRESHOLD not in (x, y)):
+    keys = [_MAJORITY] if threshold is None else [_CHOSEN, _MAJORITY]
+    if THRESHOLD not in (x, y):
+        keys.append(_LEAF)
+    for key in keys:
         marker = {
             "symbol": key.symbol,
             "size": key.size,
@@ -121,7 +124,10 @@ class _Drawing:
         return self._points("%{text}", [threshold for _, _, threshold in present], look) | {
             "x": [point[0] for _, point, _ in present],
             "y": [point[1] for _, point, _ in present],
-            "text": [mark.title + f"<br>Threshold: {at!r}" * (mark is _CHOSEN) for mark, _, at in present],
+            "text": [
+                f"{mark.title}<br>Threshold: {at!r}" if mark is _CHOSEN else mark.title
+                for mark, _, at in present
+            ],
             "cliponaxis": False,
         }
 

@@ -60,7 +60,7 @@ class Panels:
     def _draw(self, panel: int, title: str, name: str, points: Floats, note: str, **look: Any) -> None:
         # The entry is a trace of its own, so that it is a solid line whatever is drawn first.
         self.key(name, self._group(title), mode="lines", line={"color": self._colours[title]})
-        lines = [f"<b>{name}</b>", *[note] * bool(note), *hover_lines(self._x, self._ys[panel])]
+        lines = filter(None, [f"<b>{name}</b>", note, *hover_lines(self._x, self._ys[panel])])
         self._add(
             panel, title, points.T, name=name, hovertemplate="<br>".join(lines) + "<extra></extra>", **look
         )

@@ -182,7 +182,7 @@ def is_called_training(*names: str) -> bool:
 def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:
     """Each name's title, with the name added where another has the same."""
     counts = Counter(titles.values())
-    return {name: title + f" ({name})" * (counts[title] > 1) for name, title in titles.items()}
+    return {name: f"{title} ({name})" if counts[title] > 1 else title for name, title in titles.items()}
 
 
 def manifest_in(text: str, path: Path) -> Manifest:

@@ -61,7 +61,7 @@ class Sweep:
             f"{means[value]:.1%} at {self.hyperparameter} = {value:g}"
             for value in (max(means, key=means.__getitem__), min(means, key=means.__getitem__))
         )
-        seeds = ", as the mean of the runs with each value" * (len(means) < len(self.runs))
+        seeds = ", as the mean of the runs with each value" if len(means) < len(self.runs) else ""
         words = f"AC is highest with {best}, and lowest with {worst}{seeds}"
         return marked(words, *(run.evaluation for run in self.runs)) + "."
 
@@ -224,6 +224,8 @@ def _family(runs: dict[str, Run], key: str, notes: list[str]) -> Family:
     loss, stems = next(iter(runs.values())).loss or "", set(map(_stem, runs.values()))
     model = LOSSES[loss].title if loss in LOSSES else loss or (stems.pop() if len(stems) == 1 else "")
     words = _words(runs, key)
-    title = f"{model or 'Runs'} by {words}" + f" ({', '.join(notes)})" * bool(notes)
+    title = f"{model or 'Runs'} by {words}"
+    if notes:
+        title += f" ({', '.join(notes)})"
     values = {name: value for name, run in runs.items() if (value := _value(run, key)) is not None}
     return Family(title, words, dict(sorted(values.items(), key=lambda item: item[1])))

@@ -93,5 +93,5 @@ def show_parametrisation(run: ShownRun) -> None:
             count = (
                 f"{'all' if always else f'{check.rows_holding:,} of the'} {check.rows_checked:,} rows checked"
             )
-            reason = ", by construction" * (check.is_guaranteed and always)
+            reason = ", by construction" if check.is_guaranteed and always else ""
             st.markdown(f"{sign} {check.statement}  \n:small[:gray[Holds in {count}{reason}]]")

@@ -27,6 +27,6 @@ def choose_limit(tree: Hierarchy) -> Limit | None:
         nodes = [line.strip() for line in typed.splitlines() if line.strip()]
     with showing_errors("The answers are not limited"):
         if ranks or nodes:
-            words = ", ".join([*ranks, *[counted(len(nodes), "named node")] * bool(nodes)])
+            words = ", ".join([*ranks, counted(len(nodes), "named node")] if nodes else ranks)
             return Limit(tuple(allowed_answers(tree, ranks, nodes)), words)
     return None

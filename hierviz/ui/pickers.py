@@ -63,11 +63,8 @@ def choose_node(
         nodes = [0, *found[:_MOST_MATCHES], current or 0]
         titles = {tree.ids[node]: title for node, title in node_titles(tree, nodes).items()}
         if words.strip():
-            label += (
-                f" ({counted(len(found), 'match', 'matches')}"
-                + f", first {_MOST_MATCHES}" * (len(found) > _MOST_MATCHES)
-                + ")"
-            )
+            shown = f", first {_MOST_MATCHES}" if len(found) > _MOST_MATCHES else ""
+            label += f" ({counted(len(found), 'match', 'matches')}{shown})"
     node = choices.select(label, name, titles if none is None else {"": none} | titles, **options)
     return tree.index(node) if node in titles else None
 

@@ -27,7 +27,11 @@ def offered_projects() -> dict[str, Folder]:
     served, readable = _served(), readable_folders()
     paths = {served.name if PROJECT in os.environ else DEMO: served}
     others = sorted(path.parent for path in _home().glob(f"[!.]*/{MANIFEST}"))
-    paths |= {path.name + "+" * (path.name in paths): path for path in others if path.resolve() != served}
+    paths |= {
+        f"{path.name}+" if path.name in paths else path.name: path
+        for path in others
+        if path.resolve() != served
+    }
     return {name: Folder.at(path, readable, _memory()) for name, path in paths.items()}
 
 

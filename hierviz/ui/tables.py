@@ -60,7 +60,9 @@ def show_rows(
         "selection": {"rows": [] if current is None else [current], "columns": [], "cells": []}
     }
     # Choosing columns does nothing, but it turns off sorting.
-    modes = ["single-cell", "single-column", *["single-row"] * (current is not None)]
+    modes = ["single-cell", "single-column"]
+    if current is not None:
+        modes.append("single-row")
     clicks: dict[str, Any] = {"on_select": clicked, "selection_mode": modes} if on_click else {}
     with st.container(key=f"rows-{name}", gap=None):
         # The table's own search and download would see only the rows that were sent.

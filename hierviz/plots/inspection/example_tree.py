@@ -56,10 +56,11 @@ def plot_example_tree(
 
 def _words(row: Any, answer: str | None) -> str:
     name, is_answer = as_text(row.name, 32), row.node == answer
-    notes = [*["label"] * row.is_label, *["answer"] * is_answer, *[f"{row.folded} folded"] * bool(row.folded)]
+    applies = {"label": row.is_label, "answer": is_answer, f"{row.folded} folded": row.folded}
+    notes = ", ".join(note for note in applies if applies[note])
     confidence = "" if pd.isna(row.confidence) else f": {_confidence_text(row.confidence)}"
     words = f"<b>{name}</b>" if row.is_label or is_answer else name
-    return f"   {words}{confidence}" + f" <i>({', '.join(notes)})</i>" * bool(notes)
+    return f"   {words}{confidence}" + (f" <i>({notes})</i>" if notes else "")
 
 
 def _confidence_text(confidence: float) -> str:

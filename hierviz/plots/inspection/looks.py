@@ -35,9 +35,9 @@ def outcome_marker(outcome: str, *, filled: bool = True) -> Trace:
     size = 14 if outcome == "exact" else 11
     return {
         "color": colour,
-        "symbol": symbol + "-open" * (not filled),
+        "symbol": symbol if filled else f"{symbol}-open",
         "size": size,
-        "line": {"width": 1.5 * (not filled)},
+        "line": {"width": 0.0 if filled else 1.5},
     }
 
 

@@ -36,7 +36,7 @@ def plot_hierarchy(
     tree, kind = checked(evaluation).tree, metric_named(metric)
     shown = tiles(evaluation, threshold, metric, minus, 0 if node is None else tree.index(node), levels)
     values, middle = shown["value"].to_numpy(), shown["value"][0] if minus is None else 0
-    number = "+" * (minus is not None) + (".1%" if kind.is_fraction else ".2f")
+    number = ("" if minus is None else "+") + (".1%" if kind.is_fraction else ".2f")
     title = kind.title + (" difference" if minus else "")
     bounds = (-np.inf, np.inf) if minus else (0, 1 if kind.is_fraction else np.inf)
     icicle = {

@@ -33,11 +33,11 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
         _offer("Report as HTML", report, "report.html", disabled=differences is None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _offer_curves(selection)
-    st.caption(
-        "The tables will include the differences, and the report can be made, once the intervals are there. "
-        * (differences is None)
-        + "The camera button on a chart saves it, as PNG or SVG: choose which at the top of this page."
+    waiting = (
+        "The tables will include the differences, and the report can be made, once the intervals are there."
     )
+    camera = "The camera button on a chart saves it, as PNG or SVG: choose which at the top of this page."
+    st.caption(f"{waiting} {camera}" if differences is None else camera)
 
 
 def _offer_curves(selection: Selection) -> None:

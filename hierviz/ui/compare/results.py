@@ -36,10 +36,10 @@ def show_results(selection: Selection, contest: Contest, multiples_of: str | Non
     show_figure(
         figure, "comparison", "Each run's curve against recall. The table below has their figures.", wide=True
     )
-    st.caption(
-        curves_note(comparison)
-        + " The baseline is in grey." * bool(multiples_of and len(comparison.runs) > 1)
-    )
+    note = curves_note(comparison)
+    if multiples_of and len(comparison.runs) > 1:
+        note += " The baseline is in grey."
+    st.caption(note)
     with st.container():
         selection.show_warnings()
         show_warnings(contest.warnings)

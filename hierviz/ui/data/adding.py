@@ -45,7 +45,8 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = f"target {current.path}"
         st.session_state.setdefault(key, _NEW if manifest is None or is_demo(current) else _THIS)
-        target = st.segmented_control("Add to", [_NEW, *[_THIS] * bool(manifest)], key=key, required=True)
+        targets = [_NEW] if manifest is None else [_NEW, _THIS]
+        target = st.segmented_control("Add to", targets, key=key, required=True)
         title = None
         if target != _THIS:
             title = st.text_input("Its title", key="new title", placeholder="My project", width=240).strip()

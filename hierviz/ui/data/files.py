@@ -30,7 +30,7 @@ def files_input(
         st.markdown(f"**{label}**", help=help, width="content")
         st.space("stretch")
         st.session_state.setdefault(f"{key} way", _UPLOAD)
-        ways = [_UPLOAD, *[_PASTE] * (paste is not None), _PATH]
+        ways = [_UPLOAD, _PATH] if paste is None else [_UPLOAD, _PASTE, _PATH]
         way = st.segmented_control(label, ways, key=f"{key} way", required=True, label_visibility="collapsed")
 
     if way == _PASTE:

@@ -124,7 +124,9 @@ def scores_step(folder: Folder, hierarchy: HierarchyEntry | None) -> list[tuple[
         with st.spinner("Reading the scores"):
             scores = ScoreFile(folder, hierarchy, found[0]).open()
         size = f"{counted(len(scores), 'row')} and {counted(scores.shape[1], 'column')}"
-        st.markdown(f"**{counted(len(found), 'run')}**: {'the first has ' * (len(found) > 1)}{size}")
+        if len(found) > 1:
+            size = f"the first has {size}"
+        st.markdown(f"**{counted(len(found), 'run')}**: {size}")
         reading = LABEL_READINGS.get(st.session_state.get("labels as", ""))
         suggestion = suggest(
             taxonomy, scores, folder.locate_if_set(classes), stated_class_set(folder, hierarchy), reading

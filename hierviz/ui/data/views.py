@@ -18,7 +18,7 @@ def show_tree(tree: Hierarchy, height: int = 240) -> None:
 
 def show_match(report: MatchReport) -> None:
     columns, labels = st.columns(2)
-    columns.caption("Which column is which node" + " (assumed)" * report.order_assumed)
+    columns.caption("Which column is which node" + (" (assumed)" if report.order_assumed else ""))
     columns.dataframe(report.columns, hide_index=True, height=250)
     labels.caption("Which label is which node, for the first examples")
     labels.dataframe(report.labels, hide_index=True, height=250)

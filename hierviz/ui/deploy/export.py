@@ -43,7 +43,7 @@ def show_export(goal: Goal, deployment: Deployment) -> None:
         type="primary",
         icon=":material/download:",
     )
-    classes = ", classes=your_models_classes" * (policy.columns is None)
+    classes = ", classes=your_models_classes" if policy.columns is None else ""
     st.code(_PYTHON.format(file=_FILE, classes=classes), "python")
     st.caption(
         "It is a torch module: it moves between devices, and passes torch.export. For a file of scores:"
@@ -69,7 +69,8 @@ def _contents(policy: Policy, is_limited: bool) -> str:
         sentences.append(
             f"It takes {counted(len(policy.columns), 'column')}, in this order: {some_of(names, 3)}"
         )
-        sentences[-1] += "." * (len(policy.columns) <= 3)
+        if not sentences[-1].endswith("…"):
+            sentences[-1] += "."
     if policy.top_k:
         sentences.append(
             f"It keeps each row's top {policy.top_k} probabilities, as the calibration examples did."

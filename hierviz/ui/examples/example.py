@@ -68,7 +68,7 @@ def _show_heading(listing: Listing, example: int) -> None:
             example_title(run.evaluation, example),
             row["label"],
             row["prediction"],
-            text[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT),
+            f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text,
         ),
     )
     with st.container(horizontal=True, vertical_alignment="center", border=True):
@@ -76,8 +76,9 @@ def _show_heading(listing: Listing, example: int) -> None:
             st.image(image_of(run, row["image"], 480), width=120)
         elif "image" in row:
             st.page_link(page_named("Data"), label="Name the folder of images", icon=":material/image:")
+        heading = f"<b>{title}</b>: {text}" if text else f"<b>{title}</b>"
         st.html(
-            f'<div style="overflow-wrap: anywhere"><b>{title}</b>{f": {text}" * bool(text)}<br>'
+            f'<div style="overflow-wrap: anywhere">{heading}<br>'
             f"Labelled <b>{label}</b>. At {threshold_text(listing.threshold)} the answer is "
             f"<b>{prediction}</b>, "
             f'<span style="color: {look.colour}">{look.sign}</span>&nbsp;{OUTCOMES[row["outcome"]]}.</div>'

@@ -39,7 +39,7 @@ def _in_percent(table: pd.DataFrame, metrics: Mapping[str, str]) -> pd.DataFrame
 
 
 def _how_many(table: pd.DataFrame) -> str:
-    return f"The first {_MOST_ROWS} of {len(table):,}. " * (len(table) > _MOST_ROWS)
+    return f"The first {_MOST_ROWS} of {len(table):,}. " if len(table) > _MOST_ROWS else ""
 
 
 def _show_worst(focus: Focus) -> None:
@@ -169,15 +169,13 @@ def _show_groups(focus: Focus) -> None:
     if by is None:
         show_rows(table, columns, "groups")
         hint = "For a curve for each site or source, add such a column to the table of examples."
-        st.caption(
-            "By class, every label counts the same, however many examples it has. " + hint * (not offered)
-        )
+        st.caption(by_class if offered else f"{by_class} {hint}")
     else:
         values = groups_of(own, by)[1]
         show_rows(
             table, columns, "groups", lambda row: open_examples(label=focus.node, group=by, value=values[row])
         )
-        drawn = f"The {MOST_GROUPS} largest groups are drawn. " * (len(table) > MOST_GROUPS)
+        drawn = f"The {MOST_GROUPS} largest groups are drawn. " if len(table) > MOST_GROUPS else ""
         st.caption(f"{drawn}Click on a row to see its examples.")
 
 

@@ -65,8 +65,11 @@ def show_outcome(job: TrainingJob) -> None:
         job.outcome.result()
     finished = job.status.finished
     new = sum(run.is_new for run in finished)
-    words = [f"Added {counted(new, 'head')} to the project's runs."] * bool(new)
-    words += [f"The project already had {len(finished) - new} of these."] * (new < len(finished))
+    words = []
+    if new:
+        words.append(f"Added {counted(new, 'head')} to the project's runs.")
+    if new < len(finished):
+        words.append(f"The project already had {len(finished) - new} of these.")
     if len(finished) == len(job.recipes):
         st.success(" ".join(words), icon=":material/check:")
     else:

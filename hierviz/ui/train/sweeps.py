@@ -83,10 +83,12 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
 
 
 def _show_empty(manifest: Manifest) -> None:
-    ways = [
-        "**Make the paper's figure**, above, trains the heads for label smoothing, HXE and the margin.",
-        "Or give a hyper-parameter a list of values under **Train heads**.",
-    ] * bool(trainable_splits(manifest))
+    ways = []
+    if trainable_splits(manifest):
+        ways += [
+            "**Make the paper's figure**, above, trains the heads for label smoothing, HXE and the margin.",
+            "Or give a hyper-parameter a list of values under **Train heads**.",
+        ]
     ways.append(
         "Runs that you load count too. Name their files like `hxe_alpha=0.1.npy`, or give each its "
         "hyper-parameters on the Data page, under **Runs**."
