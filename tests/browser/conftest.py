@@ -113,6 +113,21 @@ def settle(page):
 
 
 @pytest.fixture
+def pixel_of(page):
+    """Where a point of a chart is on the screen, once the chart is in view."""
+    script = """(plot, [x, y]) => {
+        plot.scrollIntoView({block: 'nearest'});
+        const box = plot.getBoundingClientRect(), {xaxis, yaxis} = plot._fullLayout;
+        return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + yaxis.l2p(y)];
+    }"""
+
+    def locate(point, chart=0):
+        return page.locator(".js-plotly-plot").nth(chart).evaluate(script, list(map(float, point)))
+
+    return locate
+
+
+@pytest.fixture
 def choose(page, settle):
     def option(label, title):
         settle()

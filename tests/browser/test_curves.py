@@ -12,12 +12,6 @@ from hierviz.project.locations import app_folder, shipped_demo
 
 pytestmark = pytest.mark.browser
 
-PIXEL_OF = """([x, y]) => {
-    const plot = document.querySelector('.js-plotly-plot'), box = plot.getBoundingClientRect();
-    const {xaxis, yaxis} = plot._fullLayout;
-    return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + yaxis.l2p(y)];
-}"""
-
 
 def threshold_in(url):
     return float(parse_qs(urlsplit(url).query).get("threshold", ["nan"])[0])
@@ -31,14 +25,14 @@ def test_the_first_screen_shows_a_curve(page, demo_url):
     ).to_be_visible()
 
 
-def test_clicks_and_the_slider_set_the_threshold(page, demo_url, settle):
+def test_clicks_and_the_slider_set_the_threshold(page, demo_url, settle, pixel_of):
     evaluation = Project(shipped_demo()).evaluate("conditional-softmax")
     page.goto(f"{demo_url}/?runs=conditional-softmax")
     page.wait_for_selector(".js-line")
     for aim, digits in ((0.6, "59|6"), (0.3, "29|3")):
         settle()
         before, means = page.url, evaluation.at(aim)
-        x, y = page.evaluate(PIXEL_OF, [means["recall"], means["correct"]])
+        x, y = pixel_of([means["recall"], means["correct"]])
         page.mouse.move(x, y, steps=3)
         # On its way the pointer may cross the curve, and a click goes to the last point that was hovered.
         expect(page.locator(".hoverlayer")).to_contain_text(

@@ -11,11 +11,6 @@ from hierviz.project.locations import shipped_demo
 
 pytestmark = pytest.mark.browser
 
-PIXEL_OF = """(plot, [x, y]) => {
-    plot.scrollIntoView({block: 'nearest'});
-    const box = plot.getBoundingClientRect(), {xaxis, yaxis} = plot._fullLayout;
-    return [box.left + xaxis._offset + xaxis.l2p(x), box.top + yaxis._offset + yaxis.l2p(y)];
-}"""
 RUN = "conditional-softmax"
 
 
@@ -29,14 +24,14 @@ def in_url(page, name):
 
 
 @pytest.fixture
-def click(page, settle):
+def click(page, settle, pixel_of):
     """Clicks on a point of a chart or on a row of the first table, and waits for the result."""
 
     def at(*, chart=0, point=None, row=None):
         settle()
         before = page.url
         if row is None:
-            x, y = page.locator(".js-plotly-plot").nth(chart).evaluate(PIXEL_OF, list(map(float, point)))
+            x, y = pixel_of(point, chart)
         else:
             table = page.get_by_test_id("stDataFrame").first
             table.scroll_into_view_if_needed()
