@@ -77,9 +77,12 @@ class Staging:
         if repeated := [name for name, count in names.items() if count > 1]:
             raise InputError(f"Several shards are called {some_of(repeated)}. Give each its own name.")
         if not folder.exists():
-            folder.mkdir(parents=True)
+            # Under its own name only once it is whole, or a second try would take a part for all.
+            draft = Path(mkdtemp(dir=self.path)) / folder.name
+            draft.mkdir()
             for file in files:
-                shutil.copy(file, folder)
+                shutil.copy(file, draft)
+            draft.parent.rename(folder.parent)
         return str(folder)
 
     def hierarchy(self, tree: Hierarchy) -> str:

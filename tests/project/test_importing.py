@@ -186,6 +186,16 @@ def test_an_uploads_name_cannot_leave_its_folder(name):
         assert path.read_bytes() == b"content"
 
 
+def test_no_shard_is_lost_when_a_failed_copy_is_tried_again():
+    with Staging() as staging:
+        shards = [staging.file(name, name.encode()) for name in ("0.csv", "1.csv")]
+        Path(shards[1]).unlink()
+        with pytest.raises(InputError, match="temporary copy can't be written"):
+            staging.shards(shards)
+        staging.file("1.csv", b"1.csv")
+        assert sorted(contents(Path(staging.shards(shards))).values()) == [b"0.csv", b"1.csv"]
+
+
 @pytest.mark.parametrize("listed", ["first", "second", "header"])
 def test_scores_for_another_split_join_whichever_came_with_the_list(
     tmp_path, files, logits, labels, classes, listed
