@@ -139,6 +139,9 @@ class Literal:
             "specificity": info[answer] / info[self.leaves[0]],
             "leaf_rate": not self.children[answer],
             "root_rate": answer == 0,
+            "answer_rate": answer != 0,
+            # `curve` divides this by the share answered.
+            "answered_correct": answer != 0 and counted in self.ancestors[label],
         }
 
     def curve(self, fronts: Sequence[Front], labels: Sequence[int], unseen: Sequence[bool]) -> list[Point]:
@@ -157,6 +160,9 @@ class Literal:
         for score, tied in groupby(steps, key=lambda step: step[0]):
             totals += sum(change for _, change in tied)
             points.append({"score": score, **dict(zip(names, totals / len(labels), strict=True))})
+        for point in points:
+            answered = point["answer_rate"]
+            point["answered_correct"] = point["answered_correct"] / answered if answered else np.nan
         return points
 
 

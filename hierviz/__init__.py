@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hierviz.core.curves import Curve
     from hierviz.core.fronts import ordered_pareto_set
     from hierviz.core.hierarchy import Hierarchy
+    from hierviz.core.operating_points import OperatingPoint
     from hierviz.deployment import Policy, load_policy
     from hierviz.errors import InputError, InputWarning
     from hierviz.evaluation.accumulating import Accumulator
@@ -34,6 +35,7 @@ __all__ = [
     "Hierarchy",
     "InputError",
     "InputWarning",
+    "OperatingPoint",
     "Policy",
     "Predictions",
     "Project",
@@ -62,6 +64,7 @@ _HOMES = {
     "Hierarchy": "core.hierarchy",
     "InputError": "errors",
     "InputWarning": "errors",
+    "OperatingPoint": "core.operating_points",
     "Policy": "deployment",
     "Predictions": "evaluation.predictions",
     "Project": "project.project",

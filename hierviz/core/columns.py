@@ -48,8 +48,11 @@ def unnamed_columns(tree: Hierarchy, span: Span) -> Columns:
     return Columns(nodes, assumed=True)
 
 
-def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -> Indices:
-    """The node that each name stands for. The error for unknown names counts them and offers near matches."""
+def named_nodes(tree: Hierarchy, names: Iterable[object], what: str | None = "Class") -> Indices:
+    """The node that each name stands for. The error for unknown names counts them and offers near matches.
+
+    It numbers the first as a `what`, unless that is None, as for names whose order means nothing.
+    """
     # One text is one name, and not a list of letters.
     names = [names] if isinstance(names, str) else names
     texts = [str(name.item() if hasattr(name, "item") else name) for name in names]
@@ -57,9 +60,9 @@ def named_nodes(tree: Hierarchy, names: Iterable[object], what: str = "Class") -
     if unknown := [position for position, node in enumerate(found) if node is None]:
         first, *others = (texts[position] for position in unknown)
         rest = f" {counted(len(others), 'other is', 'others are')} unknown too: {some_of(others, 3)}."
+        subject = quoted(first) if what is None else f"{what} {unknown[0]}, {quoted(first)},"
         raise InputError(
-            f"{what} {unknown[0]}, {quoted(first)}, is not in the hierarchy. "
-            f"{tree.lookup.hint(first)}{rest if others else ''}"
+            f"{subject} is not in the hierarchy. {tree.lookup.hint(first)}{rest if others else ''}"
         )
     return np.array(found, dtype=np.int64)
 

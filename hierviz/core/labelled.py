@@ -9,7 +9,7 @@ from hierviz.core.curves import AREAS, Steps, envelopes_of
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
-from hierviz.core.metrics import METRICS, Outcomes, metric_named
+from hierviz.core.metrics import METRICS, Metric, Outcomes, every_mean, metric_named
 
 PerExample = Callable[["LabelledFronts"], Tensor]
 """Gives a value for each example."""
@@ -52,7 +52,7 @@ class LabelledFronts:
         return self.outcomes_of(self.fronts.answers_at(threshold))
 
     def mean_metrics(self, outcomes: Outcomes) -> dict[str, float]:
-        return {name: float(self.weighted(metric(outcomes)).mean()) for name, metric in METRICS.items()}
+        return every_mean(lambda metric: self.weighted(metric(outcomes)).mean())
 
     @property
     def outcomes(self) -> Outcomes:
@@ -72,15 +72,16 @@ class LabelledFronts:
 
     def means(self, name: str) -> Tensor:
         """A metric's mean at every point of the curve."""
-        metric = metric_named(name)
+        return metric_named(name).mean(self.means_over_all)
 
+    def means_over_all(self, metric: Metric) -> Tensor:
         def compute() -> Tensor:
             values = metric(self.outcomes)
             terms = values if self.weights is None else self.weighted(values, self.fronts.examples())
             # Rounding in a long running sum must not put a mean outside the range of its terms.
             return self.steps.means(terms).clamp_(*values.aminmax())
 
-        return self.memo.get("means", name, compute, keep=len(METRICS))
+        return self.memo.get("means", metric.name, compute, keep=len(METRICS))
 
     # The rest makes this a `figures.Sample`, in which each example counts once.
 

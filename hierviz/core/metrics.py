@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import isnan, nan
+from typing import TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from hierviz.core.arrays import Floats
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import choose
+
+_Means = TypeVar("_Means", Tensor, Floats)
 
 
 class Outcomes:
@@ -73,9 +79,23 @@ class Metric:
     is_fraction: bool = True
     """Its unit: a share, shown in percent, or else a number of edges."""
     higher_is_better: bool = True
+    among: "Metric | None" = None
+    """Is 1 for the examples that this is a mean over, if not for all. For the others, `formula` is 0."""
 
     def __call__(self, outcomes: Outcomes) -> Tensor:
         return self.formula(outcomes).double()
+
+    def mean(self, over_all: Callable[["Metric"], _Means]) -> _Means:
+        """From a way to average a formula over all examples. It is NaN where it is a mean over none."""
+        if self.among is None:
+            return over_all(self)
+        with np.errstate(invalid="ignore"):
+            return over_all(self) / over_all(self.among)
+
+
+_ANSWER_RATE = Metric(
+    "answer_rate", "Answered", "The share of examples whose answer is not the root.", lambda o: o.answer != 0
+)
 
 
 METRICS = {
@@ -84,7 +104,7 @@ METRICS = {
         Metric(
             "correct",
             "Correct",
-            "The share of answers that are the label or one of its ancestors.",
+            "The share of examples whose answer is the label or above it. No answer counts as correct.",
             lambda o: o.counted == o.common,
         ),
         Metric("exact", "Exact", "The share of answers that are the label.", lambda o: o.counted == o.label),
@@ -138,10 +158,18 @@ METRICS = {
         ),
         Metric(
             "root_rate",
-            "Root rate",
-            "The share of answers left at the root, which says nothing.",
+            "Unanswered",
+            "The share of examples left at the root, which is no answer.",
             lambda o: o.answer == 0,
             higher_is_better=False,
+        ),
+        _ANSWER_RATE,
+        Metric(
+            "answered_correct",
+            "Correct if answered",
+            "The share correct among the answers given. Examples left at the root don't count.",
+            lambda o: (o.counted == o.common) & (o.answer != 0),
+            among=_ANSWER_RATE,
         ),
     )
 }
@@ -149,3 +177,10 @@ METRICS = {
 
 def metric_named(name: str) -> Metric:
     return choose(METRICS, name, "metric")
+
+
+def every_mean(over_all: Callable[[Metric], Tensor]) -> dict[str, float]:
+    """`Metric.mean` of each metric, as a number."""
+    means = {name: float(metric.mean(over_all)) for name, metric in METRICS.items()}
+    # With one object for NaN, equal results compare equal.
+    return {name: nan if isnan(mean) else mean for name, mean in means.items()}

@@ -7,26 +7,31 @@ import numpy as np
 import torch
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.curves import AREAS
+from hierviz.core.curves import AREAS, THRESHOLD, Curve
 from hierviz.core.figures import figures_of
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import METRICS, metric_named
+from hierviz.core.metrics import METRICS, every_mean, metric_named
+from hierviz.core.operating_points import STEPS, points_meeting
 
 _FINENESS = 2000
+_TAIL = np.outer(np.logspace(-4, -12, 9), np.arange(1, 10)).ravel()
+GRID = np.unique(np.concatenate([np.arange(_FINENESS + 1) / _FINENESS, _TAIL, 1 - _TAIL]).round(12))
+"""Thresholds, rising. They crowd towards 0 and 1, as the confidences of some runs do."""
+_ROWS = {name: row for row, name in enumerate(METRICS)}
 
 
 @dataclass(frozen=True, eq=False)
 class Overview:
     """Exact points, from τ = 1 down. Point i holds from just below `ceilings[i]` down to `floors[i]`.
 
-    A point that is left out differs from the one before it in at most one example in 2,000, and the point
-    of every τ that is a multiple of 1/2,000 is there.
+    A point that is left out differs from the one before it in at most one example in 2,000. The point of
+    every τ in `GRID` is there, and that of every target in `STEPS`.
     """
 
     ceilings: Floats
     floors: Floats
     table: Floats
-    """A row of means for each metric."""
+    """A row for each metric, of its formula's means over all examples."""
     envelopes: Floats
     """Of the whole curve: a row for each of `AREAS`, and a column for each of `RECALLS`."""
     figures: dict[str, float]
@@ -45,21 +50,27 @@ class Overview:
         if labelled.weights is not None:
             # One step may then count for many.
             kept[:] = True
-        kept[_points_at(ceilings, np.arange(_FINENESS + 1) / _FINENESS)] = True
+        kept[points_at(ceilings, GRID)] = True
+        recall, correct = (values.numpy() for values in labelled.corners("correct"))
+        for kind in ("correct", "recall"):
+            kept[points_meeting(kind, STEPS[kind], recall, correct)] = True
         points = np.flatnonzero(kept)
-        table = [labelled.means(name).numpy()[points] for name in METRICS]
+        table = [labelled.means_over_all(metric).numpy()[points] for metric in METRICS.values()]
         envelopes = [labelled.envelope(y)[1].numpy() for y in AREAS]
         arrays = ceilings[points], floors[points], np.stack(table), np.stack(envelopes)
         return cls(*arrays, figures_of(labelled), labelled.mean_metrics(labelled.leaf_outcomes))
 
     def means(self, name: str) -> Floats:
-        means: Floats = self.table[list(METRICS).index(metric_named(name).name)]
-        return means
+        return metric_named(name).mean(lambda metric: self.table[_ROWS[metric.name], :])
+
+    def curve(self, x: str, y: str) -> Curve:
+        xs, ys = (self.floors if name == THRESHOLD else self.means(name) for name in (x, y))
+        return Curve(self.floors, xs, ys, self.ceilings)
 
     def at(self, labelled: LabelledFronts, threshold: float) -> dict[str, float]:
         """The mean of every metric: the last point above, and the few steps from there."""
         fronts = labelled.fronts
-        point = int(_points_at(self.ceilings, np.array(fronts.checked(threshold))))
+        point = int(points_at(self.ceilings, np.array(fronts.checked(threshold))))
         means = self.table[:, point]
         if threshold < (floor := float(self.floors[point])):
             confidences = fronts.confidences.numpy()
@@ -72,9 +83,9 @@ class Overview:
             after, before = labelled.weighted(values, examples).sum(2).numpy().T
             # Rounding the totals keeps a count whole, so that "all" and "none" stay exact.
             means = np.round(means * len(labelled) + after - before, 7) / len(labelled)
-        return dict(zip(METRICS, means.tolist(), strict=True))
+        return every_mean(lambda metric: torch.tensor(means[_ROWS[metric.name]], device="cpu"))
 
 
-def _points_at(ceilings: Floats, thresholds: Floats) -> Indices:
+def points_at(ceilings: Floats, thresholds: Floats) -> Indices:
     """The last point that begins above each threshold, or else the first."""
     return np.searchsorted(-ceilings[1:], -thresholds)

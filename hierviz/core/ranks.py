@@ -35,4 +35,4 @@ def allowed_answers(tree: Hierarchy, ranks: Iterable[str] = (), nodes: Iterable[
     """
     by_rank = nodes_by_rank(tree)
     chosen = [choose(by_rank, rank, "rank") for rank in ranks]
-    return [tree.ids[node] for node in np.unique(np.concatenate([*chosen, named_nodes(tree, nodes, "Node")]))]
+    return [tree.ids[node] for node in np.unique(np.concatenate([*chosen, named_nodes(tree, nodes, None)]))]

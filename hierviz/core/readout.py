@@ -91,7 +91,7 @@ class Readout(Settings):
         """With these candidates, named in any way that finds a node."""
         if candidates is None:
             return replace(self, candidates=None)
-        return replace(self, candidates=ids_of(self.tree, named_nodes(self.tree, candidates, "Candidate")))
+        return replace(self, candidates=ids_of(self.tree, named_nodes(self.tree, candidates, None)))
 
     def known_columns(self) -> tuple[str, ...]:
         if self.columns is None:

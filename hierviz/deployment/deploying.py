@@ -202,19 +202,20 @@ def target_costs(
 ) -> pd.DataFrame:
     """For each `target`, 80% to 99% unless given: its `threshold`, and the held-out `correct` and `recall`.
 
-    These are NaN where there are fewer calibration examples than `examples_needed`.
+    These, and the share `unanswered`, are NaN with fewer calibration examples than `examples_needed`.
     """
     level, held_out = checked_level(confidence_level), _checked(parts).held_out._labelled
     safe = safe_thresholds(parts.calibration._labelled)
-    values = [METRICS[name](held_out.outcomes) for name in ("correct", "recall")]
+    values = [METRICS[name](held_out.outcomes) for name in ("correct", "recall", "root_rate")]
     rows = []
     for target in map(checked_target, targets):
-        found = [nan] * 3
+        found = [nan] * 4
         if (threshold := guaranteed_threshold(safe, target, level)) is not None:
             entries = held_out.fronts.entries_at(threshold)
             found = [threshold, *(float(metric[entries].mean()) for metric in values)]
-        rows.append((target, *found, examples_needed(target, level)))
-    return pd.DataFrame(rows, columns=["target", "threshold", "correct", "recall", "examples_needed"])
+        rows.append((target, *found[:3], examples_needed(target, level), found[3]))
+    columns = ["target", "threshold", "correct", "recall", "examples_needed", "unanswered"]
+    return pd.DataFrame(rows, columns=columns)
 
 
 def policy_from_json(text: str) -> Policy:

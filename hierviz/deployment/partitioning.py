@@ -78,7 +78,7 @@ def partition(
         raise InputError(f"The seed is {quoted(seed)}. Use a whole number, 0 or more.")
     if one_per_group and group_by is None:
         raise InputError("To use one example of each group, say which column to group by.")
-    inside, outside = (named_nodes(tree, nodes, "Node") for nodes in (within, without))
+    inside, outside = (named_nodes(tree, nodes, None) for nodes in (within, without))
     wanted = (_at_or_below(tree, inside) if len(inside) else True) & ~_at_or_below(tree, outside)
     random = np.random.default_rng(seed)
 

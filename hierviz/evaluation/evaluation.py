@@ -18,6 +18,7 @@ from hierviz.core.fronts import checked_threshold
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.memo import Budget, Memo
 from hierviz.core.metrics import METRICS
+from hierviz.core.operating_points import STEPS, OperatingPoint, points_meeting, shortest_thresholds
 from hierviz.core.overview import Overview
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, expect, warn_of
@@ -126,7 +127,7 @@ class Evaluation:
         return Curve(*(values.numpy().copy() for values in (steps.thresholds, xs, ys, steps.ceilings)))
 
     def at(self, threshold: float) -> dict[str, float]:
-        """The mean of every metric at this threshold."""
+        """The mean of every metric at this threshold. `answered_correct` is NaN where none is answered."""
         return self._labelled.mean_metrics(self._labelled.outcomes_at(threshold))
 
     def at_leaf(self) -> dict[str, float]:
@@ -141,6 +142,17 @@ class Evaluation:
         return self._memo.get(
             "recall", level, lambda: float(recall_at(level).formula(self._labelled)), keep=32
         )
+
+    def threshold_at(self, point: OperatingPoint | float) -> float:
+        """This run's threshold at an operating point, as measured: `threshold_for` gives a guarantee.
+
+        Of the thresholds that give the same answers, it is the shortest to write. A number is a threshold.
+        """
+        if not isinstance(point, OperatingPoint):
+            return checked_threshold(point, "threshold")
+        if point.kind == THRESHOLD:
+            return float(point.value)
+        return self._memo.get(OperatingPoint, point, lambda: self._meeting(point), keep=32)
 
     def threshold_for(self, correct: float = 0.95, confidence_level: float = 0.95) -> Guarantee:
         """A threshold at which at least `correct` of new answers are correct, calibrated on all examples.
@@ -161,7 +173,8 @@ class Evaluation:
         """Every answer that some threshold gives for one example, root first, with its metrics."""
         front = self.predictions.front(example)
         outcomes = self._labelled.take(torch.tensor([example % len(self)], device="cpu")).outcomes
-        return front.assign(**{name: metric(outcomes).numpy() for name, metric in METRICS.items()})
+        values = {name: metric.mean(lambda one: one(outcomes)) for name, metric in METRICS.items()}
+        return front.assign(**{name: column.numpy() for name, column in values.items()})
 
     def subset(self, examples: ArrayLike) -> "Evaluation":
         """The same model on some of the examples: their numbers, or a flag for each."""
@@ -178,6 +191,15 @@ class Evaluation:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the readout, fronts and labels as one file, for `load_evaluation` or a project."""
         write_archive(path, packed(self.predictions, self._truth, needed_tree(self.predictions.readout)))
+
+    def _meeting(self, point: OperatingPoint) -> float:
+        overview: Overview | None = self._memo.at_hand(Overview, ())
+        if overview is not None and point.value in STEPS[point.kind]:
+            curve = overview.curve("recall", "correct")
+        else:
+            curve = self.curve("recall", "correct")
+        found = points_meeting(point.kind, np.array([point.value]), curve.x, curve.y)
+        return float(shortest_thresholds(curve, found)[0])
 
     def _part(
         self, places: Indices, table: pd.DataFrame | None = None, weights: Tensor | None = None
@@ -208,10 +230,17 @@ class Evaluation:
             return overview.figures
         return self._memo.get(figures_of, (), lambda: figures_of(self._labelled.for_one_use()))
 
-    def _quickly_at(self, threshold: float) -> dict[str, float]:
-        """`at`, to within rounding, in a time that hardly grows with the examples."""
+    def _quickly_at(self, point: OperatingPoint | float) -> dict[str, float]:
+        """`at`, to within rounding, in a time that hardly grows with the examples, and with the threshold.
+
+        Where the curve stops above the threshold, every mean is NaN.
+        """
+        threshold = self.threshold_at(point)
+        if threshold < self.min_threshold:
+            return dict.fromkeys(METRICS, np.nan) | {THRESHOLD: threshold}
         # A page asks for its one threshold several times, and again after any other choice.
-        return self._memo.get("at", threshold, lambda: self._overview().at(self._labelled, threshold))
+        means = self._memo.get("at", threshold, lambda: self._overview().at(self._labelled, threshold))
+        return means | {THRESHOLD: threshold}
 
 
 def checked(evaluation: object) -> Evaluation:

@@ -1,7 +1,7 @@
 """The rules that turn confidences into an answer. To add one, add an entry to `RULES`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from numbers import Real
 
@@ -11,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hierviz.core.fronts import MAJORITY, Fronts
+from hierviz.core.fronts import MAJORITY, Fronts, offsets_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, choose, quoted
@@ -153,11 +153,28 @@ def answers_to_keep(predictions: Predictions, rules: Sequence[Rule]) -> dict[str
 
 
 def _answers(predictions: Predictions, rule: Rule) -> Tensor | Fronts:
-    if rule.name in predictions._rule_answers:
-        return predictions._rule_answers[rule.name]
     # Fronts are on the CPU, whatever the user's default device is.
     with torch.device("cpu"):
-        return rule.answers(predictions)
+        kept = predictions._rule_answers.get(rule.name)
+        return _within_limit(predictions, rule.answers(predictions) if kept is None else kept)
+
+
+def _within_limit(predictions: Predictions, answers: Tensor | Fronts) -> Tensor | Fronts:
+    """Some rules pick a leaf whatever the limit on answers. It gives way to its nearest allowed ancestor."""
+    readout, tree = predictions.readout, predictions.tree
+    if readout.candidates is None or answers is predictions._fronts:
+        return answers
+    nearest = np.where(readout.candidate_flags(), np.arange(len(tree)), 0)
+    for level in tree.levels[1:]:
+        nearest[level] = np.where(nearest[level] > 0, level, nearest[tree.parents[level]])
+    allowed = torch.from_numpy(nearest)
+    if isinstance(answers, Tensor):
+        return allowed[answers]
+    # Only the first entry of a front may be the root.
+    nodes = allowed[answers.nodes]
+    kept = (nodes != 0) | (answers.nodes == 0)
+    offsets = offsets_of(kept)[answers.offsets]
+    return replace(answers, offsets=offsets, nodes=nodes[kept], confidences=answers.confidences[kept])
 
 
 def _check_serves(predictions: Predictions, rule: Rule) -> None:

@@ -1,39 +1,56 @@
 """Results in words, for pages, figures and the terminal."""
 
-from decimal import Decimal
+from collections.abc import Mapping
+from decimal import Context, Decimal
 from math import ceil
 
+from hierviz.core.curves import THRESHOLD
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import counted
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.guarantee import as_percent
 
 
-def operating_point(evaluation: Evaluation, threshold: float) -> str:
-    """'At 0.80, 93% of answers are correct and 41% name a leaf.'"""
-    if threshold < evaluation.min_threshold:
-        return f"Its curve stops at {threshold_text(evaluation.min_threshold)}, above this threshold."
-    means = evaluation._quickly_at(threshold)
-    return (
-        f"At {threshold_text(threshold)}, {percentage(means['correct'])} of answers are correct "
-        f"and {percentage(means['leaf_rate'])} name a leaf."
-    )
+def answers_in_words(means: Mapping[str, float]) -> str:
+    """How often the answers are correct, which means little without how many there are.
+
+    >>> answers_in_words({"root_rate": 0.26, "answered_correct": 0.941})
+    '26% get no answer, and 94% of the answers given are correct'
+    """
+    if means["root_rate"] == 1:
+        return "no example gets an answer"
+    correct = percentage(means["answered_correct"])
+    if means["root_rate"] == 0:
+        return f"every example gets an answer, and {correct} are correct"
+    return f"{percentage(means['root_rate'])} get no answer, and {correct} of the answers given are correct"
+
+
+def point_text(point: OperatingPoint) -> str:
+    """
+    >>> point_text(OperatingPoint("threshold", 0.8)), point_text(OperatingPoint("correct", 0.955))
+    ('τ = 0.80', '95.5% correct')
+    """
+    if point.kind == THRESHOLD:
+        return f"τ = {threshold_text(point.value)}"
+    return f"{as_percent(point.value)} {point.kind}"
 
 
 def threshold_text(threshold: float) -> str:
-    """Two decimals, or as many more as it has.
+    """Two decimals, or more where it has them: up to four that count, after any leading zeros or nines.
 
-    >>> threshold_text(0.8), threshold_text(0.99995), threshold_text(1e-7)
-    ('0.80', '0.99995', '0.0000001')
+    >>> [threshold_text(value) for value in (0.8, 0.8027899265289307, 0.99995, 1e-7)]
+    ['0.80', '0.8028', '0.99995', '0.0000001']
     """
-    return f"{threshold:.2f}" if round(threshold, 2) == threshold else f"{Decimal(repr(threshold)):f}"
+    exact = Decimal(repr(float(threshold)))
+    rounded = Context(prec=4).plus(exact) if exact < 0.5 else 1 - Context(prec=4).plus(1 - exact)
+    return f"{rounded:.2f}" if round(rounded, 2) == rounded else f"{rounded.normalize():f}"
 
 
-def percentage(share: float) -> str:
-    """Whole percentages, but never 0% or 100% for a share that is neither.
+def percentage(share: float, digits: int = 0) -> str:
+    """With this many decimals, but never 0% or 100% for a share that is neither.
 
     >>> [percentage(share) for share in (0.934, 0.997, 1, 0.0004)]
     ['93%', '99.7%', '100%', '0.04%']
     """
-    digits = 0
     while 0 < share < 1 and round(100 * share, digits) in (0, 100) and digits < 8:
         digits += 1
     return f"{share:.{digits}%}"

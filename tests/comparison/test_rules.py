@@ -113,3 +113,11 @@ def test_a_rule_that_cannot_be_served_says_why(animals, options, rule, parameter
     )
     with pytest.raises(InputError, match=message):
         rule_predictions(evaluation, rule, parameter)
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule_keeps_to_a_limit_on_answers(simulate, rule):
+    allowed = ["a", "a/b", "f/g"]
+    (run,) = simulate(np.random.default_rng(0), 200, [3], candidates=allowed)
+    answers = set(rule_predictions(run, rule, 0.3 if RULES[rule].parameter else None))
+    assert {"a/b"} <= answers <= {run.tree.ids[0], *allowed}

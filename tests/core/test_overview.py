@@ -27,12 +27,13 @@ def test_it_gives_the_means_at_any_threshold(labelled):
     steps = labelled.fronts.confidences[1:400:7].tolist()
     for threshold in (0, 0.5, 0.8, 1, 0.123456, *steps, *np.nextafter(steps, 0)):
         expected = labelled.mean_metrics(labelled.outcomes_at(threshold))
-        assert overview.at(labelled, threshold) == pytest.approx(expected, abs=1e-9)
+        assert overview.at(labelled, threshold) == pytest.approx(expected, abs=1e-9, nan_ok=True)
 
 
 def test_no_point_is_far_from_one_that_it_keeps(labelled):
     overview, ceilings = Overview.of(labelled), labelled.steps.ceilings.numpy()
     assert len(overview.ceilings) < len(ceilings) / 3 or labelled.weights is not None
     before = np.append(0, np.searchsorted(-overview.ceilings[1:], -ceilings[1:], side="right"))
-    for name in (name for name, metric in METRICS.items() if metric.is_fraction):
-        assert np.abs(labelled.means(name).numpy() - overview.means(name)[before]).max() <= 1 / 2000
+    for metric, kept in zip(METRICS.values(), overview.table, strict=True):
+        if metric.is_fraction:
+            assert np.abs(labelled.means_over_all(metric).numpy() - kept[before]).max() <= 1 / 2000

@@ -137,7 +137,8 @@ def test_each_targets_cost_is_that_of_deploying_it(photos):
         deployment = deploy(parts, target, 0.9)
         expected = [deployment.threshold, deployment.held_out["correct"], deployment.held_out["recall"]]
         assert costs.loc[target].tolist()[:3] == expected
-    assert costs.loc[0.99].isna().tolist() == [True, True, True, False]
+        assert costs.loc[target, "unanswered"] == deployment.held_out["root_rate"]
+    assert costs.loc[0.99].isna().tolist() == [True, True, True, False, True]
     assert costs.loc[0.99, "examples_needed"] == 230
 
 
@@ -169,7 +170,7 @@ def test_hopeful_reports_get_a_warning(photos):
         ({"group_by": "site"}, "no column 'site'. Choose from: id, burst, camera"),
         ({"group_by": "camera"}, "only one value of 'camera'"),
         ({"one_per_group": True}, "which column to group by"),
-        ({"within": "unicorn"}, "'unicorn', is not in the hierarchy"),
+        ({"within": "unicorn"}, "^'unicorn' is not in the hierarchy"),
         ({"within": "owl", "without": "bird"}, "No example has a label among"),
     ],
 )

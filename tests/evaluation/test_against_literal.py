@@ -145,7 +145,9 @@ def test_curves(name, data):
         np.testing.assert_allclose(curve.y, [point[metric] for point in points], atol=1e-12)
     assert curve.ceilings.tolist() == [point["score"] for point in points]
     for threshold, point in list(zip(curve.thresholds, points, strict=True))[:: len(points) // 5 + 1]:
-        assert evaluation.at(threshold) == pytest.approx({m: point[m] for m in METRICS}, abs=1e-12)
+        assert evaluation.at(threshold) == pytest.approx(
+            {m: point[m] for m in METRICS}, abs=1e-12, nan_ok=True
+        )
     summary = evaluation.summary()
     assert summary["AC"] == pytest.approx(area(points, "correct"), abs=1e-12)
     assert summary["AP"] == pytest.approx(area(points, "precision"), abs=1e-12)

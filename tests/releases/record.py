@@ -102,8 +102,10 @@ def flags():
 
 def figures_of(evaluation):
     curve = evaluation.curve("f1", "distance")
+    # New metrics come after those of the first release.
+    means = list(evaluation.at(0.6).values())[:12]
     return {
-        "numbers": [*evaluation.summary().values(), *evaluation.at(0.6).values(), curve.y.mean()],
+        "numbers": [*evaluation.summary().values(), *means, curve.y.mean()],
         "answers": " ".join(evaluation.predict(0.6)),
         "names": " ".join(evaluation.tree.names),
         "ids": evaluation.ids and " ".join(evaluation.ids),
