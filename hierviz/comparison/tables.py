@@ -8,13 +8,15 @@ import pandas as pd
 
 from hierviz.comparison.comparisons import Comparison, Runs, as_groups, best_of, group_title
 from hierviz.comparison.differences import UNFAIR, Differences
-from hierviz.core.curves import AREAS
+from hierviz.core.curves import AREAS, THRESHOLD
 from hierviz.core.figures import SUMMARY_FIGURES, Figure, figures_for
 from hierviz.core.metrics import METRICS, Metric
+from hierviz.core.operating_points import FALLS_SHORT, OperatingPoint, falls_short
 from hierviz.errors import choose
 from hierviz.evaluation.conditions import condition_columns, marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.rules import RULES, obstacle_to, rule_curve
+from hierviz.evaluation.wording import threshold_text
 from hierviz.io.export import csv_bytes, latex_table, markdown_table
 
 # Each with how a table and its note are put together, and how many intervals fit across a page.
@@ -59,8 +61,7 @@ def figure_cells(comparison: Comparison) -> Cells:
     table, spread = comparison.table().to_dict("index"), comparison.spread().to_dict("index")
     rows = [
         [
-            _number(figure, table[title][name])
-            + (f" ± {_number(figure, spread[title][name])}" if len(seeds) > 1 else "")
+            _with_spread(figure, table[title][name], spread[title][name], len(seeds))
             for name, figure in figures_for(comparison.levels).items()
         ]
         for title, seeds in comparison.runs.items()
@@ -71,6 +72,28 @@ def figure_cells(comparison: Comparison) -> Cells:
     if any(len(seeds) > 1 for seeds in comparison.runs.values()):
         note += " A group has the mean and standard deviation of its seeds."
     return _cells(comparison, list(comparison.runs), rows, comparison.best().to_numpy(int).tolist(), note)
+
+
+def _with_spread(figure: Figure | Metric, mean: float, spread: float, seeds: int) -> str:
+    return _number(figure, mean) + (f" ± {_number(figure, spread)}" if seeds > 1 else "")
+
+
+def point_cells(comparison: Comparison, point: OperatingPoint) -> Cells:
+    """Each run at an operating point. A group has the mean ± spread of its seeds."""
+    metrics = [METRICS[name] for name in ("correct", "recall", "root_rate", "answered_correct", "leaf_rate")]
+    rows, titles = [], []
+    for title, seeds in comparison.runs.items():
+        means = pd.DataFrame([run._quickly_at(point) for run in seeds])
+        mean, spread = means.mean(skipna=False), means.std(skipna=False)
+        ends = dict.fromkeys(map(threshold_text, (means[THRESHOLD].min(), means[THRESHOLD].max())))
+        rows.append(
+            [" to ".join(ends), *(_with_spread(m, mean[m.name], spread[m.name], len(seeds)) for m in metrics)]
+        )
+        is_short = point.kind == "recall" and falls_short(point.value, means["recall"].to_numpy()).any()
+        titles.append(group_title(title, seeds) + (f" ({FALLS_SHORT})" if is_short else ""))
+    text = pd.DataFrame(rows, pd.Index(titles, name="Run"), ["Threshold", *(m.title for m in metrics)])
+    lines = ["The confidence that an answer must be above.", *(metric.help for metric in metrics)]
+    return Cells(text, pd.DataFrame(0, text.index, text.columns), lines, "In percent, but for the threshold.")
 
 
 def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
@@ -116,13 +139,16 @@ def leader(comparison: Comparison) -> str:
     return comparison.baseline if areas[comparison.baseline] == areas.max() else str(areas.idxmax())
 
 
-def verdict(comparison: Comparison, differences: Differences) -> str:
-    """Which run has the highest AC, and what the intervals say of its lead."""
+def verdict(comparison: Comparison, differences: Differences | None) -> str:
+    """Which run has the highest AC, and what the intervals say of its lead, once there are any."""
     names = {title: group_title(title, seeds) for title, seeds in comparison.runs.items()}
-    best, table = leader(comparison), differences.table()
+    best = leader(comparison)
     words = f"{names[best]} has the highest AC, {comparison.table()['AC'][best]:.1%}."
+    if differences is None:
+        return words
     if not differences._is_fair(best):
         return f"{words} {UNFAIR}."
+    table = differences.table()
     gaps = {
         title: gap
         for (title, figure), gap in zip(table.index, table.to_dict("records"), strict=True)
@@ -158,7 +184,7 @@ def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
         for name in rules
         if not (RULES[name].parameter or obstacle_to(evaluation.predictions, RULES[name]))
     ]
-    metrics = [METRICS[name] for name in ("correct", "recall", "precision", "f1", "distance")]
+    metrics = [METRICS[name] for name in ("correct", "root_rate", "recall", "precision", "f1", "distance")]
     rows = [
         [_number(m, rule_curve(evaluation, rule.name, m.name, m.name)[m.name].item()) for m in metrics]
         for rule in points

@@ -1,8 +1,10 @@
 """From a point on the curve to the examples and the subtrees behind it.
 
-An example is known by its number in the evaluation, and a node by its id, alias, unique name or path.
+An example is known by its number in the evaluation, and a node by its id, alias, unique name or path. Where
+two or more runs meet, the threshold may be an `OperatingPoint`, which gives each run its own.
 """
 
+from hierviz.inspection.classes import class_table
 from hierviz.inspection.confusion import confusion_matrix
 from hierviz.inspection.depths import depth_shares
 from hierviz.inspection.examples import example_table, find_examples
@@ -12,6 +14,7 @@ from hierviz.inspection.one_row import example_nodes, example_tree
 from hierviz.inspection.subtrees import destinations, node_table, subtree, worst_subtrees
 
 __all__ = [
+    "class_table",
     "confusion_matrix",
     "depth_shares",
     "destinations",

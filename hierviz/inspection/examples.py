@@ -8,6 +8,7 @@ import torch
 from numpy.typing import ArrayLike
 
 from hierviz.core.arrays import Flags, Indices, texts_at
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
@@ -21,7 +22,7 @@ from hierviz.inspection.places import place_flags
 
 def find_examples(
     evaluation: Evaluation,
-    threshold: float,
+    threshold: OperatingPoint | float,
     *,
     search: str = "",
     outcome: str | Iterable[str] = (),
@@ -91,7 +92,7 @@ def _mentions(evaluation: Evaluation, words: str) -> tuple[Flags, Flags]:
 
 def example_table(
     evaluation: Evaluation,
-    threshold: float,
+    threshold: OperatingPoint | float,
     examples: ArrayLike | None = None,
     *,
     beside: Evaluation | None = None,
@@ -104,8 +105,8 @@ def example_table(
     With another run `beside`, there are also other_prediction and other_outcome, missing where it lacks
     the example. The work grows with the rows asked for, so a page of a large table is quick.
     """
-    labelled, chosen = checked(evaluation)._labelled, example_numbers(evaluation, examples)
-    tree, answers = labelled.tree, found_answers(labelled.take(torch.from_numpy(chosen)), threshold)
+    chosen = example_numbers(evaluation, examples)
+    tree, answers = evaluation.tree, _answers_of(evaluation, chosen, threshold)
     first = {"id": texts_at(evaluation.ids, chosen)} if evaluation.ids else {"row": evaluation.rows[chosen]}
     results = {
         "label": texts_at(tree.names, answers.labels),
@@ -129,11 +130,17 @@ def example_table(
     return pd.DataFrame(columns, index=pd.Index(chosen, name="example"))
 
 
+def _answers_of(evaluation: Evaluation, examples: Indices, point: OperatingPoint | float) -> Answers:
+    return found_answers(
+        evaluation._labelled.take(torch.from_numpy(examples)), evaluation.threshold_at(point)
+    )
+
+
 def _other_answers(
-    evaluation: Evaluation, other: Evaluation, examples: Indices, threshold: float
+    evaluation: Evaluation, other: Evaluation, examples: Indices, threshold: OperatingPoint | float
 ) -> dict[str, ArrayLike]:
     found = counterparts(evaluation, other)[examples]
-    answers = found_answers(other._labelled.take(torch.from_numpy(found.clip(min=0))), threshold)
+    answers = _answers_of(other, found.clip(min=0), threshold)
     columns = {
         "other_prediction": np.array(texts_at(other.tree.names, answers.nodes), dtype=object),
         "other_outcome": outcome_names(answers.outcomes),

@@ -5,8 +5,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from hierviz.core.arrays import Indices
-from hierviz.core.metrics import METRICS
+from hierviz.core.arrays import Floats, Indices
+from hierviz.core.metrics import METRICS, Metric
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
@@ -84,12 +84,16 @@ def group_table(
     places, classes = pd.factorize(codes * nodes + answers.labels)
     weights = 1 / np.bincount(places)[places] if average == "class" else np.ones(len(codes))
     totals = np.bincount(codes, weights)
+
+    def over_all(metric: Metric) -> Floats:
+        return np.bincount(codes, weights * answers.values(metric)) / totals
+
     return pd.DataFrame(
         {
             "group": list(map(group_title, values)),
             "examples": np.bincount(codes),
             "classes": np.bincount(classes // nodes),
-            **{name: np.bincount(codes, weights * answers.values(name)) / totals for name in METRICS},
+            **{name: metric.mean(over_all) for name, metric in METRICS.items()},
         }
     )
 

@@ -9,6 +9,7 @@ import torch
 
 from hierviz.core.fronts import Fronts
 from hierviz.core.labelled import LabelledFronts
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.pairing import counterparts
@@ -37,12 +38,15 @@ def ladder(evaluation: Evaluation, example: int) -> pd.DataFrame:
     but coarser". A row holds for low ≤ τ < high, where high is its node's confidence; the root's also at 1.
     """
     rungs = _rungs([only(evaluation, example)])
-    ranges = pairwise(_bound_texts([1.0, *rungs["low"].tolist()]))
     words = [
-        f"{low} to {high}: {name}, {OUTCOMES[outcome]}"
-        for (high, low), name, outcome in zip(ranges, rungs["name"], rungs["outcome"], strict=True)
+        f"{ends}: {name}, {outcome if outcome == 'root' else OUTCOMES[outcome]}"
+        for ends, name, outcome in zip(range_texts(rungs), rungs["name"], rungs["outcome"], strict=True)
     ]
     return rungs.assign(words=words)
+
+
+def range_texts(rungs: pd.DataFrame) -> list[str]:
+    return [f"{low} to {high}" for high, low in pairwise(_bound_texts([1.0, *rungs["low"].tolist()]))]
 
 
 def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
@@ -115,7 +119,7 @@ def ladders_across_runs(evaluations: Mapping[str, Evaluation], example: int) -> 
 
 
 def example_across_runs(
-    evaluations: Mapping[str, Evaluation], example: int, threshold: float
+    evaluations: Mapping[str, Evaluation], example: int, threshold: OperatingPoint | float
 ) -> pd.DataFrame:
     """What each {title: evaluation} makes of one example, whose number is that in the first.
 
@@ -124,7 +128,10 @@ def example_across_runs(
     """
     parts = _in_runs(evaluations, example)
     starts = np.cumsum([0, *(len(part.fronts.nodes) for part in parts.values())])[:-1]
-    rows = starts + [int(part.fronts.entries_at(threshold)[0]) for part in parts.values()]
+    rows = starts + [
+        int(part.fronts.entries_at(evaluations[title].threshold_at(threshold))[0])
+        for title, part in parts.items()
+    ]
     names = {"name": "prediction", "high": "confidence", "outcome": "outcome", "node": "prediction_id"}
     table: pd.DataFrame = _rungs(list(parts.values())).iloc[rows][list(names)].rename(columns=names)
     return table.set_axis(list(parts)).reindex(pd.Index(list(evaluations), name="run")).reset_index()

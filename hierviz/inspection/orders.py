@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from torch import Tensor
 
 from hierviz.core.arrays import Indices
 from hierviz.core.fronts import offsets_of
+from hierviz.core.labelled import LabelledFronts
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.inspection.outcomes import WRONG, Answers
@@ -15,6 +17,7 @@ from hierviz.inspection.outcomes import WRONG, Answers
 _IN_DOUBT = (0.1, 0.95)
 _ENOUGH_STEPS = 4
 _SHORT_FRONT = 7
+_GOOD_RANGE = 0.08
 
 
 @dataclass(frozen=True)
@@ -43,10 +46,32 @@ def _worth(evaluation: Evaluation) -> NDArray[np.int8]:
     fronts = labelled.fronts
     in_doubt = (fronts.confidences > _IN_DOUBT[0]) & (fronts.confidences < _IN_DOUBT[1])
     steps = offsets_of(in_doubt)[fronts.offsets].diff().clamp(max=_ENOUGH_STEPS)
-    last = labelled.outcomes_of(fronts.nodes[fronts.offsets[1:] - 1])
-    is_near_miss = (last.counted != last.common) & (last.recall(last.information) > 0.5)
-    worth = 2 * steps + 3 * is_near_miss + (fronts.offsets.diff() <= _SHORT_FRONT)
+    worth = 2 * steps + 3 * _endings(labelled)[1] + (fronts.offsets.diff() <= _SHORT_FRONT)
     return worth.numpy().astype(np.int8)
+
+
+def _endings(labelled: LabelledFronts) -> tuple[Tensor, Tensor]:
+    """Flags the fronts that end on their label, and those that end on a near miss."""
+    last = labelled.outcomes_of(labelled.fronts.nodes[labelled.fronts.offsets[1:] - 1])
+    return last.counted == last.label, (last.counted != last.common) & (last.recall(last.information) > 0.5)
+
+
+@recent(1)
+def telling_examples(evaluation: Evaluation) -> list[int]:
+    """Up to three whose answers are easy to watch: two that end on their label, and a near miss.
+
+    Each answer should hold over a good range of thresholds, and no answer at the highest few.
+    """
+    fronts = evaluation._labelled.fronts
+    lows = fronts.confidences.roll(-1)
+    lows[fronts.offsets[1:] - 1] = fronts.min_threshold
+    ranges = fronts.confidences - lows
+    wide = offsets_of(ranges > _GOOD_RANGE)[fronts.offsets].diff()
+    unanswered = ranges[fronts.offsets[:-1]]
+    is_briefly_unanswered = (unanswered > _GOOD_RANGE / 2) & (unanswered < 2 * _GOOD_RANGE)
+    worth = 2 * wide.clamp(max=_ENOUGH_STEPS) + 4 * is_briefly_unanswered - (fronts.offsets.diff() - wide) / 4
+    hits, misses = (np.lexsort((-worth.numpy(), ~ends.numpy())) for ends in _endings(evaluation._labelled))
+    return list(dict.fromkeys([*hits[:2].tolist(), *misses[:3].tolist()]))[:3]
 
 
 ORDERS = {

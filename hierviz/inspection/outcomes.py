@@ -6,17 +6,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.fronts import checked_threshold
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import Outcomes, metric_named
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.core.metrics import Metric, Outcomes
+from hierviz.core.operating_points import OperatingPoint
+from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 
-OUTCOMES = {"exact": "exact", "coarser": "correct but coarser", "root": "root", "wrong": "wrong"}
+OUTCOMES = {"exact": "exact", "coarser": "correct but coarser", "root": "no answer", "wrong": "wrong"}
 """Each name, and the words for it."""
 OUTCOMES_HELP = (
     "Exact: the label itself. Correct but coarser: an ancestor of the label. "
-    "Root: no answer, which is never wrong. Wrong: anything else."
+    "No answer: the root, which is never wrong. Wrong: anything else."
 )
 EXACT, COARSER, ROOT, WRONG = range(len(OUTCOMES))
 
@@ -44,8 +44,8 @@ class Answers:
     """For a wrong answer, the height of its common ancestor with the label; 0 for the others."""
     pairs: Outcomes
 
-    def values(self, metric: str) -> Floats:
-        return metric_named(metric)(self.pairs).numpy()
+    def values(self, metric: Metric) -> Floats:
+        return metric(self.pairs).numpy()
 
 
 def found_answers(labelled: LabelledFronts, threshold: float) -> Answers:
@@ -63,8 +63,8 @@ def found_answers(labelled: LabelledFronts, threshold: float) -> Answers:
     )
 
 
-def answers_at(evaluation: Evaluation, threshold: float) -> Answers:
-    return _latest_answers(evaluation, checked_threshold(threshold, "threshold"))
+def answers_at(evaluation: Evaluation, point: OperatingPoint | float) -> Answers:
+    return _latest_answers(evaluation, checked(evaluation).threshold_at(point))
 
 
 @recent(1)

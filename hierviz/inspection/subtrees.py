@@ -1,4 +1,7 @@
-"""Results by subtree. A node's examples are those whose label is at or below it."""
+"""Results by subtree. A node's examples are those whose label, or else whose answer, is at or below it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -6,8 +9,10 @@ import pandas as pd
 from hierviz.core.arrays import Floats, Indices, texts_at
 from hierviz.core.intervals import wilson_interval
 from hierviz.core.metrics import metric_named
-from hierviz.errors import InputError, quoted
+from hierviz.core.operating_points import OperatingPoint
+from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.guarantee import checked_level
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.pairing import shared_examples
 from hierviz.inspection.naming import node_columns
@@ -15,6 +20,7 @@ from hierviz.inspection.outcomes import answers_at, outcome_names
 from hierviz.inspection.places import branches, label_counts, place_flags
 
 MIN_EXAMPLES = 10
+SIDES = {"label": "By label", "answer": "By answer"}
 
 
 def subtree(evaluation: Evaluation, node: object) -> Evaluation:
@@ -41,44 +47,101 @@ def _subtree(evaluation: Evaluation, node: int) -> Evaluation:
 
 
 def node_table(
-    evaluation: Evaluation, threshold: float, metric: str = "correct", *, minus: Evaluation | None = None
+    evaluation: Evaluation,
+    threshold: OperatingPoint | float,
+    metric: str = "correct",
+    *,
+    minus: Evaluation | None = None,
+    by: str = "label",
 ) -> pd.DataFrame:
     """A row for each node, in the tree's order: node, name, parent, depth, examples and the metric's mean.
 
-    A node's examples are those whose label is at or below it; with none, its mean is NaN. With `minus`, the
-    last column is this run's mean less the other's, and only the examples that both have are counted.
+    A node's examples are those whose "label" or "answer", as `by` says, is at or below it; with none, its
+    mean is NaN. With `minus`, the last column is this run's mean less the other's, and only the examples
+    that both have are counted.
     """
-    counts, means = subtree_means(evaluation, threshold, metric, minus)
-    tree = evaluation.tree
+    found, tree = subtree_totals(evaluation, threshold, metric, minus, by), evaluation.tree
     parents = [None, *texts_at(tree.ids, tree.parents[1:])]
     return pd.DataFrame(
         {"node": tree.ids, "name": tree.names, "parent": parents, "depth": tree.depths}
-    ).assign(examples=counts, **{metric: means})
+    ).assign(examples=found.examples, **{metric: found.means})
 
 
-def subtree_means(
-    evaluation: Evaluation, threshold: float, metric: str, minus: Evaluation | None = None
-) -> tuple[Indices, Floats]:
-    """Each node's number of examples, and their mean."""
-    answers = answers_at(evaluation, threshold)
-    labels, values = answers.labels, answers.values(metric)
-    if minus is not None:
-        ours, theirs = shared_examples(evaluation, minus)
-        labels, values = labels[ours], values[ours] - answers_at(minus, threshold).values(metric)[theirs]
-    tree = evaluation.tree
-    counts = label_counts(tree, labels)
-    totals = tree.subtree_totals(np.bincount(labels, values, minlength=len(tree)))
-    return counts, np.divide(totals, counts, out=np.full(len(tree), np.nan), where=counts > 0)
+@dataclass(frozen=True, eq=False)
+class SubtreeTotals:
+    """A metric over each node's examples."""
+
+    examples: Indices
+    counted: Floats
+    """How many of them the metric is a mean over."""
+    totals: Floats
+    highest: float
+    """The most that one example can add."""
+    minus: "SubtreeTotals | None" = None
+
+    @cached_property
+    def means(self) -> Floats:
+        return self._own_means() - (0 if self.minus is None else self.minus.means)
+
+    def pooled(self, nodes: list[int]) -> float:
+        """The mean over these subtrees together."""
+        with np.errstate(invalid="ignore"):
+            own = float(self.totals[nodes].sum() / self.counted[nodes].sum())
+        return own - (0 if self.minus is None else self.minus.pooled(nodes))
+
+    def reaches(self, level: float) -> tuple[Floats, Floats]:
+        """From each mean down and up to the ends of its interval."""
+        means = self._own_means()
+        with np.errstate(divide="ignore", invalid="ignore"):
+            low, high = wilson_interval(means / self.highest, self.counted, level)
+        down, up = means - self.highest * low, self.highest * high - means
+        if self.minus is None:
+            return down, up
+        their_down, their_up = self.minus.reaches(level)
+        return np.hypot(down, their_up), np.hypot(up, their_down)
+
+    def _own_means(self) -> Floats:
+        with np.errstate(invalid="ignore"):
+            return self.totals / self.counted
+
+
+def subtree_totals(
+    evaluation: Evaluation,
+    point: OperatingPoint | float,
+    metric: str,
+    minus: Evaluation | None = None,
+    by: str = "label",
+) -> SubtreeTotals:
+    tree, kind = checked(evaluation).tree, metric_named(metric)
+    choose(SIDES, by, "side")
+
+    def of(run: Evaluation, examples: Indices | slice) -> SubtreeTotals:
+        answers = answers_at(run, point)
+        nodes, values = (answers.labels if by == "label" else answers.nodes)[examples], answers.values(kind)
+        weights = np.ones(len(values)) if kind.among is None else answers.values(kind.among)
+        counted, totals = (
+            tree.subtree_totals(np.bincount(nodes, terms[examples], minlength=len(tree))).astype(np.float64)
+            for terms in (weights, values)
+        )
+        highest = 1 if kind.is_fraction else max(float(values.max()), 1)
+        return SubtreeTotals(label_counts(tree, nodes), counted, totals, highest)
+
+    if minus is None:
+        return of(evaluation, slice(None))
+    ours, theirs = shared_examples(evaluation, minus)
+    return replace(of(evaluation, ours), minus=of(minus, theirs))
 
 
 def worst_subtrees(
     evaluation: Evaluation,
-    threshold: float,
+    threshold: OperatingPoint | float,
     metric: str = "correct",
     *,
     within: object = None,
     min_examples: int = MIN_EXAMPLES,
     confidence_level: float = 0.95,
+    minus: Evaluation | None = None,
+    by: str = "label",
 ) -> pd.DataFrame:
     """The subtrees below a node, by default the root, with the most surely bad first.
 
@@ -87,25 +150,18 @@ def worst_subtrees(
     whose examples all lie under one child is left to that child.
 
     The interval is Wilson's, for each subtree by itself. For a metric that is not just 0 or 1 it errs on the
-    wide side, and distance is taken as a share of the longest among all the examples.
+    wide side, and distance is taken as a share of the longest among all the examples. `minus` and `by` are
+    as in `node_table`. A difference's interval is Newcombe's, from the two runs' own: it errs on the wide
+    side too, as it takes no account of their sharing the examples.
     """
-    if not 0 < confidence_level < 1:
-        raise InputError(f"The confidence level is {quoted(confidence_level)}. Use a number between 0 and 1.")
-    counts, means = subtree_means(evaluation, threshold, metric)
-    tree = evaluation.tree
-    listed = (branches(tree, 0 if within is None else tree.index(within)) >= 0) & (
-        counts >= max(min_examples, 1)
-    )
+    found, tree = subtree_totals(evaluation, threshold, metric, minus, by), evaluation.tree
+    counts, means = found.examples, found.means
+    listed = branches(tree, 0 if within is None else tree.index(within)) >= 0
+    listed &= (counts >= min_examples) & ~np.isnan(means)
     listed[tree.parents[1:][counts[1:] == counts[tree.parents[1:]]]] = False
     nodes = np.flatnonzero(listed)
-    scale = (
-        1
-        if metric_named(metric).is_fraction
-        else max(answers_at(evaluation, threshold).values(metric).max(), 1)
-    )
-    low, high = (
-        scale * end for end in wilson_interval(means[nodes] / scale, counts[nodes], confidence_level)
-    )
+    down, up = found.reaches(checked_level(confidence_level))
+    low, high = (means - down)[nodes], (means + up)[nodes]
     table = pd.DataFrame(node_columns(tree, nodes)).assign(
         parent_name=texts_at(tree.names, tree.parents[nodes]),
         examples=counts[nodes],

@@ -3,42 +3,53 @@
 import numpy as np
 import pandas as pd
 
+from hierviz.core.arrays import Indices
+from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted
-from hierviz.evaluation.evaluation import Evaluation
-from hierviz.inspection.subtrees import subtree_means
+from hierviz.inspection.subtrees import SubtreeTotals
 
-_SMALLEST_SHARE = 0.004
+ALIKE = 0.02
+"""Means that are closer than this look the same."""
+_SMALLEST_SHARE, _LARGE_SHARE = 0.004, 0.1
 _ALWAYS_SHOWN = 30
 
 
-def tiles(
-    evaluation: Evaluation, threshold: float, metric: str, minus: Evaluation | None, top: int, levels: int
-) -> pd.DataFrame:
-    """Nodes with examples, parents first: position, parent (a position), name, examples, value, is_rest.
+def tiles(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> pd.DataFrame:
+    """Nodes with examples, parents first: position, parent (a position), name, nodes and is_rest.
 
-    Children too small to see are pooled in a tile that `is_rest`, and has its parent's position.
+    Children too small to see are pooled in a tile that `is_rest`, and has its parent's position. `nodes` are
+    those that a tile stands for.
     """
     if not isinstance(levels, int) or levels < 1:
         raise InputError(f"`levels` is {quoted(levels)}. Use a whole number from 1 up.")
-    counts, means = subtree_means(evaluation, threshold, metric, minus)
-    tree = evaluation.tree
+    counts = found.examples
     if not counts[top]:
-        raise InputError(
-            f"No example has a label at or below {quoted(tree.names[top])}. Choose another node."
-        )
-    rows, above = [(top, -1, tree.names[top], counts[top], means[top], False)], np.array([top])
+        raise InputError(f"No example is at or below {quoted(tree.names[top])}. Choose another node.")
+    drawn_parents = _drawn_parents(tree, found, top, levels)
+    rows, above = [(top, -1, tree.names[top], [top], False)], np.array([top])
     for level in range(levels):
-        nodes = np.flatnonzero(np.isin(tree.parents, above) & (counts > 0))
+        nodes = np.flatnonzero(np.isin(drawn_parents, above) & (counts > 0))
         nodes = nodes[np.argsort(-counts[nodes], kind="stable")]
-        parents = tree.parents[nodes]
+        parents = drawn_parents[nodes]
         is_shown = counts[nodes] >= _SMALLEST_SHARE * counts[top]
         is_shown[: 0 if level else _ALWAYS_SHOWN] = True
         # Pooling a single child would only hide its name.
         is_shown |= np.bincount(parents[~is_shown], minlength=len(tree))[parents] == 1
         above = nodes[is_shown]
-        rows += [(n, tree.parents[n], tree.names[n], counts[n], means[n], False) for n in above]
+        rows += [(node, drawn_parents[node], tree.names[node], [node], False) for node in above]
         for parent in np.unique(parents[~is_shown]):
-            rest = nodes[~is_shown & (parents == parent)]
-            mean = float(np.average(means[rest], weights=counts[rest]))
-            rows.append((parent, parent, counted(len(rest), "other"), counts[rest].sum(), mean, True))
-    return pd.DataFrame(rows, columns=["position", "parent", "name", "examples", "value", "is_rest"])
+            rest = nodes[~is_shown & (parents == parent)].tolist()
+            rows.append((parent, parent, counted(len(rest), "other"), rest, True))
+    return pd.DataFrame(rows, columns=["position", "parent", "name", "nodes", "is_rest"])
+
+
+def _drawn_parents(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> Indices:
+    """A large node that does just as its parent does gives up its place, which makes room for its parts."""
+    is_large = (found.examples > _LARGE_SHARE * found.examples[top]) & (tree.heights >= levels)
+    parents, means = tree.parents.copy(), found.means
+    for node in sorted(
+        np.flatnonzero(is_large & (tree.depths > tree.depths[top])), key=tree.depths.__getitem__
+    ):
+        if abs(means[node] - means[parents[node]]) < ALIKE:
+            parents[parents == node], parents[node] = parents[node], -1
+    return parents

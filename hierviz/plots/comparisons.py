@@ -1,16 +1,19 @@
 """The figures of a comparison."""
 
 from collections.abc import Iterable, Mapping
-from itertools import cycle
+from itertools import count, cycle
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from hierviz.comparison.comparisons import Comparison, group_title
 from hierviz.comparison.differences import Differences
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import AREAS
+from hierviz.core.figures import figures_for
 from hierviz.core.metrics import metric_named
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
@@ -18,8 +21,8 @@ from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rules import RULES, obstacle_to, rule_curve
 from hierviz.plots.curves import check_titled
 from hierviz.plots.panels import Panels
-from hierviz.plots.sketches import cells_for, sketch, thinned
-from hierviz.plots.style import NEUTRAL, as_distinct_texts
+from hierviz.plots.sketches import cells_for, point_at, sketch, thinned
+from hierviz.plots.style import NEUTRAL, as_distinct_texts, colour_at, figure_of
 
 Colours = Mapping[str, str] | None
 
@@ -29,12 +32,18 @@ _SYMBOLS = ("square", "diamond-open", "circle-open", "star", "triangle-down", "x
 
 
 def plot_comparison(
-    comparison: Comparison, y: str | None = None, *, multiples: bool = False, colours: Colours = None
+    comparison: Comparison,
+    y: str | None = None,
+    *,
+    multiples: bool = False,
+    colours: Colours = None,
+    threshold: OperatingPoint | float | None = None,
 ) -> go.Figure:
     """The runs' "correct" or "precision" against recall: by default both, side by side.
 
     A single run shows its exact curve, dashed below τ = 0.5. A group shows the mean of its seeds' envelopes,
     with a band of one standard deviation. With `multiples`, each run has a panel, over the baseline in grey.
+    A disc marks each run or seed at `threshold`, which may be an `OperatingPoint`.
     """
     titles = list(comparison.runs)
     if y is not None:
@@ -45,7 +54,7 @@ def plot_comparison(
         cells = cells_for(len(ys) * len(titles))
         for panel, metric in enumerate(ys):
             for title, name in _names(comparison).items():
-                _Shape(comparison, title, name, metric, cells).draw(panels, panel)
+                _Shape(comparison, title, name, metric, cells).draw(panels, panel, threshold)
         return panels.figure
 
     y, cells = y or "correct", cells_for(3 * len(titles))
@@ -58,8 +67,8 @@ def plot_comparison(
     panels = Panels(headings, "recall", [y] * len(titles), titles, colours, has_legend=False)
     for panel, title in enumerate(titles):
         if title != comparison.baseline:
-            shapes[comparison.baseline].draw(panels, panel, faint=True)
-        shapes[title].draw(panels, panel)
+            shapes[comparison.baseline].draw(panels, panel, None, faint=True)
+        shapes[title].draw(panels, panel, threshold)
     return panels.figure
 
 
@@ -75,9 +84,13 @@ def curves_note(comparison: Comparison) -> str:
 
 
 def plot_splits(
-    comparisons: Mapping[str, Comparison], y: str = "correct", *, colours: Colours = None
+    comparisons: Mapping[str, Comparison],
+    y: str = "correct",
+    *,
+    colours: Colours = None,
+    threshold: OperatingPoint | float | None = None,
 ) -> go.Figure:
-    """A panel for each {split: comparison}, all on one scale."""
+    """A panel for each {split: comparison}, all on one scale. See `plot_comparison`."""
     if not comparisons or not all(isinstance(each, Comparison) for each in comparisons.values()):
         raise InputError('Give a comparison for each split, as in {"Seen": one, "Unseen": another}.')
     choose(AREAS, y, "comparison of")
@@ -87,7 +100,9 @@ def plot_splits(
     cells = cells_for(len(comparisons) * len(short))
     for panel, comparison in enumerate(comparisons.values()):
         for title, seeds in comparison.runs.items():
-            _Shape(comparison, title, group_title(short[title], seeds), y, cells).draw(panels, panel)
+            _Shape(comparison, title, group_title(short[title], seeds), y, cells).draw(
+                panels, panel, threshold
+            )
     return panels.figure
 
 
@@ -101,19 +116,81 @@ class _Shape:
 
     def __init__(self, comparison: Comparison, title: str, name: str, y: str, cells: int) -> None:
         self._title, self._name, self._band = title, name, None
-        if len(seeds := comparison.runs[title]) == 1:
-            shape = sketch(seeds[0], "recall", y, cells)
+        self._seeds, self._y = comparison.runs[title], y
+        if len(self._seeds) == 1:
+            shape = sketch(self._seeds[0], "recall", y, cells)
             self._lines = {"solid": shape.solid, "dash": shape.dashed}
         else:
             recall, mean, spread = comparison.envelope(title, y).to_numpy().T
             self._lines = {"solid": np.column_stack([recall, mean])}
             self._band = recall, mean - spread, mean + spread
 
-    def draw(self, panels: Panels, panel: int, faint: bool = False) -> None:
+    def draw(
+        self, panels: Panels, panel: int, point: OperatingPoint | float | None, faint: bool = False
+    ) -> None:
         if self._band and not faint:
             panels.band(panel, self._title, *self._band)
         for dash, points in self._lines.items():
             panels.line(panel, self._title, self._name, points, dash=dash, faint=faint)
+        if point is not None:
+            found = (point_at(run, "recall", self._y, point) for run in self._seeds)
+            discs = np.array(list(filter(None, found))).reshape(-1, 2)
+            panels.marker(panel, self._title, self._name, discs, "At the operating point", "circle")
+
+
+def plot_gaps(
+    comparison: Comparison, differences: Differences | None, name: str, colours: Colours
+) -> go.Figure:
+    """Each run minus the baseline in one summary figure, best first, with its interval where it has one."""
+    kind, names = figures_for(comparison.levels)[name], _names(comparison)
+    values = comparison.table()[name]
+    gaps = pd.DataFrame({"difference": values - values[comparison.baseline], "low": np.nan, "high": np.nan})
+    if differences is not None and differences.titles:
+        gaps.update(differences.table().xs(name, level="figure"))
+    gaps *= 100 if kind.is_fraction else 1
+    gaps = gaps.sort_values("difference", ascending=not kind.higher_is_better)
+    number, traces, notes = "+.1f" if kind.is_fraction else "+.2f", [], []
+    for row, (title, (gap, low, high)) in enumerate(zip(gaps.index, gaps.to_numpy().tolist(), strict=True)):
+        colour = (colours or {}).get(title, colour_at(list(names).index(title)))
+        words = "baseline" if title == comparison.baseline else f"{gap:{number}}"
+        if not np.isnan(low):
+            words += f" ({low:{number}} to {high:{number}})"
+        words = words.replace("-", "−")
+        traces.append(
+            {
+                "x": [low, gap, high],
+                "y": [row] * 3,
+                "mode": "lines+markers",
+                "line": {"color": colour, "width": 2.5},
+                "marker": {"color": colour, "symbol": ["line-ns-open", "circle", "line-ns-open"], "size": 9},
+                "hovertemplate": f"<b>{names[title]}</b><br>{words}<extra></extra>",
+            }
+        )
+        notes.append(
+            {"text": words, "x": 1, "xref": "paper", "xanchor": "left", "y": row, "showarrow": False}
+        )
+    unit = ", in points" if kind.is_fraction else ""
+    layout = {
+        "xaxis": {
+            "title": {"text": f"{kind.title} minus the baseline's{unit}"},
+            "zeroline": True,
+            "zerolinecolor": NEUTRAL,
+            "automargin": True,
+        },
+        "yaxis": {
+            "tickvals": list(range(len(gaps))),
+            "ticktext": [names[title] for title in gaps.index],
+            "range": [len(gaps) - 0.5, -0.5],
+            "automargin": True,
+            "zeroline": False,
+        },
+        "annotations": notes,
+        "showlegend": False,
+        "hovermode": "closest",
+        "margin": {"l": 10, "r": 140, "t": 25, "b": 10},
+        "height": 90 + 28 * len(gaps),
+    }
+    return figure_of(traces, layout)
 
 
 def plot_differences(
@@ -144,32 +221,41 @@ def plot_rules(
     *,
     colours: Colours = None,
 ) -> go.Figure:
-    """Each run under each rule that it can serve, by default all: a curve, or a point."""
+    """A panel for each run, under each rule that it can serve, by default all: a curve, or a point.
+
+    The run's usual curve, that of the rule "threshold", has the run's colour. Each other rule has its own.
+    """
     wanted = RULES if rules is None else [rules] if isinstance(rules, str) else rules
     chosen = [choose(RULES, name, "rule").name for name in wanted]
     check_titled(evaluations)
-    panels, names = Panels([""], x, [y], evaluations, colours), as_distinct_texts(evaluations)
-    dashes, symbols, keys = cycle(_DASHES), cycle(_SYMBOLS), {}
-    cells = cells_for(len(_DASHES) * 2 * len(evaluations))
+    names = {
+        title: marked(short, evaluations[title]) for title, short in as_distinct_texts(evaluations).items()
+    }
+    own = {f"run {title}": (colours or {}).get(title, colour_at(n)) for n, title in enumerate(evaluations)}
+    unused = (colour for colour in map(colour_at, count()) if colour not in own.values())
+    every = own | dict(zip(list(RULES)[1:], unused, strict=False))
+    panels = Panels(list(names.values()), x, [y] * len(names), every, every)
+    dashes, symbols, cells = cycle(_DASHES), cycle(_SYMBOLS), cells_for(len(_DASHES) * 2 * len(evaluations))
     for rule in RULES.values():
         # A rule looks the same whichever others are chosen.
         look = next(dashes if rule.parameter else symbols)
-        for title, evaluation in evaluations.items():
+        for panel, (title, evaluation) in enumerate(evaluations.items()):
             if rule.name not in chosen or obstacle_to(evaluation.predictions, rule):
                 continue
-            name, points = marked(names[title], evaluation), _rule_points(evaluation, rule.name, x, y, cells)
+            points = _rule_points(evaluation, rule.name, x, y, cells)
+            group, name = rule.name, rule.title
+            if group not in every:
+                group, name = f"run {title}", f"{rule.title}: {names[title]}"
             if rule.parameter:
-                note = f"{rule.title}, {rule.parameter} = %{{customdata:.3~g}}"
-                panels.line(0, title, name, points, note=note, dash=look)
-                keys[rule.title] = {"mode": "lines", "line": {"color": NEUTRAL, "dash": look}}
+                panels.key(name, group, mode="lines", line={"color": every[group], "dash": look})
+                panels.line(
+                    panel, group, name, points, note=f"{rule.parameter} = %{{customdata:.3~g}}", dash=look
+                )
             else:
-                panels.marker(0, title, name, points, rule.title, look)
-                keys[rule.title] = {
-                    "mode": "markers",
-                    "marker": {"color": NEUTRAL, "symbol": look, "size": 10},
-                }
-    for title, key in keys.items():
-        panels.key(title, "rules", **key)
+                panels.key(
+                    name, group, mode="markers", marker={"color": every[group], "symbol": look, "size": 10}
+                )
+                panels.marker(panel, group, name, points, "", look)
     return panels.figure
 
 

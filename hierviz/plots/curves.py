@@ -7,10 +7,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.fronts import MAJORITY, checked_threshold
+from hierviz.core.fronts import MAJORITY
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.sketches import Point, Sketch, cells_for, point_at, sketch
 from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, figure_of, hover_lines
 
@@ -32,17 +34,16 @@ def plot_curves(
     x: str = "recall",
     y: str = "correct",
     *,
-    threshold: float | None = None,
+    threshold: OperatingPoint | float | None = None,
     colours: Mapping[str, str] | None = None,
 ) -> go.Figure:
     """One curve for each {title: evaluation}: a metric against another, or against "threshold".
 
     Lines are solid for τ ≥ 0.5 and dashed below. A diamond marks τ = 0.5, a square the most confident
-    leaf, and a disc the given `threshold`. Points are thinned for drawing only; `Evaluation.curve` has all.
+    leaf, and a disc the given `threshold`, which may be an `OperatingPoint`. Points are thinned for drawing
+    only; `Evaluation.curve` has all.
     """
     check_titled(evaluations)
-    if threshold is not None:
-        threshold = checked_threshold(threshold, "threshold")
     names, cells = as_distinct_texts(evaluations), cells_for(len(evaluations))
     traces: list[Trace] = []
     on_top: list[Trace] = []
@@ -51,8 +52,9 @@ def plot_curves(
         drawing = _Drawing(position, marked(names[title], evaluation), colour, x, y)
         shape = sketch(evaluation, x, y, cells)
         marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
-        if threshold is not None and threshold >= evaluation.min_threshold:
-            marks.append((_CHOSEN, point_at(evaluation, x, y, threshold), threshold))
+        if threshold is not None:
+            own = evaluation.threshold_at(threshold)
+            marks.append((_CHOSEN, point_at(evaluation, x, y, own), own))
         traces += [*drawing.lines(shape), drawing.handles(shape)]
         on_top.append(drawing.marks(marks))
 
@@ -108,39 +110,40 @@ class _Drawing:
         ]
 
     def handles(self, shape: Sketch) -> Trace:
-        """A line can't be clicked, but invisible markers on it can."""
+        """An unseen line for the pointer, through points whose thresholds are known."""
         xs, ys, thresholds = shape.handles.T
-        trace = self._points("Threshold: %{customdata[0]}", thresholds.tolist(), {"size": 10, "opacity": 0})
-        return trace | {"x": xs.astype("float32"), "y": ys.astype("float32")}
+        return self._points("Threshold: %{customdata[0]}", thresholds.tolist()) | {
+            "x": xs.astype("float32"),
+            "y": ys.astype("float32"),
+            "mode": "lines",
+            "line": {"color": self._colour, "width": 0},
+        }
 
     def marks(self, marks: list[tuple[_Mark, Point | None, float | None]]) -> Trace:
         present = [(mark, point, threshold) for mark, point, threshold in marks if point is not None]
-        look = {
-            "symbol": [mark.symbol for mark, _, _ in present],
-            "size": [mark.size for mark, _, _ in present],
-            "line": {"width": [mark.edge for mark, _, _ in present], "color": "white"},
-            "opacity": 1,
-        }
-        return self._points("%{text}", [threshold for _, _, threshold in present], look) | {
+        return self._points("%{text}", [threshold for _, _, threshold in present]) | {
             "x": [point[0] for _, point, _ in present],
             "y": [point[1] for _, point, _ in present],
             "text": [
-                f"{mark.title}<br>Threshold: {at!r}" if mark is _CHOSEN else mark.title
+                f"{mark.title}<br>Threshold: {threshold_text(at or 0)}" if mark is _CHOSEN else mark.title
                 for mark, _, at in present
             ],
+            "mode": "markers",
+            "marker": {
+                "color": self._colour,
+                "symbol": [mark.symbol for mark, _, _ in present],
+                "size": [mark.size for mark, _, _ in present],
+                "line": {"width": [mark.edge for mark, _, _ in present], "color": "white"},
+                "opacity": 1,
+            },
             "cliponaxis": False,
         }
 
-    def _points(self, note: str, thresholds: list[float | None], marker: Trace) -> Trace:
-        unchanged = {"marker": {"opacity": marker["opacity"]}}
+    def _points(self, note: str, thresholds: list[float | None]) -> Trace:
         lines = [f"<b>{self._name}</b>", note, *hover_lines(*self._axes)]
         return self._shared | {
             # As text, so that the browser hands back exactly this number.
             "customdata": np.array(["" if at is None else repr(at) for at in thresholds], dtype=str)[:, None],
-            "mode": "markers",
-            "marker": marker | {"color": self._colour},
-            "selected": unchanged,
-            "unselected": unchanged,
             "hovertemplate": "<br>".join(lines) + "<extra></extra>",
         }
 

@@ -7,15 +7,17 @@ import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from hierviz.deployment import Deployment, Partition, Reliability, target_costs
-from hierviz.deployment.deploying import rounded_up
+from hierviz.deployment.deploying import TARGETS, rounded_up
+from hierviz.deployment.held_out import ROOT
 from hierviz.evaluation.conditions import marked, of_any, with_marks
 from hierviz.evaluation.wording import threshold_text
+from hierviz.plots.inspection.looks import LOOKS
 from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, colour_at
 
 _PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}}
 _MARGIN = {"l": 10, "r": 10, "t": 40, "b": 10}
 _ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
-_WRONG = "#D55E00"
+_BEYOND_TARGETS = 0.01
 
 
 def plot_target_costs(
@@ -23,17 +25,19 @@ def plot_target_costs(
     confidence_level: float = 0.95,
     *,
     target: float | None = None,
-    threshold: float | None = None,
+    threshold: float | Mapping[str, float] | None = None,
     colours: Mapping[str, str] | None = None,
 ) -> go.Figure:
     """For each {title: partition}: the held-out recall of each guaranteed target from 80% to 99%.
 
-    A line marks `target`. A star marks `threshold` at the share correct that it is measured to have on the
-    same held-out examples, before any fitted temperature. That share is not guaranteed.
+    A line marks `target`. A star marks `threshold`, which may be one for each title, at the share correct
+    that it is measured to have on the same held-out examples, before any fitted temperature. That share is
+    not guaranteed. One that is off the chart gets an arrow at the edge.
     """
+    lowest = min(TARGETS[0], target or 1) - _BEYOND_TARGETS
     figure = go.Figure(
         layout={
-            "xaxis": _shares("Target share correct"),
+            "xaxis": _shares("Target share correct") | {"range": [lowest, 1 + _BEYOND_TARGETS / 2]},
             "yaxis": _shares("Recall") | {"rangemode": "tozero"},
             "margin": _MARGIN,
             "legend": {"tracegroupgap": 0},
@@ -51,30 +55,35 @@ def plot_target_costs(
         figure.add_scatter(
             x=costs["target"].tolist(),
             y=costs["recall"].tolist(),
-            customdata=list(zip(map(rounded_up, costs["threshold"]), costs["correct"], strict=True)),
+            customdata=list(
+                zip(map(rounded_up, costs["threshold"]), costs["correct"], costs["unanswered"], strict=True)
+            ),
             mode="lines+markers",
             line={"color": colour, "width": 2.5},
             hovertemplate=f"<b>{name}</b><br>Target: %{{x:.0%}}<br>Threshold: %{{customdata[0]}}<br>"
-            "Correct: %{customdata[1]:.1%}<br>Recall: %{y:.1%}<extra></extra>",
+            "Correct: %{customdata[1]:.1%}<br>Unanswered: %{customdata[2]:.1%}<br>"
+            "Recall: %{y:.1%}<extra></extra>",
             showlegend=True,
             **shared,
         )
-        if threshold is not None and threshold >= parts.held_out_before.min_threshold:
-            means = parts.held_out_before.at(threshold)
+        own = threshold.get(title) if isinstance(threshold, Mapping) else threshold
+        if own is not None and own >= parts.held_out_before.min_threshold:
+            means = parts.held_out_before.at(own)
+            off_chart = {"symbol": "triangle-left"} if means["correct"] < lowest else {}
             figure.add_scatter(
-                x=[means["correct"]],
+                x=[max(means["correct"], lowest)],
                 y=[means["recall"]],
                 mode="markers",
-                marker=_PRESENT | {"color": colour},
+                marker=_PRESENT | {"color": colour} | off_chart,
                 hovertemplate=f"<b>{marked(names[title], parts.held_out_before)}</b><br>"
-                f"Threshold: {threshold_text(threshold)}<br>"
-                "Correct: %{x:.1%}, with no guarantee<br>Recall: %{y:.1%}<extra></extra>",
+                f"Threshold: {threshold_text(own)}<br>Correct: {means['correct']:.1%}, with no guarantee<br>"
+                f"Unanswered: {means['root_rate']:.1%}<br>Recall: %{{y:.1%}}<extra></extra>",
                 showlegend=False,
                 **shared,
             )
     if threshold is not None:
-        key = f"Your threshold, {threshold_text(threshold)}, as measured"
         marker = _PRESENT | {"color": NEUTRAL}
+        key = "Your threshold, as measured"
         figure.add_scatter(x=[None], y=[None], mode="markers", name=key, marker=marker, legend="legend2")
     if target is not None:
         figure.add_vline(target, line={"color": NEUTRAL, "dash": "dot", "width": 1.5})
@@ -85,7 +94,9 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     """The share of held-out examples left at the root and answered at each rank, correctly or not."""
     answers = deployment.answers
     ranks, rows = [as_text(rank, 24) for rank in answers["rank"]], list(range(len(answers)))
-    right = answers["share"] * answers["correct"].fillna(0)
+    unanswered = answers["share"].where(answers["rank"] == ROOT, 0)
+    answered = answers["share"] - unanswered
+    right = answered * answers["correct"].fillna(0)
     figure = go.Figure(
         layout={
             "barmode": "stack",
@@ -98,7 +109,8 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     figure.update_yaxes(showgrid=False, zeroline=False)
     for name, shares, marker in (
         ("Correct", right, {"color": colour or colour_at(0)}),
-        ("Wrong", answers["share"] - right, {"color": _WRONG, "pattern": {"shape": "/", "size": 5}}),
+        ("Wrong", answered - right, {"color": LOOKS["wrong"].colour, "pattern": {"shape": "/", "size": 5}}),
+        ("No answer", unanswered, {"color": LOOKS["root"].colour}),
     ):
         figure.add_bar(
             x=shares.tolist(),

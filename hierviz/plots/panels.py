@@ -59,7 +59,7 @@ class Panels:
 
     def _draw(self, panel: int, title: str, name: str, points: Floats, note: str, **look: Any) -> None:
         # The entry is a trace of its own, so that it is a solid line whatever is drawn first.
-        self.key(name, self._group(title), mode="lines", line={"color": self._colours[title]})
+        self.key(name, title, mode="lines", line={"color": self._colours[title]})
         lines = filter(None, [f"<b>{name}</b>", note, *hover_lines(self._x, self._ys[panel])])
         self._add(
             panel, title, points.T, name=name, hovertemplate="<br>".join(lines) + "<extra></extra>", **look
@@ -77,11 +77,11 @@ class Panels:
             | {"legendgroup": self._group(title), "showlegend": False, **look}
         )
 
-    def key(self, name: str, group: str, **look: Any) -> None:
-        """An entry in the legend. Of those with one name and group, only the first counts."""
+    def key(self, name: str, title: str, **look: Any) -> None:
+        """An entry in the legend. Of those with one name and title, only the first counts."""
         if self._has_legend:
-            entry = {"x": [None], "y": [None], "name": name, "legendgroup": group, **look}
-            self._keys.setdefault((group, name), entry)
+            entry = {"x": [None], "y": [None], "name": name, "legendgroup": self._group(title), **look}
+            self._keys.setdefault((title, name), entry)
 
     def _group(self, title: str) -> str:
         return str(list(self._colours).index(title))

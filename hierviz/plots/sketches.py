@@ -7,6 +7,8 @@ import numpy as np
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.fronts import MAJORITY
+from hierviz.core.operating_points import OperatingPoint, shortest_thresholds
+from hierviz.core.overview import points_at
 from hierviz.evaluation.evaluation import Evaluation
 
 # A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
@@ -37,9 +39,7 @@ class Sketch:
             return _handles_along_threshold(curve, *self._axes, 200 if count >= 100 else 50)
         points = np.stack([curve.x, curve.y]).T
         kept = thinned(points, count)
-        thresholds = _shortest_between(curve.thresholds[kept], curve.ceilings[kept])
-        thresholds[0] = 1
-        return np.column_stack([points[kept], thresholds])
+        return np.column_stack([points[kept], shortest_thresholds(curve, kept)])
 
 
 def cells_for(lines: int) -> int:
@@ -48,9 +48,8 @@ def cells_for(lines: int) -> int:
 
 
 def sketch(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> Sketch:
-    overview = evaluation._overview()
-    values = [overview.floors if name == THRESHOLD else overview.means(name) for name in (x, y)]
-    curve = Curve(overview.floors, values[0], values[1], overview.ceilings)
+    curve = evaluation._overview().curve(x, y)
+    values = [curve.x, curve.y]
     # The point that holds at τ = 0.5, or else the last.
     middle = int(np.count_nonzero(curve.ceilings > MAJORITY)) - 1
     majority = None
@@ -71,14 +70,15 @@ def sketch(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> 
             solid = np.vstack([points[: 2 * middle + 1], majority])
             dashed = np.vstack([majority, points[2 * middle + 1 :]])
     # One grid for both parts: a short part needs few points.
-    extent = np.ptp(points, axis=0)
+    extent = np.fmax.reduce(points) - np.fmin.reduce(points)
     solid, dashed = (part[thinned(part, cells, extent)] for part in (solid, dashed))
     return Sketch(solid, dashed, majority, leaf, curve, (x, y), cells)
 
 
-def point_at(evaluation: Evaluation, x: str, y: str, threshold: float) -> Point:
-    means = evaluation._quickly_at(threshold) | {THRESHOLD: threshold}
-    return means[x], means[y]
+def point_at(evaluation: Evaluation, x: str, y: str, point: OperatingPoint | float) -> Point | None:
+    """None where there is none, as when the curve stops above the threshold."""
+    means = evaluation._quickly_at(point)
+    return None if np.isnan(means[x] + means[y]) else (means[x], means[y])
 
 
 def _stairs(curve: Curve, x: str, y: str) -> Floats:
@@ -92,7 +92,7 @@ def _stairs(curve: Curve, x: str, y: str) -> Floats:
 def _handles_along_threshold(curve: Curve, x: str, y: str, count: int) -> Floats:
     thresholds = np.arange(count, -1, -1) / count
     thresholds = thresholds[thresholds >= curve.thresholds[-1]]
-    points = np.searchsorted(-curve.ceilings[1:], -thresholds)
+    points = points_at(curve.ceilings, thresholds)
     axes = [
         thresholds if name == THRESHOLD else values[points] for name, values in ((x, curve.x), (y, curve.y))
     ]
@@ -102,24 +102,16 @@ def _handles_along_threshold(curve: Curve, x: str, y: str, count: int) -> Floats
 def thinned(points: Floats, cells: int = _LINE_CELLS, extent: Floats | None = None) -> Indices:
     """The ends, and each point that enters another cell of a grid: no other is a cell away from these.
 
-    The grid covers the points, or else has this width and height.
+    The grid covers the points, or else has this width and height. Points that are undefined are left out.
     """
-    if len(points) < cells // 8:
-        return np.arange(len(points))
-    axes = np.ascontiguousarray(points.T)
+    defined = np.flatnonzero(~np.isnan(points).any(1))
+    if len(defined) < cells // 8:
+        return defined
+    axes = np.ascontiguousarray(points[defined].T)
     sizes = np.maximum(np.ptp(axes, axis=1) if extent is None else extent, 1e-12) / cells
     moves = np.abs(np.diff(np.floor((axes - axes[:, :1]) / sizes[:, None]))).max(0)
     kept = np.append(True, moves > 0)
     # A long step has to start where it really does.
     kept[:-1] |= moves > 1
     kept[-1] = True
-    return np.flatnonzero(kept)
-
-
-def _shortest_between(floors: Floats, ceilings: Floats) -> Floats:
-    """For each range, the number with the fewest decimals from its floor up to below its ceiling."""
-    shortest = floors.copy()
-    for digits in range(15, 0, -1):
-        rounded = np.ceil(floors * 10**digits) / 10**digits
-        shortest = np.where((rounded >= floors) & (rounded < ceilings), rounded, shortest)
-    return shortest
+    return defined.compress(kept)

@@ -1,5 +1,6 @@
 """What all figures share."""
 
+import colorsys
 import html
 import re
 from collections.abc import Iterable
@@ -24,8 +25,10 @@ _PALETTE = (
     "#117733",
     "#AA4499",
     "#8C564B",
-    "#999999",
+    "#B2182B",
 )
+# Each next hue falls in the widest gap among those before it.
+_GOLDEN_TURN = 0.381966
 NEUTRAL = "#888888"
 LEGEND_BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
 _LONGEST = 48
@@ -49,7 +52,12 @@ def chart_config(image_format: str, name: str) -> dict[str, object]:
 
 
 def colour_at(position: int) -> str:
-    return _PALETTE[position % len(_PALETTE)]
+    """Past the palette, colours still differ, but colour-blind readers can't tell them all apart."""
+    if position < len(_PALETTE):
+        return _PALETTE[position]
+    lightness = (0.42, 0.55, 0.68)[position % 3]
+    channels = colorsys.hls_to_rgb(position * _GOLDEN_TURN % 1, lightness, 0.6)
+    return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
 
 
 def as_text(name: str, longest: int = _LONGEST) -> str:

@@ -113,6 +113,15 @@ class RunOnSplit(ABC):
         evaluation: Evaluation | None = self.folder.memory.evaluations.at_hand(Evaluation, key)
         return evaluation
 
+    def area(self, device: str, progress: Progress | None = None) -> float:
+        """Its AC, which is kept for far more runs than their evaluations can be."""
+        return self.folder.memory.inputs.get(
+            "area",
+            self._key(self._settings(), Hardware(device)),
+            lambda: self.evaluation(device=device, progress=progress).summary()["AC"],
+            keep=4096,
+        )
+
     def cache(self, evaluation: Evaluation) -> None:
         """Puts on disk what was evaluated before the project could be written to."""
         if entry := self._cache_entry(self._settings(), Hardware()):

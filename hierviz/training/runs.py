@@ -20,7 +20,7 @@ from hierviz.project.manifest import Manifest, Run
 from hierviz.project.project import Project, checked_project
 from hierviz.training.examples import TrainingSet, training_set, training_split
 from hierviz.training.fitting import Head, Step, fit_head
-from hierviz.training.recipes import Recipe
+from hierviz.training.recipes import OPTIMISER, Recipe
 
 _SPELT = str.maketrans({"α": "alpha", "γ": "gamma", "ε": "epsilon", "ρ": "rho"})
 
@@ -167,11 +167,14 @@ def histories(folder: Folder, manifest: Manifest) -> dict[str, History]:
 
 
 def _new_group(manifest: Manifest, recipe: Recipe, batch: Sequence[Recipe]) -> str:
-    """Names what sets this setting apart, from those trained with it and from a run with the same title."""
+    """Names what sets this setting apart: from those trained with it, and from the project's like it."""
     taken = {text: run for run in manifest.runs.values() for text in (run.title, run.group)}
     rivals = [other.hyperparameters for other in batch if other.title == recipe.title]
     if (namesake := taken.get(recipe.title)) is not None:
         rivals.append({k: v for k, v in namesake.hyperparameters.items() if not isinstance(v, str)})
+    # The loss's own settings are in a title, and must not pass for the only difference from its first head.
+    if (first := _first_recipe(manifest.runs, recipe.loss)) is not None:
+        rivals.append({setting.name: first.hyperparameters[setting.name] for setting in OPTIMISER})
     settings = recipe.hyperparameters
     title = recipe.title_with(
         k for k in settings if any(r.get(k, settings[k]) != settings[k] for r in rivals)
@@ -194,5 +197,8 @@ def recipe_of(run: Run) -> Recipe | None:
 
 def starting_recipe(runs: Mapping[str, Run], loss: str) -> Recipe:
     """That of the project's first head with this loss, so that a sweep stays comparable with it."""
-    recipes = (recipe_of(run) for run in runs.values() if run.loss == loss)
-    return (next(filter(None, recipes), None) or Recipe(loss)).changed(seed=0)
+    return (_first_recipe(runs, loss) or Recipe(loss)).changed(seed=0)
+
+
+def _first_recipe(runs: Mapping[str, Run], loss: str) -> Recipe | None:
+    return next(filter(None, (recipe_of(run) for run in runs.values() if run.loss == loss)), None)

@@ -24,15 +24,59 @@ def certain(tree, pairs):
     return hierviz.evaluate(tree, scores, labels, classes=leaves, parametrisation="leaf_probabilities")
 
 
-@pytest.mark.parametrize("metric", ["correct", "recall", "distance"])
+@pytest.mark.parametrize("metric", ["correct", "recall", "distance", "answered_correct"])
 def test_a_nodes_mean_is_that_of_its_examples(run, make_run, metric):
     other = make_run(1)
     table, gaps = (inspection.node_table(run, 0.6, metric, minus=minus) for minus in (None, other))
     for node, row in table.iterrows():
         own = members(make_run, run.tree, node)
         assert row["examples"] == len(own) == len(inspection.subtree(run, row["node"]))
-        assert row[metric] == pytest.approx(run.subset(own).at(0.6)[metric])
-        assert gaps[metric][node] == pytest.approx(row[metric] - other.subset(own).at(0.6)[metric])
+        assert row[metric] == pytest.approx(run.subset(own).at(0.6)[metric], nan_ok=True)
+        theirs = other.subset(own).at(0.6)[metric]
+        assert gaps[metric][node] == pytest.approx(row[metric] - theirs, nan_ok=True)
+
+
+def test_by_answer_a_node_has_the_examples_that_are_answered_there(run, slowly):
+    for node, row in inspection.node_table(run, 0.4, by="answer").iterrows():
+        own = [how != "wrong" for _, answer, how in slowly(0.4) if node in run.tree.lineage(answer)]
+        assert row["examples"] == len(own)
+        assert row["correct"] == pytest.approx(np.mean(own) if own else np.nan, nan_ok=True)
+
+
+def test_each_class_has_its_ordinary_precision_and_recall(animals):
+    pairs = [("owl", "owl")] * 30 + [("owl", "jay")] * 70 + [("cat", "owl")] * 10
+    table = inspection.class_table(certain(animals, pairs), 0.5).set_index("node")
+    figures = ["answers", "examples", "right", "precision", "recall"]
+    assert table.loc["owl", figures].tolist() == [40, 100, 30, 0.75, 0.3]
+    assert table.loc["bird", figures].tolist() == [110, 100, 100, 100 / 110, 1]
+    assert table.loc["owl", ["recall_low", "recall_high"]].tolist() == pytest.approx(
+        [0.2189, 0.3958], abs=1e-4
+    )
+    assert np.isnan([table.loc["cat", "precision"], table.loc["jay", "recall"]]).all()
+
+
+def test_the_class_table_agrees_with_a_walk_up_the_tree(run, slowly):
+    # An exact answer below a coarse label counts as that label.
+    rows = [(label, label if how == "exact" else answer) for label, answer, how in slowly(0.6)]
+    for row in inspection.class_table(run, 0.6).itertuples():
+        inside = np.array([[run.tree.index(row.node) in run.tree.lineage(n) for n in pair] for pair in rows])
+        assert [row.examples, row.answers, row.right] == [*inside.sum(0), inside.all(1).sum()]
+        unanswered = [answer == 0 for (_, answer), is_own in zip(rows, inside[:, 0], strict=True) if is_own]
+        assert row.unanswered == pytest.approx(np.mean(unanswered))
+
+
+def test_the_worst_subtrees_against_another_run_are_those_that_lose_most(animals):
+    def right_in(owls, cats):
+        pairs = [("owl", "owl" if n < owls else "dog") for n in range(80)]
+        return certain(animals, pairs + [("cat", "cat" if n < cats else "dog") for n in range(80)])
+
+    run = right_in(48, 20)
+    assert inspection.worst_subtrees(run, 0.5)["node"].tolist() == ["cat", "owl"]
+    worst = inspection.worst_subtrees(run, 0.5, minus=right_in(64, 10))
+    assert worst["node"].tolist() == ["owl", "cat"]
+    # From Wilson's intervals for 48 of 80, 0.4905 to 0.7004, and for 64 of 80, 0.6995 to 0.8730.
+    expected = [-0.2, -0.2 - np.hypot(0.1095, 0.0730), -0.2 + np.hypot(0.1004, 0.1005)]
+    assert worst.loc[0, ["correct", "low", "high"]].tolist() == pytest.approx(expected, abs=2e-4)
 
 
 def test_a_node_without_examples_has_no_mean(animals):
@@ -131,10 +175,9 @@ def test_groups_agree_with_subsets(run, make_run, average):
         inside = (run.examples["site"] == title.replace("(blank)", "")).to_numpy()
         classes = [inside & (make_run.labels == label) for label in set(make_run.labels[inside])]
         means = [run.subset(part).at(0.6) for part in (classes if average == "class" else [inside])]
-        assert row.to_dict() == pytest.approx(
-            {"examples": inside.sum(), "classes": len(classes)}
-            | {name: np.mean([mean[name] for mean in means]) for name in METRICS}
-        )
+        expected = {name: np.mean([mean[name] for mean in means]) for name in METRICS}
+        expected["answered_correct"] = 1 - (1 - expected["correct"]) / expected["answer_rate"]
+        assert row.to_dict() == pytest.approx({"examples": inside.sum(), "classes": len(classes)} | expected)
         point = curves[(curves["group"] == title) & (curves["threshold"] <= 0.6)].iloc[0]
         assert [point["recall"], point["correct"]] == pytest.approx([row["recall"], row["correct"]])
 
@@ -147,7 +190,8 @@ def test_columns_that_name_each_example_are_no_groups(run):
     ("call", "message"),
     [
         (lambda run: inspection.node_table(run, 0.5, "joy"), "no metric 'joy'"),
-        (lambda run: inspection.worst_subtrees(run, 0.5, confidence_level=95), "between 0 and 1"),
+        (lambda run: inspection.worst_subtrees(run, 0.5, confidence_level=95), "above 0 and below 1"),
+        (lambda run: inspection.node_table(run, 0.5, by="guess"), "Choose from: label, answer"),
         (lambda run: inspection.confusion_matrix(run, 0.5, "n44"), "has no children"),
         (lambda run: inspection.confusion_matrix(run, 0.5, most_children=0), "whole number"),
         (lambda run: inspection.depth_shares(run, [1.5]), "from 0 to 1"),

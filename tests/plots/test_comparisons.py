@@ -4,11 +4,14 @@ import pickle
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from plotly.colors import hex_to_rgb
 
 import hierviz
 from hierviz.comparison import Comparison, rule_curve
+from hierviz.evaluation.rules import RULES
 from hierviz.plots import plot_comparison, plot_curves, plot_differences, plot_rules, plot_splits
-from hierviz.plots.style import as_distinct_texts
+from hierviz.plots.comparisons import plot_gaps
+from hierviz.plots.style import as_distinct_texts, colour_at
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 CLASSES = ["cat", "dog", "owl", "jay"]
@@ -90,12 +93,45 @@ def test_rules_are_points_or_curves_and_those_that_cannot_be_served_are_left_out
         "copy": pickle.loads(pickle.dumps(flat)),
     }
     figure = plot_rules(runs, ["minimum_risk", "reject"], y="precision")
-    curve, point = drawn(figure, "flat")
+    (*_, curve), (*_, point) = drawn(figure, "Reject"), drawn(figure, "Minimum risk")
     expected = rule_curve(flat, "minimum_risk", y="precision").iloc[0]
     assert [*point.x, *point.y] == pytest.approx(expected.tolist())
     assert curve.y[-1] == pytest.approx(flat.at_leaf()["precision"])
-    assert [trace.mode for name in ("sigmoid", "copy") for trace in drawn(figure, name)] == ["lines", "lines"]
-    assert legend(figure) == [*runs, "Reject", "Minimum risk"]
+    assert [[trace.name for trace in figure.data if trace.yaxis == axis] for axis in ("y2", "y3")] == [
+        ["Reject"],
+        ["Reject"],
+    ]
+    assert legend(figure) == ["Reject", "Minimum risk"]
+
+
+def test_every_rule_has_a_colour_of_its_own(animals):
+    figure = plot_rules({"flat": evaluated(animals, 0)}, colours={"flat": colour_at(3)})
+    keys = [trace for trace in figure.data if trace.showlegend is not False]
+    assert len({trace.line.color or trace.marker.color for trace in keys}) == len(keys) == len(RULES)
+    assert keys[0].line.color == colour_at(3)
+
+
+def test_forty_runs_have_forty_colours_and_none_is_grey():
+    colours = [hex_to_rgb(colour_at(position)) for position in range(40)]
+    assert len(set(colours)) == 40
+    assert min(max(colour) - min(colour) for colour in colours) > 40
+
+
+def test_each_seed_is_marked_at_its_own_threshold(comparison):
+    point = hierviz.OperatingPoint("correct", 0.9)
+    *_, discs = drawn(plot_comparison(comparison, threshold=point), "group (3 seeds)")
+    assert list(discs.x) == pytest.approx([run.recall_at(0.9) for run in comparison.runs["group"]])
+
+
+def test_the_gaps_are_the_differences_with_the_best_first(comparison):
+    differences = comparison.differences(resamples=50)
+    figure, table = plot_gaps(comparison, differences, "AC", None), differences.table()
+    gaps = {name: trace.x for name, trace in zip(figure.layout.yaxis.ticktext, figure.data, strict=True)}
+    assert gaps["two"] == pytest.approx(
+        100 * table.loc[("two", "AC"), ["low", "difference", "high"]].to_numpy()
+    )
+    middles = [gap[1] for gap in gaps.values()]
+    assert (gaps["one"][1], middles) == (0, sorted(middles, reverse=True))
 
 
 def test_a_run_has_one_colour_and_one_entry_on_all_splits(comparison):
@@ -115,7 +151,7 @@ def test_every_figure_keeps_names_as_text_and_marks_an_assumed_order(animals):
         plot_rules(runs),
         plot_splits({"Test": comparison}),
     ):
-        assert "&lt;b&gt;x (order assumed)" in {trace.name for trace in figure.data}
+        assert any(trace.name.endswith("&lt;b&gt;x (order assumed)") for trace in figure.data if trace.name)
         assert "<b>x" not in str(figure.to_dict())
 
 

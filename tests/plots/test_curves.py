@@ -67,7 +67,7 @@ def test_the_figure_marks_the_threshold_and_keeps_names_as_text(animals):
     assert name == "&lt;b&gt;&#36;x&#36;&lt;/b&gt; %&#123;y} (order assumed) (partial)"
     (marks,) = [trace for trace in figure.data if trace.text]
     assert {text: [x, y] for text, x, y in zip(marks.text, marks.x, marks.y, strict=True)} == {
-        "Chosen threshold<br>Threshold: 0.7": means_at(evaluation, 0.7, "recall", "correct"),
+        "Chosen threshold<br>Threshold: 0.70": means_at(evaluation, 0.7, "recall", "correct"),
         "Majority (τ = 0.5)": pytest.approx(means_at(evaluation, 0.5, "recall", "correct")),
         "Most confident leaf": [evaluation.at_leaf()["recall"], evaluation.at_leaf()["correct"]],
     }

@@ -4,6 +4,7 @@ import pytest
 import hierviz
 from hierviz.deployment import deploy, partition, reliability_at, reliability_by_depth, target_costs
 from hierviz.plots import plot_answer_ranks, plot_reliability, plot_target_costs
+from hierviz.plots.inspection.looks import LOOKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -19,10 +20,18 @@ def test_costs_are_drawn_beside_the_present_threshold(project):
 
 
 def test_the_bars_add_up_to_the_held_out_figures(project):
-    deployment = deploy(partition(project.evaluate("logits")), 0.8)
-    right, wrong = plot_answer_ranks(deployment).data
-    assert sum(right.x) == pytest.approx(deployment.held_out["correct"])
-    assert np.add(right.x, wrong.x) == pytest.approx(deployment.answers["share"].to_numpy())
+    deployment = deploy(partition(project.evaluate("logits")), 0.95)
+    right, wrong, none = plot_answer_ranks(deployment).data
+    assert sum(none.x) == pytest.approx(deployment.held_out["root_rate"]) != 0
+    assert sum(right.x) == pytest.approx(deployment.held_out["correct"] - sum(none.x))
+    assert np.sum([right.x, wrong.x, none.x], 0) == pytest.approx(deployment.answers["share"].to_numpy())
+    assert none.marker.color == LOOKS["root"].colour
+
+
+def test_a_star_far_from_the_targets_does_not_squeeze_them(project):
+    figure = plot_target_costs({"vit": partition(project.evaluate("logits"))}, threshold=0)
+    assert figure.layout.xaxis.range[0] == figure.data[1].x[0] == pytest.approx(0.79)
+    assert figure.data[1].marker.symbol == "triangle-left"
 
 
 def test_reliability_diagrams_give_their_errors(project):

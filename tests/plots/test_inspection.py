@@ -49,7 +49,7 @@ def test_the_staircase_is_the_front_with_a_shape_for_each_outcome(animals):
     assert {t.name: (list(t.x), list(t.y), t.marker.symbol) for t in figure.data} == {
         None: ([0, 1, 2, 2], [1, 0.75, 0.5, 0], None),
         "Dominated": ([2, 2], [0.25, 0.125], None),
-        "Root": ([0], [1], "square"),
+        "No answer": ([0], [1], "square"),
         "Correct but coarser": ([1], [0.75], "circle"),
         "Wrong": ([2], [0.5], "x"),
         "Answer": ([1], [0.75], "circle-open"),
@@ -75,15 +75,31 @@ def test_each_runs_bar_is_its_ladder(run, animals):
     assert sorted(bars) == sorted((row, r.low, r.name) for row in (0, 1) for r in ladders[row].itertuples())
 
 
-def test_the_icicle_has_the_tables_values(run, animals):
+def tile_names(figure):
+    return [name for name, *_ in figure.data[0].customdata]
+
+
+@pytest.mark.parametrize("by", ["label", "answer"])
+def test_the_treemap_has_the_tables_values(run, animals, by):
     for minus in (None, evaluated(animals, 1)):
-        (icicle,) = plots.plot_hierarchy(run, 0.4, "f1", minus=minus).data
-        table = inspection.node_table(run, 0.4, "f1", minus=minus).iloc[list(map(int, icicle.ids))]
+        figure = plots.plot_hierarchy(run, 0.4, "f1", minus=minus, by=by)
+        (treemap,) = figure.data
+        table = inspection.node_table(run, 0.4, "f1", minus=minus, by=by).iloc[list(map(int, treemap.ids))]
         assert len(table) == len(animals)
-        drawn = [list(icicle.labels), list(icicle.values), list(icicle.marker.colors)]
+        drawn = [tile_names(figure), list(treemap.values), list(treemap.marker.colors)]
         assert drawn == [table[column].tolist() for column in ("name", "examples", "f1")]
-    assert set(plots.plot_hierarchy(run, 0.4, node="bird").data[0].labels) == {"bird", "owl", "jay"}
-    assert "owl" not in plots.plot_hierarchy(run, 0.4, levels=1).data[0].labels
+    assert set(tile_names(plots.plot_hierarchy(run, 0.4, node="bird", by=by))) == {"bird", "owl", "jay"}
+
+
+def test_a_large_node_that_does_as_its_parent_does_gives_way_to_its_children(animals):
+    def shown(answers):
+        classes = ["owl", "jay", "cat", "dog"]
+        options = {"classes": classes, "parametrisation": "leaf_probabilities"}
+        run = hierviz.evaluate(animals, np.eye(4)[answers], classes, **options)
+        return set(tile_names(plots.plot_hierarchy(run, 0.5, levels=1)))
+
+    assert shown([0, 1, 3, 2]) == {"animal", "bird", "cat", "dog"}
+    assert shown([0, 0, 2, 2]) == {"animal", "owl", "jay", "cat", "dog"}
 
 
 def test_the_neutral_colour_is_at_the_top_nodes_mean_or_at_no_difference(run, animals):
@@ -101,11 +117,11 @@ def test_every_figure_passes_plotlys_own_checks(run):
 
 def test_small_children_are_pooled_and_still_add_up():
     wide = evaluated(hierviz.Hierarchy.from_edges([("all", f"c{n}") for n in range(1500)]), examples=1500)
-    (icicle,) = plots.plot_hierarchy(wide, 0.01, "exact").data
-    assert len(icicle.ids) == 32
-    assert icicle.labels[-1].endswith("others")
-    assert sum(icicle.values[1:]) == icicle.values[0] == 1500
-    pooled = np.average(icicle.marker.colors[1:], weights=icicle.values[1:])
+    (treemap,) = plots.plot_hierarchy(wide, 0.01, "exact").data
+    assert len(treemap.ids) == 32
+    assert treemap.customdata[-1][0].endswith("others")
+    assert sum(treemap.values[1:]) == treemap.values[0] == 1500
+    pooled = np.average(treemap.marker.colors[1:], weights=treemap.values[1:])
     assert pooled == pytest.approx(wide.at(0.01)["exact"])
     assert pooled > 0
 

@@ -90,6 +90,12 @@ def test_a_group_is_the_seeds_of_one_setting(trainable):
     assert trainable.runs["soft-max-margin-alpha-0-seed-1"] == "Soft-max-margin, α = 0, seed 1"
 
 
+def test_a_title_says_that_the_training_differs_from_that_of_the_first_head(trainable):
+    train(trainable, Recipe("soft_max_margin", alpha=5, epochs=2))
+    (run,) = train(trainable, Recipe("soft_max_margin", alpha=0, epochs=1))
+    assert runs_of(trainable)[run.name].group == "Soft-max-margin, α = 0, epochs = 1"
+
+
 def test_a_stopped_sweep_keeps_its_heads_and_goes_on(trainable):
     def interrupt(done, total):
         if len(trainable.runs) == 1:

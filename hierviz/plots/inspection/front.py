@@ -12,7 +12,6 @@ from hierviz.inspection.ladders import ladder, rung_at, threshold_within
 from hierviz.inspection.one_row import example_nodes
 from hierviz.plots.inspection.looks import (
     ANSWER_RING,
-    UNDIMMED,
     finished,
     outcome_marker,
     outcome_title,
@@ -95,7 +94,6 @@ def _steps(outcome: str, rungs: pd.DataFrame) -> Trace:
         "marker": outcome_marker(outcome),
         "name": outcome_title(outcome),
         "hovertemplate": _HOVER,
-        **UNDIMMED,
     }
 
 

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 
 import plotly.graph_objects as go
 
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.inspection.ladders import ladders_across_runs
-from hierviz.plots.inspection.looks import LOOKS, finished, outcome_title, threshold_shapes
-from hierviz.plots.style import as_distinct_texts, as_text
+from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, finished, outcome_title, threshold_shapes
+from hierviz.plots.style import Trace, as_distinct_texts, as_text
 
 
 def plot_ladders(
-    evaluations: Mapping[str, Evaluation], example: int, threshold: float | None = None
+    evaluations: Mapping[str, Evaluation], example: int, threshold: OperatingPoint | float | None = None
 ) -> go.Figure:
     """A bar for each {title: evaluation}, divided into its answers to one example as the threshold rises.
 
@@ -54,8 +55,19 @@ def plot_ladders(
             "showgrid": False,
             "zeroline": False,
         },
-        "shapes": threshold_shapes(threshold, "x"),
+        "shapes": [] if threshold is None else _thresholds(list(evaluations.values()), threshold),
         "height": 125 + 32 * len(rows),
         "showlegend": True,
     }
     return finished(traces, layout)
+
+
+def _thresholds(runs: list[Evaluation], point: OperatingPoint | float) -> list[Trace]:
+    """One line across all the bars, or a stroke on each where their thresholds differ."""
+    thresholds = [run.threshold_at(point) for run in runs]
+    if len(set(thresholds)) == 1:
+        return threshold_shapes(thresholds[0], "x")
+    look = {"type": "line", "line": {"color": ANSWER_RING["color"], "width": 3}}
+    return [
+        look | {"x0": at, "x1": at, "y0": row - 0.5, "y1": row + 0.5} for row, at in enumerate(thresholds)
+    ]

@@ -26,8 +26,6 @@ LOOKS = {
     "wrong": Look("#D55E00", "x", "✖"),
 }
 ANSWER_RING = {"symbol": "circle-open", "size": 22, "color": "#E69F00", "line": {"width": 2.5}}
-# A click is a command, and must not dim the other points.
-UNDIMMED = {"unselected": {"marker": {"opacity": 1}}}
 
 
 def outcome_marker(outcome: str, *, filled: bool = True) -> Trace:

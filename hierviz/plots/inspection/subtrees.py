@@ -1,4 +1,6 @@
-"""The tree at one threshold: an icicle, and the confusion among a node's children."""
+"""The tree at one threshold: a treemap, and the confusion among a node's children."""
+
+from textwrap import wrap
 
 import numpy as np
 import plotly.graph_objects as go
@@ -6,75 +8,91 @@ from plotly.colors import sample_colorscale
 
 from hierviz.core.arrays import Floats
 from hierviz.core.metrics import metric_named
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.inspection.confusion import Heading, confusion_of
-from hierviz.inspection.tiles import tiles
+from hierviz.inspection.subtrees import subtree_totals
+from hierviz.inspection.tiles import ALIKE, tiles
 from hierviz.plots.inspection.looks import finished
-from hierviz.plots.style import Trace, as_text
+from hierviz.plots.style import NEUTRAL, Trace, as_text
 
 # From worse to better, in hues that colour-blind readers can tell apart.
 _SCALE = ["#B2400A", "#F0A860", "#F2EFE6", "#7FB8DC", "#0B5C96"]
-_LEAST_REACH = 0.02
+_LINE_LETTERS = 14
 REST = "+"
 """Ends the id of a tile that pools small children. An id is otherwise the node's position in the tree."""
 
 
 def plot_hierarchy(
     evaluation: Evaluation,
-    threshold: float,
+    threshold: OperatingPoint | float,
     metric: str = "correct",
     *,
     node: object = None,
     minus: Evaluation | None = None,
     levels: int = 3,
+    by: str = "label",
 ) -> go.Figure:
-    """An icicle of a node, by default the root, and some levels below it, sized by their examples.
+    """A treemap of some levels below a node, by default the root, sized by their examples.
 
     The colour is the metric's mean: red where it is worse than the top node's, and blue where better. With
-    `minus` it is this run's mean less the other's, around 0. Children too small to see are pooled.
+    `minus` it is this run's mean less the other's, around 0. `by` is as in `inspection.node_table`. Children
+    too small to see are pooled, and a large node that does as its parent does gives way to its children.
     """
     tree, kind = checked(evaluation).tree, metric_named(metric)
-    shown = tiles(evaluation, threshold, metric, minus, 0 if node is None else tree.index(node), levels)
-    values, middle = shown["value"].to_numpy(), shown["value"][0] if minus is None else 0
+    found = subtree_totals(evaluation, threshold, metric, minus, by)
+    shown = tiles(tree, found, 0 if node is None else tree.index(node), levels)
+    values = np.array([found.pooled(nodes) for nodes in shown["nodes"]])
+    middle = float(np.nan_to_num(values[0])) if minus is None else 0
     number = ("" if minus is None else "+") + (".1%" if kind.is_fraction else ".2f")
     title = kind.title + (" difference" if minus else "")
     bounds = (-np.inf, np.inf) if minus else (0, 1 if kind.is_fraction else np.inf)
-    icicle = {
-        "type": "icicle",
+    texts = ["n/a" if np.isnan(value) else f"{value:{number}}" for value in values]
+    unanswered = subtree_totals(evaluation, threshold, "root_rate", by=by)
+    treemap = {
+        "type": "treemap",
         "ids": [
             f"{n}{REST * is_rest}" for n, is_rest in zip(shown["position"], shown["is_rest"], strict=True)
         ],
         "parents": ["", *map(str, shown["parent"][1:])],
-        "labels": [as_text(name, 26) for name in shown["name"]],
-        "values": shown["examples"].tolist(),
+        # A tile that holds others shows nothing but its label.
+        "labels": [f"{as_text(name, 26)} {text}" for name, text in zip(shown["name"], texts, strict=True)],
+        "values": [int(found.examples[nodes].sum()) for nodes in shown["nodes"]],
         "branchvalues": "total",
-        "text": [f"{value:{number}}" for value in values],
-        "texttemplate": "%{label}: %{text}",
-        "textposition": "middle left",
+        "text": ["<br>".join(map(as_text, wrap(name, _LINE_LETTERS, max_lines=3))) for name in shown["name"]],
+        "customdata": [
+            [as_text(name), text, unanswered.pooled(nodes)]
+            for name, text, nodes in zip(shown["name"], texts, shown["nodes"], strict=True)
+        ],
+        "texttemplate": "%{text}<br>%{customdata[1]}",
         "textfont": {"size": 12},
-        "hovertemplate": f"<b>%{{label}}</b><br>Examples: %{{value:,}}<br>{title}: %{{text}}<extra></extra>",
+        "hovertemplate": f"<b>%{{customdata[0]}}</b><br>Examples: %{{value:,}}<br>"
+        f"{title}: %{{customdata[1]}}<br>"
+        "Unanswered: %{customdata[2]:.1%}<extra></extra>",
         "marker": {
-            "colors": values.tolist(),
+            "colors": [NEUTRAL if np.isnan(value) else value for value in values.tolist()],
             **_scale(values, middle, not kind.higher_is_better, bounds),
-            "line": {"width": 0.5, "color": "#888888"},
+            "line": {"width": 0.5, "color": NEUTRAL},
+            "pad": {"t": 24, "l": 2, "r": 2, "b": 2},
             "colorbar": {
                 "title": {"text": title, "side": "right"},
                 "tickformat": "~%" if kind.is_fraction else "",
                 "thickness": 12,
             },
         },
+        "tiling": {"pad": 1, "squarifyratio": 1},
         "pathbar": {"visible": False},
         "sort": False,
     }
     return finished(
-        [icicle], {"uniformtext": {"mode": "hide", "minsize": 10}, "height": 400}, evaluation, minus
+        [treemap], {"uniformtext": {"mode": "hide", "minsize": 9}, "height": 420}, evaluation, minus
     )
 
 
 def _scale(values: Floats, middle: float, lower_is_better: bool, bounds: tuple[float, float]) -> Trace:
     """Equal gaps from the middle are equally dark on either side, but the bar spans only the values."""
-    low, high = min(values.min(), middle), max(values.max(), middle)
-    reach = max(middle - low, high - middle, _LEAST_REACH)
+    low, high = np.nanmin([*values, middle]), np.nanmax([*values, middle])
+    reach = max(middle - low, high - middle, ALIKE)
     if low == high:
         low, high = max(low - reach, bounds[0]), min(high + reach, bounds[1])
     stops = np.unique(np.clip(middle + reach * np.linspace(-1, 1, len(_SCALE)), low, high))
