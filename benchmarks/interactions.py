@@ -125,7 +125,7 @@ def measure(folder: Path) -> None:
         app.query_params.update({"runs": list(project.runs), **before})
         opening, times, sent = seconds(app.switch_page(f"pages/{page}.py")), [], 0
         for value in values:
-            app.session_state["choices"][choice] = [value]
+            app.session_state["choices"].holding(choice)[choice] = [value]
             times.append(seconds(app))
             sent = max(sent, sent_bytes(app.main) + sent_bytes(app.sidebar))
         clock, cpu = zip(*times, strict=True)

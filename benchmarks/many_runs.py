@@ -1,9 +1,9 @@
-"""Times the dashboard with 40 full-size runs open: 8 groups of 5 seeds.
+"""Writes a project of 40 full-size runs, 8 groups of 5 seeds, and times opening it after a restart.
 
 python -m benchmarks.many_runs [--hierarchy FILE] [--examples N] [--folder DIR]
 
 The runs are one file of scores, 4 GB by default, at 40 temperatures: each has its own fronts, and no disk
-needs 160 GB. Pages run through Streamlit's AppTest, whose own work is included.
+needs 160 GB. The page runs through Streamlit's AppTest. `benchmarks.dashboard` times it in a browser.
 """
 
 import argparse
@@ -11,14 +11,13 @@ import os
 import tempfile
 from importlib import import_module
 from pathlib import Path
-from statistics import median
 from time import perf_counter
 
 from streamlit import config, logger
 from streamlit.testing.v1 import AppTest
 
 import hierviz
-from benchmarks.interactions import seconds, sent_bytes
+from benchmarks.interactions import seconds
 from benchmarks.processes import apart, peak_bytes
 from benchmarks.synthetic import inat21_shaped, write_files
 from hierviz.project.locations import MANIFEST, app_folder
@@ -44,45 +43,17 @@ def evaluate_all(folder: Path) -> float:
     return perf_counter() - start
 
 
-def opened(page: str) -> tuple[AppTest, float]:
-    app = AppTest.from_file(app_folder() / "app.py", default_timeout=3600)
-    app.query_params.update({"runs": RUNS})
-    return app, seconds(app.switch_page(f"pages/{page}.py"))[0]
-
-
 def after_a_restart(folder: Path) -> None:
     os.environ.update({"HIERVIZ_PROJECT": str(folder), "HIERVIZ_DATA_DIR": str(folder / "data")})
     # No server runs, but the pages ask where it listens.
     config.set_option("server.address", "127.0.0.1")
     logger.set_log_level("error")
-    import_module("hierviz.ui.curves")
-    print(f"Reopening, once Python has started and imported hierviz: {opened('curves')[1]:.2f} s\n")
-
-    tree = hierviz.Project(folder).tree
-    changes = {
-        "metric": ("y", ["precision", "f1", "distance", "exact", "leaf_rate"]),
-        "threshold": ("threshold", ["0.71", "0.72", "0.73", "0.74", "0.75"]),
-        "threshold, by a click": ("threshold", ["0.70123", "0.71234", "0.72345", "0.73456", "0.74567"]),
-        "subtree": ("node", [tree.ids[node] for node in tree.levels[2][:5]]),
-    }
-    cases = [("curves", change) for change in list(changes)[:3]]
-    cases += [
-        ("compare", "threshold"),
-        ("examples", "threshold"),
-        ("hierarchy", "threshold"),
-        ("hierarchy", "subtree"),
-    ]
-    print("| page | a new | opening, s | median, s | slowest, s | sent, kB |\n|---|---|---|---|---|---|")
-    for page, change in cases:
-        (app, opening), (choice, values), times, sent = opened(page), changes[change], [], 0
-        for value in values:
-            app.session_state["choices"][choice] = [value]
-            times.append(seconds(app)[0])
-            sent = max(sent, sent_bytes(app.main) + sent_bytes(app.sidebar))
-        figures = f"{opening:.2f} | {median(times):.2f} | {max(times):.2f} | {sent / 1000:.0f}"
-        print(f"| {page.title()} | {change} | {figures} |", flush=True)
+    import_module("hierviz.ui.curves.explorer")
+    app = AppTest.from_file(app_folder() / "app.py", default_timeout=3600)
+    app.query_params.update({"runs": RUNS})
+    print(f"Reopening, once Python has started and imported hierviz: {seconds(app)[0]:.2f} s")
     if peak := peak_bytes():
-        print(f"\nPeak memory: {peak / 1e9:.1f} GB")
+        print(f"Peak memory: {peak / 1e9:.1f} GB")
 
 
 def main() -> None:

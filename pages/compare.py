@@ -2,13 +2,14 @@
 
 import streamlit as st
 
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.charts import choose_image_format
 from hierviz.ui.compare import rules
 from hierviz.ui.compare.contest import choose_contest
 from hierviz.ui.compare.results import VERTICAL_AXES, show_results
 from hierviz.ui.compare.splits import choose_splits, show_splits
-from hierviz.ui.selection import select_runs
+from hierviz.ui.headings import show_question
+from hierviz.ui.selection import select_runs, show_warnings_of
 from hierviz.ui.shell import current_project
 
 VIEWS = {
@@ -17,10 +18,17 @@ VIEWS = {
     "rules": "Inference rules",
     "splits": "Splits",
 }
+QUESTIONS = {
+    "rules": "Would another rule of inference do better?",
+    "splits": "Do the runs hold up on other examples?",
+}
 
-selection = select_runs(current_project())
+folder = current_project()
+view = choices.one_of("View", "compare", VIEWS)
+answer = show_question(QUESTIONS.get(view, "Which run is best, and is the difference real?"))
+selection = select_runs(folder, offers_point=view != "rules")
 
-view = choices.buttons("View", "compare", VIEWS)
+controls.buttons("View", "compare", VIEWS)
 with st.container(horizontal=True):
     splits = choose_splits(selection) if view == "splits" else {}
     if view == "rules":
@@ -30,14 +38,14 @@ with st.container(horizontal=True):
     y = (
         "correct"
         if view == "overlaid"
-        else choices.select("Vertical axis", "compare.y", VERTICAL_AXES, width=130)
+        else controls.select("Vertical axis", "compare.y", VERTICAL_AXES, width=130)
     )
     choose_image_format()
 
 if view == "rules":
-    rules.show_rules(runs, y)
-    selection.show_warnings()
+    rules.show_rules(runs, y, answer)
+    show_warnings_of(*runs)
 elif view == "splits":
-    show_splits(selection, contest, splits, y)
+    show_splits(selection, contest, splits, y, answer)
 else:
-    show_results(selection, contest, y if view == "multiples" else None)
+    show_results(selection, contest, y if view == "multiples" else None, answer)

@@ -2,27 +2,39 @@
 
 import streamlit as st
 
+from hierviz.ui import controls
 from hierviz.ui.data.adding import show_adding
 from hierviz.ui.data.hierarchy import show_hierarchy
 from hierviz.ui.data.images import show_images
-from hierviz.ui.data.project import show_missing_files, show_project
-from hierviz.ui.data.runs import TAB, show_runs
+from hierviz.ui.data.project import finding, show_missing_files, show_project
+from hierviz.ui.data.runs import show_runs
 from hierviz.ui.data.stored_readings import show_files
+from hierviz.ui.headings import show_question
+from hierviz.ui.links import DATA_TAB
 from hierviz.ui.messages import plain, show_notice, showing_errors
 from hierviz.ui.shell import current_project
 
+TABS = {
+    "add": "Add runs",
+    "runs": "Runs",
+    "files": "Files",
+    "hierarchy": "Hierarchy",
+    "images": "Images",
+    "project": "Project",
+}
+
 folder = current_project()
+answer = show_question("What is in this project?")
 st.sidebar.caption(plain(f"Saved in {folder.path}"))
 
 manifest = None
 with st.container(), showing_errors():
     show_notice()
     manifest = folder.manifest()
+    answer(finding(manifest))
     show_missing_files(folder, manifest)
 
-adding, runs, files, hierarchy, images, project = st.tabs(
-    ["Add runs", "Runs", "Files", "Hierarchy", "Images", "Project"], key=TAB, on_change="rerun"
-)
+adding, runs, files, hierarchy, images, project = controls.tabs("Tab", DATA_TAB, TABS)
 with adding, showing_errors():
     show_adding(folder, manifest)
 if manifest is not None:

@@ -2,22 +2,33 @@
 
 import streamlit as st
 
+from hierviz.evaluation.wording import answers_in_words
+from hierviz.ui.charts import chart_columns
 from hierviz.ui.examples.example import show_example
-from hierviz.ui.examples.filters import choose_filters
+from hierviz.ui.examples.filters import OTHER_RUN, choose_filters
 from hierviz.ui.examples.listing import Listing, chosen_example, show_listing
+from hierviz.ui.headings import bold, show_question
 from hierviz.ui.pickers import choose_run
-from hierviz.ui.selection import select_runs
+from hierviz.ui.selection import select_runs, show_warnings_of
 from hierviz.ui.shell import current_project
 
-selection = select_runs(current_project())
+folder = current_project()
+answer = show_question("What does the model answer, example by example?")
+selection = select_runs(folder)
 
-with st.container(horizontal=True, vertical_alignment="bottom"):
-    run = choose_run(selection)
-    listing = Listing(run, selection.threshold, choose_filters(selection, run))
+with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
+    run = choose_run(selection, swaps_with=OTHER_RUN)
+    listing = Listing(run, choose_filters(selection, run))
+run.check_has_answers()
+means = run.evaluation._quickly_at(run.point)
+answer(f"With {bold(run.marked_title)} at {run.point_words}, {answers_in_words(means)}.")
 
 with st.container():
     example = chosen_example(listing)
-show_listing(listing, example)
+left, right = chart_columns("examples", [5, 6])
+with left:
+    show_listing(listing, example)
 if example is not None:
-    show_example(selection, listing, example)
-selection.show_warnings()
+    with right:
+        show_example(selection, listing, example)
+show_warnings_of(run, listing.filters.other)

@@ -2,21 +2,25 @@
 
 import streamlit as st
 
-from hierviz.ui.hierarchy.overview import choose_focus, show_heading, show_icicle
+from hierviz.ui.headings import show_question
+from hierviz.ui.hierarchy.focus import choose_focus
+from hierviz.ui.hierarchy.overview import finding, show_treemap, show_ways_on
 from hierviz.ui.hierarchy.views import show_view
 from hierviz.ui.messages import showing_errors
-from hierviz.ui.selection import select_runs
+from hierviz.ui.selection import select_runs, show_warnings_of
 from hierviz.ui.shell import current_project
 
-selection = select_runs(current_project())
+folder = current_project()
+answer = show_question("Where in the tree does the model go wrong?")
+selection = select_runs(folder)
 
 focus = choose_focus(selection)
 with st.container(), st.spinner("Finding the answers"):
-    examples = show_heading(focus)
-if examples:
+    answer(finding(focus))
+    show_ways_on(focus)
+if focus.examples:
     with st.container(), showing_errors():
-        show_icicle(focus)
-    show_view(focus)
-else:
-    st.info("No example in this split has a label at or below this node. Choose another, or go back up.")
-selection.show_warnings()
+        show_treemap(focus)
+    with st.container(), showing_errors():
+        show_view(focus)
+show_warnings_of(focus.run, focus.minus)

@@ -1,6 +1,6 @@
 """Showing a figure, with what every chart offers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import plotly.graph_objects as go
@@ -8,54 +8,57 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from hierviz.plots.style import chart_config
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
+from hierviz.ui.browser import plotly_url, run_script
+from hierviz.ui.operating_point import choose_threshold
 
-IMAGE_FORMAT = "image"
-_SHORT_NAME = 22
+Click = dict[str, Any]
+"""The x, y, id and customdata of a point, as far as it has them."""
 
 
-def show_figure(figure: go.Figure, key: str, alt: str, *, wide: bool = False, **options: Any) -> None:
-    """`alt` describes it to a screen reader. The other options are those of `st.plotly_chart`.
+def show_figure(
+    figure: go.Figure,
+    key: str,
+    alt: str,
+    *,
+    wide: bool = False,
+    height: int | None = None,
+    on_click: Callable[[Click], None] | None = None,
+) -> None:
+    """`alt` describes it to a screen reader. Its zoom lasts until a choice other than the threshold changes.
 
     A `wide` figure, with panels or names side by side, scrolls on a narrow screen rather than be squeezed.
     """
-    config = chart_config("svg" if choices.chosen(IMAGE_FORMAT) == "svg" else "png", key)
-    place = st.container(key=f"wide-{key}") if wide else st
-    place.plotly_chart(figure, key=key, alt=alt, config=config, **options)
+    options = {"view": choices.view(), "isWide": wide, "isClickable": on_click is not None}
+    chart = chart_data(figure.to_json(validate=False), key, alt, height or figure.layout.height or 450)
+    run_script("chart", key, chart | options, on_click)
 
 
-def show_threshold_chart(
-    figure: go.Figure, key: str, alt: str, runs: Sequence[str] = (), **options: Any
-) -> None:
-    """A click on a point takes the threshold that it carries, and its run if `runs` names the curves."""
-
-    def clicked() -> None:
-        for point in st.session_state[key]["selection"]["points"]:
-            if threshold := point.get("customdata", [""])[0]:
-                choices.choose("threshold", threshold)
-            if runs and point.get("legendgroup"):
-                choices.choose(choices.RUN, runs[int(point["legendgroup"])])
-
-    show_figure(
-        figure, key, alt, wide=has_long_names(figure), on_select=clicked, selection_mode="points", **options
-    )
+def chart_data(figure: str, name: str, alt: str, height: int) -> dict[str, Any]:
+    """What `chart.js` needs to draw a figure that is given as JSON."""
+    config = chart_config("svg" if choices.chosen(choices.IMAGE_FORMAT) == "svg" else "png", name)
+    return {"figure": figure, "config": config, "alt": alt, "height": height, "plotly": plotly_url()}
 
 
-def has_long_names(figure: go.Figure) -> bool:
-    """Such that a legend beside it needs a wide figure."""
-    return any(len(trace.name or "") > _SHORT_NAME for trace in figure.data)
+def show_threshold_chart(figure: go.Figure, key: str, alt: str, **options: Any) -> None:
+    """A click on a point takes the threshold that it carries."""
+
+    def clicked(point: Click) -> None:
+        if threshold := point.get("customdata", [""])[0]:
+            choose_threshold(float(threshold))
+
+    show_figure(figure, key, alt, on_click=clicked, **options)
 
 
 def chart_columns(key: str, widths: list[int]) -> Sequence[DeltaGenerator]:
     """Side by side where each has room for a chart and its legend. Streamlit stacks them only on a phone."""
-    st.html(f"<style>.st-key-{key} [data-testid=stColumn] {{ min-width: min(20rem, 100%) }}</style>")
-    return st.container(key=key).columns(widths)
+    return st.container(key=f"columns-{key}").columns(widths)
 
 
 def choose_image_format() -> None:
-    choices.select(
+    controls.select(
         "Save figures as",
-        IMAGE_FORMAT,
+        choices.IMAGE_FORMAT,
         {"png": "PNG", "svg": "SVG"},
         help="What the camera button at the top of every chart saves.",
         width=130,

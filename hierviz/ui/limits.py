@@ -6,9 +6,9 @@ import streamlit as st
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.ranks import allowed_answers, nodes_by_rank
-from hierviz.errors import counted
-from hierviz.ui import choices
-from hierviz.ui.messages import showing_errors
+from hierviz.errors import InputError, counted
+from hierviz.ui import choices, controls
+from hierviz.ui.messages import show_error
 
 RANKS, NODES = "only.ranks", "only.nodes"
 
@@ -20,13 +20,17 @@ class Limit:
 
 
 def choose_limit(tree: Hierarchy) -> Limit | None:
-    with st.expander("Limit the answers", expanded=bool(choices.chosen(RANKS) or choices.chosen(NODES))):
+    """A mistake ends the page: figures for another limit than the one that was meant would look right."""
+    is_set = bool(choices.chosen(RANKS) or choices.chosen(NODES))
+    with st.sidebar.expander("Limit the answers", expanded=is_set):
         offered = {rank: rank for rank in nodes_by_rank(tree)}
-        ranks = choices.select_several("To these ranks", RANKS, offered, [], placeholder="Any")
-        typed = choices.text("And these nodes", NODES, lines=True, placeholder="A name or id on each line")
-        nodes = [line.strip() for line in typed.splitlines() if line.strip()]
-    with showing_errors("The answers are not limited"):
-        if ranks or nodes:
-            words = ", ".join([*ranks, counted(len(nodes), "named node")] if nodes else ranks)
-            return Limit(tuple(allowed_answers(tree, ranks, nodes)), words)
-    return None
+        ranks = controls.select_several("To these ranks", RANKS, offered, [], placeholder="Any")
+        nodes = controls.node_names("And these nodes", NODES)
+        if not (ranks or nodes):
+            return None
+        try:
+            ids = tuple(allowed_answers(tree, ranks, nodes))
+        except InputError as error:
+            show_error(error)
+            raise InputError(f"{error} Correct that under “Limit the answers”, in the sidebar.") from None
+    return Limit(ids, ", ".join([*ranks, counted(len(nodes), "named node")] if nodes else ranks))

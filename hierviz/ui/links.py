@@ -1,27 +1,40 @@
-"""Going to the examples or the subtree behind a number. These are for callbacks."""
+"""Going to what lies behind a number. These are for callbacks, and name the run that they were drawn for."""
 
 import streamlit as st
 
 from hierviz.ui import choices
 from hierviz.ui.shell import page_named
 
-NODE = "node"
-FILTERS, EXAMPLE = "examples.", "example."
-"""How the names begin of the choices that make the list, and of those that say where in it the user is."""
+NODE, SIDE, DATA_TAB = "node", "by", "data"
+FILTERS = "examples."
+"""How the names begin of the choices that make the list of examples."""
+PLACE_IN_LIST = EXAMPLE_ID, EXAMPLE_ROW, LIST_PAGE = ("example.id", "example.row", "example.page")
 
 
-def open_examples(**filters: str) -> None:
+def open_examples(run: str, **filters: str) -> None:
     """With only these filters, named as in `find_examples`."""
-    choices.forget(FILTERS, EXAMPLE)
-    for name, value in filters.items():
-        choices.choose(FILTERS + name, value)
-    st.switch_page(page_named("Examples"))
+    choices.forget(FILTERS, *PLACE_IN_LIST, page="Examples")
+    _open("Examples", run, {FILTERS + name: value for name, value in filters.items()})
 
 
-def open_mistakes(**filters: str) -> None:
-    open_examples(outcome="wrong", order="confident", **filters)
+def open_listed(arguments: dict[str, str]) -> None:
+    """For a row that carries the arguments of `open_examples`."""
+    open_examples(**arguments)
 
 
-def open_subtree(node: str) -> None:
-    choices.choose(NODE, node)
-    st.switch_page(page_named("Hierarchy"))
+def open_mistakes(run: str, **filters: str) -> None:
+    open_examples(run, outcome="wrong", order="confident", **filters)
+
+
+def open_subtree(run: str, node: str) -> None:
+    _open("Hierarchy", run, {NODE: node, SIDE: "label"})
+
+
+def open_data(run: str, tab: str = "runs") -> None:
+    _open("Data", run, {DATA_TAB: tab})
+
+
+def _open(page: str, run: str, wanted: dict[str, str]) -> None:
+    for name, value in {choices.RUN: run, **wanted}.items():
+        choices.choose(name, value, page=page)
+    st.switch_page(page_named(page))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from hierviz.core.progress import Progress
 from hierviz.errors import InputError
@@ -40,6 +41,11 @@ def finish(notice: str) -> NoReturn:
 def show_notice() -> None:
     if notice := st.session_state.pop("notice", None):
         st.toast(plain(notice), icon=":material/check:")
+
+
+def confirmation(label: str, key: str) -> DeltaGenerator:
+    """For a removal. It closes when `key`, which names what is to be removed, changes."""
+    return st.popover(label, icon=":material/delete:", key=f"removing {key}", on_change="rerun")
 
 
 @contextmanager

@@ -9,9 +9,8 @@ from hierviz.core.curves import THRESHOLD
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
-from hierviz.evaluation.conditions import marked
 from hierviz.inspection.naming import find_nodes, node_titles
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.selection import Selection, ShownRun
 
 _MOST_LISTED, _MOST_MATCHES = 3000, 100
@@ -20,29 +19,35 @@ METRICS_HELP = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in ME
 
 
 def choose_axes() -> tuple[str, str]:
-    with st.container(horizontal=True, width="content"):
-        y = choices.select("Vertical axis", "y", METRIC_TITLES, "correct", help=METRICS_HELP, width=160)
+    with st.container(horizontal=True, width="content", gap="xsmall"):
+        y = controls.select("Vertical axis", "y", METRIC_TITLES, "correct", help=METRICS_HELP, width=160)
         across = METRIC_TITLES | {THRESHOLD: "Threshold"}
-        x = choices.select("Horizontal axis", "x", across, "recall", help=METRICS_HELP, width=160)
+        x = controls.select("Horizontal axis", "x", across, "recall", width=160)
     return x, y
 
 
-def choose_run(selection: Selection, label: str = "Run") -> ShownRun:
+def choose_run(selection: Selection, label: str = "Run", swaps_with: str | None = None) -> ShownRun:
+    """`swaps_with` names the choice of another run. If that one is picked here, the two change places."""
+
+    def swap(old: str, new: str) -> None:
+        if swaps_with and choices.chosen(swaps_with) == new:
+            choices.choose(swaps_with, old)
+
     runs = {run.name: run for run in selection.runs}
-    return runs[choices.select(label, choices.RUN, _titles(runs), width=200)]
+    return runs[controls.select(label, choices.RUN, _titles(runs), on_change=swap, width=200)]
 
 
 def choose_other_run(
     selection: Selection, run: ShownRun, label: str, name: str, **options: Any
 ) -> ShownRun | None:
     others = {other.name: other for other in selection.runs if other is not run}
-    return others.get(
-        choices.select(label, name, {"": "None"} | _titles(others), disabled=not others, **options)
-    )
+    if not (others or choices.chosen(name)):
+        return None
+    return others.get(controls.select(label, name, {"": "None"} | _titles(others), **options))
 
 
 def _titles(runs: Mapping[str, ShownRun]) -> dict[str, str]:
-    return {name: marked(run.title, run.evaluation) for name, run in runs.items()}
+    return {name: run.marked_title for name, run in runs.items()}
 
 
 def choose_node(
@@ -53,7 +58,7 @@ def choose_node(
         titles = tree._memo.get(_every_title, (), lambda: _every_title(tree))
     else:
         # A browser can't hold a list of them all.
-        words = choices.text(f"{label}: search", f"{name}.search", placeholder="A name or an id", **options)
+        words = controls.text(f"{label}: search", f"{name}.search", placeholder="A name or an id", **options)
         found = (
             tree._memo.get(find_nodes, words, lambda: find_nodes(tree, words).tolist(), keep=4)
             if words.strip()
@@ -65,7 +70,7 @@ def choose_node(
         if words.strip():
             shown = f", first {_MOST_MATCHES}" if len(found) > _MOST_MATCHES else ""
             label += f" ({counted(len(found), 'match', 'matches')}{shown})"
-    node = choices.select(label, name, titles if none is None else {"": none} | titles, **options)
+    node = controls.select(label, name, titles if none is None else {"": none} | titles, **options)
     return tree.index(node) if node in titles else None
 
 

@@ -1,26 +1,35 @@
-"""The split, runs and threshold that the sidebar holds for the pages that show results."""
+"""The split, runs and operating point that the sidebar holds for the pages that show results."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
 
 import streamlit as st
 
+from hierviz.core.operating_points import OperatingPoint
 from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.core.progress import part_of
+from hierviz.errors import InputError
+from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.wording import point_text, threshold_text
 from hierviz.notes import merged_notes
 from hierviz.plots.style import colour_at
-from hierviz.project.comparing import model_numbers
+from hierviz.project.comparing import model_numbers, seed_groups
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
 from hierviz.project.manifest import Manifest
 from hierviz.project.runs import RunOnSplit
 from hierviz.project.sources import load_class_set
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.devices import choose_device, chosen_device
 from hierviz.ui.limits import Limit, choose_limit
+from hierviz.ui.links import PLACE_IN_LIST, open_data
 from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
+from hierviz.ui.operating_point import choose_kind, chosen_point, show_slider
+from hierviz.ui.run_choice import choose_runs
 from hierviz.ui.shell import page_named
-
-_RUNS_AT_FIRST = 12
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,28 @@ class ShownRun:
     source: RunOnSplit
     """With the parametrisation that the user chose to see."""
     evaluation: Evaluation
+    point: OperatingPoint
+
+    @property
+    def marked_title(self) -> str:
+        return marked(self.title, self.evaluation)
+
+    @property
+    def threshold(self) -> float:
+        return self.evaluation.threshold_at(self.point)
+
+    @property
+    def point_words(self) -> str:
+        """Such as "τ = 0.80", or "τ = 0.773 (its own, for 95% correct)"."""
+        words = f"τ = {threshold_text(self.threshold)}"
+        return words if self.point.kind == "threshold" else f"{words} (its own, for {point_text(self.point)})"
+
+    def check_has_answers(self) -> None:
+        if self.threshold < (lowest := self.evaluation.min_threshold):
+            raise InputError(
+                f"{self.title} has no answers at {self.point_words}, as it was saved only down to "
+                f"{threshold_text(lowest)}. Raise the threshold, or choose another run."
+            )
 
 
 @dataclass(frozen=True)
@@ -40,15 +71,23 @@ class Selection:
     manifest: Manifest
     split: str
     runs: list[ShownRun]
-    threshold: float
+    point: OperatingPoint
+
+    def models(self) -> dict[str, list[ShownRun]]:
+        """The runs by group. One that is read in another way for the moment is no seed of its group."""
+        usual = {run.name: run for run in self.runs if run.source is run.stored}
+        named = seed_groups(self.manifest, {name: run.title for name, run in usual.items()})
+        groups = {title: [usual[name] for name in names] for title, names in named.items()}
+        return groups | {run.title: [run] for run in self.runs if run.name not in usual}
 
     def on_split(self, run: ShownRun, split: str) -> Evaluation:
         """The run on another split, read as it is on this one."""
         source = run_on_split(run.source.folder, self.manifest, run.name, split)
         return evaluated(source.viewed(run.source.run.parametrisation, run.source.candidates), run.title)
 
-    def show_warnings(self) -> None:
-        show_warnings(merged_notes({run.title: run.evaluation.warnings for run in self.runs}))
+
+def show_warnings_of(*runs: ShownRun | None) -> None:
+    show_warnings(merged_notes({run.title: run.evaluation.warnings for run in runs if run}))
 
 
 def reading_choice(run: str) -> str:
@@ -56,7 +95,7 @@ def reading_choice(run: str) -> str:
     return f"run.{run}"
 
 
-def select_runs(folder: Folder) -> Selection:
+def select_runs(folder: Folder, *, offers_point: bool = True) -> Selection:
     """Evaluates the chosen runs. With none to show, it says what to do next and ends the page."""
     manifest = folder.manifest()
     titles = manifest.run_titles()
@@ -67,66 +106,68 @@ def select_runs(folder: Folder) -> Selection:
         if not splits:
             st.info("This project has no runs yet.")
             st.page_link(page_named("Data"), label="Add your model's scores")
-            st.stop()
+            choices.end_page()
 
+        point = chosen_point()
         with st.sidebar:
-            split = choices.select("Split", "split", splits)
-            threshold = choices.threshold_slider()
-        names = _choose_runs({name: titles[name] for name in manifest.runs_on(split)})
+            split = controls.select("Split", choices.SPLIT, splits, resets=PLACE_IN_LIST)
+            if offers_point:
+                choose_kind()
+                show_slider(point)
+        names = choose_runs(manifest, split, partial(_merits, folder, manifest, split))
         with st.spinner("Reading the hierarchy"):
             tree = load_class_set(folder, manifest.hierarchy).tree
+        limit = choose_limit(tree)
         with st.sidebar:
-            limit = choose_limit(tree)
             choose_device()
-            if manifest.description:
-                st.caption(plain(manifest.description))
         if limit is not None:
             st.info(
                 plain(f"Answers are limited to {limit.words}, or else the root."),
                 icon=":material/filter_alt:",
             )
-        runs = []
+        runs, numbers = [], model_numbers(manifest)
         for name in names:
             with showing_errors(titles[name]):
-                runs.append(_shown(folder, manifest, split, name, limit))
-        if len(runs) < len(names):
-            st.page_link(page_named("Data"), label="Correct that on the Data page", icon=":material/build:")
+                source = run_on_split(folder, manifest, name, split)
+                runs.append(_shown(name, titles[name], colour_at(numbers[name]), source, limit, point))
+        if failed := [name for name in names if name not in {run.name for run in runs}]:
+            st.button(
+                "Correct that on the Data page", icon=":material/build:", on_click=open_data, args=failed[:1]
+            )
         if not names:
             st.info("Choose one or more runs in the sidebar.")
         if not runs:
-            st.stop()
-    return Selection(manifest, split, runs, threshold)
+            choices.end_page()
+    return Selection(manifest, split, runs, point)
 
 
-def _choose_runs(offered: dict[str, str]) -> list[str]:
-    with st.sidebar:
-        names = choices.select_several("Runs", "runs", offered, list(offered)[:_RUNS_AT_FIRST])
-    if len(names) < len(offered):
-        # Where the user didn't leave them out, the page itself has to say so.
-        is_own_choice = choices.chosen("runs") in ("", *offered)
-        place = st.sidebar.container if is_own_choice else st.container
-        with place(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            count = f"{len(names)} of {len(offered)} runs"
-            st.caption(
-                f"{count}." if is_own_choice else f"Only the first {count} are shown.", width="content"
-            )
-            st.button("Show all", type="tertiary", on_click=choices.choose, args=["runs", *offered])
-    return names
+def _merits(folder: Folder, manifest: Manifest, split: str) -> dict[str, float]:
+    """Each run's AC. Training data would flatter one, so it then comes last. A broken one must be seen."""
+    names = manifest.runs_on(split)
+    merits = dict.fromkeys(names, inf)
+    with progress_bar("Evaluating every run, to find the best") as progress:
+        for number, name in enumerate(names):
+            with suppress(InputError):
+                source = run_on_split(folder, manifest, name, split)
+                area = source.area(chosen_device(), part_of(progress, number, len(names)))
+                merits[name] = area - 1 if source.is_training_data else area
+    return merits
 
 
-def _shown(folder: Folder, manifest: Manifest, split: str, name: str, limit: Limit | None) -> ShownRun:
-    title, stored = manifest.run_titles()[name], run_on_split(folder, manifest, name, split)
-    stored = stored.viewed(candidates=limit.ids if limit else None)
-    colour = colour_at(model_numbers(manifest)[name])
+def _shown(
+    name: str, title: str, colour: str, source: RunOnSplit, limit: Limit | None, point: OperatingPoint
+) -> ShownRun:
+    stored = source.viewed(candidates=limit.ids if limit else None)
+    run = ShownRun(name, title, colour, stored, stored, evaluated(stored, title), point)
     wanted = choices.chosen(reading_choice(name))
     if wanted and wanted != stored.run.parametrisation:
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
             source = stored.viewed(wanted, stored.candidates)
             evaluation = evaluated(source, title)
             other = f"{title}, read as {PARAMETRISATIONS[wanted].title}"
-            return ShownRun(name, other, colour, stored, source, evaluation)
-        choices.choose(reading_choice(name), stored.run.parametrisation)
-    return ShownRun(name, title, colour, stored, stored, evaluated(stored, title))
+            return replace(run, title=other, source=source, evaluation=evaluation)
+        choices.forget(reading_choice(name))
+    return run
 
 
 def evaluated(source: RunOnSplit, title: str) -> Evaluation:

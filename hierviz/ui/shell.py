@@ -1,18 +1,17 @@
 """What surrounds every page: the password, the navigation and the choice of project."""
 
+from contextlib import suppress
 from contextvars import ContextVar
 
 import streamlit as st
 
 from hierviz.project.folder import Folder
 from hierviz.project.locations import app_folder
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
+from hierviz.ui.browser import run_script, style
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.projects import offered_projects, project_titles
-from hierviz.ui.sign_in import check_server_is_safe, is_signed_in
-
-PER_PROJECT = ("split", "run", "example", "node", "only")
-"""How the names begin of choices that mean nothing in another project."""
+from hierviz.ui.sign_in import check_server_is_safe, is_signed_in, offer_sign_out
 
 _PAGES = {
     "Curves": ":material/show_chart:",
@@ -27,23 +26,6 @@ _PAGES = {
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16">{}</svg>'
 _CURVE = '<path d="M2 3 Q12 3 14 14" fill="none" stroke="#2B8CCB" stroke-width="2.5" stroke-linecap="round"/>'
 _NAME = '<text x="20" y="13" font-family="sans-serif" font-size="13" fill="#2B8CCB">hierviz</text>'
-_STYLE = """<style>
-/* The usual margin would push the chart off a laptop's first screen. */
-[data-testid=stMainBlockContainer] { padding: 3.75rem 2rem 3rem }
-/* A table's own download leaves a name like =1+1 for a spreadsheet to run. Our exports don't. */
-[data-testid=stElementToolbar] [aria-label="Download as CSV"] { display: none }
-/* More of what is chosen is on show, and each title whole: runs often differ only at the end. */
-[data-testid=stMultiSelect] :is([role=group], [data-testid=stMultiSelectTagsContainer]) { max-height: 50vh }
-[data-testid=stMultiSelect] [data-tag] { height: auto; min-height: 1.75rem; padding-block: .2rem }
-[data-testid=stMultiSelect] [data-tag] > span {
-    max-width: none; white-space: normal; overflow-wrap: anywhere; line-height: 1.2
-}
-/* Wide figures. */
-@media (max-width: 1100px) {
-    [class*=st-key-wide-] { overflow: auto hidden }
-    [class*=st-key-wide-] > div { min-width: 760px }
-}
-</style>"""
 _project: ContextVar[Folder | None] = ContextVar("project", default=None)
 
 
@@ -55,22 +37,33 @@ def page_named(title: str) -> st.Page:
 def show_dashboard() -> None:
     st.set_page_config(page_title="hierviz", page_icon=_SVG.format(16, _CURVE), layout="wide")
     st.logo(_SVG.format(72, _CURVE + _NAME))
-    st.html(_STYLE)
+    st.html(f"<style>{style()}</style>")
     page = st.navigation([page_named(title) for title in _PAGES])
     with showing_errors():
         check_server_is_safe()
-        if not is_signed_in():
-            return
-        projects = offered_projects()
-        with st.sidebar:
-            name = choices.select("Project", "project", project_titles(projects), resets=PER_PROJECT)
-        choices.write_to_url()
-        token = _project.set(projects[name])
-        try:
+        if is_signed_in():
+            _show_page(page)
+
+
+def _show_page(page: st.Page) -> None:
+    run_script("page", "page", {})
+    choices.begin(page.title)
+    projects, notices = offered_projects(), st.container()
+    with st.sidebar:
+        titles = project_titles(projects)
+        name = controls.select(
+            "Project", choices.PROJECT, titles, on_change=lambda _, new: choices.open_project(new)
+        )
+    token = _project.set(projects[name])
+    try:
+        with suppress(choices.PageEndedError), showing_errors():
             page.run()
-        finally:
-            _project.reset(token)
-        choices.write_to_url()
+    finally:
+        _project.reset(token)
+    with st.sidebar:
+        offer_sign_out()
+    with notices:
+        choices.finish()
 
 
 def current_project() -> Folder:

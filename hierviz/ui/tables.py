@@ -1,24 +1,26 @@
 """Tables that several pages show."""
 
-import hashlib
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import isnan
+from typing import Any, Literal
 
 import pandas as pd
 import streamlit as st
 
 from hierviz.comparison.tables import Cells, summary_cells
+from hierviz.core.metrics import Metric
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
+from hierviz.evaluation.wording import percentage
+from hierviz.inspection.outcomes import OUTCOMES
 from hierviz.plots.cells import cells_html
 from hierviz.plots.inspection.looks import LOOKS
-from hierviz.plots.style import shortened
+from hierviz.ui.browser import run_script
 from hierviz.ui.messages import plain
 
-OUTCOME_TEXTS = {name: f"{LOOKS[name].sign} {words}" for name, words in OUTCOMES.items()}
-OUTCOME_COLUMN = st.column_config.TextColumn("Outcome", help=OUTCOMES_HELP)
-_ROW_PIXELS = 30
-_NAMES, _LONGEST_NAME = {"name", "parent_name", "label", "prediction", "other_prediction"}, 48
+MOST_ROWS = 100
+Cell = str | dict[str, str]
+"""Text, or any of: text, a note below it, a sign before it with its colour, and the URL of an image."""
 
 
 def show_cells(cells: Cells, more: str = "") -> None:
@@ -30,50 +32,72 @@ def show_summary(evaluations: Mapping[str, Evaluation], more: str = "") -> None:
     show_cells(summary_cells(evaluations), more)
 
 
+@dataclass(frozen=True)
+class Column:
+    title: str
+    cells: Sequence[Cell]
+    help: str = ""
+    is_number: bool = False
+
+
+def count_column(title: str, counts: Iterable[int], help: str = "") -> Column:
+    return Column(title, [f"{count:,}" for count in counts], help, is_number=True)
+
+
+def metric_column(metric: Metric, values: Iterable[float]) -> Column:
+    return Column(
+        metric.title, [value_text(v, metric.is_fraction) for v in values], metric.help, is_number=True
+    )
+
+
+def value_text(value: float, is_fraction: bool = True, *, is_difference: bool = False) -> str:
+    if isnan(value):
+        return "n/a"
+    if is_difference:
+        return (f"{100 * value:+.1f}" if is_fraction else f"{value:+.2f}").replace("-", "−")
+    return percentage(value, 1) if is_fraction else f"{value:.2f}"
+
+
+def interval_cells(table: pd.DataFrame, *names: str, **unit: bool) -> list[Cell]:
+    """From the columns of a value, and of its interval's two ends. `unit` is as for `value_text`."""
+    texts = ([value_text(value, **unit) for value in row] for row in table[list(names)].to_numpy().tolist())
+    return [
+        value if value == "n/a" else {"text": value, "note": f"{low} to {high}"} for value, low, high in texts
+    ]
+
+
+def how_many(table: pd.DataFrame) -> str:
+    return f"The first {MOST_ROWS} of {len(table):,}. " if len(table) > MOST_ROWS else ""
+
+
+def answer_cell(name: str, outcome: str) -> dict[str, str]:
+    """The root's name would pass for an answer, so it is only in the note."""
+    text, note = (OUTCOMES[outcome], name) if outcome == "root" else (name, OUTCOMES[outcome])
+    return {"text": text, "note": note, "sign": LOOKS[outcome].sign, "colour": LOOKS[outcome].colour}
+
+
 def show_rows(
-    table: pd.DataFrame,
-    columns: Mapping[str, Any],
-    name: str,
-    on_click: Callable[[int], None] | None = None,
+    columns: Sequence[Column],
+    key: str,
+    label: str,
     *,
+    values: Sequence[Any] = (),
+    on_click: Callable[[Any], None] | None = None,
     current: int | None = None,
-    rows_on_show: int = 10,
-    row_height: int = _ROW_PIXELS,
+    height: int = 360,
+    layout: Literal["table", "gallery"] = "table",
 ) -> None:
-    """These columns of a table. A click anywhere in a row calls back with its position."""
-    # Long names would push the figures out of sight, and the table would cut off the ends that differ.
-    names = {c: table[c].map(shortened(table[c].dropna(), _LONGEST_NAME)) for c in _NAMES & {*columns}}
-    # A selection is a position, so other rows need another widget.
-    resets = st.session_state.get(f"{name} resets", 0)
-    key = f"{name} {resets} {hashlib.sha256(repr(table.index.tolist()).encode()).hexdigest()}"
+    """A click on a row, or Enter, calls back with its entry in `values`, which goes there and back as JSON.
 
-    def clicked() -> None:
-        selection = st.session_state[key]["selection"]
-        rows = {*(row for row, _ in selection.get("cells", [])), *selection.get("rows", [])} - {current}
-        if rows and on_click:
-            on_click(rows.pop())
-        else:
-            # The browser ignores a selection that it has been sent before, and would keep this idle one.
-            st.session_state[f"{name} resets"] = resets + 1
-
-    st.session_state[key] = {
-        "selection": {"rows": [] if current is None else [current], "columns": [], "cells": []}
+    So the click means what it did when the row was drawn. The row at position `current` is marked.
+    """
+    data = {
+        "label": label,
+        "columns": [{"title": one.title, "help": one.help, "isNumber": one.is_number} for one in columns],
+        "rows": list(zip(*(column.cells for column in columns), strict=True)),
+        "values": list(values),
+        "current": current,
+        "height": height,
+        "layout": layout,
     }
-    # Choosing columns does nothing, but it turns off sorting.
-    modes = ["single-cell", "single-column"]
-    if current is not None:
-        modes.append("single-row")
-    clicks: dict[str, Any] = {"on_select": clicked, "selection_mode": modes} if on_click else {}
-    with st.container(key=f"rows-{name}", gap=None):
-        # The table's own search and download would see only the rows that were sent.
-        st.html("<style>[class*=st-key-rows-] [data-testid=stElementToolbar] { display: none }</style>")
-        st.dataframe(
-            table[list(columns)].assign(**names),
-            key=key,
-            column_config=dict(columns),
-            hide_index=True,
-            height=35 + row_height * min(len(table), rows_on_show),
-            row_height=row_height,
-            placeholder="",
-            **clicks,
-        )
+    run_script("rows", key, data, on_click)

@@ -2,69 +2,33 @@
 
 import os
 import re
-import shutil
-import socket
-import subprocess
-import sys
-import time
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from hierviz.project.locations import app_folder
+from benchmarks import serving
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")
 def browser():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
+    if serving.chromium_path() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium: put it on PATH, or set CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with serving.chromium() as launched:
+        yield launched
 
 
 @contextmanager
-def running_server(folder, *arguments, package=None, **variables):
-    """Runs in `folder`, which also holds the user's data. Its log must stay free of trouble."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HIERVIZ")}
-    environment |= {"HIERVIZ_DATA_DIR": str(folder), "PYTHONPATH": str(package or app_folder()), **variables}
-    command = [
-        sys.executable,
-        "-m",
-        "hierviz",
-        "serve",
-        "--no-browser",
-        "--port",
-        str(port),
-        *map(str, arguments),
-    ]
-    log = folder / "server.log"
-    with log.open("wb") as output:
-        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
-    try:
-        deadline = time.monotonic() + 120
-        while not is_listening(port):
-            assert server.poll() is None, log.read_text("utf-8")
-            assert time.monotonic() < deadline
-            time.sleep(0.2)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        server.kill()
-        server.wait()
-    text = log.read_text("utf-8")
-    assert not any(word in text for word in ("Traceback", "Warning", "WARNING", "deprecated")), text
-
-
-def is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+def running_server(folder, *arguments, **options):
+    """Its log must stay free of trouble."""
+    with serving.running_server(folder, *arguments, **options) as url:
+        yield url
+    text = (folder / serving.LOG).read_text("utf-8")
+    trouble = ("Traceback", "Warning", "WARNING", "deprecated", "Session State")
+    assert not any(word in text for word in trouble), text
 
 
 @pytest.fixture(scope="package")
@@ -87,7 +51,7 @@ def serve(browser, tmp_path):
 
 @pytest.fixture
 def page(browser):
-    page, outside = browser.new_page(viewport={"width": 1366, "height": 768}), []
+    page, outside, errors = browser.new_page(viewport={"width": 1366, "height": 768}), [], []
     page.set_default_timeout(60_000)
 
     def refuse(route):
@@ -95,21 +59,15 @@ def page(browser):
         route.abort()
 
     page.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
+    page.on("pageerror", lambda error: errors.append(error))
     yield page
     page.close()
-    assert outside == []
+    assert (outside, errors) == ([], [])
 
 
 @pytest.fixture
 def settle(page):
-    """Waits until the script has run, and the chart has stopped moving."""
-
-    def wait():
-        page.wait_for_timeout(500)
-        page.wait_for_selector("[data-test-script-state=notRunning]")
-        page.wait_for_timeout(500)
-
-    return wait
+    return partial(serving.settle, page)
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from hierviz.core.figures import LEVELS
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.notes import Note
-from hierviz.project.comparing import seed_groups, unlike_seeds
-from hierviz.ui import choices
+from hierviz.project.comparing import unlike_seeds
+from hierviz.ui import choices, controls
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import Selection, ShownRun
 
@@ -32,18 +32,18 @@ class Contest:
 
 def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
     alone = {run.title: [run] for run in selection.runs}
-    groups = _grouped(selection)
+    groups = selection.models()
     baseline_place = st.container(width="content") if has_baseline else None
     if len(groups) < len(alone):
         ways = {"mean": "Mean and spread", "each": "Each by itself"}
-        groups = groups if choices.select("Seeds of a group", "seeds", ways, width=170) == "mean" else alone
+        groups = groups if controls.select("Seeds of a group", "seeds", ways, width=170) == "mean" else alone
     baseline = None
     if baseline_place:
         with baseline_place:
             baseline = _choose_baseline(groups)
     levels = list(LEVELS)
     with st.container(width=170), showing_errors():
-        typed = choices.text(
+        typed = controls.text(
             "Also recall at, % correct",
             "levels",
             placeholder="Such as 80, 99",
@@ -56,18 +56,13 @@ def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
 
 
 def _choose_baseline(groups: dict[str, list[ShownRun]]) -> str:
-    """A group goes by its first run's name, but any of its runs chooses it."""
-    titles, wanted = {runs[0].name: title for title, runs in groups.items()}, choices.chosen(BASELINE)
-    default = next((runs[0].name for runs in groups.values() for run in runs if run.name == wanted), None)
-    return titles[choices.select("Baseline", BASELINE, titles, default, width=200)]
-
-
-def _grouped(selection: Selection) -> dict[str, list[ShownRun]]:
-    """A run that is read in another way for the moment is no seed of its group."""
-    usual = {run.name: run for run in selection.runs if run.source is run.stored}
-    named = seed_groups(selection.manifest, {name: run.title for name, run in usual.items()})
-    groups = {title: [usual[name] for name in names] for title, names in named.items()}
-    return groups | {run.title: [run] for run in selection.runs if run.name not in usual}
+    """Any of a group's runs chooses it."""
+    wanted = choices.chosen(BASELINE)
+    titles = {
+        next((run.name for run in runs if run.name == wanted), runs[0].name): title
+        for title, runs in groups.items()
+    }
+    return titles[controls.select("Baseline", BASELINE, titles, width=200)]
 
 
 def _evaluations(groups: dict[str, list[ShownRun]]) -> dict[str, Sequence[Evaluation]]:

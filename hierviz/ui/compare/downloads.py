@@ -8,7 +8,7 @@ import streamlit as st
 from hierviz.comparison import Differences, curve_points, table_text
 from hierviz.io.export import csv_bytes
 from hierviz.plots.report import Report
-from hierviz.ui import choices
+from hierviz.ui import controls
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.selection import Selection
 
@@ -45,7 +45,7 @@ def _offer_curves(selection: Selection) -> None:
     points = sum(len(run.evaluation._labelled.fronts.nodes) for run in selection.runs)
     if len(titles) > 1 and points <= _MOST_POINTS:
         titles["*"] = "All the chosen runs"
-    name = choices.select(
+    name = controls.select(
         "Every point of the exact curve of",
         "run-exported",
         titles,

@@ -1,4 +1,6 @@
-"""The curves, the table and the differences."""
+"""The verdict, the curves, the tables and the differences."""
+
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -10,55 +12,95 @@ from hierviz.comparison.tables import (
     explanations,
     figure_cells,
     leader,
+    point_cells,
     verdict,
 )
 from hierviz.core.curves import AREAS
+from hierviz.core.figures import figures_for
 from hierviz.core.metrics import METRICS
+from hierviz.evaluation.wording import point_text
 from hierviz.plots.cells import COLOURS_NOTE
-from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
-from hierviz.ui import choices
+from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences, plot_gaps
+from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import BASELINE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
 from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.run_lines import show_run_lines
-from hierviz.ui.selection import Selection
+from hierviz.ui.selection import Selection, show_warnings_of
 from hierviz.ui.tables import show_cells
 
 VERTICAL_AXES = {name: METRICS[name].title for name in AREAS}
 
 
-def show_results(selection: Selection, contest: Contest, multiples_of: str | None) -> None:
+def show_results(
+    selection: Selection, contest: Contest, multiples_of: str | None, answer: Callable[[str], None]
+) -> None:
     comparison = contest.comparison
-    measure(comparison)
-    figure = plot_comparison(comparison, multiples_of, multiples=bool(multiples_of), colours=contest.colours)
+    with st.container():
+        measure(comparison)
+        differences = differences_if_ready(comparison)
+        answer(plain(verdict(comparison, differences)))
+        show_warnings_of(*selection.runs)
+        show_warnings(contest.warnings)
+    with st.container():
+        if len(comparison.runs) == 1:
+            st.info("Choose another run in the sidebar to compare with this one.")
+        else:
+            _show_gaps(contest, differences)
+
+    st.subheader("The curves", anchor=False)
+    figure = plot_comparison(
+        comparison,
+        multiples_of,
+        multiples=bool(multiples_of),
+        colours=contest.colours,
+        threshold=selection.point,
+    )
     show_figure(
         figure, "comparison", "Each run's curve against recall. The table below has their figures.", wide=True
     )
     note = curves_note(comparison)
     if multiples_of and len(comparison.runs) > 1:
         note += " The baseline is in grey."
-    st.caption(note)
-    with st.container():
-        selection.show_warnings()
-        show_warnings(contest.warnings)
+    st.caption(f"{note} A disc marks the operating point.")
+    st.subheader(f"At {point_text(selection.point)}", anchor=False)
+    show_cells(point_cells(comparison, selection.point))
 
     st.subheader("Summary", anchor=False)
     show_cells(figure_cells(comparison))
     explain_table(comparison)
-
-    st.subheader("Differences from the baseline", anchor=False)
-    differences = differences_if_ready(comparison)
     with st.container():
-        if len(comparison.runs) == 1:
-            st.info("Choose another run in the sidebar to compare with this one.")
-        elif differences is None:
-            show_progress()
-        else:
+        if differences is not None and differences.titles:
             _show_differences(contest, differences)
     st.subheader("Export", anchor=False)
     show_downloads(selection, contest, differences)
+
+
+def _show_gaps(contest: Contest, differences: Differences | None) -> None:
+    comparison, figures = contest.comparison, figures_for(contest.comparison.levels)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        titles = {name: figure.title for name, figure in figures.items()}
+        name = controls.select(
+            "Figure", "compare.figure", titles, "AC", width=150, label_visibility="collapsed"
+        )
+        st.caption(
+            f"{figures[name].help} Bars are 95% intervals: one that leaves out 0 is a real difference."
+        )
+        if (best := leader(comparison)) != comparison.baseline and len(comparison.runs) > 2:
+            st.button(
+                "Make the best the baseline",
+                help="To see whether its lead over each other run is significant.",
+                on_click=choices.choose,
+                args=[BASELINE, contest.groups[best][0].name],
+            )
+    figure = plot_gaps(comparison, differences, name, contest.colours)
+    show_figure(figure, "gaps", "Each run minus the baseline, with its interval. A table below has the same.")
+    if differences is None:
+        show_progress()
+    else:
+        show_warnings(f"{title} {UNPAIRED}." for title in differences.unpaired)
 
 
 def measure(comparison: Comparison) -> None:
@@ -75,18 +117,7 @@ def explain_table(comparison: Comparison) -> None:
 
 def _show_differences(contest: Contest, differences: Differences) -> None:
     comparison = contest.comparison
-    show_warnings(f"{title} {UNPAIRED}." for title in differences.unpaired)
-    if not differences.titles:
-        return
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(plain(verdict(comparison, differences)))
-        if (best := leader(comparison)) != comparison.baseline and len(comparison.runs) > 2:
-            st.button(
-                "Make it the baseline",
-                help="To see whether its lead over each other run is significant.",
-                on_click=choices.choose,
-                args=[BASELINE, contest.groups[best][0].name],
-            )
+    st.subheader("Differences from the baseline", anchor=False)
     show_cells(difference_cells(comparison, differences), COLOURS_NOTE)
     figure = plot_differences(comparison, differences, colours=contest.colours)
     show_figure(
@@ -95,7 +126,7 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
         "Each run minus the baseline, along recall. The words below describe it.",
         wide=True,
     )
-    y = choices.select("In words, at equal recall", "compare.words", VERTICAL_AXES, width=200)
+    y = controls.select("In words, at equal recall", "compare.words", VERTICAL_AXES, width=200)
     show_run_lines(
         (contest.colours[title], group_title(title, comparison.runs[title]), differences.in_words(title, y))
         for title in differences.titles

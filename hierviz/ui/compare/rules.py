@@ -1,25 +1,29 @@
 """The same runs under other rules of inference."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from hierviz.comparison.tables import rule_cells
-from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.rules import RULES, apply_rule, obstacle_to
+from hierviz.evaluation.rules import RULES, Rule, apply_rule, obstacle_to, rule_curve
 from hierviz.plots.comparisons import plot_rules
-from hierviz.ui import choices
-from hierviz.ui.charts import has_long_names, show_figure
+from hierviz.ui import choices, controls
+from hierviz.ui.charts import show_figure
+from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.selection import Selection, ShownRun
 from hierviz.ui.tables import show_cells
 
 
 def choose_runs(selection: Selection) -> list[ShownRun]:
-    titles = {run.name: marked(run.title, run.evaluation) for run in selection.runs}
-    names = choices.select_several("Runs to apply them to", "runs-ruled", titles, list(titles)[:1], width=420)
+    titles = {run.name: run.marked_title for run in selection.runs}
+    names = controls.select_several(
+        "Runs to apply them to", "runs-ruled", titles, list(titles)[:1], width=420
+    )
     return [run for run in selection.runs if run.name in names]
 
 
-def show_rules(runs: list[ShownRun], y: str) -> None:
+def show_rules(runs: list[ShownRun], y: str, answer: Callable[[str], None]) -> None:
     if not runs:
         st.info("Choose one or more runs above.")
         return
@@ -43,28 +47,34 @@ def show_rules(runs: list[ShownRun], y: str) -> None:
             figure,
             "rules",
             "A curve or a point for each rule. The table below has the points.",
-            wide=has_long_names(figure),
+            wide=len(runs) > 1,
         )
+    answer(_finding([(run, rule) for run, rule in served if not rule.parameter]))
 
     for run in runs:
         if len((cells := rule_cells(run.evaluation, rules)).text):
-            st.markdown(f"**{plain(marked(run.title, run.evaluation))}**")
+            st.markdown(bold(run.marked_title))
             show_cells(cells)
+
+
+def _finding(points: list[tuple[ShownRun, Rule]]) -> str:
+    if not points:
+        return "A curve that lies higher is correct more often at the same recall."
+    scores = [rule_curve(run.evaluation, rule.name, "f1", "f1")["f1"].item() for run, rule in points]
+    run, rule = points[scores.index(max(scores))]
+    return (
+        f"Of the rules that give one point, **{rule.title}** has the highest F1, {max(scores):.1%}, with "
+        f"{bold(run.marked_title)}."
+    )
 
 
 def _is_chosen(name: str, runs: list[ShownRun]) -> bool:
     rule = RULES[name]
     reasons = {run.title: reason for run in runs if (reason := obstacle_to(run.evaluation.predictions, rule))}
     is_disabled = len(reasons) == len(runs)
-    key = f"rule {name}"
-    st.session_state[key] = is_on = not is_disabled and choices.chosen(f"rule.{name}") != "off"
-    st.checkbox(
-        rule.title,
-        help=rule.help,
-        disabled=is_disabled,
-        key=key,
-        on_change=lambda: choices.choose(f"rule.{name}", "on" if st.session_state[key] else "off"),
-    )
+    is_on = choices.one_of(rule.title, f"rule.{name}", {"on": "on", "off": "off"}) == "on" and not is_disabled
+    options = controls.bound(f"rule.{name}", is_on, lambda new: ["on" if new else "off"])
+    st.checkbox(rule.title, help=rule.help, disabled=is_disabled, **options)
     for reason in dict.fromkeys(reasons.values()):
         titles = ", ".join(title for title in reasons if reasons[title] == reason)
         st.caption(plain(reason if len(runs) == 1 else f"Not for {titles}. {reason}"))

@@ -1,16 +1,21 @@
 """The same runs on several splits, such as seen classes beside unseen ones."""
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from hierviz.comparison import Comparison
-from hierviz.comparison.tables import figure_cells
+from hierviz.comparison.comparisons import group_title
+from hierviz.comparison.tables import figure_cells, leader
+from hierviz.evaluation.wording import point_text
 from hierviz.notes import merged_notes
 from hierviz.plots.comparisons import curves_note, plot_splits
 from hierviz.project.manifest import distinct_titles
-from hierviz.ui import choices
+from hierviz.ui import controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
+from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 from hierviz.ui.selection import Selection
 from hierviz.ui.tables import show_cells
@@ -24,11 +29,13 @@ def choose_splits(selection: Selection) -> dict[str, str]:
     )
     others = [name for name in titles if name != selection.split]
     others.sort(key=lambda name: not manifest.splits[name].unseen)
-    names = choices.select_several("Splits", "splits", titles, [selection.split, *others[:1]], width=330)
+    names = controls.select_several("Splits", "splits", titles, [selection.split, *others[:1]], width=330)
     return {name: titles[name] for name in names}
 
 
-def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], y: str) -> None:
+def show_splits(
+    selection: Selection, contest: Contest, splits: dict[str, str], y: str, answer: Callable[[str], None]
+) -> None:
     if len(selection.manifest.splits) < 2:
         st.info("This project has one split. On the Data page, add the same runs' scores on other examples.")
         return
@@ -41,13 +48,16 @@ def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], 
 
     for comparison in comparisons.values():
         measure(comparison)
+    answer(f"The highest AC is {'; '.join(_best_on(title, found) for title, found in comparisons.items())}.")
     show_figure(
-        plot_splits(comparisons, y, colours=contest.colours),
+        plot_splits(comparisons, y, colours=contest.colours, threshold=selection.point),
         "splits",
         "The runs' curves on each split.",
         wide=True,
     )
-    st.caption(curves_note(contest.comparison))
+    st.caption(
+        f"{curves_note(contest.comparison)} A disc marks {point_text(selection.point)}, on each split."
+    )
     show_warnings(contest.warnings)
     for title, comparison in comparisons.items():
         st.subheader(plain(title), anchor=False)
@@ -59,6 +69,12 @@ def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], 
         }
         show_warnings(merged_notes(warnings))
     explain_table(contest.comparison)
+
+
+def _best_on(split: str, comparison: Comparison) -> str:
+    best = leader(comparison)
+    name = bold(group_title(best, comparison.runs[best]))
+    return f"{comparison.table()['AC'][best]:.1%} on {plain(split)}, by {name}"
 
 
 def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None:

@@ -21,7 +21,7 @@ from hierviz.ui.data.files import discard_uploads, fill_in, staging
 from hierviz.ui.data.views import show_match
 from hierviz.ui.messages import plain, progress_bar, show_warnings, showing_errors
 from hierviz.ui.projects import is_demo, name_of, new_project
-from hierviz.ui.shell import PER_PROJECT, page_named
+from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
 
 _NEW, _THIS = "A new project", "This project"
@@ -86,7 +86,7 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
         if st.button(label, type="primary", disabled=not plan.evaluations):
             with st.spinner("Saving"):
                 plan = commit(folder, request)
-            _open_curves(folder, plan.placements[0].split)
+            _open_curves(folder, plan.placements[0].split, next(iter(plan.evaluations)))
 
 
 def _use_examples(target_key: str) -> None:
@@ -136,9 +136,9 @@ def _show_results(plan: Plan) -> None:
         )
 
 
-def _open_curves(folder: Folder, split: str) -> None:
+def _open_curves(folder: Folder, split: str, run: str) -> None:
     discard_uploads()
-    choices.forget(*PER_PROJECT)
-    choices.choose("project", name_of(folder))
-    choices.choose("split", split)
+    choices.open_project(name_of(folder))
+    choices.choose(choices.SPLIT, split)
+    choices.choose(choices.RUN, run)
     st.switch_page(page_named("Curves"))

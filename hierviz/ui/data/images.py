@@ -4,7 +4,7 @@ import streamlit as st
 
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
-from hierviz.ui import choices
+from hierviz.ui import controls
 from hierviz.ui.data.files import typed_path
 from hierviz.ui.data.runs import as_project
 from hierviz.ui.messages import finish
@@ -19,7 +19,7 @@ def show_images(folder: Folder, manifest: Manifest) -> None:
         st.info("This project has no examples yet. Add a run in the first tab.")
         return
     titles = {name: split.title for name, split in manifest.splits.items()}
-    name = choices.select("Images of the split", "split", titles, width=420)
+    name = controls.select("Images of the split", "split", titles, width=420)
     present = manifest.splits[name].images or ""
     with st.form(f"images {folder.path} {name} {present}", border=False):
         typed = st.text_input(

@@ -10,12 +10,17 @@ from hierviz.io.formats.files import split_key
 from hierviz.project.editing import delete_project
 from hierviz.project.folder import Folder, is_there
 from hierviz.project.manifest import Manifest, distinct_titles
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.data.files import file_input, typed_path
 from hierviz.ui.data.runs import as_project
-from hierviz.ui.messages import finish, plain, showing_errors
+from hierviz.ui.headings import bold
+from hierviz.ui.messages import confirmation, finish, plain, showing_errors
 from hierviz.ui.projects import is_served
-from hierviz.ui.shell import PER_PROJECT
+
+
+def finding(manifest: Manifest) -> str:
+    runs, splits = counted(len(manifest.runs), "run"), counted(len(manifest.splits), "split")
+    return f"{bold(manifest.title)} has {runs} and {splits}, which you can add to or correct below."
 
 
 def show_missing_files(folder: Folder, manifest: Manifest) -> None:
@@ -50,7 +55,7 @@ def show_project(folder: Folder, manifest: Manifest) -> None:
         titles = {name: split.title for name, split in manifest.splits.items()}
         titles |= {name: f"{name} (broken)" for name in manifest.broken_splits}
         if titles:
-            name = choices.select("Change a split", "split.changed", distinct_titles(titles))
+            name = controls.select("Change a split", "split.changed", distinct_titles(titles))
             _show_split(folder, manifest, name, titles[name])
         else:
             st.info("There are none yet. Add a run in the first tab.")
@@ -69,14 +74,14 @@ def _offer_removal(folder: Folder, manifest: Manifest) -> None:
     if is_served(folder):
         st.caption("The server was started on this project, so it can't be removed from here.")
         return
-    with st.popover("Remove this project", icon=":material/delete:", key=f"removing {folder.path}"):
+    with confirmation("Remove this project", str(folder.path)):
         st.markdown(
             f"Remove **{plain(manifest.title)}**, with its {counted(len(manifest.runs), 'run')}? Its "
             "uploads and heads are deleted. Files given by path stay."
         )
         if st.button("Remove the project", type="primary", key=f"remove {folder.path}"):
             delete_project(folder)
-            choices.forget("project", *PER_PROJECT)
+            choices.open_project(None)
             finish(f"Removed {manifest.title}.")
 
 
@@ -91,16 +96,16 @@ def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> No
                 "If the labels are whole numbers: the class that each stands for, from 0. Every run follows."
             )
             classes = file_input("Classes of the labels", f"classes of split {name}", about, paste="")
-            if st.button("Use this list for the labels", disabled=classes is None):
+            if st.button("Use this list for the labels", f"use list {key}", disabled=classes is None):
                 project.update_split(name, classes=classes)
                 finish("The labels follow the new list.")
         runs = (run for run in manifest.runs_on(name) if not manifest.runs[run].head)
         lost = [manifest.runs[run].title for run in runs if manifest.splits_of(run) == [name]]
-    with st.popover("Remove this split", icon=":material/delete:", key=f"removing {key}"):
+    with confirmation("Remove this split", key):
         st.markdown(f"Remove **{plain(title)}**? Uploads for it are deleted. Files given by path stay.")
         if lost:
             st.markdown(plain(f"These runs have no other split, and go with it: {some_of(lost)}."))
         if st.button("Remove the split", type="primary", key=f"remove split {key}"):
             project.remove_split(name)
-            choices.forget("split")
+            choices.forget(choices.SPLIT, choices.RUNS, "split.changed")
             finish(f"Removed {title}.")

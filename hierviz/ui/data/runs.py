@@ -18,23 +18,14 @@ from hierviz.project.manifest import Manifest
 from hierviz.project.project import Project
 from hierviz.project.revising import name_columns
 from hierviz.project.runs import RunOnSplit, ScoredRun
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.steps import temperature_input
 from hierviz.ui.data.views import show_match
-from hierviz.ui.messages import finish, plain, show_warnings, showing_errors
+from hierviz.ui.messages import confirmation, finish, plain, show_warnings, showing_errors
 from hierviz.ui.selection import reading_choice
-from hierviz.ui.shell import page_named
 
 Hyperparameters = dict[str, float | str | bool]
-TAB = "data tab"
-
-
-def open_run(name: str) -> None:
-    """Goes to this run in the Data page's Runs tab. For callbacks."""
-    choices.choose(choices.RUN, name)
-    st.session_state[TAB] = "Runs"
-    st.switch_page(page_named("Data"))
 
 
 def as_project(folder: Folder) -> Project:
@@ -48,8 +39,11 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
         st.info("This project has no runs yet. Add some in the first tab.")
         return
     st.dataframe(_overview(manifest), hide_index=True, height="content", placeholder="")
-    name = choices.select("Change a run", choices.RUN, titles, width=420)
+    name = controls.select("Change a run", choices.RUN, titles, width=420)
     project = as_project(folder)
+    # Every widget below has this in its key. So a click that was meant for a run that has since gone or
+    # changed, as in a stale tab, does nothing, and no confirmation stays open for the next run.
+    key = f"{project.folder} {name} {manifest.runs.get(name)}"
     with st.container(border=True):
         # What is in doubt comes first, as other pages send the user here for it.
         is_assumed = False
@@ -58,20 +52,21 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
             report = source.report() if isinstance(source, ScoredRun) else None
             is_assumed = (report or source.evaluation()).order_assumed
             if is_assumed:
-                _settle_order(project, name, source)
+                _settle_order(project, name, source, key)
             if report is not None:
                 show_match(report)
         if name in manifest.runs:
             if not is_assumed and (manifest.runs[name].scores or manifest.runs[name].head):
                 with st.expander("Give this run a class list"):
-                    _show_class_list(project, name)
-            _show_settings(project, manifest, name)
-        with st.popover("Remove this run", icon=":material/delete:"), showing_errors():
+                    _show_class_list(project, name, key)
+            _show_settings(project, manifest, name, key)
+        with confirmation("Remove this run", key), showing_errors():
             st.markdown(
                 f"Remove **{plain(titles[name])}**? Its uploads are deleted. Files given by path stay."
             )
-            if st.button("Remove", type="primary", key=f"remove {name}"):
+            if st.button("Remove", type="primary", key=f"remove {key}"):
                 project.remove_run(name)
+                choices.withdraw(name, choices.RUNS, choices.RUN)
                 finish(f"Removed {titles[name]}.")
 
 
@@ -92,10 +87,8 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _show_settings(project: Project, manifest: Manifest, name: str) -> None:
+def _show_settings(project: Project, manifest: Manifest, name: str, key: str) -> None:
     run = manifest.runs[name]
-    # The run is in the keys, so that the form starts afresh when another tab has changed it.
-    key = f"{project.folder} {name} {run}"
     with st.form(f"settings {key}", border=False):
         first, second, third = st.columns(3)
         kinds = list(dict.fromkeys([*PARAMETRISATIONS, run.parametrisation]))
@@ -140,7 +133,7 @@ def _show_settings(project: Project, manifest: Manifest, name: str) -> None:
                 finish("Saved.")
 
 
-def _settle_order(project: Project, name: str, source: RunOnSplit) -> None:
+def _settle_order(project: Project, name: str, source: RunOnSplit, key: str) -> None:
     with st.spinner("Checking the order"):
         notes = source.evaluation().warnings
     signs = [note for note in notes if note.code in SIGNS_AGAINST_ORDER]
@@ -150,23 +143,23 @@ def _settle_order(project: Project, name: str, source: RunOnSplit) -> None:
         if not isinstance(source, ScoredRun):
             st.markdown("A saved run's columns can't be named afterwards. Save it again, with `classes`.")
         else:
-            _show_class_list(project, name)
+            _show_class_list(project, name, key)
     with confirming, showing_errors():
         st.markdown("**Or confirm the order**")
         st.caption("Only if you have checked it against the model's own. This removes the mark.")
         is_sure = not signs or st.checkbox(
             "The data speaks against this order, but I have checked it",
-            key=f"checked {project.folder} {name}",
+            key=f"checked {key}",
         )
-        if st.button("I confirm that this order is right", disabled=not is_sure):
+        if st.button("I confirm that this order is right", f"confirm {key}", disabled=not is_sure):
             project.confirm_order(name)
             finish("The order is confirmed.")
 
 
-def _show_class_list(project: Project, name: str) -> None:
+def _show_class_list(project: Project, name: str, key: str) -> None:
     classes = file_input("Class list", f"classes of {name}", "The node of each column, in order.", paste="")
     with showing_errors():
-        if st.button("Use this list", type="primary", disabled=classes is None):
+        if st.button("Use this list", f"use list {key}", type="primary", disabled=classes is None):
             with editing(project._folder, staging()) as draft:
                 name_columns(draft, name, str(classes))
             finish(" ".join(["The columns are named.", *draft.notes]))

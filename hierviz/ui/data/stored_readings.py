@@ -12,7 +12,7 @@ from hierviz.project.folder import Folder
 from hierviz.project.manifest import FileKind, Manifest
 from hierviz.project.revising import set_reading
 from hierviz.project.sources import load_taxonomy
-from hierviz.ui import choices
+from hierviz.ui import controls
 from hierviz.ui.data.reading import File, show_reading
 from hierviz.ui.data.views import show_content
 from hierviz.ui.messages import finish, showing_errors
@@ -21,7 +21,7 @@ from hierviz.ui.messages import finish, showing_errors
 def show_files(folder: Folder, manifest: Manifest) -> None:
     files = {f"{kind} {entry}": (kind, entry) for kind, entry in manifest.files() if kind != "names"}
     kind, entry = files[
-        choices.select(
+        controls.select(
             "File", "file", {name: _title(manifest, *file) for name, file in files.items()}, width=560
         )
     ]

@@ -12,7 +12,7 @@ from hierviz.evaluation.wording import threshold_text
 from hierviz.plots import plot_curves
 from hierviz.plots.deployment import plot_reliability
 from hierviz.plots.style import NEUTRAL
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.charts import chart_columns, show_figure
 from hierviz.ui.deploy.goal import FIT_TEMPERATURE, Goal
 from hierviz.ui.messages import plain, progress_bar
@@ -60,7 +60,7 @@ def show_calibration(goal: Goal, parts: Partition, guaranteed: float | None) -> 
 def _show_predicted_node(
     goal: Goal, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
 ) -> None:
-    present = goal.selection.threshold
+    present = goal.run.threshold
     lowest = goal.run.evaluation.min_threshold
     offered = {
         "none": (lowest, f"At {'the minimum' if lowest else 'no'} threshold: the most specific answer")
@@ -69,7 +69,7 @@ def _show_predicted_node(
         offered["guaranteed"] = (guaranteed, f"At the guaranteed threshold, {rounded_up(guaranteed)}")
     if present >= lowest:
         offered["present"] = (present, f"At the sidebar's threshold, {threshold_text(present)}")
-    name = choices.select(
+    name = controls.select(
         "**The predicted node**", "deploy.node", {name: title for name, (_, title) in offered.items()}
     )
     diagrams = {title: reliability_at(evaluation, offered[name][0]) for title, evaluation in states.items()}
@@ -80,7 +80,7 @@ def _show_predicted_node(
 
 def _show_depths(states: dict[str, Evaluation]) -> None:
     names = dict(zip(("after", "before"), reversed(states), strict=False))
-    evaluation = states[names[choices.select("**By depth**", "deploy.depths", names)]]
+    evaluation = states[names[controls.select("**By depth**", "deploy.depths", names)]]
     if not evaluation.predictions.has_scores:
         st.caption("This needs the scores, and the run has only its fronts.")
         return
@@ -88,7 +88,12 @@ def _show_depths(states: dict[str, Evaluation]) -> None:
         diagrams = evaluation._memo.get(
             reliability_by_depth, (), lambda: reliability_by_depth(evaluation, progress=progress)
         )
-    show_figure(plot_reliability(diagrams), "depths", "A reliability diagram for each depth.", height=_HEIGHT)
+    show_figure(
+        plot_reliability(diagrams),
+        "reliability-by-depth",
+        "A reliability diagram for each depth.",
+        height=_HEIGHT,
+    )
     st.caption(
         "The most confident node at each depth, or leaf above it. Double-click a depth to see it alone."
     )

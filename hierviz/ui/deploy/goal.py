@@ -8,10 +8,9 @@ import streamlit as st
 from hierviz.deployment import Partition, partition
 from hierviz.deployment.partitioning import DEFAULT_SHARE
 from hierviz.deployment.temperature import why_no_temperature
-from hierviz.evaluation.conditions import marked
-from hierviz.ui import choices
-from hierviz.ui.deploy import widgets
+from hierviz.ui import controls
 from hierviz.ui.messages import plain, progress_bar
+from hierviz.ui.pickers import choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
 FIT_TEMPERATURE = "deploy.temperature"
@@ -52,26 +51,19 @@ class Goal:
 
 
 def choose_goal(selection: Selection) -> Goal:
-    runs, manifest = {run.name: run for run in selection.runs}, selection.manifest
+    manifest = selection.manifest
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        run = runs[
-            choices.select(
-                "Run",
-                "run",
-                {name: marked(run.title, run.evaluation) for name, run in runs.items()},
-                width=210,
-            )
-        ]
-        target = widgets.percent(
+        run = choose_run(selection)
+        target = controls.percent(
             "Correct, %",
             "deploy.target",
             95.0,
             1.0,
             99.99,
             width=130,
-            help="The share of answers that must be correct.",
+            help="The share of examples that must not get a wrong answer. No answer counts as correct.",
         )
-        level = widgets.percent(
+        level = controls.percent(
             "Confidence, %",
             "deploy.confidence",
             95.0,
@@ -85,7 +77,7 @@ def choose_goal(selection: Selection) -> Goal:
             for name, split in manifest.splits.items()
             if name != selection.split and run.name in manifest.runs_on(name)
         }
-        report_on = choices.select(
+        report_on = controls.select(
             "Report on",
             "split.report",
             {"": "The rest of this split", **others},
@@ -100,33 +92,35 @@ def choose_goal(selection: Selection) -> Goal:
 
 def _choose_division(run: ShownRun, is_divided: bool) -> Division:
     with st.container(horizontal=True):
-        share = widgets.percent(
+        share = controls.percent(
             "Calibrate on, %", "deploy.share", 100 * DEFAULT_SHARE, 1.0, 99.0, disabled=not is_divided
         )
-        seed = widgets.number(
+        seed = controls.number(
             "Seed", "deploy.seed", 0, 0, 2**31 - 1, help="Each seed divides the examples in its own way."
         )
         table = run.evaluation.examples
         columns = {"": "No groups", **{column: column for column in ([] if table is None else table.columns)}}
-        group_by = choices.select(
+        group_by = controls.select(
             "Keep together",
             "example.group",
             columns,
             help="A column of the table of examples, such as the camera or the burst. No group is divided.",
         )
-    one_per_group = widgets.switch(
+    one_per_group = controls.switch(
         "Use one example of each group",
         "example.one",
         disabled=not group_by,
         help="The guarantee counts examples as independent, which those of one group may not be.",
     )
     with st.container(horizontal=True):
-        within = _nodes("Only labels within", "node.within", "Calibrate and report on these subtrees alone.")
-        without = _nodes(
-            "Leave out labels within", "node.without", "Many easy examples can meet a target alone."
+        within = controls.node_names(
+            "Only labels within", "node.within", help="Calibrate and report on these subtrees alone."
+        )
+        without = controls.node_names(
+            "Leave out labels within", "node.without", help="Many easy examples can meet a target alone."
         )
     reason = why_no_temperature(run.evaluation)
-    fits = widgets.switch(
+    fits = controls.switch(
         "Fit a temperature",
         FIT_TEMPERATURE,
         disabled=reason is not None,
@@ -143,8 +137,3 @@ def _choose_division(run: ShownRun, is_divided: bool) -> Division:
         without=without,
         fit_temperature=fits and reason is None,
     )
-
-
-def _nodes(label: str, name: str, explanation: str) -> tuple[str, ...]:
-    typed = choices.text(label, name, lines=True, placeholder="A name or id on each line", help=explanation)
-    return tuple(line.strip() for line in typed.splitlines() if line.strip())

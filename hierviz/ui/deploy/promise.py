@@ -8,15 +8,30 @@ from hierviz.deployment.deploying import deployment_of, rounded_up
 from hierviz.errors import counted
 from hierviz.evaluation.conditions import ORDER_ASSUMED, holds, marked
 from hierviz.evaluation.guarantee import as_percent
+from hierviz.evaluation.wording import answers_in_words
 from hierviz.io.export import csv_bytes
 from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
 from hierviz.ui import choices
 from hierviz.ui.charts import show_figure
-from hierviz.ui.data.runs import open_run
 from hierviz.ui.deploy.goal import Goal
+from hierviz.ui.headings import bold
+from hierviz.ui.links import open_data
 from hierviz.ui.messages import plain, show_warnings, showing_errors
+from hierviz.ui.operating_point import choose_threshold
+from hierviz.ui.tables import value_text
 
 _HEIGHT = 360
+
+
+def finding(goal: Goal, deployment: Deployment | None) -> str:
+    target = as_percent(goal.target)
+    if deployment is None:
+        return f"No threshold can be promised to keep {bold(goal.run.marked_title)} {target} correct."
+    return (
+        f"For {bold(marked(goal.run.title, deployment))} at {target} correct, use "
+        f"**τ = {rounded_up(deployment.threshold)}**: on held-out examples, "
+        f"{answers_in_words(deployment.held_out)}."
+    )
 
 
 def show_promise(goal: Goal, parts: Partition) -> Deployment | None:
@@ -37,38 +52,45 @@ def show_promise(goal: Goal, parts: Partition) -> Deployment | None:
                     "**Don't rely on these figures until the order of the columns is known.**",
                     width="content",
                 )
-                st.button("Give the class list", type="primary", on_click=open_run, args=[goal.run.name])
-        _show_figures(deployment)
+                st.button("Give the class list", type="primary", on_click=open_data, args=[goal.run.name])
+        _show_figures(goal, deployment)
         return deployment
     return None
 
 
-def _show_figures(deployment: Deployment) -> None:
+def _show_figures(goal: Goal, deployment: Deployment) -> None:
     parts, means, (low, high) = deployment.parts, deployment.held_out, deployment.interval
     held_out = counted(len(parts.held_out), "held-out example")
     interval = f"{as_percent(deployment.guarantee.confidence_level)} interval {low:.1%} to {high:.1%}"
-    at = "" if parts.temperature is None else f"at temperature {parts.temperature:g}"
-    figures = (
-        ("Threshold", rounded_up(deployment.threshold), at, f"Rounded up. It is {deployment.threshold!r}."),
-        ("Correct", f"{means['correct']:.1%}", interval, METRICS["correct"].help),
-        ("Recall", f"{means['recall']:.1%}", f"on {held_out}", METRICS["recall"].help),
-        ("Left at the root", f"{means['root_rate']:.1%}", "", METRICS["root_rate"].help),
-    )
-    columns = st.columns(len(figures))
-    for column, (title, value, note, explanation) in zip(columns, figures, strict=True):
+    threshold, *columns = st.columns(5)
+    with threshold.container(gap=None):
+        st.metric("Threshold", rounded_up(deployment.threshold), help="Rounded up, which keeps the promise.")
+        if parts.temperature is None:
+            st.button(
+                "Use on the other pages",
+                f"use {goal.run.name}",
+                type="tertiary",
+                on_click=_use,
+                args=[goal.run.name, float(rounded_up(deployment.threshold))],
+            )
+        else:
+            # The other pages show the run without this temperature, where the threshold means another thing.
+            st.caption(f"at temperature {parts.temperature:g}")
+    notes = {
+        "correct": interval,
+        "root_rate": "",
+        "answered_correct": "not promised",
+        "recall": f"on {held_out}",
+    }
+    for column, (name, note) in zip(columns, notes.items(), strict=True):
         with column.container(gap=None):
-            st.metric(title, value, help=explanation)
-            if note:
-                st.caption(note)
-            elif title == "Threshold":
-                st.button(
-                    "Use on the other pages",
-                    type="tertiary",
-                    icon=":material/arrow_forward:",
-                    help="Sets the sidebar's threshold to this one.",
-                    on_click=choices.choose,
-                    args=("threshold", repr(deployment.threshold)),
-                )
+            st.metric(METRICS[name].title, value_text(means[name]), help=METRICS[name].help)
+            st.caption(note)
+
+
+def _use(run: str, threshold: float) -> None:
+    choices.choose(choices.RUN, run)
+    choose_threshold(threshold)
 
 
 def show_costs(goal: Goal) -> None:
@@ -81,13 +103,13 @@ def show_costs(goal: Goal) -> None:
         partitions,
         goal.confidence_level,
         target=goal.target,
-        threshold=goal.selection.threshold,
+        threshold={run.title: run.threshold for run in goal.selection.runs},
         colours={run.title: run.colour for run in goal.selection.runs},
     )
     show_figure(figure, "costs", "Recall against the target share correct, for each run.", height=_HEIGHT)
     st.caption(
         "The held-out recall at each target's guaranteed threshold. A line ends where examples run short. "
-        "A star is the sidebar's threshold, with no guarantee and no fitted temperature."
+        "A star is the sidebar's operating point, with no guarantee and no fitted temperature."
     )
     parts = partitions[goal.run.title]
     with st.expander(plain(f"Every target for {marked(goal.run.title, parts.calibration)}")):
@@ -95,7 +117,7 @@ def show_costs(goal: Goal) -> None:
         shown = costs.assign(threshold=costs["threshold"].map(rounded_up, na_action="ignore"))
         shares = {
             name: st.column_config.NumberColumn(name.title(), format="percent")
-            for name in ("target", "correct", "recall")
+            for name in ("target", "correct", "recall", "unanswered")
         }
         titles = {"threshold": "Threshold", "examples_needed": "Examples needed"}
         st.dataframe(shown, hide_index=True, column_config={**shares, **titles})
@@ -108,5 +130,5 @@ def show_answers(goal: Goal, deployment: Deployment) -> None:
     figure = plot_answer_ranks(deployment, colour=goal.run.colour)
     show_figure(figure, "ranks", "The share of answers at the root and at each rank.", height=_HEIGHT)
     st.caption(
-        "The promise is about all answers together. One rank, or one class, may be correct less often."
+        "The promise is about all examples together. One rank, or one class, may be correct less often."
     )

@@ -1,141 +1,159 @@
-"""The chosen example: its front three ways, and what other runs make of it."""
+"""The chosen example: its answer at each threshold, and closer looks at why."""
 
 import html
+from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.wording import threshold_text
-from hierviz.inspection import example_across_runs, example_table, ladder
-from hierviz.inspection.ladders import rung_at, threshold_within
+from hierviz.inspection import example_across_runs, ladder
+from hierviz.inspection.ladders import range_texts, rung_at, threshold_within
 from hierviz.inspection.naming import example_title
 from hierviz.inspection.outcomes import OUTCOMES, OUTCOMES_HELP
 from hierviz.plots import plot_example_tree, plot_front, plot_ladders
 from hierviz.plots.inspection.looks import LOOKS
-from hierviz.plots.style import shortened
-from hierviz.ui import choices
-from hierviz.ui.charts import chart_columns, show_figure, show_threshold_chart
-from hierviz.ui.examples.listing import Listing, image_of
-from hierviz.ui.links import open_subtree
-from hierviz.ui.messages import plain, showing_errors
-from hierviz.ui.selection import Selection
-from hierviz.ui.shell import page_named
-from hierviz.ui.tables import OUTCOME_COLUMN, OUTCOME_TEXTS, show_rows
+from hierviz.ui import controls
+from hierviz.ui.charts import show_figure, show_threshold_chart
+from hierviz.ui.examples.listing import Listing
+from hierviz.ui.images import image_of
+from hierviz.ui.links import open_data, open_subtree
+from hierviz.ui.messages import showing_errors
+from hierviz.ui.operating_point import choose_threshold
+from hierviz.ui.selection import Selection, ShownRun
+from hierviz.ui.tables import Column, answer_cell, show_rows
 
-_LONGEST_TEXT = 2000
-_RUNGS_ON_SHOW = 12
+_LONGEST_TEXT, _LONGEST_VALUE = 2000, 100
 
 
 def show_example(selection: Selection, listing: Listing, example: int) -> None:
-    evaluation, threshold = listing.run.evaluation, listing.threshold
-    _show_heading(listing, example)
-    front, rungs = chart_columns("front-and-ladder", [3, 2])
-    with rungs:
-        _show_ladder(listing, example)
-    with front, showing_errors():
-        with st.spinner("Reading this example's scores"):
-            figure = plot_front(evaluation, example, threshold)
-        show_threshold_chart(
-            figure, "front", "The example's front. The ladder beside it says the same in words."
-        )
-    if not evaluation.predictions.has_scores:
-        st.caption("This run was saved without its scores, so nodes off the front have no confidences.")
+    with st.container(border=True, gap="xsmall"):
+        _show_heading(listing, example)
+        _show_ways_on(listing, example)
+    _show_ladder(listing.run, example)
+    name = controls.buttons("View", "example", {name: title for name, (title, _) in _VIEWS.items()})
+    with showing_errors(), st.spinner("Reading this example's scores"):
+        _VIEWS[name][1](selection, listing.run, example)
 
-    with showing_errors():
-        st.markdown(
-            "**In the tree**",
-            help="The thick path leads to the label. Filled nodes are on the front, and the others are on "
-            "the way or the strongest rivals. Numbers are confidences, and a dotted edge has folded nodes.",
-        )
-        figure = plot_example_tree(evaluation, example, threshold)
-        show_figure(
-            figure,
-            "example-tree",
-            "The label's path, the front and the strongest rivals, as a tree.",
-            wide=True,
-        )
-    with showing_errors():
-        _show_runs(selection, listing, example)
+
+def _cut(text: object, longest: int) -> str:
+    return html.escape(f"{str(text)[:longest]}…" if len(str(text)) > longest else str(text))
 
 
 def _show_heading(listing: Listing, example: int) -> None:
-    run, place = listing.run, listing.place_of(example)
-    row = example_table(run.evaluation, listing.threshold, example).iloc[0]
-    look, text = LOOKS[row["outcome"]], str(row.get("text", ""))
-    title, label, prediction, text = map(
-        html.escape,
-        (
-            example_title(run.evaluation, example),
-            row["label"],
-            row["prediction"],
-            f"{text[:_LONGEST_TEXT]}…" if len(text) > _LONGEST_TEXT else text,
-        ),
+    run, row = listing.run, listing.table([example]).iloc[0]
+    look, title = LOOKS[row["outcome"]], html.escape(example_title(run.evaluation, example))
+    heading = f"<b>{title}</b>: {_cut(row['text'], _LONGEST_TEXT)}" if row.get("text") else f"<b>{title}</b>"
+    sign = f'<span style="color: {look.colour}">{look.sign}</span>'
+    result = f"the answer is <b>{html.escape(row['prediction'])}</b>, {sign}&nbsp;{OUTCOMES[row['outcome']]}"
+    facts: dict[Any, Any] = {"confidence": f"{row['confidence']:.3f}", "severity": row["severity"] or ""}
+    if row["outcome"] == "root":
+        result, facts = f"there is {sign}&nbsp;<b>no answer</b>", {}
+    # The table's own further columns lie between ours.
+    facts |= row.loc["severity":"label_id"].iloc[1:-1].to_dict()
+    details = " · ".join(
+        f"{html.escape(key)}: {_cut(value, _LONGEST_VALUE)}" for key, value in facts.items() if value
     )
-    with st.container(horizontal=True, vertical_alignment="center", border=True):
-        if "image" in row and run.source.split.images is not None:
-            st.image(image_of(run, row["image"], 480), width=120)
-        elif "image" in row:
-            st.page_link(page_named("Data"), label="Name the folder of images", icon=":material/image:")
-        heading = f"<b>{title}</b>: {text}" if text else f"<b>{title}</b>"
-        st.html(
-            f'<div style="overflow-wrap: anywhere">{heading}<br>'
-            f"Labelled <b>{label}</b>. At {threshold_text(listing.threshold)} the answer is "
-            f"<b>{prediction}</b>, "
-            f'<span style="color: {look.colour}">{look.sign}</span>&nbsp;{OUTCOMES[row["outcome"]]}.</div>'
+    image = image_of(run, row.get("image"), 720)
+    picture = (
+        f'<img src="{image}" alt="" style="width: 100%; height: 16rem; object-fit: contain">' if image else ""
+    )
+    st.html(
+        f'<div style="overflow-wrap: anywhere; line-height: 1.35">{picture}{heading}<br>'
+        f"Labelled <b>{html.escape(row['label'])}</b>. At τ = {threshold_text(run.threshold)} {result}.<br>"
+        f"<small>{details}</small></div>"
+    )
+    if "image" in row and image is None:
+        st.button(
+            "Name the folder of images",
+            icon=":material/image:",
+            on_click=open_data,
+            args=[run.name, "images"],
         )
-        last = len(listing.found) - 1
-        before, after = (-1, 0) if place is None else (place - 1, place + 1)
-        with st.container(horizontal=True, vertical_alignment="center", width="content"):
-            st.button("Previous", disabled=before < 0, on_click=listing.open, args=[before])
-            st.caption(
-                "Not in the list" if place is None else f"{place + 1:,} of {last + 1:,}", width="content"
-            )
-            st.button("Next", disabled=after > last, on_click=listing.open, args=[after])
-            st.button(
-                "Its label",
-                icon=":material/account_tree:",
-                help="Show the label in the hierarchy",
-                on_click=open_subtree,
-                args=[row["label_id"]],
-            )
 
 
-def _show_ladder(listing: Listing, example: int) -> None:
-    rungs = ladder(listing.run.evaluation, example)
-    current = rung_at(listing.run.evaluation, example, listing.threshold)
-    st.markdown("**The answer at each threshold**", help=f"Click on a range to go there. {OUTCOMES_HELP}")
-    st.html("<style>.st-key-ladder button { min-height: 1.7rem; text-align: left }</style>")
-    with st.container(key="ladder", gap=None, height="content" if len(rungs) <= _RUNGS_ON_SHOW else 320):
-        for number, rung in enumerate(rungs.to_dict("records")):
-            look = LOOKS[rung["outcome"]]
-            words = plain(rung["words"])
-            st.button(
-                f':color[{look.sign}]{{foreground="{look.colour}"}} '
-                + (f":orange-background[**{words}**]" if number == current else words),
-                key=f"rung {number}",
-                type="tertiary",
-                wrap=True,
-                on_click=choices.choose,
-                args=["threshold", repr(threshold_within(rung["low"], rung["high"]))],
-            )
+def _show_ways_on(listing: Listing, example: int) -> None:
+    run, place, last = listing.run, listing.place_of(example), len(listing.found) - 1
+    before, after = (-1, 0) if place is None else (place - 1, place + 1)
+    label = run.evaluation.tree.ids[int(run.evaluation._truth.labels[example])]
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        st.button("Previous", disabled=before < 0, on_click=listing.open_at, args=[before])
+        st.caption("Not in the list" if place is None else f"{place + 1:,} of {last + 1:,}", width="content")
+        st.button("Next", disabled=after > last, on_click=listing.open_at, args=[after])
+        st.space("stretch")
+        st.button(
+            "Its label in the tree",
+            icon=":material/account_tree:",
+            on_click=open_subtree,
+            args=[run.name, label],
+        )
 
 
-def _show_runs(selection: Selection, listing: Listing, example: int) -> None:
-    st.markdown("**Under each run**")
+def _show_ladder(run: ShownRun, example: int) -> None:
+    rungs = ladder(run.evaluation, example)
+    answers = [
+        answer_cell(name, outcome) for name, outcome in zip(rungs["name"], rungs["outcome"], strict=True)
+    ]
+    columns = [
+        Column("At a threshold of", range_texts(rungs), "Click on a range to go there."),
+        Column("The answer is", [answer | {"note": ""} for answer in answers]),
+        Column("Outcome", [OUTCOMES[outcome] for outcome in rungs["outcome"]], OUTCOMES_HELP),
+    ]
+    show_rows(
+        columns,
+        "ladder",
+        "The answer at each threshold",
+        values=list(map(threshold_within, rungs["low"], rungs["high"])),
+        on_click=lambda threshold: choose_threshold(float(threshold)),
+        current=rung_at(run.evaluation, example, run.threshold),
+        height=240,
+    )
+
+
+def _show_front(_: Selection, run: ShownRun, example: int) -> None:
+    figure = plot_front(run.evaluation, example, run.threshold)
+    show_threshold_chart(figure, "front", "The example's front. The table above says the same in words.")
+    if not run.evaluation.predictions.has_scores:
+        st.caption("This run was saved without its scores, so nodes off the front have no confidences.")
+
+
+def _show_tree(_: Selection, run: ShownRun, example: int) -> None:
+    figure = plot_example_tree(run.evaluation, example, run.threshold)
+    alt = "The label's path, the front and the strongest rivals, as a tree."
+    show_figure(figure, "example-tree", alt, wide=True)
+    st.caption(
+        "The thick path leads to the label. Filled nodes are on the front, and the others are on the way "
+        "or the strongest rivals. Numbers are confidences, and a dotted edge has folded nodes."
+    )
+
+
+def _show_runs(selection: Selection, run: ShownRun, example: int) -> None:
     if len(selection.runs) == 1:
         st.caption("Choose more runs in the sidebar, to see what they make of this example.")
         return
-    runs = {run.title: run.evaluation for run in (listing.run, *selection.runs)}
-    table = example_across_runs(runs, example, listing.threshold)
-    table["run"] = [marked(short, runs[title]) for title, short in shortened(runs, 40).items()]
-    table["outcome"] = table["outcome"].map(OUTCOME_TEXTS).fillna("lacks this example")
-    config = st.column_config
-    columns = {
-        "run": config.TextColumn("Run"),
-        "prediction": config.TextColumn("Answer"),
-        "outcome": OUTCOME_COLUMN,
-        "confidence": config.NumberColumn("Confidence", format="%.3f"),
-    }
-    figure = plot_ladders(runs, example, listing.threshold)
-    show_figure(figure, "ladders", "Each run's answer to this example at every threshold.", wide=True)
-    show_rows(table, columns, "runs")
+    runs = {one.title: one.evaluation for one in (run, *selection.runs)}
+    figure = plot_ladders(runs, example, run.point)
+    show_figure(figure, "ladders", "Each run's answer to this example at every threshold.")
+
+    able = {title: one for title, one in runs.items() if one.threshold_at(run.point) >= one.min_threshold}
+    table = example_across_runs(able, example, run.point).dropna().set_index("run").to_dict("index")
+    rows = [table.get(title) for title in runs]
+    absent = ["lacks this example" if title in able else "stops above this threshold" for title in runs]
+    answers = [
+        answer_cell(row["prediction"], row["outcome"]) if row else why
+        for row, why in zip(rows, absent, strict=True)
+    ]
+    columns = [
+        Column("Run", [marked(title, one) for title, one in runs.items()]),
+        Column("Answer", answers),
+        Column("Confidence", [f"{row['confidence']:.3f}" if row else "" for row in rows], is_number=True),
+    ]
+    show_rows(columns, "runs", "Each run's answer")
+
+
+_VIEWS: dict[str, tuple[str, Callable[[Selection, ShownRun, int], None]]] = {
+    "front": ("Its front", _show_front),
+    "tree": ("In the tree", _show_tree),
+    "runs": ("Under each run", _show_runs),
+}

@@ -1,119 +1,93 @@
-"""The icicle, and moving about in it."""
-
-import html
-from dataclasses import dataclass
+"""The treemap, what it comes to, and moving about in it."""
 
 import streamlit as st
 
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
-from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.wording import percentage, threshold_text
-from hierviz.inspection import find_examples
+from hierviz.evaluation.wording import answers_in_words
+from hierviz.inspection.subtrees import MIN_EXAMPLES
 from hierviz.plots import plot_hierarchy
 from hierviz.plots.inspection.subtrees import REST
 from hierviz.ui import choices
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import Click, show_figure
+from hierviz.ui.headings import bold
+from hierviz.ui.hierarchy.classes import class_in_words
+from hierviz.ui.hierarchy.focus import Focus
 from hierviz.ui.links import NODE, open_examples, open_mistakes
 from hierviz.ui.messages import plain
-from hierviz.ui.pickers import METRIC_TITLES, METRICS_HELP, choose_node, choose_other_run, choose_run
-from hierviz.ui.selection import Selection, ShownRun
 
-_CHART = "hierarchy"
 _MOST_STEPS = 12
 
 
-@dataclass(frozen=True)
-class Focus:
-    """What the page is about."""
-
-    run: ShownRun
-    threshold: float
-    metric: str
-    minus: ShownRun | None
-    position: int
-
-    @property
-    def evaluation(self) -> Evaluation:
-        return self.run.evaluation
-
-    @property
-    def node(self) -> str:
-        return self.evaluation.tree.ids[self.position]
-
-    @property
-    def fork(self) -> int:
-        """The node, or for a leaf its parent: a leaf is seen among its siblings."""
-        tree = self.evaluation.tree
-        return self.position if tree.child_counts[self.position] else int(tree.parents[self.position])
-
-
-def choose_focus(selection: Selection) -> Focus:
-    with st.container(horizontal=True):
-        run = choose_run(selection)
-        metric = choices.select("Colour by", "colour", METRIC_TITLES, help=METRICS_HELP, width=150)
-        difference = (
-            "Colours the tree by the first run's mean less this one's, on the examples that both have."
-        )
-        minus = choose_other_run(
-            selection, run, "Difference from", f"{NODE}.minus", help=difference, width=180
-        )
-        position = choose_node("Subtree", NODE, run.evaluation.tree, width=200)
-    return Focus(run, selection.threshold, metric, minus, position or 0)
-
-
-def show_heading(focus: Focus) -> int:
-    """The way back up, and the way to the node's examples. Returns how many there are."""
-    tree = focus.evaluation.tree
-    *above, _ = tree.lineage(focus.position)
-    if above:
-        with st.container(horizontal=True, gap="xsmall", key="way-up"):
-            st.html("<style>.st-key-way-up button { min-height: 0 }</style>")
-            for step in dict.fromkeys([0, *above[-_MOST_STEPS:]]):
-                label = f"{plain(tree.names[step])} ›"
-                st.button(
-                    label, f"up {step}", type="tertiary", on_click=choices.choose, args=[NODE, tree.ids[step]]
-                )
-    count, wrong = (
-        len(find_examples(focus.evaluation, focus.threshold, label=focus.node, outcome=outcome))
-        for outcome in ((), "wrong")
+def finding(focus: Focus) -> str:
+    tree, run = focus.evaluation.tree, focus.run
+    name, opening = bold(tree.names[focus.position]), f"With {bold(run.marked_title)} at {run.point_words}"
+    if not focus.examples:
+        return f"{opening}, no example has its {focus.by} at or below {name}."
+    if focus.by == "answer" and focus.position:
+        return f"{opening}, {class_in_words(focus)}."
+    means = {one: focus.totals(one).means[focus.position] for one in ("root_rate", "answered_correct")}
+    words = (
+        f"{opening}, in {name} {answers_in_words(means)}"
+        if focus.position
+        else f"{opening}, {answers_in_words(means)}"
     )
-    if count:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.html(
-                f"<b>{html.escape(tree.names[focus.position])}</b>: at {threshold_text(focus.threshold)}, "
-                f"{percentage(1 - wrong / count)} of answers are correct."
+    worst = focus.worst(MIN_EXAMPLES)
+    if focus.fork != focus.position or worst[focus.metric].nunique() < 2:
+        return f"{words}."
+    against = f" against {plain(focus.minus.marked_title)}" if focus.minus else ""
+    return f"{words}; by “{METRICS[focus.metric].title}”, it does worst{against} on {bold(worst['name'][0])}."
+
+
+def show_ways_on(focus: Focus) -> None:
+    """Back up the tree, and to the node's examples."""
+    tree, run = focus.evaluation.tree, focus.run.name
+    *above, _ = tree.lineage(focus.position)
+    wrong = focus.examples - round(focus.totals("correct").totals[focus.position])
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="way-up"):
+        for step in dict.fromkeys([*above[:1], *above[-_MOST_STEPS:]]):
+            label = f"{plain(tree.names[step])} ›"
+            st.button(
+                label, f"up {step}", type="tertiary", on_click=choices.choose, args=[NODE, tree.ids[step]]
             )
-            inside = {"label": focus.node} if focus.position else {}
-            st.button(f"See its {counted(count, 'example')}", on_click=open_examples, kwargs=inside)
-            if wrong:
-                label = f"See its {counted(wrong, 'mistake')}"
-                st.button(label, type="primary", on_click=open_mistakes, kwargs=inside)
-    return count
+        st.markdown(bold(tree.names[focus.position]), width="content")
+        st.space("stretch")
+        for count, noun, action in (
+            (focus.examples, "example", open_examples),
+            (wrong, "mistake", open_mistakes),
+        ):
+            if count:
+                st.button(
+                    f"See its {counted(count, noun)}",
+                    f"{noun}s {run} {focus.position}",
+                    on_click=action,
+                    args=[run],
+                    kwargs=focus.filter_for(focus.node),
+                )
 
 
-def show_icicle(focus: Focus) -> None:
+def show_treemap(focus: Focus) -> None:
     tree, minus = focus.evaluation.tree, focus.minus
 
-    def clicked() -> None:
-        for point in st.session_state[_CHART]["selection"]["points"]:
-            is_top = point["id"] == str(focus.fork) == str(focus.position)
-            node = max(tree.parents[focus.fork], 0) if is_top else int(point["id"].removesuffix(REST))
-            choices.choose(NODE, tree.ids[node])
+    def clicked(tile: Click) -> None:
+        is_top = tile["id"] == str(focus.fork) == str(focus.position)
+        node = max(tree.parents[focus.fork], 0) if is_top else int(tile["id"].removesuffix(REST))
+        choices.choose(NODE, tree.ids[node])
 
     figure = plot_hierarchy(
         focus.evaluation,
-        focus.threshold,
+        focus.run.point,
         focus.metric,
         node=tree.ids[focus.fork],
         minus=minus.evaluation if minus else None,
+        levels=2,
+        by=focus.by,
     )
     alt = "The subtree's nodes, sized by their examples. The list of the worst subtrees has their figures."
-    show_figure(figure, _CHART, alt, on_select=clicked, selection_mode="points", wide=True)
+    show_figure(figure, "hierarchy", alt, on_click=clicked)
     metric = METRICS[focus.metric]
-    baseline = marked(minus.title, minus.evaluation) if minus else f"all of {tree.names[focus.fork]}"
+    baseline = minus.marked_title if minus else f"all of {tree.names[focus.fork]}"
     st.caption(
         f"**{metric.title}**: {metric.help} Blue is better than {plain(baseline)}, and red is worse. "
-        "Click on a node to open it, and on the leftmost to go back up."
+        "Click on a node to open it, and on the top bar to go back up."
     )

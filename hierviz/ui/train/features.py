@@ -14,7 +14,6 @@ from hierviz.ui.data.files import discard_uploads, file_input, staging
 from hierviz.ui.data.steps import LABEL_READINGS, hierarchy_step
 from hierviz.ui.messages import finish, plain, show_warnings, showing_errors
 from hierviz.ui.projects import is_demo, name_of, new_project
-from hierviz.ui.shell import PER_PROJECT
 from hierviz.ui.train.views import TRAIN_ON, VIEW
 
 _NEW, _THIS = "A new project", "This project"
@@ -104,7 +103,8 @@ def _add(folder: Folder, request: Request) -> None:
     with st.spinner("Checking and saving"):
         plan = commit(folder, request)
     discard_uploads()
-    choices.forget(*(PER_PROJECT if request.title else [TRAIN_ON]))
-    choices.choose("project", name_of(folder))
+    if request.title:
+        choices.open_project(name_of(folder))
+    choices.forget(TRAIN_ON)
     choices.choose(VIEW, "heads")
     finish(f"Added the features of {counted(len(plan.features), 'split')}.")

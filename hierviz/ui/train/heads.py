@@ -13,7 +13,7 @@ from hierviz.training.examples import trainable_splits
 from hierviz.training.recipes import OPTIMISER, numbers_in
 from hierviz.training.runs import histories, starting_recipe
 from hierviz.training.sweeps import families, judging_splits
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.charts import chart_columns
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.selection import evaluated
@@ -23,6 +23,13 @@ from hierviz.ui.train import progress
 from hierviz.ui.train.features import show_features
 from hierviz.ui.train.training_job import latest_job
 from hierviz.ui.train.views import TRAIN_ON, VIEW
+
+
+def finding(manifest: Manifest) -> str:
+    if not trainable_splits(manifest):
+        return "That can be tried here, on a linear head, once this project has features."
+    heads = sum(run.loss is not None for run in manifest.runs.values())
+    return f"Train a linear head to see: this project has {heads:,} so far, and each is a run like any other."
 
 
 def show_heads(folder: Folder, manifest: Manifest) -> None:
@@ -63,18 +70,18 @@ def show_heads(folder: Folder, manifest: Manifest) -> None:
 
 
 def _show_form(folder: Folder, manifest: Manifest) -> str:
-    loss = choices.select("Loss", "train.loss", {name: kind.title for name, kind in LOSSES.items()})
+    loss = controls.select("Loss", "train.loss", {name: kind.title for name, kind in LOSSES.items()})
     st.caption(plain(LOSSES[loss].help))
     start = starting_recipe(manifest.runs, loss)
     typed = {setting.name: _field(start, setting) for setting in start.kind.hyperparameters}
-    seeds = choices.text(
+    seeds = controls.text(
         "Seeds",
         "train.seeds",
         placeholder="0, or several: 0, 1, 2",
         help="A head for each. The same seed gives the same head, and seeds of one setting form a group.",
     )
     splits = trainable_splits(manifest)
-    split = choices.select("Train on", TRAIN_ON, splits)
+    split = controls.select("Train on", TRAIN_ON, splits)
     if not is_called_training(split, splits[split]):
         st.caption("Figures on this split will flatter the heads that are trained on it.")
     with st.expander("Optimiser"):
@@ -91,7 +98,7 @@ def _show_form(folder: Folder, manifest: Manifest) -> str:
 
 
 def _field(start: Recipe, setting: Hyperparameter) -> str:
-    return choices.text(
+    return controls.text(
         setting.title
         if setting in OPTIMISER
         else plain(f"{setting.title} ({setting.name.replace('_', ' ')})"),
@@ -111,8 +118,8 @@ def _show_results(folder: Folder, manifest: Manifest, names: list[str]) -> None:
         show_summary(evaluations, f"On the split “{manifest.splits[split].title}”.")
     with st.container(horizontal=True):
         if st.button("See their curves", icon=":material/show_chart:"):
-            choices.choose("runs", *names)
-            choices.choose("split", split)
+            choices.choose(choices.RUNS, *names)
+            choices.choose(choices.SPLIT, split)
             st.switch_page(page_named("Curves"))
         if any(len(family.values.keys() & names) > 1 for family in families(manifest, split)):
             st.button("See the sweep", icon=":material/tune:", on_click=choices.choose, args=[VIEW, "sweeps"])

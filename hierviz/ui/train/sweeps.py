@@ -10,9 +10,10 @@ from hierviz.project.project import Project
 from hierviz.training import paper_recipes
 from hierviz.training.examples import trainable_splits
 from hierviz.training.sweeps import evaluated, families, judging_splits
-from hierviz.ui import choices
+from hierviz.ui import choices, controls
 from hierviz.ui.charts import choose_image_format, show_figure
 from hierviz.ui.devices import chosen_device
+from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
@@ -44,7 +45,8 @@ def start_paper_figure(folder: Folder, manifest: Manifest) -> None:
     st.rerun()
 
 
-def show_sweeps(folder: Folder, manifest: Manifest) -> None:
+def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
+    """Returns what the first sweep shows, if there is one."""
     with st.container():
         if (job := latest_job(folder.path)) is not None and not job.outcome.done():
             progress.watch(folder, job, len(job.status.finished))
@@ -58,21 +60,21 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
     if not splits:
         if not progress.is_training(folder):
             _show_empty(manifest)
-        return
+        return None
     with st.sidebar:
-        split = choices.select("Split", _JUDGE_ON, splits)
+        split = controls.select("Split", _JUDGE_ON, splits)
         offered = {family.title: family.title for family in found[split]}
-        shown = choices.select_several("Sweeps", _SHOWN, offered, list(offered)[:_SWEEPS_AT_FIRST])
+        shown = controls.select_several("Sweeps", _SHOWN, offered, list(offered)[:_SWEEPS_AT_FIRST])
     with progress_bar("Evaluating runs") as advance:
         chosen = (family for family in found[split] if family.title in shown)
         sweeps, warnings = evaluated(folder, manifest, split, chosen, chosen_device(), advance)
     show_warnings(warnings)
     if not sweeps:
         st.info("Choose one or more sweeps in the sidebar.")
-        return
+        return None
 
     alt = "For each sweep, correct against recall for each value, and AC against the value"
-    show_figure(plot_sweeps(sweeps), "sweeps", alt, height="content")
+    show_figure(plot_sweeps(sweeps), "sweeps", alt, wide=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"**AC**: {SUMMARY_FIGURES['AC'].help} The line joins the mean of the runs at each value.")
         choose_image_format()
@@ -80,6 +82,7 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> None:
         st.markdown(f"**{plain(sweep.title)}**: {plain(sweep.in_words())}")
         with st.expander("Each run's figures"):
             show_summary({run.title: run.evaluation for run in sweep.runs})
+    return f"{bold(sweeps[0].title)}, on {plain(splits[split])}: {plain(sweeps[0].in_words())}"
 
 
 def _show_empty(manifest: Manifest) -> None:

@@ -1,0 +1,73 @@
+"""A real server on a free loopback port, and Chromium, for benchmarks and tests."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+from hierviz.project.locations import app_folder
+
+LOG = "server.log"
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def chromium_path() -> str | None:
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=_QUIET)
+
+
+@contextmanager
+def running_server(
+    folder: Path, *arguments: object, package: Path | None = None, **variables: str
+) -> Iterator[str]:
+    """Gives its URL. It runs in `folder`, which also holds the user's data and its `LOG`."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("HIERVIZ")}
+    environment |= {"HIERVIZ_DATA_DIR": str(folder), "PYTHONPATH": str(package or app_folder()), **variables}
+    command = [
+        sys.executable,
+        "-m",
+        "hierviz",
+        "serve",
+        "--no-browser",
+        f"--port={port}",
+        *map(str, arguments),
+    ]
+    with (folder / LOG).open("wb") as output:
+        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + 120
+        while not _is_listening(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError(f"The server did not start: {(folder / LOG).read_text('utf-8')}")
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def settle(page: Page) -> None:
+    """Waits until the script has run, and the charts have stopped moving."""
+    page.wait_for_timeout(500)
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    page.wait_for_timeout(500)

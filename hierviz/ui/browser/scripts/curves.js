@@ -1,0 +1,155 @@
+// The curves, with a disc on each that follows the operating point and can be dragged.
+// The discs lie over the figure: moving one of Plotly's own markers takes several frames.
+
+import { Chart } from "./chart.js";
+import { element } from "./dom.js";
+import * as point from "./point.js";
+
+const REACH_PIXELS = { mouse: 9, touch: 20 };
+
+function distanceToSegment([x, y], [startX, startY], [endX, endY]) {
+    const [alongX, alongY] = [endX - startX, endY - startY];
+    const share = ((x - startX) * alongX + (y - startY) * alongY) / (alongX ** 2 + alongY ** 2 || 1);
+    const part = Math.min(Math.max(share, 0), 1);
+    return Math.hypot(x - startX - part * alongX, y - startY - part * alongY);
+}
+
+// The position of the lowest of the numbers, passing over NaN; or -1.
+function positionOfLeast(numbers, below = Infinity) {
+    return numbers.reduce((best, value, place) => (value < (numbers[best] ?? below) ? place : best), -1);
+}
+
+export class Curves extends Chart {
+    constructor(hidden) {
+        super();
+        this.hidden = hidden;
+        this.layer = element("div", { class: "hv-discs" });
+        this.frame.append(this.layer);
+        const on = (type, listener) => this.frame.addEventListener(type, listener, { capture: true, passive: false });
+        on("pointerdown", (event) => this.grab(event));
+        on("pointermove", (event) => this.drag(event));
+        on("lostpointercapture", (event) => event.target === this.frame && this.letGo());
+        // Plotly would take the same touch for a zoom.
+        on("touchstart", (event) => {
+            if (!this.grabbed) return;
+            event.preventDefault();
+            event.stopPropagation();
+        });
+    }
+
+    async update(data, runs, stops) {
+        Object.assign(this, { runs, stops });
+        this.discs = runs.map((run) =>
+            element("i", { style: `background: ${run.colour}`, class: run.isLookedInto ? "hv-current" : undefined }),
+        );
+        this.layer.replaceChildren(...this.discs);
+        await super.update(data);
+        this.placeDiscs();
+    }
+
+    // The table beside the chart is its legend.
+    figure(hasLegend = false) {
+        const figure = super.figure();
+        for (const trace of figure.data.filter((one) => one.legendgroup)) {
+            trace.visible = !this.hidden.has(this.runs[trace.legendgroup].name);
+            trace.showlegend &&= hasLegend;
+        }
+        return figure;
+    }
+
+    redraw() {
+        this.drawn = [];
+        return this.draw();
+    }
+
+    forExport() {
+        const shown = this.runs.filter((run) => !this.hidden.has(run.name));
+        const discs = {
+            x: shown.map((run) => run.x[this.stop]),
+            y: shown.map((run) => run.y[this.stop]),
+            mode: "markers",
+            marker: { size: 13, color: shown.map((run) => run.colour), line: { color: "white", width: 2 } },
+            name: this.stops[this.stop].text,
+            legend: "legend2",
+        };
+        return { data: [...this.figure(true).data, discs], layout: { ...this.plot.layout, width: 900, height: 500 } };
+    }
+
+    listen() {
+        this.plot.on("plotly_afterplot", () => this.placeDiscs());
+        this.plot.on("plotly_relayouting", () => this.placeDiscs());
+    }
+
+    show(stop) {
+        this.stop = stop;
+        this.placeDiscs();
+    }
+
+    pixelOf(run, stop) {
+        const { xaxis, yaxis } = this.plot._fullLayout;
+        const [x, y] = [run.x[stop], run.y[stop]];
+        return isNaN(x + y) ? [NaN, NaN] : [xaxis._offset + xaxis.l2p(x), yaxis._offset + yaxis.l2p(y)];
+    }
+
+    isInside([x, y]) {
+        const { xaxis, yaxis } = this.plot._fullLayout;
+        const within = (pixel, axis) => pixel >= axis._offset - 1 && pixel <= axis._offset + axis._length + 1;
+        return within(x, xaxis) && within(y, yaxis);
+    }
+
+    placeDiscs() {
+        if (!this.plot._fullLayout?.xaxis) return;
+        this.runs.forEach((run, number) => {
+            const [x, y] = this.pixelOf(run, this.stop);
+            const disc = this.discs[number];
+            disc.hidden = this.hidden.has(run.name) || !this.isInside([x, y]);
+            disc.style.translate = `${x}px ${y}px`;
+        });
+    }
+
+    pointerAt(event) {
+        const box = this.plot.getBoundingClientRect();
+        return [event.clientX - box.left, event.clientY - box.top];
+    }
+
+    // A disc comes before a curve that passes under it. Elsewhere, a drag zooms as usual.
+    runUnder(event) {
+        if (!this.plot._fullLayout?.xaxis || event.target.closest(".modebar")) return undefined;
+        const pointer = this.pointerAt(event);
+        if (!this.isInside(pointer)) return undefined;
+        const reach = REACH_PIXELS[event.pointerType] ?? REACH_PIXELS.mouse;
+        const runs = this.runs.filter((run) => !this.hidden.has(run.name));
+        const to = (run, start, end) => distanceToSegment(pointer, this.pixelOf(run, start), this.pixelOf(run, end));
+        const toDisc = (run) => to(run, this.stop, this.stop);
+        const toCurve = (run) => Math.min(...this.stops.map((_, stop) => to(run, stop, stop + 1)).filter(isFinite));
+        return runs[positionOfLeast(runs.map(toDisc), reach)] ?? runs[positionOfLeast(runs.map(toCurve), reach)];
+    }
+
+    grab(event) {
+        this.grabbed = event.button === 0 ? this.runUnder(event) : undefined;
+        if (!this.grabbed) return;
+        event.preventDefault();
+        this.frame.setPointerCapture(event.pointerId);
+        this.Plotly.Fx.unhover(this.plot);
+        this.drag(event);
+    }
+
+    drag(event) {
+        if (!this.grabbed) {
+            this.frame.classList.toggle("hv-grab", !event.buttons && Boolean(this.runUnder(event)));
+            return;
+        }
+        const [x, y] = this.pointerAt(event);
+        // Where several stops give one point, the nearest to the present stop wins.
+        const distances = this.stops.map((_, stop) => {
+            const [stopX, stopY] = this.pixelOf(this.grabbed, stop);
+            return Math.hypot(stopX - x, stopY - y) + 1e-6 * Math.abs(stop - (this.stop ?? 0));
+        });
+        point.move(this.stops[positionOfLeast(distances)]);
+    }
+
+    letGo() {
+        point.release(this.grabbed?.name);
+        this.grabbed = undefined;
+    }
+}

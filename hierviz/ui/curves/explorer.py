@@ -1,0 +1,94 @@
+"""The chart, table and examples that follow the pointer. `explorer.js` is the other half."""
+
+from base64 import b64encode
+from typing import Any
+
+from hierviz.core.arrays import Floats
+from hierviz.core.curves import THRESHOLD
+from hierviz.core.metrics import METRICS
+from hierviz.core.operating_points import FALLS_SHORT, falls_short
+from hierviz.evaluation.wording import threshold_text
+from hierviz.inspection import example_table, ladder
+from hierviz.inspection.naming import example_title
+from hierviz.inspection.orders import telling_examples
+from hierviz.plots import plot_curves
+from hierviz.ui.browser import run_script
+from hierviz.ui.charts import chart_data
+from hierviz.ui.curves.stops import means_at_stops, rungs_at, stops_for
+from hierviz.ui.images import image_of
+from hierviz.ui.operating_point import stops_of
+from hierviz.ui.selection import Selection, ShownRun
+from hierviz.ui.tables import answer_cell
+
+_HEIGHT, _LONGEST_TEXT = 340, 300
+
+
+def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -> None:
+    point, runs = selection.point, selection.runs
+    stops = stops_for([run.evaluation for run in runs], point)
+    means = {run.name: means_at_stops(run.evaluation, point, stops) for run in runs}
+    metrics = [name for name in dict.fromkeys([y, x, "root_rate", "answered_correct"]) if name in METRICS]
+    columns = [
+        {
+            "name": name,
+            "title": METRICS[name].title,
+            "help": METRICS[name].help,
+            "isFraction": METRICS[name].is_fraction,
+        }
+        for name in metrics
+    ]
+    if point.kind != THRESHOLD:
+        columns.insert(0, {"name": THRESHOLD, "title": "Threshold", "help": "Each run's own."})
+
+    def described(run: ShownRun) -> dict[str, Any]:
+        own = means[run.name]
+        is_short = falls_short(stops, own["recall"]) & (point.kind == "recall")
+        return {
+            "name": run.name,
+            "title": run.marked_title,
+            "colour": run.colour,
+            "values": {name: _packed(own[name]) for name in dict.fromkeys([x, *metrics])},
+            "thresholds": [] if point.kind == THRESHOLD else list(map(threshold_text, own[THRESHOLD])),
+            "firstShort": len(stops) - int(is_short.sum()),
+        }
+
+    figure = plot_curves(
+        {run.title: run.evaluation for run in runs}, x, y, colours={run.title: run.colour for run in runs}
+    )
+    alt = "A trade-off curve for each run. The table beside it has their figures."
+    data = {
+        "view": repr([str(looked_into.source.folder.path), selection.split, x, y]),
+        "x": x,
+        "y": y,
+        "stops": stops_of(point.kind, stops.tolist()),
+        "columns": columns,
+        "runs": list(map(described, runs)),
+        "shortNote": f"In italics: {FALLS_SHORT}, so this is its nearest point.",
+        "run": looked_into.name,
+        "examplesTitle": f"What {looked_into.marked_title} answers there, for some real examples:",
+        "examples": _examples(looked_into, means[looked_into.name][THRESHOLD]),
+    }
+    run_script(
+        "explorer", "curves", chart_data(figure.to_json(validate=False), "curves", alt, _HEIGHT) | data
+    )
+
+
+def _packed(values: Floats) -> str:
+    return b64encode(values.astype("<f4").tobytes()).decode("ascii")
+
+
+def _examples(run: ShownRun, thresholds: Floats) -> list[dict[str, Any]]:
+    evaluation, cards = run.evaluation, []
+    numbers = telling_examples(evaluation)
+    for number, row in zip(numbers, example_table(evaluation, 1, numbers).to_dict("records"), strict=True):
+        rungs = ladder(evaluation, number)
+        cards.append(
+            {
+                "text": str(row.get("text") or example_title(evaluation, number))[:_LONGEST_TEXT],
+                "image": image_of(run, row.get("image"), 160),
+                "label": row["label"],
+                "answers": list(map(answer_cell, rungs["name"], rungs["outcome"])),
+                "answerAt": rungs_at(rungs, thresholds).tolist(),
+            }
+        )
+    return cards
