@@ -104,7 +104,7 @@ METRICS = {
         Metric(
             "correct",
             "Correct",
-            "The share of examples whose answer is the label or above it. No answer counts as correct.",
+            "The share of examples whose answer is the label or above it, or that get no answer.",
             lambda o: o.counted == o.common,
         ),
         Metric("exact", "Exact", "The share of answers that are the label.", lambda o: o.counted == o.label),

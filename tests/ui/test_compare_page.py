@@ -1,13 +1,15 @@
 import html
-import json
 import re
 from threading import Event
 
 import numpy as np
 import pytest
 
+from hierviz import OperatingPoint
 from hierviz.comparison import Comparison
+from hierviz.comparison.tables import verdict
 from hierviz.ui.compare import downloads
+from tests.ui.scripts import chart, finding
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 TITLES = ["Logits", "=1+1", "50%_a&b", "<b>x"]
@@ -33,17 +35,13 @@ def tables(app):
     return found
 
 
-def traces(app):
-    return json.loads(app.get("plotly_chart")[0].proto.spec)["data"]
-
-
 def evaluations(project):
     return {title: project.evaluate(name) for name, title in project.runs.items()}
 
 
 def test_the_tables_and_words_are_the_librarys(open_page, rivals, labelled):
     app, runs = finished(open_page("compare", levels="80")), evaluations(rivals)
-    figures, gaps = tables(app)
+    _, figures, gaps = tables(app)
     assert list(figures) == [*TITLES, "Seeded (3 seeds)"]
     assert figures["<b>x"]["R@80C"] == f"{100 * runs['<b>x'].recall_at(0.8):.1f}"
     seeds = [100 * runs[f"Seed {seed}"].summary()["AC"] for seed in (1, 2, 3)]
@@ -54,21 +52,35 @@ def test_the_tables_and_words_are_the_librarys(open_page, rivals, labelled):
     labelled(app.selectbox, "In words, at equal recall").select("precision").run()
     expected = Comparison({title: runs[title] for title in TITLES}, baseline="=1+1").differences()
     numbers = 100 * expected.table().loc["Logits", "AC"]
-    assert tables(finished(app))[1]["Logits"]["AC"] == "{:+.1f} [{:+.1f}, {:+.1f}]".format(*numbers)
+    assert tables(finished(app))[2]["Logits"]["AC"] == "{:+.1f} [{:+.1f}, {:+.1f}]".format(*numbers)
     assert html.escape(expected.in_words("Logits", "precision")) in app.main.get("html")[-1].proto.body
+
+
+def test_the_page_leads_with_the_verdict_and_holds_each_run_to_the_target(open_page, rivals):
+    app = finished(open_page("compare", runs=["logits", "1-1"], at="correct", **{"at.correct": "0.9"}))
+    runs = {"Logits": rivals.evaluate("logits"), "=1+1": rivals.evaluate("1-1")}
+    assert finding(app) == verdict(Comparison(runs), Comparison(runs).differences())
+    assert chart(app, "gaps")["layout"]["yaxis"]["ticktext"] == list(runs)
+    for title, row in tables(app)[0].items():
+        means = runs[title].at(runs[title].threshold_at(OperatingPoint("correct", 0.9)))
+        assert [row["Recall"], row["Unanswered"]] == [
+            f"{100 * means[n]:.1f}" for n in ("recall", "root_rate")
+        ]
 
 
 def test_seeds_can_stand_alone_and_share_their_groups_colour(open_page, rivals):
     app = open_page("compare", seeds="each")
     assert list(tables(app)[0]) == list(rivals.runs.values())
-    colours = {trace["name"]: trace["line"]["color"] for trace in traces(app)}
+    colours = {
+        trace["name"]: trace["line"]["color"] for trace in chart(app, "comparison")["data"] if "line" in trace
+    }
     assert colours["Seed 1"] == colours["Seed 3"]
     assert len(set(colours.values())) == 5
 
 
 def test_any_seed_chooses_its_group_as_the_baseline(open_page, rivals):
     app = finished(open_page("compare", **{"run-baseline": "seed-2"}))
-    assert list(tables(app)[1]) == TITLES
+    assert list(tables(app)[2]) == TITLES
 
 
 def test_a_group_of_unlike_runs_is_warned_of(open_page, rivals, messages):
@@ -89,13 +101,13 @@ def test_the_page_works_while_intervals_are_computed(open_page, rivals, labelled
         app = open_page("compare")
         earlier = app.session_state["bootstrap"]
         labelled(app.text_input, "Also recall at, % correct").input("99").run()
-        (figures,) = tables(app)
+        _, figures = tables(app)
         assert "R@99C" in figures["Logits"]
         assert app.get("progress")
     finally:
         release.set()
     assert earlier[1].outcome.result() is None
-    assert "R@99C" in tables(finished(app))[1]["<b>x"]
+    assert "R@99C" in tables(finished(app))[2]["<b>x"]
     assert not app.get("progress")
 
 

@@ -226,16 +226,12 @@ def test_a_guess_is_confirmed_or_corrected_before_or_after_adding(open_page, dat
     added = Project(data_folder / "projects" / "my-project")
     assert added.summary()[["leaf_accuracy", "guessed"]].to_numpy().tolist() == [[0.67, False]]
 
-    app = open_page("data", project="my-project")
-    app.session_state["data tab"] = "Files"
-    app.run()
+    app = open_page("data", project="my-project", data="files")
     file = next(f"{kind} {path}" for kind, path in added.readings if kind == "labels")
     for widgets, label, value in (
         ("selectbox", "File", file),
         ("selectbox", "Role of verified\\_label", "label"),
     ):
-        app.session_state["data tab"] = "Files"
         labelled(getattr(app, widgets), label).select(value).run()
-    app.session_state["data tab"] = "Files"
     labelled(app.button, "Save this reading").click().run()
     assert added.readings["labels", file.removeprefix("labels ")].label == ("verified_label",)

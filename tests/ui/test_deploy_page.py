@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +5,9 @@ import pytest
 import hierviz
 from hierviz.deployment import deploy, partition, reliability_at, target_costs
 from hierviz.deployment.deploying import rounded_up
+from hierviz.evaluation.wording import answers_in_words
+from hierviz.ui.tables import value_text
+from tests.ui.scripts import at_stops, chart, finding, slider_value
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -17,12 +18,15 @@ def figures(app):
 
 def figures_of(deployment):
     means = deployment.held_out
-    shares = {"Correct": means["correct"], "Recall": means["recall"], "Left at the root": means["root_rate"]}
-    return {"Threshold": rounded_up(deployment.threshold), **{k: f"{v:.1%}" for k, v in shares.items()}}
-
-
-def traces(app, position):
-    return json.loads(app.get("plotly_chart")[position].proto.spec)["data"]
+    names = {
+        "Correct": "correct",
+        "Unanswered": "root_rate",
+        "Correct if answered": "answered_correct",
+        "Recall": "recall",
+    }
+    return {"Threshold": rounded_up(deployment.threshold)} | {
+        k: value_text(means[v]) for k, v in names.items()
+    }
 
 
 def offers_a_policy(app):
@@ -34,10 +38,11 @@ def test_the_page_shows_the_librarys_figures(open_page, project, files, messages
     app, parts = open_page("deploy", threshold="0.65"), partition(project.evaluate("logits"))
     assert figures(app) == figures_of(deploy(parts))
     assert deploy(parts).promise in messages(app.success)
+    assert answers_in_words(deploy(parts).held_out) in finding(app)
     assert offers_a_policy(app)
     assert "hierviz.load_policy" in app.code[0].value
 
-    lines = traces(app, 0)
+    lines = chart(app, "costs")["data"]
     for run, line, star in zip(project.runs, lines[0:4:2], lines[1:4:2], strict=True):
         parts = partition(project.evaluate(run))
         assert line["y"] == target_costs(parts)["recall"].dropna().tolist()
@@ -66,10 +71,10 @@ def test_a_link_with_nonsense_falls_back_to_the_defaults(open_page, project):
     assert figures(app) == figures_of(deploy(partition(project.evaluate("logits"))))
 
 
-def test_the_threshold_goes_to_the_other_pages_unrounded(open_page, project, labelled):
+def test_the_threshold_goes_to_the_other_pages_as_it_is_shown(open_page, project, labelled):
     app = open_page("deploy")
     labelled(app.button, "Use on the other pages").click().run().switch_page("pages/curves.py").run()
-    assert app.slider[0].value == deploy(partition(project.evaluate("logits"))).threshold
+    assert slider_value(app) == float(rounded_up(deploy(partition(project.evaluate("logits"))).threshold))
 
 
 def test_a_fitted_temperature_is_shown_before_and_after(
@@ -81,7 +86,9 @@ def test_a_fitted_temperature_is_shown_before_and_after(
     assert not app.error
     assert figures(app) == figures_of(deploy(parts))
     assert "the 100 calibration examples" in messages(app.success)
-    for trace, part in zip(traces(app, 2), (parts.held_out_before, parts.held_out), strict=True):
+    for trace, part in zip(
+        chart(app, "predicted")["data"], (parts.held_out_before, parts.held_out), strict=True
+    ):
         assert trace["name"].endswith(f"{reliability_at(part, 0).error:.1%}")
     summaries = [part.summary()["AC"] for part in (parts.held_out_before, parts.held_out)]
     assert summary(app)["AC"].tolist() == [f"{100 * area:.1f}" for area in summaries]
@@ -120,7 +127,7 @@ def test_a_target_that_only_the_root_meets(open_page, project, messages):
     project.add_runs({"Sure": np.eye(12)[[0] * 300]}, parametrisation="leaf_probabilities")
     app = open_page("deploy", run="sure")
     assert "Only the root meets the target of 95%" in messages(app.warning)
-    assert (figures(app)["Left at the root"], len(app.success)) == ("100.0%", 0)
+    assert (figures(app)["Unanswered"], len(app.success)) == ("100.0%", 0)
 
 
 def test_no_policy_until_the_order_is_confirmed(open_page, project, messages):
@@ -133,7 +140,7 @@ def test_no_policy_until_the_order_is_confirmed(open_page, project, messages):
     assert offers_a_policy(app.run())
 
 
-def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled, messages, summary):
+def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled, messages):
     paths = (files / name for name in ("hierarchy.txt", "logits.npy", "labels.csv"))
     limited = hierviz.evaluate(
         *paths,
@@ -144,7 +151,8 @@ def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled,
     app = open_page("curves")
     labelled(app.multiselect, "To these ranks").select("depth 2")
     labelled(app.text_area, "And these nodes").set_value("wolf").run()
-    assert summary(app)["AC"].tolist() == [f"{100 * limited.summary()['AC']:.1f}"]
+    (stops,) = at_stops(app).values()
+    assert stops[0.3]["recall"] == pytest.approx(limited.at(0.3)["recall"])
     app.switch_page("pages/deploy.py").run()
     assert "Answers are limited to depth 2, 1 named node" in messages(app.info)
     assert figures(app) == figures_of(deploy(partition(limited)))
@@ -154,7 +162,7 @@ def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled,
 @pytest.mark.parametrize("choice", ["only.nodes", "node.within"])
 def test_an_unknown_node_is_explained_and_can_be_corrected(open_page, messages, choice):
     app = open_page("deploy", **{choice: "wolff"})
-    assert "'wolff', is not in the hierarchy" in messages(app.error)
+    assert "'wolff' is not in the hierarchy" in messages(app.error)
     assert "wolff" in [area.value for area in app.text_area]
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from hierviz.training import add_features
+from tests.ui.scripts import sent, slider_value
 
 RELEASES = Path(__file__).parents[1] / "releases"
 LINKS = [link for path in RELEASES.glob("*/links.json") for link in json.loads(path.read_text("utf-8"))]
@@ -38,12 +39,17 @@ def test_every_parameter_sets_its_control(every_choice, open_page):
     for page, query in LINKS:
         app = open_page(page, **query)
         assert not app.error, query
+        assert "Keep this view" not in [button.label for button in app.button], query
         for name, value in query.items():
+            assert list(np.atleast_1d(app.query_params[name])) == list(np.atleast_1d(value))
             if name.startswith("rule."):
-                assert app.checkbox(key=name.replace(".", " ")).value == (value == "on")
+                assert app.checkbox(key=f"choice {name}").value == (value == "on")
+            elif name == "threshold":
+                assert slider_value(app) == float(value)
             elif name in ("example.id", "example.row"):
                 assert any(f"{value}</b>" in part.proto.body for part in app.get("html"))
             elif name == "example.page":
-                assert app.dataframe[0].value.index[0] == 50 * (int(value) - 1)
-            else:
+                assert sent(app)["examples"]["values"][0][1] == str(50 * (int(value) - 1))
+            # With one device there is no control.
+            elif name != "device":
                 assert as_in_a_link(app.session_state[f"choice {name}"]) == value, name

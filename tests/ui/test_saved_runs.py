@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import hierviz
+from tests.ui.scripts import sent
 
 
 @pytest.fixture
@@ -33,7 +34,7 @@ def test_every_page_shows_one_without_an_error(open_page, project, saved, messag
     project.add_evaluations(saved)
     app = open_page(page, runs="halved", run="halved", **query)
     assert messages(app.error) == ""
-    assert app.get("plotly_chart") or page == "data"
+    assert any("figure" in data for data in sent(app).values()) or page == "data"
     assert page != "deploy" or "Download policy.json" in [
         one.proto.label for one in app.get("download_button")
     ]

@@ -1,10 +1,9 @@
-import json
-
 import numpy as np
 import pytest
 
 from hierviz.training import Recipe, add_features, train
 from hierviz.ui.train.training_job import latest_job
+from tests.ui.scripts import chart
 
 
 @pytest.fixture
@@ -18,10 +17,6 @@ def finished(app, project):
     latest_job(project.folder).outcome.result(60)
     assert not app.run().exception
     return app
-
-
-def figure_of(app):
-    return json.loads(app.get("plotly_chart")[0].proto.spec)
 
 
 def test_without_features_the_page_explains_and_takes_them(open_page, project, files, labelled, messages):
@@ -51,7 +46,9 @@ def test_values_and_seeds_become_runs(open_page, with_features, labelled, messag
     finished(app, with_features)
     titles = [f"HXE, α = {alpha}, seed {seed}" for alpha in (0.2, 0.4) for seed in (0, 1)]
     assert list(with_features.runs.values())[1:] == titles
-    assert [(trace["name"], len(trace["y"])) for trace in figure_of(app)["data"]] == [(t, 3) for t in titles]
+    assert [(trace["name"], len(trace["y"])) for trace in chart(app, "training-loss")["data"]] == [
+        (t, 3) for t in titles
+    ]
     assert summary(app)["AC"].tolist() == [
         f"{100 * area:.1f}" for area in with_features.summary("test")["AC"][1:]
     ]
@@ -74,7 +71,7 @@ def test_the_papers_figure_takes_one_click(open_page, with_features, labelled):
     train(with_features, [Recipe(loss, epochs=1) for loss in ("flat_softmax", "hxe", "soft_max_margin")])
     app = open_page("train")
     labelled(app.button, "Make the paper's figure").click().run()
-    figure = figure_of(finished(app, with_features))
+    figure = chart(finished(app, with_features), "sweeps")
     headings = [note["text"] for note in figure["layout"]["annotations"] if note["text"].strip()]
     assert headings == ["<b>Flat softmax by ε</b>", "<b>HXE by α</b>", "<b>Soft-max-margin by α</b>"]
     assert sum(trace["mode"] == "markers" for trace in figure["data"]) == 15
@@ -86,5 +83,5 @@ def test_loaded_runs_get_the_same_view_and_stay_marked(open_page, project, files
     for alpha in (1, 2):
         np.save(files / f"mine_alpha={alpha}.npy", alpha * np.load(files / "logits.npy"))
     project.add_runs(str(files / "mine*.npy"), parametrisation="flat_softmax")
-    figure = figure_of(open_page("train", train="sweeps"))
+    figure = chart(open_page("train", train="sweeps"), "sweeps")
     assert figure["layout"]["annotations"][0]["text"] == "<b>mine by alpha (order assumed)</b>"

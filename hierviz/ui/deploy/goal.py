@@ -61,7 +61,7 @@ def choose_goal(selection: Selection) -> Goal:
             1.0,
             99.99,
             width=130,
-            help="The share of examples that must not get a wrong answer. No answer counts as correct.",
+            help="The share of examples that must not get a wrong answer. Giving no answer is not wrong.",
         )
         level = controls.percent(
             "Confidence, %",

@@ -1,0 +1,60 @@
+"""The other end of `run_script`: what a page sent to the browser, and the browser's replies."""
+
+import json
+from base64 import b64decode
+
+import numpy as np
+from streamlit.components.v2.bidi_component.main import _make_trigger_id
+
+
+def sent(app):
+    return {(data := json.loads(part.proto.json))["key"]: data for part in app.get("bidi_component")}
+
+
+def reply(app, key, event):
+    (part,) = (part for part in app.get("bidi_component") if json.loads(part.proto.json)["key"] == key)
+    states = app._tree.get_widget_states()
+    trigger = states.widgets.add(id=_make_trigger_id(part.proto.id, "events"))
+    trigger.json_trigger_value = json.dumps([{"event": "event", "value": event}])
+    assert not app._run(states).exception
+    return app
+
+
+def slide(app, value):
+    return reply(app, "slider", {"kind": sent(app)["slider"]["stop"]["kind"], "value": value, "turn": 1})
+
+
+def slider_value(app):
+    return sent(app)["slider"]["stop"]["value"]
+
+
+def click_row(app, key, row):
+    return reply(app, key, sent(app)[key]["values"][row])
+
+
+def chart(app, key):
+    return json.loads(sent(app)[key]["figure"])
+
+
+def columns(app, key):
+    """The text of a table of rows, by title."""
+    data = sent(app)[key]
+    rows = [[cell if isinstance(cell, str) else cell.get("text") for cell in row] for row in data["rows"]]
+    return {column["title"]: [row[place] for row in rows] for place, column in enumerate(data["columns"])}
+
+
+def at_stops(app):
+    """From the Curves page: {run's title: {stop: {metric: value}}}."""
+    data, found = sent(app)["curves"], {}
+    for run in data["runs"]:
+        values = {name: np.frombuffer(b64decode(text), "<f4") for name, text in run["values"].items()}
+        found[run["title"]] = {
+            stop["value"]: {name: float(values[name][place]) for name in values}
+            for place, stop in enumerate(data["stops"])
+        }
+    return found
+
+
+def finding(app):
+    """The sentence under the page's question, as the reader sees it."""
+    return app.main.markdown[0].value.replace("**", "").replace("\\", "").replace("\u2060", "")
