@@ -4,11 +4,13 @@ import os
 import re
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks import serving
+from hierviz.ui.tables import value_text
 
 expect.set_options(timeout=60_000)
 
@@ -68,6 +70,33 @@ def page(browser):
 @pytest.fixture
 def settle(page):
     return partial(serving.settle, page)
+
+
+@pytest.fixture
+def in_url(page):
+    return lambda name: parse_qs(urlsplit(page.url).query).get(name, [None])[0]
+
+
+@pytest.fixture
+def expect_figures(page):
+    """That the Curves page's table has these figures in a run's row."""
+
+    def check(title, means):
+        row = page.locator(".hv-figures tr").filter(has=page.get_by_text(title, exact=True))
+        names = ("correct", "recall", "root_rate", "answered_correct")
+        expect(row.locator("td:nth-last-child(-n+4)")).to_have_text([value_text(means[n]) for n in names])
+
+    return check
+
+
+@pytest.fixture
+def camera_saves(page, downloaded):
+    def click(on=page, chart=0):
+        plot = on.locator(".js-plotly-plot").nth(chart)
+        plot.hover(position={"x": 5, "y": 5})
+        return downloaded(plot.locator(".modebar-btn").first)
+
+    return click
 
 
 @pytest.fixture

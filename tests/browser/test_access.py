@@ -49,5 +49,28 @@ def test_uploads_wait_for_the_password(serve, project, files, page):
 
     assert set(map(upload, names)) == {400}
     page.get_by_role("button", name="Sign in").click()
-    expect(page.get_by_role("heading", name="Summary")).to_be_visible()
+    expect(page.locator(".hv-figures")).to_be_visible()
     assert 204 in map(upload, names)
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("textbox", name="Password")).to_be_visible()
+    assert set(map(upload, names)) == {400}
+
+
+def test_signing_in_lasts_until_signing_out(serve, project, files, page, settle):
+    page.goto(f"{serve(project.folder, '--allow', files, HIERVIZ_PASSWORD='sesame')}/?threshold=0.35")
+    password = page.get_by_role("textbox", name="Password")
+    password.fill("sesame")
+    password.press("Enter")
+    expect(page.locator(".hv-figures")).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("τ = 0.35")).to_be_visible()
+    assert "sesame" not in page.evaluate("JSON.stringify(localStorage)")
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(password).to_be_visible()
+    # The browser still has its token, and presents it.
+    page.reload()
+    password.wait_for()
+    settle()
+    expect(password).to_be_visible()
+    expect(page.locator(".hv-figures")).to_have_count(0)

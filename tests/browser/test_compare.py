@@ -27,27 +27,23 @@ Comparison.differences = held_back
 """
 
 
-def camera_saves(page, downloaded):
-    chart = page.locator(".js-plotly-plot").first
-    chart.hover()
-    return downloaded(chart.locator('.modebar-btn[data-title^="Download"]'))
-
-
 def texts_in(svg):
     return {"".join(text.itertext()) for text in ElementTree.fromstring(svg).findall(".//{*}text")}
 
 
-def test_figures_and_tables_are_saved_with_names_as_text(page, serve, settle, rivals, choose, downloaded):
+def test_figures_and_tables_are_saved_with_names_as_text(
+    page, serve, settle, rivals, choose, downloaded, camera_saves
+):
     page.goto(f"{serve(rivals.folder)}/compare")
     expect(page.get_by_text("In words, at equal recall")).to_be_visible()
     settle()
-    expect(page.locator(".js-plotly-plot .legend").first).to_be_in_viewport(ratio=1)
-    expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(2)
+    expect(page.locator(".st-key-gaps .js-plotly-plot")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(3)
 
-    name, png = camera_saves(page, downloaded)
-    assert (name, png[:4]) == ("comparison.png", b"\x89PNG")
+    name, png = camera_saves()
+    assert (name, png[:4]) == ("gaps.png", b"\x89PNG")
     choose("Save figures as", "SVG")
-    name, svg = camera_saves(page, downloaded)
+    name, svg = camera_saves(chart=1)
     assert name == "comparison.svg"
     assert texts_in(svg) >= {*AWKWARD, "Seeded (3 seeds)", "Recall"}
 
@@ -88,7 +84,7 @@ def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, 
     page.keyboard.press("Enter")
     expect(page.get_by_role("columnheader", name="R@99C")).to_have_count(1)
     page.get_by_role("radio", name="Small multiples").click()
-    expect(page.locator(".js-plotly-plot .subplot")).to_have_count(5)
+    expect(page.locator(".st-key-comparison .subplot")).to_have_count(5)
     expect(page).to_have_url(re.compile("compare=multiples"))
     expect(waiting).to_be_visible()
 
@@ -99,7 +95,7 @@ def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, 
 
 
 def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(
-    browser, rivals, tmp_path, downloaded
+    browser, rivals, tmp_path, camera_saves
 ):
     report, figures = tmp_path / "report.html", tmp_path / "figures"
     assert main(["report", str(rivals.folder), "-o", str(report), "--pdf", str(figures)]) == 0
@@ -118,6 +114,6 @@ def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(
         expect(
             page.locator('.modebar-btn[data-title*="Share"], .modebar-btn[data-title*="Cloud"]')
         ).to_have_count(0)
-        assert texts_in(camera_saves(page, downloaded)[1]) >= set(AWKWARD)
+        assert texts_in(camera_saves(page)[1]) >= set(AWKWARD)
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [report.as_uri()]
     assert errors == []

@@ -1,61 +1,131 @@
 import re
 import subprocess
 import sys
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
-from hierviz import Project
-from hierviz.evaluation.wording import operating_point
+from hierviz import OperatingPoint, Project
 from hierviz.project.locations import app_folder, shipped_demo
 
 pytestmark = pytest.mark.browser
+RUN, TITLE = "conditional-softmax", "Conditional softmax"
 
 
-def threshold_in(url):
-    return float(parse_qs(urlsplit(url).query).get("threshold", ["nan"])[0])
+@pytest.fixture(scope="module")
+def demo():
+    return Project(shipped_demo())
 
 
-def test_the_first_screen_shows_a_curve(page, demo_url):
+@pytest.fixture
+def on_curve(demo, pixel_of):
+    return lambda threshold: pixel_of([demo.evaluate(RUN).at(threshold)[n] for n in ("recall", "correct")])
+
+
+def slider_threshold(page):
+    return float(page.get_by_role("slider").get_attribute("aria-valuetext").removeprefix("τ = "))
+
+
+def disc_centre(page):
+    box = page.locator(".hv-discs i").last.bounding_box()
+    return [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
+
+
+def test_the_first_screen_explains_itself(page, demo_url, demo, expect_figures):
     page.goto(demo_url)
     expect(page.locator(".js-plotly-plot .scatterlayer .js-line").first).to_be_in_viewport(ratio=1)
-    expect(
-        page.get_by_text(operating_point(Project(shipped_demo()).evaluate("flat-softmax"), 0.8))
-    ).to_be_visible()
+    for name, title in demo.runs.items():
+        expect_figures(title, demo.evaluate(name).at(0.8))
+    for words in (
+        "Given a dictionary definition",
+        "Held to 95% correct",
+        "Parametrisation",
+        "means not wrong",
+    ):
+        expect(page.get_by_text(words).first).to_be_in_viewport(ratio=1)
 
 
-def test_clicks_and_the_slider_set_the_threshold(page, demo_url, settle, pixel_of):
-    evaluation = Project(shipped_demo()).evaluate("conditional-softmax")
-    page.goto(f"{demo_url}/?runs=conditional-softmax")
+def test_a_drag_along_a_curve_needs_no_server_until_it_ends(
+    page, demo_url, demo, settle, on_curve, expect_figures, in_url
+):
+    messages = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: messages.append(frame)))
+    page.goto(f"{demo_url}/?runs=flat-softmax&runs={RUN}")
     page.wait_for_selector(".js-line")
-    for aim, digits in ((0.6, "59|6"), (0.3, "29|3")):
-        settle()
-        before, means = page.url, evaluation.at(aim)
-        x, y = pixel_of([means["recall"], means["correct"]])
-        page.mouse.move(x, y, steps=3)
-        # On its way the pointer may cross the curve, and a click goes to the last point that was hovered.
-        expect(page.locator(".hoverlayer")).to_contain_text(
-            re.compile(rf"Threshold: 0\.({digits})\d*Recall: .*Correct: ")
-        )
-        page.mouse.click(x, y)
-        expect(page).not_to_have_url(before)
-        assert threshold_in(page.url) == pytest.approx(aim, abs=0.01)
-        expect(page.get_by_text(operating_point(evaluation, threshold_in(page.url)))).to_be_visible()
+    settle()
+    count, answers = len(messages), set()
+    page.mouse.move(*on_curve(0.8))
+    page.mouse.down()
+    for aim in (1, 0.6, 0.3):
+        page.mouse.move(*on_curve(aim), steps=3)
+        threshold = slider_threshold(page)
+        assert threshold == pytest.approx(aim, abs=0.02)
+        assert disc_centre(page) == pytest.approx(on_curve(threshold), abs=1)
+        expect_figures(TITLE, demo.evaluate(RUN).at(threshold))
+        expect_figures("Flat softmax", demo.evaluate("flat-softmax").at(threshold))
+        answers.add(page.locator(".hv-answer").first.inner_text())
+    assert (len(messages), len(answers), in_url("threshold")) == (count, 3, "0.8")
 
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(f"run={RUN}"))
+    assert float(in_url("threshold")) == threshold
+    expect(page.get_by_text(f"What {TITLE} answers")).to_be_visible()
+
+
+def test_a_target_gives_each_run_its_own_threshold(page, demo_url, demo, choose, expect_figures):
+    page.goto(demo_url)
+    for option, kind, value in (("a share correct", "correct", 0.945), ("a recall", "recall", 0.49)):
+        choose("Operating point", f"Each run at {option}")
+        page.get_by_role("slider").press("ArrowLeft")
+        expect(page).to_have_url(re.compile(f"at.{kind}={value}"))
+        for name in ("deep-rtc", "flat-softmax"):
+            run = demo.evaluate(name)
+            expect_figures(demo.runs[name], run.at(run.threshold_at(OperatingPoint(kind, value))))
     page.get_by_role("slider").press("End")
-    expect(page.get_by_text("At 1.00, 100% of answers are correct and 0% name a leaf.")).to_be_visible()
+    expect(page.get_by_text("never reaches this recall")).to_be_visible()
 
 
-def test_choices_follow_the_user_and_survive_a_reload(page, demo_url):
+@pytest.mark.parametrize(
+    "path", ["?", "compare?compare=splits&", "examples?", "hierarchy?tree=curve&", "deploy?"]
+)
+def test_a_chart_keeps_its_zoom_on_a_new_threshold(page, demo_url, settle, path):
+    page.goto(f"{demo_url}/{path}runs={RUN}")
+    chart = page.locator(".js-plotly-plot:has(.js-line)").first
+    chart.wait_for()
+    settle()
+
+    def span():
+        return chart.evaluate("(plot) => plot._fullLayout.xaxis.range")
+
+    whole = span()
+    chart.hover(position={"x": 5, "y": 5})
+    chart.locator('.modebar-btn[data-title="Zoom in"]').click()
+    zoomed = span()
+    page.get_by_role("slider").press("ArrowLeft")
+    expect(page).to_have_url(re.compile("threshold=0.79"))
+    settle()
+    assert span() == zoomed != whole
+
+
+def test_the_table_hides_a_curve_and_the_camera_saves_the_rest(page, demo_url, camera_saves):
+    page.goto(f"{demo_url}/?runs=flat-softmax&runs={RUN}&image=svg")
+    expect(page.locator(".hv-discs i:visible")).to_have_count(2)
+    page.get_by_role("checkbox", name="Flat softmax").uncheck()
+    expect(page.locator(".hv-discs i:visible")).to_have_count(1)
+    name, svg = camera_saves()
+    assert name == "curves.svg"
+    assert [words in svg.decode() for words in (TITLE, "τ = 0.80", "Flat softmax")] == [True, True, False]
+
+
+def test_choices_follow_the_user_and_survive_a_reload(page, demo_url, demo, expect_figures):
     page.goto(f"{demo_url}/?split=unseen&threshold=0.65&runs=ps-softmax")
-    sentence = operating_point(Project(shipped_demo()).evaluate("ps-softmax", "unseen"), 0.65)
-    expect(page.get_by_text(sentence)).to_be_visible()
+    means = demo.evaluate("ps-softmax", "unseen").at(0.65)
+    expect_figures("PS softmax", means)
     page.get_by_role("link", name="Data").click()
     expect(page).to_have_url(re.compile(r"/data\?.*threshold=0.65"))
     page.reload()
     page.get_by_role("link", name="Curves").click()
-    expect(page.get_by_text(sentence)).to_be_visible()
+    expect_figures("PS softmax", means)
 
 
 def test_a_wheel_serves_the_demo_from_any_folder(page, serve, tmp_path):
@@ -68,6 +138,7 @@ def test_a_wheel_serves_the_demo_from_any_folder(page, serve, tmp_path):
     manifest.write_text(manifest.read_text("utf-8").replace("PS softmax", "From the wheel"), "utf-8")
 
     page.goto(serve(package=site))
-    expect(page.locator(".js-plotly-plot .legend")).to_contain_text("From the wheel")
+    expect(page.locator(".hv-figures")).to_contain_text("From the wheel")
+    expect(page.locator(".js-line").first).to_be_in_viewport()
     # Streamlit's own button, which the shipped configuration hides.
     expect(page.get_by_role("button", name="Deploy", exact=True)).to_have_count(0)

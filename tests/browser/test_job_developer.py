@@ -9,12 +9,11 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import hierviz
 from hierviz.deployment import deploy, partition
-from hierviz.evaluation.wording import operating_point
 
 pytestmark = pytest.mark.browser
 
 
-def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp_path):
+def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp_path, expect_figures):
     classes = (files / "classes.txt").read_text("utf-8").splitlines()
     inputs = torch.from_numpy(np.load(files / "logits.npy"))
     targets = torch.tensor([classes.index(label) for label in pd.read_csv(files / "labels.csv")["label"]])
@@ -50,7 +49,7 @@ def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp
     project.add_evaluations(epochs, split="Validation")
     page.goto(url := serve(project.folder))
     for title, evaluation in epochs.items():
-        expect(page.get_by_text(f"{title}: {operating_point(evaluation, 0.8)}")).to_be_visible()
+        expect_figures(title, evaluation.at(0.8))
     page.goto(f"{url}/deploy?run=epoch-3")
     expect(page.get_by_text(deploy(partition(last)).promise)).to_be_visible()
     expect(page.get_by_role("button", name="Download policy.json")).to_be_visible()

@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 import hierviz
 from hierviz import inspection
 from hierviz.deployment import deploy, partition
-from hierviz.evaluation.wording import operating_point
+from hierviz.evaluation.wording import answers_in_words
 from hierviz.project.locations import app_folder
 
 pytestmark = [pytest.mark.browser, pytest.mark.filterwarnings("ignore::hierviz.InputWarning")]
@@ -47,7 +47,9 @@ def truth(files):
     )
 
 
-def test_an_engineer_ships_a_threshold(page, serve, settle, upload, files, truth, monkeypatch):
+def test_an_engineer_ships_a_threshold(
+    page, serve, settle, upload, files, truth, monkeypatch, expect_figures
+):
     def click(role, name):
         page.get_by_role(role, name=name).first.click()
 
@@ -62,7 +64,7 @@ def test_an_engineer_ships_a_threshold(page, serve, settle, upload, files, truth
     expect_text("19 nodes, 12 leaves, depth 3")
     expect_text("Another order would fit better")
     click("button", "Add 1 run")
-    expect(page.locator(".js-plotly-plot .legend").last).to_contain_text("order assumed")
+    expect(page.locator(".hv-figures")).to_contain_text("order assumed")
     click("link", "Deploy")
     expect_text("No policy is exported")
     expect(page.get_by_role("button", name="Download policy.json")).to_have_count(0)
@@ -87,12 +89,12 @@ def test_an_engineer_ships_a_threshold(page, serve, settle, upload, files, truth
     expect_text("cut down to 12 classes, from 21 nodes to 19")
     expect(page.get_by_text("Several parents were given")).to_have_count(1)
     click("button", "Add 1 run")
-    expect_text(operating_point(truth, 0.8))
+    expect_figures("logits", truth.at(0.8))
 
     link = page.url
     page.goto("about:blank")
     page.goto(link.replace(first, serve()))
-    expect_text(operating_point(truth, 0.8))
+    expect_figures("logits", truth.at(0.8))
 
     worst = inspection.worst_subtrees(truth, 0.8).iloc[0]
     mistakes = inspection.find_examples(truth, 0.8, label=worst["node"], outcome="wrong", order="confident")
@@ -100,11 +102,11 @@ def test_an_engineer_ships_a_threshold(page, serve, settle, upload, files, truth
     click("link", "Hierarchy")
     expect_text("Smallest subtree")
     settle()
-    page.get_by_test_id("stDataFrame").first.click(position={"x": 100, "y": 48}, delay=50)
-    expect_text(f"{worst['name']}: at 0.80")
+    page.locator(".st-key-worst tbody tr").first.click()
+    expect_text(f"in {worst['name']} {answers_in_words(inspection.subtree(truth, worst['node']).at(0.8))}")
     click("button", "mistake")
-    expect_text(f"Labelled {mistake['label']}. At 0.80 the answer is {mistake['prediction']},")
-    expect(page.get_by_text(f"row {mistakes[0]}", exact=True)).to_be_visible()
+    expect_text(f"Labelled {mistake['label']}. At τ = 0.80 the answer is {mistake['prediction']},")
+    expect(page.get_by_text(f"row {mistakes[0]}", exact=True).last).to_be_visible()
 
     click("link", "Deploy")
     expect_text(promised.promise)

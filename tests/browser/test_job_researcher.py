@@ -14,11 +14,11 @@ from hierviz.training import find_sweeps
 
 pytestmark = pytest.mark.browser
 RUNS = ["flat-softmax", "ps-softmax", "soft-max-margin"]
-MARGINS = ["Soft-max-margin, α = 0", "Soft-max-margin, α = 10"]
+MARGINS = ["Soft-max-margin, α = 0, epochs = 1", "Soft-max-margin, α = 10, epochs = 1"]
 
 
 def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
-    page, serve, settle, choose, downloaded, tmp_path
+    page, serve, settle, choose, downloaded, camera_saves, tmp_path
 ):
     demo = Project(shipped_demo())
     runs = {demo.runs[name]: demo.evaluate(name) for name in RUNS}
@@ -27,7 +27,7 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
     expect(page.get_by_text("PS softmax has the highest AC, 68.1%.")).to_contain_text(
         "Its lead over the baseline, 1.3 points (0.8 to 1.7), is significant."
     )
-    page.get_by_role("button", name="Make it the baseline").click()
+    page.get_by_role("button", name="Make the best the baseline").click()
     expect(page.get_by_role("columnheader", name="Minus PS softmax")).to_be_visible()
     settle()
     name, latex = downloaded(page.get_by_role("button", name="Table as LaTeX"))
@@ -49,9 +49,7 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
     assert [run.value for run in sweep.runs] == [0, 10]
     expect(page.get_by_text(sweep.in_words())).to_be_visible()
     choose("Save figures as", "SVG")
-    chart = page.locator(".js-plotly-plot")
-    chart.hover()
-    name, svg = downloaded(chart.locator('.modebar-btn[data-title^="Download"]'))
+    name, svg = camera_saves()
     figure = ElementTree.fromstring(svg)
     texts = {"".join(text.itertext()) for text in figure.findall(".//{*}text")}
     assert (name, figure.findall(".//{*}image")) == ("sweeps.svg", [])
@@ -71,7 +69,9 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
 
     page.goto("about:blank")
     page.goto(f"{serve(OMP_NUM_THREADS='1')}{link.path}?{link.query}")
-    expect(heading).to_contain_text(f"Labelled {row['label']}. At 0.79 the answer is {row['prediction']},")
-    expect(page.locator(".st-key-front .js-plotly-plot")).to_be_in_viewport(ratio=0.6)
+    expect(heading).to_contain_text(
+        f"Labelled {row['label']}. At τ = 0.79 the answer is {row['prediction']},"
+    )
+    expect(page.locator(".st-key-ladder .hv-current")).to_be_in_viewport(ratio=1)
     # The two new heads are still there.
     expect(page.get_by_text("3 of 11 runs.")).to_be_attached()

@@ -23,13 +23,19 @@ def test_names_stay_text_behind_a_password(page, serve, files, tmp_path, settle)
     page.get_by_role("button", name="Sign in").click()
     expect(page.get_by_text("Add runs")).to_be_visible()
     page.get_by_role("link", name="Curves").click()
-    expect(page.locator(".js-plotly-plot .legend")).to_contain_text("<b>a</b> ![i]")
+    expect(page.locator(".hv-figures")).to_contain_text(name)
     settle()
     main = page.get_by_test_id("stMain")
     for part in (
         main.get_by_test_id("stAlert").first,
-        main.locator("summary"),
-        main.get_by_test_id("stHtml").last,
+        main.locator(".hv-figures"),
+        main.locator(".hv-cards"),
     ):
         assert name in part.inner_text().replace("\u2060", "")
         assert part.locator("a, img, em, .katex").count() == 0
+    for title in ("Examples", "Hierarchy", "Deploy"):
+        page.get_by_role("link", name=title).click()
+        settle()
+        heading = main.locator(".st-key-heading")
+        assert name in heading.inner_text().replace("\u2060", "")
+        assert heading.locator("a, img, em, .katex").count() == 0

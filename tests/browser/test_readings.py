@@ -15,7 +15,7 @@ FILES = {
 def test_roles_are_given_and_a_guess_is_confirmed(page, serve, files, upload, choose):
     for name, text in FILES.items():
         (files / name).write_text(text, "utf-8")
-    legend = page.locator(".js-plotly-plot .legend").last
+    legend = page.locator(".hv-figures tbody th")
     page.goto(f"{serve()}/data")
     upload("Hierarchy", "odd.csv")
     expect(page.get_by_text("No hierarchy was recognised")).to_be_visible()

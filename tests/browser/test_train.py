@@ -21,5 +21,5 @@ def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, serv
     page.get_by_role("button", name="Stop training").click()
     expect(page.get_by_text("Stopped after 1 of 2. Added 1 head")).to_be_visible()
     page.get_by_role("button", name="See their curves").click()
-    expect(page.get_by_text("of answers are correct")).to_have_count(1)
+    expect(page.locator(".hv-figures tbody tr")).to_have_count(1)
     assert list(project.runs.values()) == ["Logits", "Flat softmax, epochs = 2"]
