@@ -27,7 +27,8 @@ _DISCS, _FIGURES, _LINES = ".hv-discs", ".hv-figures tbody", ".scatterlayer"
 _WATCH = """([type, selectors]) => {
     const read = () => selectors.map((selector) => document.querySelector(selector)?.innerHTML);
     const before = read();
-    window.painted = new Promise((resolve) => addEventListener(type, (event) => {
+    window.painted = new Promise((resolve, reject) => addEventListener(type, (event) => {
+        setTimeout(() => reject(new Error(`No change in ${selectors}`)), 60000);
         const check = () => {
             const hasChanged = read().every((now, place) => now && now !== before[place]);
             if (!hasChanged) return requestAnimationFrame(check);
@@ -102,7 +103,14 @@ def on_hierarchy(page: Page) -> Iterator[Timing]:
     changing = ".treemaplayer", ".st-key-heading"
     yield "run, on Hierarchy", [choosing(page, "Run", 1 + n, *changing) for n in range(REPEATS)]
     yield "metric, on Hierarchy", [choosing(page, "Colour by", 1 + n, *changing) for n in range(REPEATS)]
-    yield "subtree", [choosing(page, "Subtree", 1 + n, *changing) for n in range(REPEATS)]
+
+    def opening(row: int) -> float:
+        taken = clicking(page, page.locator(".st-key-worst tbody tr").nth(row), *changing)
+        page.go_back()
+        settle(page)
+        return taken
+
+    yield "subtree", [opening(row) for row in range(REPEATS)]
 
 
 def measure(project: Path | None) -> None:

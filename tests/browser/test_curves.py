@@ -33,7 +33,7 @@ def disc_centre(page):
 
 def test_the_first_screen_explains_itself(page, demo_url, demo, expect_figures):
     page.goto(demo_url)
-    expect(page.locator(".js-plotly-plot .scatterlayer .js-line").first).to_be_in_viewport(ratio=1)
+    expect(page.locator(".js-plotly-plot:has(.js-line)")).to_be_in_viewport(ratio=1)
     for name, title in demo.runs.items():
         expect_figures(title, demo.evaluate(name).at(0.8))
     for words in (

@@ -27,7 +27,10 @@ def test_charts_follow_the_theme(page, demo_url):
     chart = page.locator(".js-plotly-plot .main-svg").first
     expect(chart).to_have_css("background-color", "rgb(255, 255, 255)")
     page.emulate_media(color_scheme="dark")
-    expect(chart).to_have_css("background-color", "rgb(14, 17, 23)")
+    expect(app := page.get_by_test_id("stApp")).not_to_have_css("background-color", "rgb(255, 255, 255)")
+    expect(chart).to_have_css(
+        "background-color", app.evaluate("(app) => getComputedStyle(app).backgroundColor")
+    )
 
 
 def test_the_keyboard_alone_goes_from_a_subtree_to_an_example(page, demo_url, settle, in_url):
@@ -89,9 +92,11 @@ def test_back_undoes_each_step_and_forward_redoes_it(page, demo_url, settle, cho
             assert view() == one
 
 
-def test_a_confirmation_closes_after_its_removal(page, serve, rivals):
+def test_a_confirmation_closes_after_its_removal(page, serve, rivals, settle):
     page.goto(f"{serve(rivals.folder)}/data?data=runs&run=seed-1")
-    page.get_by_role("button", name="Remove this run").click()
+    (ask := page.get_by_role("button", name="Remove this run")).wait_for()
+    settle()
+    ask.click()
     remove = page.get_by_role("button", name="Remove", exact=True)
     remove.click()
     expect(page.get_by_text("Removed Seed 1.")).to_be_visible()

@@ -44,15 +44,21 @@ def columns(app, key):
 
 
 def at_stops(app):
-    """From the Curves page: {run's title: {stop: {metric: value}}}."""
-    data, found = sent(app)["curves"], {}
-    for run in data["runs"]:
-        values = {name: np.frombuffer(b64decode(text), "<f4") for name, text in run["values"].items()}
-        found[run["title"]] = {
-            stop["value"]: {name: float(values[name][place]) for name in values}
-            for place, stop in enumerate(data["stops"])
+    """From the Curves page: {run's title: {stop: {column's name: text}}}."""
+    data = sent(app)["curves"]
+    names, stops = [column["name"] for column in data["columns"]], [stop["value"] for stop in data["stops"]]
+    return {
+        run["title"]: {
+            stop: dict(zip(names, texts, strict=True))
+            for stop, *texts in zip(stops, *map(str.split, run["columns"]), strict=True)
         }
-    return found
+        for run in data["runs"]
+    }
+
+
+def discs(app, run=0):
+    """The x and y of a run's disc at each stop."""
+    return np.stack([np.frombuffer(b64decode(sent(app)["curves"]["runs"][run][a]), "<f4") for a in "xy"], 1)
 
 
 def finding(app):

@@ -4,9 +4,10 @@ import pytest
 import hierviz
 from hierviz import OperatingPoint
 from hierviz.core.figures import SUMMARY_FIGURES
-from hierviz.evaluation.wording import percentage
+from hierviz.evaluation.wording import percentage, threshold_text
 from hierviz.ui.curves.words import WORKED_EXAMPLE
-from tests.ui.scripts import at_stops, chart, finding, reply, sent, slide, slider_value
+from hierviz.ui.tables import value_text
+from tests.ui.scripts import at_stops, chart, discs, finding, reply, sent, slide, slider_value
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -50,10 +51,13 @@ def test_the_figures_and_examples_at_every_stop_are_exact(open_page, project, ki
     stops, data = at_stops(app)["Many"], sent(app)["curves"]
     assert {0.71234, *(step["value"] for step in sent(app)["slider"]["steps"])} <= set(stops)
     assert len(data["examples"]) == 3
-    for place, (value, means) in enumerate(stops.items()):
+    for place, ((value, texts), disc) in enumerate(zip(stops.items(), discs(app), strict=True)):
         threshold = run.threshold_at(OperatingPoint(kind, value))
         exact = run.at(threshold)
-        assert means == pytest.approx({metric: exact[metric] for metric in means}, abs=1e-7, nan_ok=True)
+        assert disc == pytest.approx([exact["recall"], exact["f1"]], abs=1e-7)
+        own = {} if kind == "threshold" else {"threshold": threshold_text(threshold)}
+        shown = ("f1", "recall", "root_rate", "answered_correct")
+        assert texts == own | {metric: value_text(exact[metric]) for metric in shown}
         for card in data["examples"]:
             answer = card["answers"][card["answerAt"][place]]
             (node,) = run.subset([int(card["text"].removeprefix("row "))]).predict(threshold)
@@ -64,7 +68,7 @@ def test_below_a_partial_runs_minimum_there_are_no_figures(open_page, project):
     project.add_evaluations({"Cut": project.evaluate("logits", min_threshold=0.6)})
     stops = at_stops(open_page(run="cut"))
     assert stops["Cut (partial)"][0.6] == stops["Logits"][0.6]
-    assert np.isnan(list(stops["Cut (partial)"][0.59].values())).all()
+    assert set(stops["Cut (partial)"][0.59].values()) == {"n/a"}
 
 
 def test_the_worked_example_is_right():
@@ -126,7 +130,7 @@ def test_another_parametrisation_can_be_tried(open_page, project, labelled):
     assert "Flat softmax" not in choice.options
     stops = at_stops(choice.select("multilabel").run())["Nodes, read as Multi-label sigmoid (order assumed)"]
     means = project.evaluate("nodes", parametrisation="multilabel").at(0.8)
-    assert stops[0.8]["recall"] == pytest.approx(means["recall"])
+    assert stops[0.8]["recall"] == value_text(means["recall"])
     texts = [text.value for text in unfolded(app, "formula").markdown]
     assert any("leaves sum to 1" in text and "0 of the 300" in text for text in texts)
 

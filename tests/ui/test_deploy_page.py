@@ -152,7 +152,7 @@ def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled,
     labelled(app.multiselect, "To these ranks").select("depth 2")
     labelled(app.text_area, "And these nodes").set_value("wolf").run()
     (stops,) = at_stops(app).values()
-    assert stops[0.3]["recall"] == pytest.approx(limited.at(0.3)["recall"])
+    assert stops[0.3]["recall"] == value_text(limited.at(0.3)["recall"])
     app.switch_page("pages/deploy.py").run()
     assert "Answers are limited to depth 2, 1 named node" in messages(app.info)
     assert figures(app) == figures_of(deploy(partition(limited)))

@@ -18,7 +18,7 @@ from hierviz.ui.curves.stops import means_at_stops, rungs_at, stops_for
 from hierviz.ui.images import image_of
 from hierviz.ui.operating_point import stops_of
 from hierviz.ui.selection import Selection, ShownRun
-from hierviz.ui.tables import answer_cell
+from hierviz.ui.tables import answer_cell, value_text
 
 _HEIGHT, _LONGEST_TEXT = 340, 300
 
@@ -28,15 +28,7 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
     stops = stops_for([run.evaluation for run in runs], point)
     means = {run.name: means_at_stops(run.evaluation, point, stops) for run in runs}
     metrics = [name for name in dict.fromkeys([y, x, "root_rate", "answered_correct"]) if name in METRICS]
-    columns = [
-        {
-            "name": name,
-            "title": METRICS[name].title,
-            "help": METRICS[name].help,
-            "isFraction": METRICS[name].is_fraction,
-        }
-        for name in metrics
-    ]
+    columns = [{"name": name, "title": METRICS[name].title, "help": METRICS[name].help} for name in metrics]
     if point.kind != THRESHOLD:
         columns.insert(0, {"name": THRESHOLD, "title": "Threshold", "help": "Each run's own."})
 
@@ -47,8 +39,9 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
             "name": run.name,
             "title": run.marked_title,
             "colour": run.colour,
-            "values": {name: _packed(own[name]) for name in dict.fromkeys([x, *metrics])},
-            "thresholds": [] if point.kind == THRESHOLD else list(map(threshold_text, own[THRESHOLD])),
+            "x": _packed(own[x]),
+            "y": _packed(own[y]),
+            "columns": [_texts(column["name"], own[column["name"]]) for column in columns],
             "firstShort": len(stops) - int(is_short.sum()),
         }
 
@@ -58,8 +51,6 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
     alt = "A trade-off curve for each run. The table beside it has their figures."
     data = {
         "view": repr([str(looked_into.source.folder.path), selection.split, x, y]),
-        "x": x,
-        "y": y,
         "stops": stops_of(point.kind, stops.tolist()),
         "columns": columns,
         "runs": list(map(described, runs)),
@@ -75,6 +66,14 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
 
 def _packed(values: Floats) -> str:
     return b64encode(values.astype("<f4").tobytes()).decode("ascii")
+
+
+def _texts(name: str, values: Floats) -> str:
+    """Written here, so that they round as on every other page."""
+    if name == THRESHOLD:
+        return " ".join(map(threshold_text, values.tolist()))
+    is_fraction = METRICS[name].is_fraction
+    return " ".join([value_text(value, is_fraction) for value in values.tolist()])
 
 
 def _examples(run: ShownRun, thresholds: Floats) -> list[dict[str, Any]]:

@@ -12,15 +12,6 @@ function numbersIn(base64) {
     return new Float32Array(bytes.buffer);
 }
 
-// Never 0% or 100% for a share that is neither.
-function valueText(value, isFraction) {
-    if (isNaN(value)) return "n/a";
-    if (!isFraction) return value.toFixed(2);
-    let digits = 1;
-    while (value > 0 && value < 1 && digits < 8 && Number((100 * value).toFixed(digits)) % 100 === 0) digits++;
-    return `${(100 * value).toFixed(digits)}%`;
-}
-
 class Explorer {
     constructor() {
         this.hidden = new Set();
@@ -34,10 +25,13 @@ class Explorer {
 
     async update(data) {
         this.data = data;
-        this.runs = data.runs.map((run) => {
-            const values = Object.fromEntries(Object.entries(run.values).map(([name, text]) => [name, numbersIn(text)]));
-            return { ...run, values, x: values[data.x], y: values[data.y], isLookedInto: run.name === data.run };
-        });
+        this.runs = data.runs.map((run) => ({
+            ...run,
+            x: numbersIn(run.x),
+            y: numbersIn(run.y),
+            columns: run.columns.map((texts) => texts.split(" ")),
+            isLookedInto: run.name === data.run,
+        }));
         this.buildTable();
         this.buildCards();
         const drawn = this.curves.update(data, this.runs, data.stops);
@@ -83,10 +77,7 @@ class Explorer {
         if (stop < 0) return;
         this.curves.show(stop);
         this.runs.forEach((run, number) => {
-            this.data.columns.forEach(({ name, isFraction }, column) => {
-                const text = name === "threshold" ? run.thresholds[stop] : valueText(run.values[name][stop], isFraction);
-                setText(this.cells[number][column], text);
-            });
+            run.columns.forEach((texts, column) => setText(this.cells[number][column], texts[stop]));
             this.rows[number].classList.toggle("hv-short", stop >= run.firstShort);
         });
         setText(this.note, this.runs.some((run) => stop >= run.firstShort) ? this.data.shortNote : "");
