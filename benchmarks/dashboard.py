@@ -21,11 +21,14 @@ from benchmarks.serving import chromium, running_server, settle
 from hierviz import Project
 from hierviz.project.locations import shipped_demo
 
-REPEATS = 7
+REPEATS = 5
 _DISCS, _FIGURES, _LINES = ".hv-discs", ".hv-figures tbody", ".scatterlayer"
+# Only words, lines and positions count as a change, and not a hover or the dimming of stale parts.
 # The clock starts at the event's own time. A message posted during a frame arrives once it is painted.
 _WATCH = """([type, selectors]) => {
-    const read = () => selectors.map((selector) => document.querySelector(selector)?.innerHTML);
+    const shape = (part) => part.getAttribute("d") ?? part.style.translate;
+    const shown = (node) => node && node.textContent + [...node.querySelectorAll("path, i")].map(shape);
+    const read = () => selectors.map((selector) => shown(document.querySelector(selector)));
     const before = read();
     window.painted = new Promise((resolve, reject) => addEventListener(type, (event) => {
         setTimeout(() => reject(new Error(`No change in ${selectors}`)), 60000);
@@ -60,7 +63,7 @@ def clicking(page: Page, target: Locator, *changing: str) -> float:
 
 def choosing(page: Page, label: str, option: int, *changing: str) -> float:
     page.get_by_role("combobox", name=re.compile(rf"\b{label}$")).click()
-    return clicking(page, page.get_by_role("option").nth(option), *changing)
+    return clicking(page, page.get_by_role("option", selected=False).nth(option), *changing)
 
 
 def dragging(page: Page, handle: Locator, start: float, step: float) -> list[float]:
@@ -87,8 +90,8 @@ def on_curves(page: Page) -> Iterator[Timing]:
         [milliseconds(page, "keydown", press, _DISCS, _FIGURES) for _ in range(REPEATS)],
     )
     settle(page)
-    yield "metric", [choosing(page, "Vertical axis", 1 + n, _LINES, _FIGURES) for n in range(REPEATS)]
-    yield "run to look into", [choosing(page, "Look into", 1 + n, ".hv-cards") for n in range(REPEATS)]
+    yield "metric", [choosing(page, "Vertical axis", n, _LINES, _FIGURES) for n in range(REPEATS)]
+    yield "run to look into", [choosing(page, "Look into", n, ".hv-cards") for n in range(REPEATS)]
     remove = page.locator("[data-testid=stSidebar] [data-tag] button").last
     yield "set of runs", [clicking(page, remove, _LINES, _FIGURES) for _ in range(3)]
 
@@ -96,13 +99,13 @@ def on_curves(page: Page) -> Iterator[Timing]:
 def on_examples(page: Page) -> Iterator[Timing]:
     rows, changing = page.locator(".st-key-examples tbody tr"), (".st-key-ladder tbody", _LINES)
     yield "example", [clicking(page, rows.nth(1 + n), *changing) for n in range(REPEATS)]
-    yield "run, on Examples", [choosing(page, "Run", 1 + n, *changing) for n in range(REPEATS)]
+    yield "run, on Examples", [choosing(page, "Run", n, *changing) for n in range(REPEATS)]
 
 
 def on_hierarchy(page: Page) -> Iterator[Timing]:
     changing = ".treemaplayer", ".st-key-heading"
-    yield "run, on Hierarchy", [choosing(page, "Run", 1 + n, *changing) for n in range(REPEATS)]
-    yield "metric, on Hierarchy", [choosing(page, "Colour by", 1 + n, *changing) for n in range(REPEATS)]
+    yield "metric, on Hierarchy", [choosing(page, "Colour by", n, *changing) for n in range(REPEATS)]
+    yield "run, on Hierarchy", [choosing(page, "Run", n, *changing) for n in range(REPEATS)]
 
     def opening(row: int) -> float:
         taken = clicking(page, page.locator(".st-key-worst tbody tr").nth(row), *changing)

@@ -44,18 +44,33 @@ def plot_curves(
     only; `Evaluation.curve` has all.
     """
     check_titled(evaluations)
+    return curves_figure(evaluations, x, y, colours or {}, threshold, has_handles=True)
+
+
+def curves_figure(
+    evaluations: Mapping[str, Evaluation],
+    x: str,
+    y: str,
+    colours: Mapping[str, str],
+    threshold: OperatingPoint | float | None = None,
+    *,
+    has_handles: bool = False,
+) -> go.Figure:
+    """Without handles it is quicker to draw, and the pointer finds only the marks."""
     names, cells = as_distinct_texts(evaluations), cells_for(len(evaluations))
     traces: list[Trace] = []
     on_top: list[Trace] = []
     for position, (title, evaluation) in enumerate(evaluations.items()):
-        colour = (colours or {}).get(title, colour_at(position))
+        colour = colours.get(title, colour_at(position))
         drawing = _Drawing(position, marked(names[title], evaluation), colour, x, y)
         shape = sketch(evaluation, x, y, cells)
         marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
         if threshold is not None:
             own = evaluation.threshold_at(threshold)
             marks.append((_CHOSEN, point_at(evaluation, x, y, own), own))
-        traces += [*drawing.lines(shape), drawing.handles(shape)]
+        traces += drawing.lines(shape)
+        if has_handles:
+            traces.append(drawing.handles(shape))
         on_top.append(drawing.marks(marks))
 
     keys = [_MAJORITY] if threshold is None else [_CHOSEN, _MAJORITY]

@@ -72,6 +72,16 @@ def test_a_drag_along_a_curve_needs_no_server_until_it_ends(
     expect(page.get_by_text(f"What {TITLE} answers")).to_be_visible()
 
 
+def test_pointing_at_a_curve_tells_its_figures_there(page, demo_url, demo, settle, on_curve):
+    page.goto(f"{demo_url}/?runs={RUN}")
+    page.wait_for_selector(".js-line")
+    settle()
+    page.mouse.move(*on_curve(0.7))
+    title, point, correct, *_ = page.locator(".hv-tip").inner_text().splitlines()
+    assert (title, point, slider_threshold(page)) == (TITLE, "τ = 0.70", 0.8)
+    assert correct == f"Correct: {demo.evaluate(RUN).at(0.7)['correct']:.1%}"
+
+
 def test_a_target_gives_each_run_its_own_threshold(page, demo_url, demo, choose, expect_figures):
     page.goto(demo_url)
     for option, kind, value in (("a share correct", "correct", 0.945), ("a recall", "recall", 0.49)):

@@ -1,7 +1,10 @@
 """The chart, table and examples that follow the pointer. `explorer.js` is the other half."""
 
 from base64 import b64encode
+from functools import lru_cache
 from typing import Any
+
+import numpy as np
 
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import THRESHOLD
@@ -11,7 +14,7 @@ from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection import example_table, ladder
 from hierviz.inspection.naming import example_title
 from hierviz.inspection.orders import telling_examples
-from hierviz.plots import plot_curves
+from hierviz.plots.curves import curves_figure
 from hierviz.ui.browser import run_script
 from hierviz.ui.charts import chart_data
 from hierviz.ui.curves.stops import means_at_stops, rungs_at, stops_for
@@ -41,13 +44,12 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
             "colour": run.colour,
             "x": _packed(own[x]),
             "y": _packed(own[y]),
-            "columns": [_texts(column["name"], own[column["name"]]) for column in columns],
+            "columns": [_texts(column["name"], own[column["name"]].tobytes()) for column in columns],
             "firstShort": len(stops) - int(is_short.sum()),
         }
 
-    figure = plot_curves(
-        {run.title: run.evaluation for run in runs}, x, y, colours={run.title: run.colour for run in runs}
-    )
+    colours = {run.title: run.colour for run in runs}
+    figure = curves_figure({run.title: run.evaluation for run in runs}, x, y, colours)
     alt = "A trade-off curve for each run. The table beside it has their figures."
     data = {
         "view": repr([str(looked_into.source.folder.path), selection.split, x, y]),
@@ -68,12 +70,13 @@ def _packed(values: Floats) -> str:
     return b64encode(values.astype("<f4").tobytes()).decode("ascii")
 
 
-def _texts(name: str, values: Floats) -> str:
-    """Written here, so that they round as on every other page."""
+@lru_cache(maxsize=512)
+def _texts(name: str, packed: bytes) -> str:
+    """Written here, to round as on every other page. A new choice leaves most columns as they were."""
+    values = np.frombuffer(packed).tolist()
     if name == THRESHOLD:
-        return " ".join(map(threshold_text, values.tolist()))
-    is_fraction = METRICS[name].is_fraction
-    return " ".join([value_text(value, is_fraction) for value in values.tolist()])
+        return " ".join(map(threshold_text, values))
+    return " ".join([value_text(value, METRICS[name].is_fraction) for value in values])
 
 
 def _examples(run: ShownRun, thresholds: Floats) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ import { element } from "./dom.js";
 import * as point from "./point.js";
 
 const REACH_PIXELS = { mouse: 9, touch: 20 };
+const TIP_GAP = 14;
 
 function distanceToSegment([x, y], [startX, startY], [endX, endY]) {
     const [alongX, alongY] = [endX - startX, endY - startY];
@@ -24,10 +25,12 @@ export class Curves extends Chart {
         super();
         this.hidden = hidden;
         this.layer = element("div", { class: "hv-discs" });
-        this.frame.append(this.layer);
+        this.tip = element("div", { class: "hv-tip", hidden: "" });
+        this.frame.append(this.layer, this.tip);
         const on = (type, listener) => this.frame.addEventListener(type, listener, { capture: true, passive: false });
         on("pointerdown", (event) => this.grab(event));
-        on("pointermove", (event) => this.drag(event));
+        on("pointermove", (event) => (this.grabbed ? this.drag(event) : this.hover(event)));
+        on("pointerleave", (event) => event.target === this.frame && (this.tip.hidden = true));
         on("lostpointercapture", (event) => event.target === this.frame && this.letGo());
         // Plotly would take the same touch for a zoom.
         on("touchstart", (event) => {
@@ -54,6 +57,7 @@ export class Curves extends Chart {
             trace.visible = !this.hidden.has(this.runs[trace.legendgroup].name);
             trace.showlegend &&= hasLegend;
         }
+        figure.layout.hoverdistance = REACH_PIXELS.mouse;
         return figure;
     }
 
@@ -78,6 +82,8 @@ export class Curves extends Chart {
     listen() {
         this.plot.on("plotly_afterplot", () => this.placeDiscs());
         this.plot.on("plotly_relayouting", () => this.placeDiscs());
+        this.plot.on("plotly_hover", () => (this.isOnMark = this.tip.hidden = true));
+        this.plot.on("plotly_unhover", () => (this.isOnMark = false));
     }
 
     show(stop) {
@@ -131,21 +137,39 @@ export class Curves extends Chart {
         event.preventDefault();
         this.frame.setPointerCapture(event.pointerId);
         this.Plotly.Fx.unhover(this.plot);
+        this.isOnMark = false;
+        this.tip.hidden = true;
         this.drag(event);
     }
 
-    drag(event) {
-        if (!this.grabbed) {
-            this.frame.classList.toggle("hv-grab", !event.buttons && Boolean(this.runUnder(event)));
-            return;
-        }
-        const [x, y] = this.pointerAt(event);
-        // Where several stops give one point, the nearest to the present stop wins.
+    // Where several stops give one point, the nearest to the present stop wins.
+    stopNear([x, y], run) {
         const distances = this.stops.map((_, stop) => {
-            const [stopX, stopY] = this.pixelOf(this.grabbed, stop);
+            const [stopX, stopY] = this.pixelOf(run, stop);
             return Math.hypot(stopX - x, stopY - y) + 1e-6 * Math.abs(stop - (this.stop ?? 0));
         });
-        point.move(this.stops[positionOfLeast(distances)]);
+        return positionOfLeast(distances);
+    }
+
+    drag(event) {
+        point.move(this.stops[this.stopNear(this.pointerAt(event), this.grabbed)]);
+    }
+
+    // Says what a click here would choose.
+    hover(event) {
+        const run = event.buttons ? undefined : this.runUnder(event);
+        this.frame.classList.toggle("hv-grab", Boolean(run));
+        // Plotly has its own words for a diamond or a square.
+        this.tip.hidden = !run || this.isOnMark;
+        if (this.tip.hidden) return;
+        const [x, y] = this.pointerAt(event);
+        const stop = this.stopNear([x, y], run);
+        const figures = this.data.columns.map(({ title }, column) => `${title}: ${run.columns[column][stop]}`);
+        this.tip.replaceChildren(element("b", {}, run.title), [this.stops[stop].text, ...figures].join("\n"));
+        const beside = (at, size, room) => `${Math.max(at + TIP_GAP + size < room ? at + TIP_GAP : at - TIP_GAP - size, 0)}px`;
+        this.tip.style.left = beside(x, this.tip.offsetWidth, this.frame.clientWidth);
+        this.tip.style.top = beside(y, this.tip.offsetHeight, this.frame.clientHeight);
+        this.tip.style.borderColor = run.colour;
     }
 
     letGo() {
