@@ -78,7 +78,7 @@ def finish() -> None:
     if link != {name: st.query_params.get_all(name) for name in st.query_params}:
         st.query_params.from_dict(link)
     if state.gone:
-        with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center", key="gone"):
             st.warning(plain(" ".join(state.gone.values())), icon=":material/link_off:")
             st.button("Keep this view", on_click=_settle_for, args=[{n: link.get(n) for n in state.gone}])
 

@@ -100,7 +100,7 @@ def select_runs(folder: Folder, *, offers_point: bool = True) -> Selection:
     manifest = folder.manifest()
     titles = manifest.run_titles()
     splits = {name: split.title for name, split in manifest.splits.items() if manifest.runs_on(name)}
-    with st.container():
+    with st.container(key="progress"):
         for problem in (*manifest.broken_splits.values(), *manifest.broken_runs.values()):
             show_error(problem)
         if not splits:

@@ -94,7 +94,7 @@ def camera_saves(page, downloaded):
     def click(on=page, chart=0):
         plot = on.locator(".js-plotly-plot").nth(chart)
         plot.hover(position={"x": 5, "y": 5})
-        return downloaded(plot.locator(".modebar-btn").first)
+        return downloaded(plot.locator('.modebar-btn[data-title="Save as an image"]'))
 
     return click
 

@@ -16,6 +16,8 @@ def test_no_page_is_wider_than_a_phone(page, demo_url, settle):
         page.goto(f"{demo_url}/{path}?{RUNS}")
         expect(page.locator(".st-key-heading p")).to_be_in_viewport(ratio=1)
         settle()
+        logo = page.get_by_test_id("stHeaderLogo").bounding_box()
+        assert page.locator("h1").bounding_box()["y"] > logo["y"] + logo["height"]
         assert page.get_by_test_id("stMain").evaluate("(main) => main.scrollWidth") <= 390, path
         if path in ("", "hierarchy"):
             box = page.locator(".js-plotly-plot .main-svg").first.bounding_box()

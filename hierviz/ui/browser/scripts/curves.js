@@ -57,7 +57,8 @@ export class Curves extends Chart {
             trace.visible = !this.hidden.has(this.runs[trace.legendgroup].name);
             trace.showlegend &&= hasLegend;
         }
-        figure.layout.hoverdistance = REACH_PIXELS.mouse;
+        Object.assign(figure.layout, { hoverdistance: REACH_PIXELS.mouse, modebar: { orientation: "v" } });
+        Object.assign(figure.layout.margin, { t: 30, r: 30 });
         return figure;
     }
 
