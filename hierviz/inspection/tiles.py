@@ -44,8 +44,14 @@ def tiles(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> pd.Da
 
 
 def _drawn_parents(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> Indices:
-    """A large node that does just as its parent does gives up its place, which makes room for its parts."""
-    is_large = (found.examples > _LARGE_SHARE * found.examples[top]) & (tree.heights >= levels)
+    """A large node that does just as its parent does gives up its place, which makes room for its parts.
+
+    Not one with examples of its own, which would pass for its parent's.
+    """
+    counts = found.examples
+    own = counts - np.bincount(tree.parents[1:], counts[1:], minlength=len(tree))
+    is_large = (counts > _LARGE_SHARE * counts[top]) & (tree.heights >= levels)
+    is_large &= own < _SMALLEST_SHARE * counts[top]
     parents, means = tree.parents.copy(), found.means
     for node in sorted(
         np.flatnonzero(is_large & (tree.depths > tree.depths[top])), key=tree.depths.__getitem__

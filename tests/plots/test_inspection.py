@@ -7,6 +7,7 @@ import pytest
 
 import hierviz
 from hierviz import inspection, plots
+from hierviz.plots.style import NEUTRAL
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -100,6 +101,22 @@ def test_a_large_node_that_does_as_its_parent_does_gives_way_to_its_children(ani
 
     assert shown([0, 1, 3, 2]) == {"animal", "bird", "cat", "dog"}
     assert shown([0, 0, 2, 2]) == {"animal", "owl", "jay", "cat", "dog"}
+
+
+def test_a_node_that_answers_stop_at_keeps_its_tile(animals):
+    options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
+    run = hierviz.evaluate(animals, [[0.5, 0.5, 0, 0], [1, 0, 0, 0]], ["jay", "owl"], **options)
+    assert tile_names(plots.plot_hierarchy(run, 0.8, levels=1, by="answer")) == ["animal", "bird"]
+
+
+def test_no_answer_does_not_have_the_colour_of_a_correct_one(animals):
+    options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
+    run = hierviz.evaluate(
+        animals, [[0.25] * 4, [0, 0, 1, 0], [0, 0, 1, 0]], ["owl", "cat", "dog"], **options
+    )
+    (treemap,) = plots.plot_hierarchy(run, 0.8).data
+    colours = dict(zip(treemap.labels, treemap.marker.colors, strict=True))
+    assert (colours["owl 100% no answer"], colours["cat 100.0%"]) == (NEUTRAL, 1)
 
 
 def test_the_neutral_colour_is_at_the_top_nodes_mean_or_at_no_difference(run, animals):

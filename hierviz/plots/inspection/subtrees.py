@@ -10,6 +10,7 @@ from hierviz.core.arrays import Floats
 from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.wording import percentage
 from hierviz.inspection.confusion import Heading, confusion_of
 from hierviz.inspection.subtrees import subtree_totals
 from hierviz.inspection.tiles import ALIKE, tiles
@@ -19,6 +20,7 @@ from hierviz.plots.style import NEUTRAL, Trace, as_text
 # From worse to better, in hues that colour-blind readers can tell apart.
 _SCALE = ["#B2400A", "#F0A860", "#F2EFE6", "#7FB8DC", "#0B5C96"]
 _LINE_LETTERS = 14
+_MOSTLY = 0.5
 REST = "+"
 """Ends the id of a tile that pools small children. An id is otherwise the node's position in the tree."""
 
@@ -38,6 +40,7 @@ def plot_hierarchy(
     The colour is the metric's mean: red where it is worse than the top node's, and blue where better. With
     `minus` it is this run's mean less the other's, around 0. `by` is as in `inspection.node_table`. Children
     too small to see are pooled, and a large node that does as its parent does gives way to its children.
+    Under "correct", a node whose examples mostly get no answer is grey, and says so.
     """
     tree, kind = checked(evaluation).tree, metric_named(metric)
     found = subtree_totals(evaluation, threshold, metric, minus, by)
@@ -48,7 +51,13 @@ def plot_hierarchy(
     title = kind.title + (" difference" if minus else "")
     bounds = (-np.inf, np.inf) if minus else (0, 1 if kind.is_fraction else np.inf)
     texts = ["n/a" if np.isnan(value) else f"{value:{number}}" for value in values]
-    unanswered = subtree_totals(evaluation, threshold, "root_rate", by=by)
+    at_root = subtree_totals(evaluation, threshold, "root_rate", by=by)
+    unanswered = np.array([at_root.pooled(nodes) for nodes in shown["nodes"]])
+    is_silent = (unanswered > _MOSTLY) & (metric == "correct" and minus is None)
+    captions = [
+        f"{percentage(share)} no answer" if silent else text
+        for text, share, silent in zip(texts, unanswered, is_silent, strict=True)
+    ]
     treemap = {
         "type": "treemap",
         "ids": [
@@ -56,21 +65,23 @@ def plot_hierarchy(
         ],
         "parents": ["", *map(str, shown["parent"][1:])],
         # A tile that holds others shows nothing but its label.
-        "labels": [f"{as_text(name, 26)} {text}" for name, text in zip(shown["name"], texts, strict=True)],
+        "labels": [f"{as_text(name, 26)} {text}" for name, text in zip(shown["name"], captions, strict=True)],
         "values": [int(found.examples[nodes].sum()) for nodes in shown["nodes"]],
         "branchvalues": "total",
         "text": ["<br>".join(map(as_text, wrap(name, _LINE_LETTERS, max_lines=3))) for name in shown["name"]],
-        "customdata": [
-            [as_text(name), text, unanswered.pooled(nodes)]
-            for name, text, nodes in zip(shown["name"], texts, shown["nodes"], strict=True)
-        ],
-        "texttemplate": "%{text}<br>%{customdata[1]}",
+        "customdata": list(
+            zip(map(as_text, shown["name"]), texts, unanswered.tolist(), captions, strict=True)
+        ),
+        "texttemplate": "%{text}<br>%{customdata[3]}",
         "textfont": {"size": 12},
         "hovertemplate": f"<b>%{{customdata[0]}}</b><br>Examples: %{{value:,}}<br>"
         f"{title}: %{{customdata[1]}}<br>"
         "Unanswered: %{customdata[2]:.1%}<extra></extra>",
         "marker": {
-            "colors": [NEUTRAL if np.isnan(value) else value for value in values.tolist()],
+            "colors": [
+                NEUTRAL if np.isnan(value) else value
+                for value in np.where(is_silent, np.nan, values).tolist()
+            ],
             **_scale(values, middle, not kind.higher_is_better, bounds),
             "line": {"width": 0.5, "color": NEUTRAL},
             "pad": {"t": 24, "l": 2, "r": 2, "b": 2},

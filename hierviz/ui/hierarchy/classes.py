@@ -38,12 +38,14 @@ _ORDERS: dict[str, tuple[str, Callable[[pd.DataFrame], "pd.Series[float]"]]] = {
 
 def class_in_words(focus: Focus) -> str:
     row = _table(focus.evaluation, focus.threshold).iloc[focus.position - 1]
-    name = bold(row["name"]) + (" or a node below it" if focus.fork == focus.position else "")
+    name, outcome = bold(row["name"]), "that is right"
+    if focus.fork == focus.position:
+        name, outcome = f"{name} or a node below it", "the label is in that subtree"
     if not row["answers"]:
         return f"no answer of {name} can be checked, as their labels are coarser"
     low, high = (percentage(row[f"precision_{end}"]) for end in ("low", "high"))
     words = (
-        f"when it says {name}, that is right {row['right']:,} of {counted(row['answers'], 'time')} "
+        f"when it says {name}, {outcome} {row['right']:,} of {counted(row['answers'], 'time')} "
         f"({percentage(row['precision'])}; 95% interval {low} to {high})"
     )
     if not row["examples"]:

@@ -89,6 +89,7 @@ def show_treemap(focus: Focus) -> None:
     baseline = minus.marked_title if minus else f"all of {tree.names[focus.fork]}"
     bare = "A tile's bare part has the answers that stop at that node. " if focus.by == "answer" else ""
     st.caption(
-        f"**{metric.title}**: {metric.help} Blue is better than {plain(baseline)}, and red is worse. "
+        f"**{metric.title}**: {metric.help} Blue is better than {plain(baseline)}, red is worse, and grey "
+        "has few answers or none. "
         f"{bare}Click on a node to open it, and on the top bar to go back up."
     )
