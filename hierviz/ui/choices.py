@@ -71,10 +71,14 @@ def begin(page: str) -> None:
         st.query_params.from_dict(state.shared | state.own[page])
 
 
-def finish() -> None:
-    """Writes the link, and says what the page could not show."""
+def finish(is_whole: bool) -> None:
+    """Writes the link, and says what the page could not show.
+
+    A page that was cut short has not come to all its choices, so the link keeps those that it had.
+    """
     state = _state()
-    link = {name: values for name, values in (state.shared | state.shown).items() if values}
+    unread = {} if is_whole else state.own[state.page]
+    link = {name: values for name, values in (state.shared | unread | state.shown).items() if values}
     if link != {name: st.query_params.get_all(name) for name in st.query_params}:
         st.query_params.from_dict(link)
     if state.gone:
@@ -91,10 +95,10 @@ def _settle_for(shown: Mapping[str, list[str] | None]) -> None:
 
 
 def chosen(name: str) -> str | None:
-    return next(iter(_read(name)), None)
+    return next(iter(all_chosen(name)), None)
 
 
-def _read(name: str) -> list[str]:
+def all_chosen(name: str) -> list[str]:
     state = _state()
     values = state.holding(name).get(name, [])
     state.shown.setdefault(name, values if any(values) else [])
@@ -142,7 +146,7 @@ def one_of(label: str, name: str, titles: Mapping[str, str], default: str | None
 
 
 def several_of(label: str, name: str, offered: Collection[str], default: list[str]) -> list[str]:
-    wanted = _read(name)
+    wanted = all_chosen(name)
     kept = [value for value in offered if value in wanted]
     # A link may name only runs that are gone. Choosing none is another matter.
     values = kept if kept or wanted == [""] else default

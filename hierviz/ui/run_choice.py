@@ -23,6 +23,9 @@ def choose_runs(manifest: Manifest, split: str, merits: Callable[[], dict[str, f
     titles = {name: every_title[name] for name in manifest.runs_on(split)}
     models = seed_groups(manifest, titles)
     are_many = len(models) > _MOST_MODELS or len(titles) > _MOST_RUNS
+    # A link spells out the default too. After a reload it must still take in new runs, and another split's.
+    if not are_many and set(choices.all_chosen(choices.RUNS)) == set(titles):
+        choices.forget(choices.RUNS)
     wanted = choices.several_of("Runs", choices.RUNS, titles, [])
     is_default = not wanted and choices.chosen(choices.RUNS) != ""
     default = _best(models, merits()) if are_many and is_default else set(titles)
@@ -52,7 +55,7 @@ def _best(models: Models, merits: dict[str, float]) -> set[str]:
         if best and len(best) + len(seeds) > _MOST_RUNS:
             break
         best.update(seeds)
-    named = {choices.chosen(name) for name in _NAMING_A_RUN}
+    named = {run for name in _NAMING_A_RUN for run in choices.all_chosen(name)}
     return best.union(*(seeds for seeds in models.values() if named.intersection(seeds)))
 
 

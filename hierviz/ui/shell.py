@@ -54,16 +54,17 @@ def _show_page(page: st.Page) -> None:
         name = controls.select(
             "Project", choices.PROJECT, titles, on_change=lambda _, new: choices.open_project(new)
         )
-    token = _project.set(projects[name])
+    token, is_whole = _project.set(projects[name]), False
     try:
         with suppress(choices.PageEndedError), showing_errors():
             page.run()
+            is_whole = True
     finally:
         _project.reset(token)
     with st.sidebar:
         offer_sign_out()
     with notices:
-        choices.finish()
+        choices.finish(is_whole)
 
 
 def current_project() -> Folder:

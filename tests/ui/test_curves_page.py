@@ -102,6 +102,10 @@ def test_of_many_runs_the_best_are_shown_and_no_group_is_cut(open_page, project,
     assert len(at_stops(labelled(app.button, "Show all").click().run())) == 31
     assert len(at_stops(labelled(app.button, "Show the best").click().run())) == 21
     assert "Noise 20" in models(open_page(run="noise-20-seed-3"))
+    ruled = {"compare": "rules", "runs-ruled": ["noise-20-seed-3", "noise-10-seed-0"]}
+    assert sorted(open_page("compare", **ruled).multiselect(key="choice runs-ruled").value) == sorted(
+        ruled["runs-ruled"]
+    )
 
 
 def test_choices_go_into_the_url_and_come_back_from_it(open_page, labelled):

@@ -37,6 +37,22 @@ def test_a_link_holds_the_defaults_so_that_a_new_run_does_not_change_it(open_pag
     assert list(at_stops(open_page())) == ["Logits", "Later"]
 
 
+def test_after_a_reload_all_runs_still_means_all(open_page, project, files):
+    app = open_page(**open_page().query_params)
+    add(project, files, "Later")
+    assert list(at_stops(app.run())) == ["Logits", "Later"]
+
+
+def test_a_page_that_ends_in_an_error_keeps_its_choices_in_the_link(open_page, messages):
+    assert (
+        link_of(open_page("deploy", **{"only.nodes": "wolff", "deploy.target": "99"}))["deploy.target"]
+        == "99"
+    )
+    assert "under “Examples and temperature”" in messages(
+        open_page("deploy", **{"node.within": "wolff"}).error
+    )
+
+
 def test_a_link_to_a_sweep_keeps_its_split(open_page, project, files):
     labels = pd.read_csv(files / "labels.csv")["label"].tolist()
     for alpha in (1, 2):

@@ -50,6 +50,9 @@ def test_every_parameter_sets_its_control(every_choice, open_page):
                 assert any(f"{value}</b>" in part.proto.body for part in app.get("html"))
             elif name == "example.page":
                 assert sent(app)["examples"]["values"][0][1] == str(50 * (int(value) - 1))
+            elif name.startswith("run."):
+                looked_into = open_page(page, **query | {"run": name.removeprefix("run.")})
+                assert looked_into.session_state[f"choice {name}"] == value
             # With one device there is no control.
             elif name != "device":
                 assert as_in_a_link(app.session_state[f"choice {name}"]) == value, name

@@ -5,15 +5,18 @@ from functools import partial
 
 import streamlit as st
 
+from hierviz.core.columns import named_nodes
 from hierviz.deployment import Partition, partition
 from hierviz.deployment.partitioning import DEFAULT_SHARE
 from hierviz.deployment.temperature import why_no_temperature
+from hierviz.errors import InputError
 from hierviz.ui import controls
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.pickers import choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
 FIT_TEMPERATURE = "deploy.temperature"
+_DIVISION = "Examples and temperature"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,8 +88,12 @@ def choose_goal(selection: Selection) -> Goal:
             help="The sidebar's split calibrates: part of it, or all of it if you report on another. "
             "Don't calibrate on examples that the model was trained on.",
         )
-        with st.popover("Examples and temperature", icon=":material/tune:"):
+        with st.popover(_DIVISION, icon=":material/tune:"):
             division = _choose_division(run, is_divided=not report_on)
+    try:
+        named_nodes(run.evaluation.tree, division.within + division.without, None)
+    except InputError as error:
+        raise InputError(f"{error} Correct that under “{_DIVISION}”.") from None
     return Goal(selection, run, target, level, report_on or None, division)
 
 
