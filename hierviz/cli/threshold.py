@@ -66,6 +66,7 @@ def run(options: Namespace) -> None:
     if options.present is not None:
         means = parts.held_out_before.at(options.present)
         present = {"threshold": options.present, "correct": means["correct"], "recall": means["recall"]}
+        present["unanswered"] = means["root_rate"]
 
     if options.policy is not None:
         check_not_an_input(options.policy, (getattr(options, name) for name in _FILES + _REPORT_FILES))
@@ -185,7 +186,8 @@ def _print_report(title: str, deployment: Deployment, present: dict[str, float] 
     if present is not None:
         print(
             f"Your threshold, {threshold_text(present['threshold'])}, gives correct {present['correct']:.4f} "
-            f"and recall {present['recall']:.4f}, with no guarantee."
+            f"and recall {present['recall']:.4f}, and leaves {present['unanswered']:.4f} unanswered, "
+            "with no guarantee."
         )
     _print_table(deployment.answers)
 

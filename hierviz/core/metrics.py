@@ -107,7 +107,12 @@ METRICS = {
             "The share of examples whose answer is the label or above it, or that get no answer.",
             lambda o: o.counted == o.common,
         ),
-        Metric("exact", "Exact", "The share of answers that are the label.", lambda o: o.counted == o.label),
+        Metric(
+            "exact",
+            "Exact",
+            "The share of examples whose answer is the label.",
+            lambda o: o.counted == o.label,
+        ),
         Metric(
             "recall",
             "Recall",
@@ -154,7 +159,10 @@ METRICS = {
             lambda o: o.information[o.answer] / o.information.max(),
         ),
         Metric(
-            "leaf_rate", "Leaf rate", "The share of answers that name a leaf.", lambda o: o.is_leaf[o.answer]
+            "leaf_rate",
+            "Leaf rate",
+            "The share of examples whose answer is a leaf.",
+            lambda o: o.is_leaf[o.answer],
         ),
         Metric(
             "root_rate",

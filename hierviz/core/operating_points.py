@@ -15,7 +15,7 @@ STEPS = {
     "recall": np.arange(101) / 100,
 }
 """For each kind of operating point, the values that a slider offers."""
-FALLS_SHORT = "never reaches this recall"
+FALLS_SHORT = "its curve ends short of this recall"
 # A sum of fractions that should be just on a target may round to below it.
 _ROUNDING = 1e-12
 

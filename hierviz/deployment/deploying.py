@@ -81,7 +81,7 @@ class Deployment:
         void = " It was, so this promise doesn't hold." if holds(TRAINING_DATA, guarantee) else ""
         return (
             f"With {as_percent(guarantee.confidence_level)} confidence, at least "
-            f"{as_percent(guarantee.target)} of {examples} get a correct answer at a threshold of "
+            f"{as_percent(guarantee.target)} of {examples} get a correct answer or none at a threshold of "
             f"{rounded_up(self.threshold)}{clauses}, provided that they and the "
             f"{counted(guarantee.examples, 'calibration example')} are drawn independently from the same "
             f"distribution, and the model was not fitted to those.{void}"

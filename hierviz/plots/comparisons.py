@@ -152,7 +152,7 @@ def plot_gaps(
     number, traces, notes = "+.1f" if kind.is_fraction else "+.2f", [], []
     for row, (title, (gap, low, high)) in enumerate(zip(gaps.index, gaps.to_numpy().tolist(), strict=True)):
         colour = (colours or {}).get(title, colour_at(list(names).index(title)))
-        words = "baseline" if title == comparison.baseline else f"{gap:{number}}"
+        words = "baseline" if title == comparison.baseline else "n/a" if np.isnan(gap) else f"{gap:{number}}"
         if not np.isnan(low):
             words += f" ({low:{number}} to {high:{number}})"
         words = words.replace("-", "−")

@@ -31,6 +31,8 @@ from hierviz.ui.operating_point import choose_kind, chosen_point, show_slider
 from hierviz.ui.run_choice import choose_runs
 from hierviz.ui.shell import page_named
 
+_NOT_LIMITED = "Only the marks and figures of the most confident leaf take no account of that."
+
 
 @dataclass(frozen=True)
 class ShownRun:
@@ -122,7 +124,7 @@ def select_runs(folder: Folder, *, offers_point: bool = True) -> Selection:
             choose_device()
         if limit is not None:
             st.info(
-                plain(f"Answers are limited to {limit.words}, or else the root."),
+                plain(f"Answers are limited to {limit.words}, or else the root. {_NOT_LIMITED}"),
                 icon=":material/filter_alt:",
             )
         runs, numbers = [], model_numbers(manifest)

@@ -92,7 +92,7 @@ def test_a_target_gives_each_run_its_own_threshold(page, demo_url, demo, choose,
             run = demo.evaluate(name)
             expect_figures(demo.runs[name], run.at(run.threshold_at(OperatingPoint(kind, value))))
     page.get_by_role("slider").press("End")
-    expect(page.get_by_text("never reaches this recall")).to_be_visible()
+    expect(page.get_by_text("ends short of this recall")).to_be_visible()
 
 
 @pytest.mark.parametrize(

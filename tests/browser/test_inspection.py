@@ -60,8 +60,8 @@ def test_from_a_point_on_the_curve_to_a_mistake(page, demo_url, run, click, sett
 
     page.get_by_role("button", name="Where in the tree").click()
     nodes = inspection.node_table(run, threshold)
-    node = nodes[nodes["name"] == "animal"].iloc[0]
-    tile = page.locator(".slicetext").filter(has_text=f"animal {node['correct']:.1%}")
+    node = nodes[nodes["name"] == "object"].iloc[0]
+    tile = page.locator("text.slicetext").filter(has_text=re.compile(f"^object ?{node['correct']:.1%}"))
     expect(tile).to_be_in_viewport()
     settle()
     tile.click(force=True)

@@ -47,7 +47,7 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
     page.get_by_role("button", name="See the sweep").click()
     (sweep,) = find_sweeps(Project(next(tmp_path.rglob("hierviz.toml")).parent))
     assert [run.value for run in sweep.runs] == [0, 10]
-    expect(page.get_by_text(sweep.in_words())).to_be_visible()
+    expect(page.locator(".st-key-heading")).to_contain_text(sweep.in_words())
     choose("Save figures as", "SVG")
     name, svg = camera_saves()
     figure = ElementTree.fromstring(svg)

@@ -13,7 +13,10 @@ def test_names_stay_text_behind_a_password(page, serve, files, tmp_path, settle)
     )
     project = Project(tmp_path / "hostile")
     project.add_runs(
-        {name: [[1.0] * 2]}, ["root"], hierarchy=files / "hierarchy.txt", parametrisation="flat_softmax"
+        {name: [[1.0] * 2] * 4},
+        ["root"] * 4,
+        hierarchy=files / "hierarchy.txt",
+        parametrisation="flat_softmax",
     )
     url = serve(project.folder, "--allow", files, HIERVIZ_PASSWORD="sesame")
 
@@ -37,5 +40,6 @@ def test_names_stay_text_behind_a_password(page, serve, files, tmp_path, settle)
         page.get_by_role("link", name=title).click()
         settle()
         heading = main.locator(".st-key-heading")
+        heading.locator("p").wait_for()
         assert name in heading.inner_text().replace("\u2060", "")
         assert heading.locator("a, img, em, .katex").count() == 0

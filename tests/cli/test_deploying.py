@@ -40,7 +40,12 @@ def test_threshold_gives_the_librarys_figures(hierviz, project, line):
         **dict.fromkeys(["order_assumed", "partial", "answers_limited", "judged_on_training_data"], False),
         **deployment.evidence(),
         "costs": records_of(target_costs(parts, 0.8)),
-        "present": {"threshold": 0.65, "correct": present["correct"], "recall": present["recall"]},
+        "present": {
+            "threshold": 0.65,
+            "correct": present["correct"],
+            "recall": present["recall"],
+            "unanswered": present["root_rate"],
+        },
     }
     text = hierviz(line).out
     for part in (deployment.promise, repr(deployment.threshold), f"{deployment.interval[0]:.4f}", "depth 3"):

@@ -68,6 +68,19 @@ def test_the_page_leads_with_the_verdict_and_holds_each_run_to_the_target(open_p
         ]
 
 
+def test_a_lead_on_training_data_is_not_called_real(open_page, rivals, messages):
+    runs = ["logits", "1-1"]
+    assert "a real difference" in messages(finished(open_page("compare", runs=runs)).caption)
+    rivals.update_run("logits", trained_on="test")
+    assert "a real difference" not in messages(finished(open_page("compare", runs=runs)).caption)
+
+
+def test_a_figure_that_a_partial_run_lacks_has_no_gap(open_page, project):
+    project.add_evaluations({"Cut": project.evaluate("logits", min_threshold=0.6)})
+    gaps = chart(finished(open_page("compare", **{"compare.figure": "majority_F1"})), "gaps")
+    assert [note["text"] for note in gaps["layout"]["annotations"]] == ["baseline", "n/a"]
+
+
 def test_seeds_can_stand_alone_and_share_their_groups_colour(open_page, rivals):
     app = open_page("compare", seeds="each")
     assert list(tables(app)[0]) == list(rivals.runs.values())

@@ -6,7 +6,7 @@ import streamlit as st
 
 from hierviz.comparison import Comparison, Differences
 from hierviz.comparison.comparisons import group_title
-from hierviz.comparison.differences import UNPAIRED
+from hierviz.comparison.differences import UNFAIR, UNPAIRED
 from hierviz.comparison.tables import (
     difference_cells,
     explanations,
@@ -85,9 +85,9 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
         name = controls.select(
             "Figure", "compare.figure", titles, "AC", width=150, label_visibility="collapsed"
         )
-        st.caption(
-            f"{figures[name].help} Bars are 95% intervals: one that leaves out 0 is a real difference."
-        )
+        is_fair = differences is None or all(map(differences._is_fair, differences.titles))
+        meaning = "One that leaves out 0 is a real difference" if is_fair else UNFAIR
+        st.caption(f"{figures[name].help} Bars are 95% intervals. {meaning}.")
         if (best := leader(comparison)) != comparison.baseline and len(comparison.runs) > 2:
             st.button(
                 "Make the best the baseline",
