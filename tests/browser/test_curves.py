@@ -138,6 +138,16 @@ def test_choices_follow_the_user_and_survive_a_reload(page, demo_url, demo, expe
     expect_figures("PS softmax", means)
 
 
+def test_a_key_just_before_a_change_of_page_counts(page, demo_url, settle):
+    page.goto(f"{demo_url}/?runs={RUN}")
+    for title, threshold in (("Examples", "0.79"), ("Hierarchy", "0.78")):
+        page.wait_for_selector(".js-plotly-plot")
+        settle()
+        page.get_by_role("slider").press("ArrowLeft")
+        page.get_by_role("link", name=title).click()
+        expect(page.locator(".st-key-heading")).to_contain_text(f"at τ = {threshold}")
+
+
 def test_a_wheel_serves_the_demo_from_any_folder(page, serve, tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=app_folder(), check=True)

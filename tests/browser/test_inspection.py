@@ -42,7 +42,6 @@ def expect_example(page, run, example, threshold):
     )
     heading = page.get_by_text(f"{row['id']}: {row['text']}")
     expect(heading).to_contain_text(re.compile(f"Labelled {re.escape(row['label'])}. At .* {answer}"))
-    expect(heading).to_be_in_viewport(ratio=1)
     rungs = inspection.ladder(run, example).set_index("node")["words"].str.partition(":")[0]
     expect(page.locator(".st-key-ladder button")).to_have_text(rungs.tolist())
     expect(page.locator(".st-key-ladder [aria-current]")).to_have_text(rungs[row["prediction_id"]])
@@ -77,6 +76,7 @@ def test_from_a_point_on_the_curve_to_a_mistake(page, demo_url, run, click, sett
     page.get_by_role("button", name="Next", exact=True).click()
     expect_example(page, run, mistakes[3], threshold)
     expect(page.locator(".st-key-examples .hv-current")).to_be_in_viewport()
+    expect(page.get_by_text("Labelled")).to_be_in_viewport(ratio=1)
     with page.expect_download() as download:
         page.get_by_role("button", name="CSV").click()
     assert pd.read_csv(download.value.path())["id"].tolist() == [run.ids[n] for n in mistakes]

@@ -28,7 +28,8 @@ def run_script(
     """
 
     def received() -> None:
-        if on_event and (event := st.session_state[key]["event"]) is not None:
+        # An event can come from a page that has just been left.
+        if on_event and (event := st.session_state.get(key, {}).get("event")) is not None:
             on_event(event)
 
     script = _served(_SCRIPTS, f"{name}.js")

@@ -3,8 +3,7 @@
 
 const KEY_PAUSE_MS = 250;
 const followers = new Map();
-let report, timer;
-let turn = 0;
+let report, timer, unanswered;
 let isHeld = false;
 
 export let current;
@@ -29,8 +28,8 @@ export function release(run) {
     clearTimeout(timer);
     if (!isHeld) return;
     isHeld = false;
-    turn = Date.now();
-    report({ kind: current.kind, value: current.value, run, turn });
+    unanswered = { kind: current.kind, value: current.value, run, turn: Date.now() };
+    report(unanswered);
 }
 
 // Several presses of a key make one choice, and so one step of Back.
@@ -40,8 +39,10 @@ export function releaseAfterPause() {
 }
 
 // An answer to an earlier release than the latest must not pull the point back.
+// The latest is sent again, as a change of page at the same moment loses it.
 export function receive(stop, answeredTurn, send) {
     report = send;
-    const isLate = isHeld || (answeredTurn !== null && answeredTurn < turn);
-    if (!isLate || stop.kind !== current.kind) show(stop);
+    if (answeredTurn === unanswered?.turn) unanswered = undefined;
+    if (unanswered) report(unanswered);
+    if (!(isHeld || unanswered) || stop.kind !== current.kind) show(stop);
 }

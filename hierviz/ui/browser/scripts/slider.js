@@ -17,6 +17,7 @@ class Slider {
         this.input.addEventListener("keydown", () => (this.isByKey = true));
         this.input.addEventListener("pointerdown", () => (this.isByKey = false));
         this.input.addEventListener("change", () => (this.isByKey ? point.releaseAfterPause() : point.release()));
+        this.input.addEventListener("blur", () => point.release());
         // A drag that ends where it began is no change, but it is over.
         this.input.addEventListener("pointerup", () => point.releaseAfterPause());
     }
