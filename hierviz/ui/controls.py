@@ -104,7 +104,8 @@ def chosen_number(label: str, name: str, default: _Number, lowest: _Number, high
     with suppress(ValueError):
         value = default if wanted is None else type(default)(wanted)
     if value is None or not lowest <= value <= highest:
-        choices.record(label, name, [f"{default:g}"], [str(wanted)], f"{default:g}")
+        instead = f"{default:g}. It takes a number from {lowest:,.10g} to {highest:,.10g}"
+        choices.record(label, name, [f"{default:g}"], [str(wanted)], instead)
         return default
     choices.record(label, name, [wanted or f"{default:g}"], [], "")
     return value

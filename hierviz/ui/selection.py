@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
+import numpy as np
 import streamlit as st
 
-from hierviz.core.operating_points import OperatingPoint
+from hierviz.core.operating_points import OperatingPoint, falls_short
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.progress import part_of
 from hierviz.errors import InputError
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.wording import point_text, threshold_text
+from hierviz.evaluation.wording import percentage, point_text, threshold_text
 from hierviz.notes import merged_notes
 from hierviz.plots.style import colour_at
 from hierviz.project.comparing import model_numbers, seed_groups
@@ -58,7 +59,12 @@ class ShownRun:
     def point_words(self) -> str:
         """Such as "τ = 0.80", or "τ = 0.773 (its own, for 95% correct)"."""
         words = f"τ = {threshold_text(self.threshold)}"
-        return words if self.point.kind == "threshold" else f"{words} (its own, for {point_text(self.point)})"
+        if self.point.kind == "threshold":
+            return words
+        recall = self.evaluation._quickly_at(self.point)["recall"]
+        if self.point.kind == "recall" and falls_short(self.point.value, np.array(recall)):
+            return f"{words} (its curve ends at {percentage(recall, 1)}, short of {point_text(self.point)})"
+        return f"{words} (its own, for {point_text(self.point)})"
 
     def check_has_answers(self) -> None:
         if self.threshold < (lowest := self.evaluation.min_threshold):

@@ -54,7 +54,7 @@ def value_text(value: float, is_fraction: bool = True, *, is_difference: bool = 
     if isnan(value):
         return "n/a"
     if is_difference:
-        return (f"{100 * value:+.1f}" if is_fraction else f"{value:+.2f}").replace("-", "−")
+        return (f"{100 * value:+z.1f}" if is_fraction else f"{value:+z.2f}").replace("-", "−")
     return percentage(value, 1) if is_fraction else f"{value:.2f}"
 
 

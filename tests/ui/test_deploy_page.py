@@ -5,7 +5,6 @@ import pytest
 import hierviz
 from hierviz.deployment import deploy, partition, reliability_at, target_costs
 from hierviz.deployment.deploying import rounded_up
-from hierviz.evaluation.wording import answers_in_words
 from hierviz.ui.tables import value_text
 from tests.ui.scripts import at_stops, chart, finding, slider_value
 
@@ -38,7 +37,9 @@ def test_the_page_shows_the_librarys_figures(open_page, project, files, messages
     app, parts = open_page("deploy", threshold="0.65"), partition(project.evaluate("logits"))
     assert figures(app) == figures_of(deploy(parts))
     assert deploy(parts).promise in messages(app.success)
-    assert answers_in_words(deploy(parts).held_out) in finding(app)
+    means = deploy(parts).held_out
+    wrong, unanswered = 1 - means["correct"], means["root_rate"]
+    assert finding(app).endswith(f"{wrong:.1%} then get a wrong answer, and {unanswered:.1%} get none.")
     assert offers_a_policy(app)
     assert "hierviz.load_policy" in app.code[0].value
 

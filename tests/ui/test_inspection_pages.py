@@ -271,3 +271,15 @@ def test_a_large_tree_is_searched_and_not_listed(open_page, labelled, monkeypatc
     labelled(app.selectbox, "Subtree (1 match)").select("animal > bird > owl > tawny owl").run()
     assert open_node(app) == "tawny owl"
     assert open_node(button(app, "owl").click().run()) == "owl"
+
+
+@pytest.mark.parametrize("page", ["examples", "hierarchy"])
+def test_a_recall_that_is_out_of_reach_is_not_claimed(open_page, page):
+    assert "short of 100% recall" in finding(open_page(page, at="recall", **{"at.recall": "1"}))
+    assert "its own, for 10% recall" in finding(open_page(page, at="recall", **{"at.recall": "0.1"}))
+
+
+def test_no_subtree_is_called_worst_without_a_clear_gap(open_page, project):
+    project.add_evaluations({"Twin": project.evaluate("logits")})
+    words = finding(open_page("hierarchy", run="logits", **{"node.minus": "twin"}))
+    assert words.endswith("no subtree clearly does worse against Twin.")

@@ -55,9 +55,10 @@ def show_splits(
         "The runs' curves on each split.",
         wide=True,
     )
-    st.caption(
-        f"{curves_note(contest.comparison)} A disc marks {point_text(selection.point)}, on each split."
+    point = point_text(selection.point) + (
+        " or the nearest to it" if selection.point.kind == "recall" else ""
     )
+    st.caption(f"{curves_note(contest.comparison)} A disc marks {point}, on each split.")
     show_warnings(contest.warnings)
     for title, comparison in comparisons.items():
         st.subheader(plain(title), anchor=False)

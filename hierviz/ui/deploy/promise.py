@@ -8,7 +8,6 @@ from hierviz.deployment.deploying import deployment_of, rounded_up
 from hierviz.errors import counted
 from hierviz.evaluation.conditions import ORDER_ASSUMED, holds, marked
 from hierviz.evaluation.guarantee import as_percent
-from hierviz.evaluation.wording import answers_in_words
 from hierviz.io.export import csv_bytes
 from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
 from hierviz.ui import choices
@@ -27,10 +26,11 @@ def finding(goal: Goal, deployment: Deployment | None) -> str:
     target = as_percent(goal.target)
     if deployment is None:
         return f"No threshold can be promised to keep {bold(goal.run.marked_title)} {target} correct."
+    wrong, unanswered = 1 - deployment.held_out["correct"], deployment.held_out["root_rate"]
     return (
         f"For {bold(marked(goal.run.title, deployment))} at {target} correct, use "
-        f"**τ = {rounded_up(deployment.threshold)}**: on held-out examples, "
-        f"{answers_in_words(deployment.held_out)}."
+        f"**τ = {rounded_up(deployment.threshold)}**: of the held-out examples, {value_text(wrong)} then get "
+        f"a wrong answer, and {value_text(unanswered)} get none."
     )
 
 

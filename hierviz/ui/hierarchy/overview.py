@@ -32,11 +32,21 @@ def finding(focus: Focus) -> str:
         if focus.position
         else f"{opening}, {answers_in_words(means)}"
     )
-    worst = focus.worst(MIN_EXAMPLES)
-    if focus.fork != focus.position or worst[focus.metric].nunique() < 2:
+    if focus.fork != focus.position or means["root_rate"] == 1:
         return f"{words}."
+    by = f"by “{METRICS[focus.metric].title}”"
     against = f" against {plain(focus.minus.marked_title)}" if focus.minus else ""
-    return f"{words}; by “{METRICS[focus.metric].title}”, it does worst{against} on {bold(worst['name'][0])}."
+    if (worst := _clearly_worst(focus)) is None:
+        return f"{words}; {by}, no subtree clearly does worse{against}."
+    return f"{words}; {by}, it does worst{against} on {bold(worst)}."
+
+
+def _clearly_worst(focus: Focus) -> str | None:
+    """The first in the list, if all its interval is worse than the whole, or than the other run."""
+    usual = 0 if focus.minus else focus.totals(focus.metric).means[focus.position]
+    first = focus.worst(MIN_EXAMPLES)[:1]
+    is_worse = first["high"] < usual if METRICS[focus.metric].higher_is_better else first["low"] > usual
+    return next(iter(first["name"][is_worse]), None)
 
 
 def show_ways_on(focus: Focus) -> None:
