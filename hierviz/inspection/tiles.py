@@ -43,6 +43,13 @@ def tiles(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> pd.Da
     return pd.DataFrame(rows, columns=["position", "parent", "name", "nodes", "is_rest"])
 
 
+def yardstick(tree: Hierarchy, found: SubtreeTotals, top: int, by: str) -> float:
+    """What the nodes below `top` are better or worse than. Answers are not held against giving none."""
+    if found.minus is not None:
+        return 0
+    return found.pooled(np.flatnonzero(tree.parents == 0).tolist() if (by, top) == ("answer", 0) else [top])
+
+
 def _drawn_parents(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> Indices:
     """A large node that does just as its parent does gives up its place, which makes room for its parts.
 

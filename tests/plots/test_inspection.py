@@ -109,6 +109,14 @@ def test_a_node_that_answers_stop_at_keeps_its_tile(animals):
     assert tile_names(plots.plot_hierarchy(run, 0.8, levels=1, by="answer")) == ["animal", "bird"]
 
 
+def test_answers_are_not_held_against_giving_none(animals):
+    options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
+    run = hierviz.evaluate(animals, [[0.25] * 4, *np.eye(4)[[0, 2]]], ["owl", "owl", "dog"], **options)
+    marker = plots.plot_hierarchy(run, 0.8, by="answer").data[0].marker
+    assert [stop for stop, _ in marker.colorscale] == [0, 0.25, 0.5, 0.75, 1]
+    assert marker.colors[0] == NEUTRAL
+
+
 def test_no_answer_does_not_have_the_colour_of_a_correct_one(animals):
     options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
     run = hierviz.evaluate(

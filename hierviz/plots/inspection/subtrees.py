@@ -13,14 +13,14 @@ from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.wording import percentage
 from hierviz.inspection.confusion import Heading, confusion_of
 from hierviz.inspection.subtrees import subtree_totals
-from hierviz.inspection.tiles import ALIKE, tiles
+from hierviz.inspection.tiles import ALIKE, tiles, yardstick
 from hierviz.plots.inspection.looks import finished
 from hierviz.plots.style import NEUTRAL, Trace, as_text
 
 # From worse to better, in hues that colour-blind readers can tell apart.
 _SCALE = ["#B2400A", "#F0A860", "#F2EFE6", "#7FB8DC", "#0B5C96"]
 _LINE_LETTERS = 14
-_MOSTLY = 0.5
+_MOSTLY, _WORDY_SHARE = 0.5, 0.006
 REST = "+"
 """Ends the id of a tile that pools small children. An id is otherwise the node's position in the tree."""
 
@@ -44,20 +44,23 @@ def plot_hierarchy(
     """
     tree, kind = checked(evaluation).tree, metric_named(metric)
     found = subtree_totals(evaluation, threshold, metric, minus, by)
-    shown = tiles(tree, found, 0 if node is None else tree.index(node), levels)
+    top = 0 if node is None else tree.index(node)
+    shown = tiles(tree, found, top, levels)
     values = np.array([found.pooled(nodes) for nodes in shown["nodes"]])
-    middle = float(np.nan_to_num(values[0])) if minus is None else 0
+    middle = float(np.nan_to_num(yardstick(tree, found, top, by)))
     number = ("" if minus is None else "+") + (".1%" if kind.is_fraction else ".2f")
     title = kind.title + (" difference" if minus else "")
     bounds = (-np.inf, np.inf) if minus else (0, 1 if kind.is_fraction else np.inf)
     texts = ["n/a" if np.isnan(value) else f"{value:{number}}" for value in values]
     at_root = subtree_totals(evaluation, threshold, "root_rate", by=by)
     unanswered = np.array([at_root.pooled(nodes) for nodes in shown["nodes"]])
-    is_silent = (unanswered > _MOSTLY) & (metric == "correct" and minus is None)
+    # By answer, only the root has examples with none, and they are all that shows of its tile.
+    is_silent = (unanswered > (_MOSTLY if by == "label" else 0)) & (metric == "correct" and minus is None)
     captions = [
         f"{percentage(share)} no answer" if silent else text
         for text, share, silent in zip(texts, unanswered, is_silent, strict=True)
     ]
+    sizes = [int(found.examples[nodes].sum()) for nodes in shown["nodes"]]
     treemap = {
         "type": "treemap",
         "ids": [
@@ -66,13 +69,16 @@ def plot_hierarchy(
         "parents": ["", *map(str, shown["parent"][1:])],
         # A tile that holds others shows nothing but its label.
         "labels": [f"{as_text(name, 26)} {text}" for name, text in zip(shown["name"], captions, strict=True)],
-        "values": [int(found.examples[nodes].sum()) for nodes in shown["nodes"]],
+        "values": sizes,
         "branchvalues": "total",
         "text": ["<br>".join(map(as_text, wrap(name, _LINE_LETTERS, max_lines=3))) for name in shown["name"]],
         "customdata": list(
             zip(map(as_text, shown["name"]), texts, unanswered.tolist(), captions, strict=True)
         ),
-        "texttemplate": "%{text}<br>%{customdata[3]}",
+        # The browser takes long over measuring words, even those that it then finds no room for.
+        "texttemplate": [
+            "%{text}<br>%{customdata[3]}" if size > _WORDY_SHARE * sizes[0] else " " for size in sizes
+        ],
         "textfont": {"size": 12},
         "hovertemplate": f"<b>%{{customdata[0]}}</b><br>Examples: %{{value:,}}<br>"
         f"{title}: %{{customdata[1]}}<br>"
@@ -83,7 +89,7 @@ def plot_hierarchy(
                 for value in np.where(is_silent, np.nan, values).tolist()
             ],
             **_scale(values, middle, not kind.higher_is_better, bounds),
-            "line": {"width": 0.5, "color": NEUTRAL},
+            "line": {"width": 0.5, "color": "#555555"},
             "pad": {"t": 24, "l": 2, "r": 2, "b": 2},
             "colorbar": {
                 "title": {"text": title, "side": "right"},

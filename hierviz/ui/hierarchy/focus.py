@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
 from hierviz.inspection import worst_subtrees
 from hierviz.inspection.subtrees import SIDES, SubtreeTotals, subtree_totals
 from hierviz.ui import controls
@@ -15,6 +16,7 @@ from hierviz.ui.pickers import METRIC_TITLES, METRICS_HELP, choose_node, choose_
 from hierviz.ui.selection import Selection, ShownRun
 
 _MINUS = f"{NODE}.minus"
+_totals, _worst = recent(4)(subtree_totals), recent(2)(worst_subtrees)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Focus:
         return int(self.totals("correct").examples[self.position])
 
     def totals(self, metric: str) -> SubtreeTotals:
-        return subtree_totals(self.evaluation, self.threshold, metric, by=self.by)
+        return _totals(self.evaluation, self.threshold, metric, by=self.by)
 
     def filter_for(self, node: str) -> dict[str, str]:
         """Finds a node's examples on the Examples page."""
@@ -56,7 +58,7 @@ class Focus:
         return {} if is_root else {"label" if self.by == "label" else "prediction": node}
 
     def worst(self, min_examples: int) -> pd.DataFrame:
-        return worst_subtrees(
+        return _worst(
             self.evaluation,
             self.run.point,
             self.metric,

@@ -6,6 +6,7 @@ from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
 from hierviz.evaluation.wording import answers_in_words
 from hierviz.inspection.subtrees import MIN_EXAMPLES
+from hierviz.inspection.tiles import yardstick
 from hierviz.plots import plot_hierarchy
 from hierviz.plots.inspection.subtrees import REST
 from hierviz.ui import choices
@@ -43,7 +44,8 @@ def finding(focus: Focus) -> str:
 
 def _clearly_worst(focus: Focus) -> str | None:
     """The first in the list, if all its interval is worse than the whole, or than the other run."""
-    usual = 0 if focus.minus else focus.totals(focus.metric).means[focus.position]
+    tree = focus.evaluation.tree
+    usual = 0 if focus.minus else yardstick(tree, focus.totals(focus.metric), focus.position, focus.by)
     first = focus.worst(MIN_EXAMPLES)[:1]
     is_worse = first["high"] < usual if METRICS[focus.metric].higher_is_better else first["low"] > usual
     return next(iter(first["name"][is_worse]), None)
@@ -96,7 +98,8 @@ def show_treemap(focus: Focus) -> None:
     alt = "The subtree's nodes, sized by their examples. The list of the worst subtrees has their figures."
     show_figure(figure, "hierarchy", alt, on_click=clicked)
     metric = METRICS[focus.metric]
-    baseline = minus.marked_title if minus else f"all of {tree.names[focus.fork]}"
+    whole = f"all {'of' if focus.by == 'label' else 'answers given in'} {tree.names[focus.fork]}"
+    baseline = minus.marked_title if minus else whole
     bare = "A tile's bare part has the answers that stop at that node. " if focus.by == "answer" else ""
     st.caption(
         f"**{metric.title}**: {metric.help} Blue is better than {plain(baseline)}, red is worse, and grey "
