@@ -27,6 +27,7 @@ class _Mark(NamedTuple):
 _CHOSEN = _Mark("Chosen threshold", "circle", 13, 2)
 _MAJORITY = _Mark("Majority (τ = 0.5)", "diamond-open", 10, 2)
 _LEAF = _Mark("Most confident leaf", "square", 9, 0)
+_MOST_MARKED = 24
 
 
 def plot_curves(
@@ -44,7 +45,7 @@ def plot_curves(
     only; `Evaluation.curve` has all.
     """
     check_titled(evaluations)
-    return curves_figure(evaluations, x, y, colours or {}, threshold, has_handles=True)
+    return curves_figure(evaluations, x, y, colours or {}, threshold)
 
 
 def curves_figure(
@@ -54,9 +55,9 @@ def curves_figure(
     colours: Mapping[str, str],
     threshold: OperatingPoint | float | None = None,
     *,
-    has_handles: bool = False,
+    is_light: bool = False,
 ) -> go.Figure:
-    """Without handles it is quicker to draw, and the pointer finds only the marks."""
+    """A light one is quicker to draw. It has no handles for the pointer, and with many runs no marks."""
     names, cells = as_distinct_texts(evaluations), cells_for(len(evaluations))
     traces: list[Trace] = []
     on_top: list[Trace] = []
@@ -69,10 +70,12 @@ def curves_figure(
             own = evaluation.threshold_at(threshold)
             marks.append((_CHOSEN, point_at(evaluation, x, y, own), own))
         traces += drawing.lines(shape)
-        if has_handles:
+        if not is_light:
             traces.append(drawing.handles(shape))
         on_top.append(drawing.marks(marks))
 
+    if is_light and len(evaluations) > _MOST_MARKED:
+        return figure_of(traces, _layout(x, y))
     keys = [_MAJORITY] if threshold is None else [_CHOSEN, _MAJORITY]
     if THRESHOLD not in (x, y):
         keys.append(_LEAF)

@@ -49,7 +49,7 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
         }
 
     colours = {run.title: run.colour for run in runs}
-    figure = curves_figure({run.title: run.evaluation for run in runs}, x, y, colours)
+    figure = curves_figure({run.title: run.evaluation for run in runs}, x, y, colours, is_light=True)
     alt = "A trade-off curve for each run. The table beside it has their figures."
     data = {
         "view": repr([str(looked_into.source.folder.path), selection.split, x, y]),
