@@ -37,7 +37,8 @@ def tiles(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> pd.Da
         is_shown |= np.bincount(parents[~is_shown], minlength=len(tree))[parents] == 1
         above = nodes[is_shown]
         rows += [(node, drawn_parents[node], tree.names[node], [node], False) for node in above]
-        for parent in np.unique(parents[~is_shown]):
+        # A pool of all the children would only repeat their parent.
+        for parent in np.intersect1d(parents[~is_shown], parents[is_shown]):
             rest = nodes[~is_shown & (parents == parent)].tolist()
             rows.append((parent, parent, counted(len(rest), "other"), rest, True))
     return pd.DataFrame(rows, columns=["position", "parent", "name", "nodes", "is_rest"])
