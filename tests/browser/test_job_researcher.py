@@ -69,9 +69,8 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
 
     page.goto("about:blank")
     page.goto(f"{serve(OMP_NUM_THREADS='1')}{link.path}?{link.query}")
-    expect(heading).to_contain_text(
-        f"Labelled {row['label']}. At τ = 0.79 the answer is {row['prediction']},"
-    )
+    assert row["outcome"] == "root"
+    expect(heading).to_contain_text(f"Labelled {row['label']}. At τ = 0.79 there is ■ no answer.")
     expect(page.locator(".st-key-ladder .hv-current")).to_be_in_viewport(ratio=1)
     # The two new heads are still there.
     expect(page.get_by_text("3 of 11 runs.")).to_be_attached()
