@@ -94,7 +94,8 @@ def camera_saves(page, downloaded):
     def click(on=page, chart=0):
         plot = on.locator(".js-plotly-plot").nth(chart)
         plot.hover(position={"x": 5, "y": 5})
-        return downloaded(plot.locator('.modebar-btn[data-title="Save as an image"]'))
+        # A report has Plotly's own button.
+        return downloaded(plot.locator('[data-title="Save as an image"], [data-title^="Download plot"]'))
 
     return click
 
