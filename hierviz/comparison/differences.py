@@ -80,6 +80,9 @@ class Differences:
     def _is_fair(self, title: str) -> bool:
         return not self._flattered & {title, self.baseline}
 
+    def _are_all_fair(self) -> bool:
+        return all(map(self._is_fair, self.titles))
+
     def table(self) -> pd.DataFrame:
         """Indexed by run and figure, with the columns difference, low and high."""
         parts = [gap.frame(slice(len(self._figures))) for gap in self._gaps.values()]

@@ -46,7 +46,7 @@ def summary_cells(evaluations: Mapping[str, Evaluation]) -> Cells:
     table = pd.DataFrame([run.summary() for run in evaluations.values()], index, list(SUMMARY_FIGURES))
     counts = [f"{len(run):,}" for run in evaluations.values()]
     text = {"Examples": counts} | {
-        figure.title: [_number(figure, value) for value in table[name]]
+        figure.title: [figure_text(figure, value) for value in table[name]]
         for name, figure in SUMMARY_FIGURES.items()
     }
     marks = best_of(table, SUMMARY_FIGURES).astype(int).set_axis(list(text)[1:], axis=1)
@@ -75,7 +75,7 @@ def figure_cells(comparison: Comparison) -> Cells:
 
 
 def _with_spread(figure: Figure | Metric, mean: float, spread: float, seeds: int) -> str:
-    return _number(figure, mean) + (f" ± {_number(figure, spread)}" if seeds > 1 else "")
+    return figure_text(figure, mean) + (f" ± {figure_text(figure, spread)}" if seeds > 1 else "")
 
 
 def point_cells(comparison: Comparison, point: OperatingPoint) -> Cells:
@@ -103,7 +103,7 @@ def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
     for title in differences.titles:
         gaps = list(zip(figures, table.loc[title].to_numpy().tolist(), strict=True))
         texts.append(
-            ["{} [{}, {}]".format(*(_number(figure, end, "+") for end in gap)) for figure, gap in gaps]
+            ["{} [{}, {}]".format(*(figure_text(figure, end, "+") for end in gap)) for figure, gap in gaps]
         )
         is_fair = differences._is_fair(title)
         flags.append([_standing(figure, low, high) if is_fair else 0 for figure, (_, low, high) in gaps])
@@ -114,7 +114,7 @@ def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
         "holds for its own figure or recall, not for all at once. A single run's says nothing of how another "
         "seed would do."
     )
-    if not all(map(differences._is_fair, differences.titles)):
+    if not differences._are_all_fair():
         note += " Nothing is bold where either run is judged on its training data."
     cells = _cells(comparison, differences.titles, texts, flags, note)
     baseline = group_title(differences.baseline, comparison.runs[differences.baseline])
@@ -155,7 +155,7 @@ def verdict(comparison: Comparison, differences: Differences | None) -> str:
         if figure == "AC"
     }
     if best in gaps:
-        gap, low, high = (_number(SUMMARY_FIGURES["AC"], value) for value in gaps[best].values())
+        gap, low, high = (figure_text(SUMMARY_FIGURES["AC"], value) for value in gaps[best].values())
         return (
             f"{words} Its lead over the baseline, {gap} points ({low} to {high}), "
             f"is {'significant' if gaps[best]['low'] > 0 else 'not significant'}."
@@ -186,7 +186,7 @@ def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
     ]
     metrics = [METRICS[name] for name in ("correct", "root_rate", "recall", "precision", "f1", "distance")]
     rows = [
-        [_number(m, rule_curve(evaluation, rule.name, m.name, m.name)[m.name].item()) for m in metrics]
+        [figure_text(m, rule_curve(evaluation, rule.name, m.name, m.name)[m.name].item()) for m in metrics]
         for rule in points
     ]
     text = pd.DataFrame(
@@ -196,7 +196,7 @@ def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
     return Cells(text, marks, [metric.help for metric in metrics], "In percent, but for distance.")
 
 
-def _number(figure: Figure | Metric, value: float, sign: str = "") -> str:
+def figure_text(figure: Figure | Metric, value: float, sign: str = "") -> str:
     if isnan(value):
         return "n/a"
     text = f"{100 * value:{sign}.1f}" if figure.is_fraction else f"{value:{sign}.2f}"

@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from hierviz.comparison.comparisons import Comparison, group_title
 from hierviz.comparison.differences import Differences
+from hierviz.comparison.tables import figure_text
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import AREAS
 from hierviz.core.figures import figures_for
@@ -147,18 +148,16 @@ def plot_gaps(
     gaps = pd.DataFrame({"difference": values - values[comparison.baseline], "low": np.nan, "high": np.nan})
     if differences is not None and differences.titles:
         gaps.update(differences.table().xs(name, level="figure"))
-    gaps *= 100 if kind.is_fraction else 1
     gaps = gaps.sort_values("difference", ascending=not kind.higher_is_better)
-    number, traces, notes = "+.1f" if kind.is_fraction else "+.2f", [], []
+    scale, traces, notes = 100 if kind.is_fraction else 1, [], []
     for row, (title, (gap, low, high)) in enumerate(zip(gaps.index, gaps.to_numpy().tolist(), strict=True)):
         colour = (colours or {}).get(title, colour_at(list(names).index(title)))
-        words = "baseline" if title == comparison.baseline else "n/a" if np.isnan(gap) else f"{gap:{number}}"
+        words = "baseline" if title == comparison.baseline else figure_text(kind, gap, "+")
         if not np.isnan(low):
-            words += f" ({low:{number}} to {high:{number}})"
-        words = words.replace("-", "−")
+            words += f" ({figure_text(kind, low, '+')} to {figure_text(kind, high, '+')})"
         traces.append(
             {
-                "x": [low, gap, high],
+                "x": [scale * low, scale * gap, scale * high],
                 "y": [row] * 3,
                 "mode": "lines+markers",
                 "line": {"color": colour, "width": 2.5},

@@ -85,7 +85,7 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
         name = controls.select(
             "Figure", "compare.figure", titles, "AC", width=150, label_visibility="collapsed"
         )
-        is_fair = differences is None or all(map(differences._is_fair, differences.titles))
+        is_fair = differences is None or differences._are_all_fair()
         meaning = "One that leaves out 0 is a real difference" if is_fair else UNFAIR
         st.caption(f"{figures[name].help} Bars are 95% intervals. {meaning}.")
         if (best := leader(comparison)) != comparison.baseline and len(comparison.runs) > 2:
