@@ -61,10 +61,12 @@ class ShownRun:
         words = f"τ = {threshold_text(self.threshold)}"
         if self.point.kind == "threshold":
             return words
-        recall = self.evaluation._quickly_at(self.point)["recall"]
-        if self.point.kind == "recall" and falls_short(self.point.value, np.array(recall)):
-            return f"{words} (its curve ends at {percentage(recall, 1)}, short of {point_text(self.point)})"
-        return f"{words} (its own, for {point_text(self.point)})"
+        target = point_text(self.point)
+        if self.point.kind == "recall":
+            recall = self.evaluation._quickly_at(self.point)["recall"]
+            if falls_short(self.point.value, np.array(recall)):
+                return f"{words} (its curve ends at {percentage(recall, 1)}, short of {target})"
+        return f"{words} (its own, for {target})"
 
     def check_has_answers(self) -> None:
         if self.threshold < (lowest := self.evaluation.min_threshold):
