@@ -10,6 +10,7 @@ from hierviz import inspection, plots
 from hierviz.plots.style import NEUTRAL
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+LEAVES = ["owl", "jay", "cat", "dog"]
 
 
 def evaluated(tree, seed=0, examples=200, **options):
@@ -20,6 +21,10 @@ def evaluated(tree, seed=0, examples=200, **options):
     table = pd.DataFrame({"site": [f"<i>{n % 14}" for n in range(examples)]})
     options = {"classes": [tree.ids[leaf] for leaf in tree.leaves], "examples": table} | options
     return hierviz.evaluate(tree, scores, labels, parametrisation="flat_softmax", **options)
+
+
+def from_probabilities(tree, rows, labels):
+    return hierviz.evaluate(tree, rows, labels, classes=LEAVES, parametrisation="leaf_probabilities")
 
 
 @pytest.fixture(scope="module")
@@ -42,10 +47,7 @@ def every_figure(run):
 
 
 def test_the_staircase_is_the_front_with_a_shape_for_each_outcome(animals):
-    classes = ["owl", "jay", "cat", "dog"]
-    one = hierviz.evaluate(
-        animals, [[0.5, 0.25, 0.125, 0.125]], ["jay"], classes=classes, parametrisation="leaf_probabilities"
-    )
+    one = from_probabilities(animals, [[0.5, 0.25, 0.125, 0.125]], ["jay"])
     figure = plots.plot_front(one, 0, 0.6)
     assert {t.name: (list(t.x), list(t.y), t.marker.symbol) for t in figure.data} == {
         None: ([0, 1, 2, 2], [1, 0.75, 0.5, 0], None),
@@ -94,9 +96,7 @@ def test_the_treemap_has_the_tables_values(run, animals, by):
 
 def test_a_large_node_that_does_as_its_parent_does_gives_way_to_its_children(animals):
     def shown(answers):
-        classes = ["owl", "jay", "cat", "dog"]
-        options = {"classes": classes, "parametrisation": "leaf_probabilities"}
-        run = hierviz.evaluate(animals, np.eye(4)[answers], classes, **options)
+        run = from_probabilities(animals, np.eye(4)[answers], LEAVES)
         return set(tile_names(plots.plot_hierarchy(run, 0.5, levels=1)))
 
     assert shown([0, 1, 3, 2]) == {"animal", "bird", "cat", "dog"}
@@ -104,24 +104,19 @@ def test_a_large_node_that_does_as_its_parent_does_gives_way_to_its_children(ani
 
 
 def test_a_node_that_answers_stop_at_keeps_its_tile(animals):
-    options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
-    run = hierviz.evaluate(animals, [[0.5, 0.5, 0, 0], [1, 0, 0, 0]], ["jay", "owl"], **options)
+    run = from_probabilities(animals, [[0.5, 0.5, 0, 0], [1, 0, 0, 0]], ["jay", "owl"])
     assert tile_names(plots.plot_hierarchy(run, 0.8, levels=1, by="answer")) == ["animal", "bird"]
 
 
 def test_answers_are_not_held_against_giving_none(animals):
-    options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
-    run = hierviz.evaluate(animals, [[0.25] * 4, *np.eye(4)[[0, 2]]], ["owl", "owl", "dog"], **options)
+    run = from_probabilities(animals, [[0.25] * 4, *np.eye(4)[[0, 2]]], ["owl", "owl", "dog"])
     marker = plots.plot_hierarchy(run, 0.8, by="answer").data[0].marker
     assert [stop for stop, _ in marker.colorscale] == [0, 0.25, 0.5, 0.75, 1]
     assert marker.colors[0] == NEUTRAL
 
 
 def test_no_answer_does_not_have_the_colour_of_a_correct_one(animals):
-    options = {"classes": ["owl", "jay", "cat", "dog"], "parametrisation": "leaf_probabilities"}
-    run = hierviz.evaluate(
-        animals, [[0.25] * 4, [0, 0, 1, 0], [0, 0, 1, 0]], ["owl", "cat", "dog"], **options
-    )
+    run = from_probabilities(animals, [[0.25] * 4, [0, 0, 1, 0], [0, 0, 1, 0]], ["owl", "cat", "dog"])
     (treemap,) = plots.plot_hierarchy(run, 0.8).data
     colours = dict(zip(treemap.labels, treemap.marker.colors, strict=True))
     assert (colours["owl 100% no answer"], colours["cat 100.0%"]) == (NEUTRAL, 1)
