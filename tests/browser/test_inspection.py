@@ -87,6 +87,9 @@ def test_from_a_point_on_the_curve_to_a_mistake(page, demo_url, run, click, sett
     click([last["information"], last["high"]])
     assert run.predict(float(in_url("threshold")))[mistakes[3]] == last["node"]
     expect_example(page, run, mistakes[3], last["low"])
+    page.get_by_text("In the tree", exact=True).click()
+    nodes = page.locator(".st-key-example-tree .textpoint")
+    expect(nodes.filter(has_text=last["name"][:10]).first).to_be_attached()
 
 
 def test_rows_and_cells_lead_on(page, demo_url, run, click, in_url):
