@@ -26,6 +26,12 @@ def nodes_by_rank(tree: Hierarchy) -> dict[str, Indices]:
     return {rank: nodes[rank] for rank in sorted(nodes, key=places.__getitem__)}
 
 
+def rank_nodes(tree: Hierarchy) -> dict[str, Indices]:
+    """Every name for a level that targets and costs take: each depth, each rank, and "leaves"."""
+    depths = {f"depth {depth}": level for depth, level in enumerate(tree.levels) if depth}
+    return depths | nodes_by_rank(tree) | {"leaves": tree.leaves}
+
+
 def allowed_answers(tree: Hierarchy, ranks: Iterable[str] = (), nodes: Iterable[object] = ()) -> list[str]:
     """The ids of the nodes at these ranks, and of these nodes: a value for `candidates`.
 

@@ -8,11 +8,14 @@ import numpy as np
 from hierviz.core.arrays import Flags, Indices
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import Columns, ids_of, named_nodes, nodes_with_ids
+from hierviz.core.costs import Prices
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels, Yielding
 from hierviz.core.parametrisations import Parametrisation, parametrisation_named
 from hierviz.errors import InputError
+
+USUAL_RULE, BY_RECALL, BY_VALUE = "threshold", "expected_recall", "expected_value"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,6 +74,10 @@ class Readout(Settings):
     top_k: TopK | None = None
     label_order: ClassOrder | None = None
     """What whole-number labels mean, where nothing else says."""
+    rule: str = USUAL_RULE
+    """The rule of inference that picks the answers."""
+    prices: Prices | None = None
+    """What the rule `expected_value` goes by."""
 
     def __repr__(self) -> str:
         return (

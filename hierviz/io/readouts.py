@@ -7,8 +7,9 @@ from msgspec import Struct
 
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, nodes_with_ids
+from hierviz.core.costs import Prices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.readout import ClassOrder, Readout, TopK
+from hierviz.core.readout import BY_VALUE, USUAL_RULE, ClassOrder, Readout, TopK
 from hierviz.errors import InputError
 from hierviz.io.stored_trees import StoredTree, stored_tree, tree_from
 from hierviz.io.validation import Whole
@@ -34,6 +35,8 @@ class StoredReadout(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     min_threshold: float | None = None
     order_assumed: bool = False
     label_order: ClassOrder | None = None
+    rule: str = USUAL_RULE
+    prices: Prices | None = None
 
 
 def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
@@ -49,6 +52,8 @@ def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
         min_threshold=float(readout.min_threshold) or None,
         order_assumed=readout.order_assumed,
         label_order=readout.label_order,
+        rule=readout.rule,
+        prices=readout.prices,
     )
 
 
@@ -80,6 +85,10 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         # The tree's own strings, so that many runs share them.
         return ids_of(tree, nodes_with_ids(tree, ids, what))
 
+    if (stored.rule == BY_VALUE) != (stored.prices is not None):
+        raise InputError(f"The rule {BY_VALUE} needs `prices`, and no other rule takes them.")
+    if stored.prices:
+        stored.prices.by_node(class_set.tree)
     return Readout(
         parametrisation=stored.parametrisation,
         temperature=stored.temperature,
@@ -92,6 +101,8 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         order_assumed=stored.order_assumed,
         top_k=_top_k(stored.top_k, len(stored.columns or ())) if stored.top_k else None,
         label_order=order and replace(order, ids=known(order.ids, "label_order")),
+        rule=stored.rule,
+        prices=stored.prices,
     )
 
 
