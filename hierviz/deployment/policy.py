@@ -1,4 +1,4 @@
-"""A policy as a torch module: the engine's own steps, stopped at one threshold."""
+"""A policy as a torch module: the engine's own steps, and then a decision."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,12 +11,15 @@ from torch import Tensor, nn
 from hierviz.core.arrays import Indices
 from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.devices import in_float64, index_buffer, working_dtype
+from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import PLAIN, Kernels
 from hierviz.core.parametrisations import Parametrisation
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
-from hierviz.deployment.policy_file import from_document
+from hierviz.core.tiers import Tier, tier_nodes
+from hierviz.deployment.decisions import decision_for
+from hierviz.deployment.policy_file import Decision, from_document, threshold_and_tiers
 from hierviz.errors import InputError, counted, some_of, warn_of
 from hierviz.io.text import FilePath, naming, read_json
 from hierviz.matching.columns import Classes, class_nodes, places_among
@@ -26,10 +29,11 @@ from hierviz.notes import Note
 class Policy(nn.Module):
     """Scores of shape (..., columns) to a node and its confidence, each of shape (...). See `load_policy`.
 
-    The node is a position in `tree.ids`: the most informative candidate with p > `threshold`, or else the
-    root, which is 0 and has confidence 1. Confidences are float64, so on an MPS device the results come
-    back on the CPU. A row that can't be scores of this kind, such as one with NaN, gets the root and a
-    confidence of NaN: raising would wait for the GPU, and could not be exported.
+    The node is a position in `tree.ids`: the most informative candidate with p > `threshold`, unless `tiers`
+    or another `rule` choose it. No answer is the root, which is 0. The confidence is the node's p. It is
+    float64, so on an MPS device the results come back on the CPU. A row that can't be scores of this kind,
+    such as one with NaN, gets the root and a confidence of NaN: raising would wait for the GPU, and could
+    not be exported.
     """
 
     tree: Hierarchy
@@ -41,14 +45,19 @@ class Policy(nn.Module):
     """The ids of the nodes that can be the answer, besides the root."""
     top_k: int | None
     """How many of a row's probabilities are kept, if the threshold was found on top-k output."""
-    threshold: float
+    rule: str
+    """The rule of inference: `threshold`, `expected_recall` or `expected_value`."""
+    threshold: float | None
+    """For `expected_recall` it is the dial t. None with tiers, and for `expected_value`."""
+    tiers: tuple[Tier, ...] | None
+    """In the order in which they may answer, each with its `name` and `branches`."""
     evidence: dict[str, Any]
     """What was promised, on which examples, and how it did on others."""
 
     def __init__(
         self,
         readout: Readout,
-        threshold: float,
+        threshold: Decision,
         evidence: dict[str, Any],
         given: tuple[str, ...] | None = None,
         kernels: Kernels = PLAIN,
@@ -60,19 +69,26 @@ class Policy(nn.Module):
         self.columns = given or (own if top_k is None or top_k.ordered else None)
         self.parametrisation = readout.parametrisation
         self.temperature = readout.temperature
-        self.candidates = readout.candidates or ()
         self.top_k = top_k.k if top_k else None
-        self.threshold = threshold
+        self.rule = readout.rule
+        self.threshold, self.tiers = threshold_and_tiers(readout, threshold)
+        self.candidates = readout.candidates or ()
+        if self.tiers:
+            self.candidates = ids_of(self.tree, np.sort(np.concatenate(tier_nodes(self.tree, self.tiers))))
         self.evidence = evidence
 
         self._readout, self._width = readout, len(own)
         self._places = None if given is None or given == own else index_buffer(_places_of(given, readout))
         self._reading = _for_every_column(readout, kernels)
-        groups, yielding = readout.candidate_groups()
-        self._best = kernels.group_max(groups, self._reading.rows, yielding)
+        self._decide = decision_for(readout, self.tiers, self._reading)
+        self._takes_threshold = self.threshold is not None
 
     def extra_repr(self) -> str:
-        return f"{self.parametrisation}, {counted(self._width, 'column')}, threshold {self.threshold!r}"
+        if self.tiers:
+            decision = f"tiers {some_of(tier.name for tier in self.tiers)}"
+        else:
+            decision = self.rule if self.threshold is None else f"{self.rule} {self.threshold!r}"
+        return f"{self.parametrisation}, {counted(self._width, 'column')}, {decision}"
 
     def forward(self, scores: Tensor) -> tuple[Tensor, Tensor]:
         scores = scores.detach() if isinstance(scores, Tensor) else _as_tensor(scores)
@@ -86,17 +102,25 @@ class Policy(nn.Module):
             kept, places = theta.topk(self.top_k, dim=1)
             theta = torch.zeros_like(theta).scatter(1, places, kept)
 
-        table = self._reading(theta)
-        values, winners = self._best(table)
-        # In float32 the threshold itself would be rounded, perhaps to below a confidence that equals it.
-        confidences = in_float64(self._reading.confidences(values, table))
-        unusable = unusable.to(confidences.device) | confidences.isnan().any(0)
-        # The groups come most informative first, and the first of equal maxima is taken.
-        any_passes, first = (confidences > self.threshold).to(torch.uint8).max(0, keepdim=True)
-        answers = any_passes[0].bool() & ~unusable
-        nodes = winners.to(confidences.device).gather(0, first)[0].where(answers, 0)
-        confidence = confidences.gather(0, first)[0].where(answers, 1).masked_fill(unusable, torch.nan)
+        nodes, confidence = self._decide(self._reading(theta), self._checked_threshold())
+        unusable = unusable.to(confidence.device) | confidence.isnan()
+        nodes, confidence = nodes.masked_fill(unusable, 0), confidence.masked_fill(unusable, torch.nan)
         return nodes.reshape(shape), confidence.reshape(shape)
+
+    def _checked_threshold(self) -> float | None:
+        """A user may set it, and it must not then be passed over."""
+        if self._takes_threshold:
+            return checked_threshold(self.threshold, "policy's threshold")
+        if self.threshold is not None:
+            raise InputError(
+                f"This policy goes by its {'tiers' if self.tiers else 'costs'}, and takes no single "
+                "threshold. Leave `threshold` as None, or export a policy for a single target."
+            )
+        return None
+
+    def _decision(self) -> Decision:
+        threshold = self._checked_threshold()
+        return self.tiers or threshold or 0.0
 
     def _check_shape(self, scores: Tensor) -> None:
         if self.columns is None:
@@ -126,11 +150,11 @@ def load_policy(path: FilePath, *, classes: Classes | None = None) -> Policy:
     that it will be given, as a list or a file, where they are not in the order of `columns`.
     """
     with naming(path):
-        readout, threshold, evidence = from_document(read_json(path))
+        readout, decision, evidence = from_document(read_json(path))
     taxonomy = readout.class_set.taxonomy
     given = None if classes is None else ids_of(taxonomy, class_nodes(taxonomy, classes))
     with naming(path):
-        policy = Policy(readout, threshold, evidence, given)
+        policy = Policy(readout, decision, evidence, given)
     if not policy.evidence:
         text = "The policy has no checksum or no evidence, so its threshold carries no guarantee."
         warn_of([Note("no_evidence", text)])

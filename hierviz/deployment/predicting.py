@@ -54,7 +54,7 @@ def predict_batches(
     readout, place = expect(policy, Policy, "what `load_policy` returns")._readout, resolve_device(device)
     source = load_scores(scores, readout.class_set.taxonomy, has_class_list=True)
     given = _given_columns(policy, source, classes, labels_as)
-    matched = Policy(readout, policy.threshold, policy.evidence, given, kernels_for(place)).to(place)
+    matched = Policy(readout, policy._decision(), policy.evidence, given, kernels_for(place)).to(place)
     warn_of(
         [*as_notes(source.warnings), *repeated_ids(source.ids), *_probabilities_as_logits(policy, source)]
     )

@@ -4,6 +4,7 @@ import torch
 
 import hierviz
 from hierviz.core.parametrisations import PARAMETRISATIONS, Values
+from hierviz.core.tiers import NEVER, Branch, Tier
 from hierviz.deployment import deploy, partition
 
 
@@ -35,6 +36,22 @@ def model_output(bush):
         return logits.to(dtype).contiguous(), [bush.ids[n] for n in labels], [bush.ids[n] for n in columns]
 
     return make
+
+
+@pytest.fixture(scope="session")
+def tiers(bush):
+    """The leaves in three branches, of which one never answers, and then the inner nodes of two depths."""
+
+    def ids(nodes):
+        return tuple(bush.ids[node] for node in nodes)
+
+    leaves = [Branch(f"part {n}", ids(bush.leaves[n::3]), tau) for n, tau in enumerate([0.55, 0.8, NEVER])]
+    inner = [np.setdiff1d(bush.levels[depth], bush.leaves) for depth in (4, 2)]
+    return (
+        Tier("leaves", tuple(leaves)),
+        Tier("depth 4", (Branch("depth 4", ids(inner[0]), 0.7),)),
+        Tier("depth 2", (Branch("depth 2", ids(inner[1]), 0.97),)),
+    )
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """Policy files: those of format 1 must load for ever, and a damaged one must never give answers."""
 
 import json
+from dataclasses import replace
 from math import exp
 from pathlib import Path
 
@@ -9,7 +10,10 @@ import torch
 
 import hierviz
 from hierviz import InputError, InputWarning, load_policy
+from hierviz.core.costs import Price, Prices
+from hierviz.core.tiers import Branch, Tier
 from hierviz.deployment import deploy, partition
+from hierviz.deployment.policy_file import as_json, from_document
 
 # Never write these again: they stand for the files that users have deployed.
 STORED = Path(__file__).parents[1] / "data" / "policy-format-1.json"
@@ -19,6 +23,24 @@ ODD_VALUES = [None, True, -1, 2, 0.25, 10**400, float("nan"), "", "owl", [], [7]
 
 def stored(path=STORED):
     return json.loads(path.read_text("utf-8"))
+
+
+READOUT = from_document(stored())[0]
+PRICES = Prices((Price(("owl", "jay", "dog", "cat", "eel"), 3, 2), Price(("bird",), 1, 2)), 0.5)
+TIERS = (
+    Tier("species", (Branch("owls", ("owl",), 0.9), Branch("others", ("jay", "rook"), 1.0))),
+    Tier("class", (Branch("class", ("bird",), 0.6),)),
+)
+
+
+def written(decision, **changes):
+    return json.loads(as_json(replace(READOUT, **changes), decision, {"promise": "none"}))
+
+
+def with_branch(**changes):
+    document = written(TIERS)
+    document["tiers"][1]["branches"][0] |= changes
+    return document
 
 
 def answers(policy, scores):
@@ -60,10 +82,11 @@ def test_format_1_with_a_top_k_cut():
     )
 
 
-def test_a_new_file_has_the_fields_of_format_1_and_its_evidence(photos):
+def test_a_new_file_adds_the_rule_to_the_fields_of_format_1(photos):
     deployment = deploy(partition(photos()))
     document = json.loads(deployment.policy_json(run="vit"))
-    assert list(document) == list(stored())
+    assert list(document) == ["hierviz_policy", "rule", *list(stored())[1:]]
+    assert (document["hierviz_policy"], document["rule"]) == (2, "threshold")
     assert document["threshold"] == deployment.threshold
     assert document["evidence"] == {**deployment.evidence(), "source": {"run": "vit"}}
     assert document["evidence"]["held_out"]["interval"] == list(deployment.interval)
@@ -102,12 +125,27 @@ def test_an_edit_is_refused_until_the_guarantee_is_given_up(load):
         (STORED.read_text("utf-8")[:900], "JSON is broken at line 7"),
         ([1, 2], "not a policy"),
         ({"threshold": 0.5}, "not a policy"),
-        ({"hierviz_policy": 2}, "has format 2.*Upgrade hierviz"),
+        ({"hierviz_policy": 3}, "has format 3.*Upgrade hierviz"),
         ({key: value for key, value in stored().items() if key != "threshold"}, "lacks `threshold`"),
         (stored() | {"threshold": 1.5}, "damaged. The threshold is '1.5'"),
         (stored() | {"threshold": "0.7"}, "`threshold` can't be '0.7'"),
         (stored() | {"bias": 1}, "unknown field 'bias'"),
         (stored() | {"columns": ["yeti"]}, "`columns` has 'yeti', which is not in the tree"),
+        (stored() | {"rule": "expected_recall"}, "damaged. Format 1 has no `rule`"),
+        (written(0.5) | {"rule": "majority"}, "damaged. No policy can hold the rule 'majority'"),
+        (written(0.5) | {"threshold": None}, "damaged. `threshold` is null with"),
+        (written(0.0, rule="expected_value", prices=PRICES) | {"threshold": 0.5}, "`threshold` is null with"),
+        (written(TIERS) | {"threshold": 0.5}, "damaged. With `tiers`, `threshold` and `candidates` must"),
+        (written(TIERS) | {"rule": "expected_recall"}, "damaged. Tiers can't go with the rule"),
+        (written(TIERS) | {"tiers": []}, "damaged. `tiers` needs at least one tier"),
+        (written(TIERS) | {"tiers": [{"name": "a", "branches": []}]}, "each tier at least one branch"),
+        (with_branch(nodes=["yeti"]), "damaged. `tiers` has 'yeti', which is not in the tree"),
+        (with_branch(nodes=["bird", "owl"]), "damaged. `tiers` has 'owl' more than once"),
+        (with_branch(nodes=["animal"]), "damaged. `tiers` has the root"),
+        (with_branch(nodes=[]), "damaged. The branch 'class' has no nodes"),
+        (with_branch(threshold=1.5), "damaged. The threshold of 'class' is '1.5'"),
+        (with_branch(target=0.9), "damaged.*unknown field `target`"),
+        (with_branch(threshold=0.5), "doesn't match its checksum"),
         (stored() | {"columns": stored()["columns"][::-1]}, "doesn't match its checksum"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",
@@ -115,6 +153,13 @@ def test_an_edit_is_refused_until_the_guarantee_is_given_up(load):
 def test_damage_is_named(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+def test_a_policy_that_could_not_be_loaded_is_not_written():
+    with pytest.raises(InputError, match=r"No policy can hold the rule 'majority'.*expected_recall"):
+        written(0.5, rule="majority")
+    with pytest.raises(InputError, match="more than once"):
+        written(TIERS + TIERS)
 
 
 def test_a_missing_file_is_named(tmp_path):
@@ -135,9 +180,11 @@ def damaged(value):
 
 
 @pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
-@pytest.mark.parametrize("path", [STORED, STORED_TOP_K], ids=["full", "top-k"])
-def test_any_one_change_is_refused_and_none_crashes_without_the_checksum(load, path):
-    fields, refused = stored(path), 0
+@pytest.mark.parametrize(
+    "whole", [stored(), stored(STORED_TOP_K), written(TIERS)], ids=["full", "top-k", "tiers"]
+)
+def test_any_one_change_is_refused_and_none_crashes_without_the_checksum(load, whole):
+    fields, refused = dict(whole), 0
     checksum = {"checksum": fields.pop("checksum")}
     for document in damaged(fields):
         with pytest.raises(InputError):

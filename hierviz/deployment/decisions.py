@@ -1,0 +1,82 @@
+"""The ways in which a policy picks an answer from a parametrisation's table.
+
+Each is called with the table and the policy's threshold, and gives a node and its p for every example.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from hierviz.core.arrays import Floats
+from hierviz.core.devices import in_float64
+from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.readout import USUAL_RULE, Readout
+from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
+from hierviz.errors import choose
+
+Answers = tuple[Tensor, Tensor]
+
+
+def decision_for(readout: Readout, tiers: Sequence[Tier] | None, reading: Parametrisation) -> nn.Module:
+    if tiers is not None:
+        return ByTiers(readout, tiers, reading)
+    return choose({USUAL_RULE: ByThreshold}, readout.rule, "rule")(readout, reading)
+
+
+class ByThreshold(nn.Module):
+    """The most informative candidate with p above the threshold."""
+
+    def __init__(self, readout: Readout, reading: Parametrisation) -> None:
+        super().__init__()
+        groups, yielding = readout.candidate_groups()
+        self.reading, self.best = reading, reading.kernels.group_max(groups, reading.rows, yielding)
+
+    def forward(self, table: Tensor, threshold: float) -> Answers:
+        winners, confidences = _proposals(self.best, self.reading, table)
+        return _first_that_passes(winners, confidences, confidences > threshold)
+
+
+class ByTiers(nn.Module):
+    """The most confident node of the first tier in which that node has p above its own threshold."""
+
+    def __init__(self, readout: Readout, tiers: Sequence[Tier], reading: Parametrisation) -> None:
+        super().__init__()
+        groups, nobody = tier_nodes(readout.tree, tiers), np.empty(0, dtype=np.int64)
+        self.reading, self.best = reading, reading.kernels.group_max(groups, reading.rows, (nobody, nobody))
+        self.thresholds = _Float64(node_thresholds(readout.tree, tiers))
+
+    def forward(self, table: Tensor, _: None) -> Answers:
+        winners, confidences = _proposals(self.best, self.reading, table)
+        return _first_that_passes(winners, confidences, confidences > self.thresholds.values[winners])
+
+
+def _proposals(best: nn.Module, reading: Parametrisation, table: Tensor) -> Answers:
+    values, winners = best(table)
+    # In float32 the threshold itself would be rounded, perhaps to below a confidence that equals it.
+    confidences = in_float64(reading.confidences(values, table))
+    return winners.to(confidences.device), confidences
+
+
+def _first_that_passes(winners: Tensor, confidences: Tensor, passes: Tensor) -> Answers:
+    # Of equal maxima, the first is taken.
+    any_passes, first = passes.to(torch.uint8).max(0, keepdim=True)
+    answers = any_passes[0].bool()
+    confidence = confidences.gather(0, first)[0].where(answers, 1)
+    nodes = winners.gather(0, first)[0].where(answers, 0)
+    return nodes, confidence.masked_fill(confidences.isnan().any(0), torch.nan)
+
+
+class _Float64(nn.Module):
+    """Constants that follow their module to any device that has float64, and never change their type."""
+
+    def __init__(self, values: Floats) -> None:
+        super().__init__()
+        self.values: Tensor = nn.Buffer(torch.tensor(values, device="cpu"), persistent=False)
+
+    def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
+        moved = fn(torch.zeros(0, dtype=torch.int64, device=self.values.device))
+        self.values = self.values.to("cpu" if moved.is_mps else moved.device)
+        return self
