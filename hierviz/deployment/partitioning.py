@@ -11,7 +11,7 @@ from hierviz.core.columns import named_nodes
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.progress import Progress
 from hierviz.deployment import temperature
-from hierviz.errors import InputError, choose, counted, quoted
+from hierviz.errors import InputError, choose, counted, expect, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.guarantee import checked_share
 from hierviz.evaluation.rescoring import at_temperature
@@ -129,6 +129,10 @@ def partition(
     )
 
 
+def checked_parts(parts: object) -> Partition:
+    return expect(parts, Partition, "what `partition(evaluation)` returns")
+
+
 def kept_together(evaluation: Evaluation, column: str | None) -> Indices:
     """Each example's group, numbered from 0. One with no value in the column is a group by itself.
 
@@ -180,6 +184,8 @@ def _check_same_model(evaluation: Evaluation, held_out: Evaluation) -> None:
             "minimum threshold": readout.min_threshold,
             "temperature": readout.temperature,
             "set of candidates": readout.candidate_flags().tolist(),
+            "rule of inference": readout.rule,
+            "set of costs": readout.prices,
         }
 
     theirs = settings(held_out)

@@ -1,0 +1,199 @@
+"""What every kind of deployment has: its parts, what it rests on, its evidence and its policy."""
+
+import json
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hierviz.core.readout import Readout
+from hierviz.deployment.partitioning import Partition, kept_together
+from hierviz.deployment.policy import Policy
+from hierviz.deployment.policy_file import Decision, as_json, from_document
+from hierviz.errors import InputError, counted, quoted, some_of, warn_of
+from hierviz.evaluation.conditions import (
+    ORDER_ASSUMED,
+    TRAINING_DATA,
+    Condition,
+    condition_columns,
+    holds,
+    of_any,
+)
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.io.output import replacing
+from hierviz.io.text import FilePath
+from hierviz.notes import Note, as_notes
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BaseDeployment(ABC):
+    """A way to answer that was chosen on the calibration examples, and checked on the held-out ones."""
+
+    parts: Partition
+
+    @property
+    @abstractmethod
+    def promise(self) -> str:
+        """One sentence: what is promised, and what that assumes."""
+
+    @property
+    @abstractmethod
+    def warnings(self) -> list[Note]:
+        """About the promise. Those about the inputs are the evaluation's."""
+
+    @abstractmethod
+    def _decision(self) -> Decision:
+        """What the policy goes by, beside its readout."""
+
+    @abstractmethod
+    def _held_out_nodes(self) -> Tensor:
+        """Each held-out example's answer."""
+
+    @abstractmethod
+    def _own_evidence(self) -> dict[str, Any]:
+        """Its entries for "calibration" and "held_out" join those that all kinds have."""
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        """What the promise and the report rest on, each with a `code` and a `mark` for titles."""
+        return tuple(of_any(self.parts.calibration, self.parts.held_out))
+
+    def held_out_answers(self) -> NDArray[np.object_]:
+        """The id of each held-out example's answer, which is the root's where it gets none."""
+        ids = np.array(self.parts.held_out.tree.ids, dtype=object)
+        return ids.take(self._held_out_nodes().numpy())
+
+    def evidence(self) -> dict[str, Any]:
+        """The promise and what it rests on, as plain values: what a policy records."""
+        parts, own = self.parts, self._own_evidence()
+        calibration, held_out = own.pop("calibration", {}), own.pop("held_out", {})
+        return {
+            "promise": self.promise,
+            **own,
+            "conditions": condition_columns(self),
+            "calibration": {
+                "examples": len(parts.calibration),
+                **calibration,
+                "temperature_examples": 0 if parts.fitting is None else len(parts.fitting),
+                **{name: getattr(parts, name) for name in ("share", "seed", "group_by", "one_per_group")},
+                "within": list(parts.within),
+                "without": list(parts.without),
+            },
+            "held_out": {"examples": len(parts.held_out), **held_out},
+            "warnings": list(map(str, as_notes([*parts.calibration.warnings, *self.warnings]))),
+        }
+
+    def policy(self) -> Policy:
+        """The module that `load_policy` gives for the saved file."""
+        return policy_from_json(self.policy_json())
+
+    def policy_json(self, **source: str) -> str:
+        """The text of the policy's file. Keywords, such as run="vit", go into its evidence as `source`.
+
+        It is an error while the order of the columns is only assumed.
+        """
+        if holds(ORDER_ASSUMED, self):
+            raise InputError(
+                "No policy is exported while the order of the columns is only assumed: a wrong order gives "
+                "confident, wrong answers. Give the model's class list, or confirm its order on the Data "
+                "page."
+            )
+        evidence = {**self.evidence(), "source": source}
+        evidence["warnings"] += cut_warnings(self.parts.calibration)
+        return as_json(self._readout(), self._decision(), evidence)
+
+    def save_policy(self, path: FilePath, **source: str) -> None:
+        """Writes `policy_json`. A file that is there is replaced only by a whole new one."""
+        text = self.policy_json(**source)
+        with replacing(path) as file:
+            file.write(text.encode())
+        warn_of(cut_warnings(self.parts.calibration))
+
+    def save_onnx(self, path: FilePath, **source: str) -> None:
+        """Writes the policy as an ONNX model, which needs the extra `onnx`."""
+        policy_from_json(self.policy_json(**source)).save_onnx(path)
+        warn_of(cut_warnings(self.parts.calibration))
+
+    def _readout(self) -> Readout:
+        return self.parts.calibration.predictions.readout
+
+    def _scope(self) -> str:
+        """The examples that the promise is about: "new examples", and any limits on them."""
+        parts, tree = self.parts, self.parts.calibration.tree
+        inside, outside = (
+            some_of((tree.names[tree.index(node)] for node in nodes), 8)
+            for nodes in (parts.within, parts.without)
+        )
+        limits = [f"{side} {names}" for side, names in (("within", inside), ("outside", outside)) if names]
+        examples = "new examples"
+        if limits:
+            examples += f" whose true class is {' and '.join(limits)}"
+        if parts.one_per_group:
+            examples += f" (one for each {quoted(parts.group_by)})"
+        return examples
+
+    def _assumptions(self) -> str:
+        """The end of a promise, from its first comma. "They" are the examples of `_scope`."""
+        calibration = self.parts.calibration
+        clauses = "".join(f", {one.clause}" for one in self.conditions if one.clause)
+        void = " It was, so this promise doesn't hold." if holds(TRAINING_DATA, calibration) else ""
+        return (
+            f"{clauses}, provided that they and the {counted(len(calibration), 'calibration example')} are "
+            f"drawn independently from the same distribution, and the model was not fitted to those.{void}"
+        )
+
+    def _partition_warnings(self) -> list[Note]:
+        parts, notes = self.parts, list(self.parts.warnings)
+        if holds(TRAINING_DATA, parts.held_out) and not holds(TRAINING_DATA, parts.calibration):
+            text = "The held-out examples are the model's training data, so the report is too hopeful."
+            notes.append(Note("report_flattered", text))
+        return notes
+
+    def _grouping_warnings(self) -> list[Note]:
+        """For a kind with a guarantee."""
+        calibration, column = self.parts.calibration, self.parts.group_by
+        groups = len(calibration) if column is None else int(kept_together(calibration, column).max()) + 1
+        if groups == len(calibration):
+            return []
+        text = (
+            f"The guarantee counts {len(calibration):,} examples as independent, but they come in "
+            f"{counted(groups, 'group')}. If a group's examples are alike, it fails more often than "
+            "promised. Use one example of each group for a guarantee that allows for that."
+        )
+        return [Note("grouped_examples", text)]
+
+
+def target_missed(finding: str) -> Note:
+    """For held-out examples whose whole interval is on the wrong side of the target."""
+    text = (
+        f"The held-out examples miss the target: {finding}. They are probably not from the calibration "
+        "examples' distribution, and the promise doesn't cover them. Calibrate on examples like those that "
+        "the model will meet."
+    )
+    return Note("target_missed", text)
+
+
+def policy_from_json(text: str) -> Policy:
+    return Policy(*from_document(json.loads(text)))
+
+
+def cut_warnings(evaluation: Evaluation) -> list[Note]:
+    """A policy can repeat a top-k cut, but no other way of shortening lists."""
+    top_k = evaluation.predictions.readout.top_k
+    if top_k is None or top_k.fewest is None:
+        return []
+    text = (
+        f"The rows give from {top_k.fewest} to {top_k.k} classes a probability, and the policy keeps the top "
+        f"{top_k.k}. If the shorter lists dropped or rounded away classes, do the same to the scores that "
+        "the policy is given."
+    )
+    return [Note("uneven_lists", text)]
+
+
+def records_of(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    """For JSON, which has no NaN."""
+    return table.astype(object).where(table.notna(), None).to_dict("records")
