@@ -93,6 +93,11 @@ class Literal:
         given_parent[:, 0] = 1
         return self._along_paths(given_parent.log()).exp()
 
+    def expected_recall(self, p: Sequence[float] | NDArray[Any], node: int) -> float:
+        steps = (self.information[u] - self.information[self.parents[u]] for u in self.ancestors[node][1:])
+        terms = (step * p[u] for step, u in zip(steps, self.ancestors[node][1:], strict=True))
+        return float(sum(terms) / self.information.max())
+
     def front(
         self, p: NDArray[Any], min_threshold: float = 0, candidates: Iterable[int] | None = None
     ) -> Front:

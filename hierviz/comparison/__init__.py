@@ -3,6 +3,6 @@
 from hierviz.comparison.comparisons import Comparison
 from hierviz.comparison.differences import Differences
 from hierviz.comparison.tables import curve_points, table_text
-from hierviz.evaluation.rules import rule_curve, rule_predictions
+from hierviz.evaluation.rule_curves import rule_curve, rule_predictions
 
 __all__ = ["Comparison", "Differences", "curve_points", "rule_curve", "rule_predictions", "table_text"]

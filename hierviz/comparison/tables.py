@@ -15,7 +15,8 @@ from hierviz.core.operating_points import FALLS_SHORT, OperatingPoint, falls_sho
 from hierviz.errors import choose
 from hierviz.evaluation.conditions import condition_columns, marked
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.rules import RULES, obstacle_to, rule_curve
+from hierviz.evaluation.rule_curves import rule_curve
+from hierviz.evaluation.rules import RULES, obstacle_to
 from hierviz.evaluation.wording import threshold_text
 from hierviz.io.export import csv_bytes, latex_table, markdown_table
 

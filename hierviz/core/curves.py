@@ -39,7 +39,7 @@ class Steps:
     def __init__(self, fronts: Fronts) -> None:
         self._roots = fronts.offsets[:-1]
         steps = fronts.nodes.nonzero()[:, 0]
-        scores, order = descending(fronts.confidences.index_select(0, steps))
+        scores, order = descending(fronts.ceilings.index_select(0, steps))
         self._steps = steps.index_select(0, order)
         # Steps with equal scores are taken together: no threshold separates them.
         scores, counts = torch.unique_consecutive(scores, return_counts=True)

@@ -4,10 +4,11 @@ Information is fixed by the tree and takes few values. So candidates are grouped
 needs each group's most confident node; and a front is the groups that beat all the more informative ones.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -32,6 +33,8 @@ _BATCHES_IN_A_CHUNK = 8
 # About eight tables of float64 are alive at once, and half the free memory is left to others.
 _FREE_BYTES_FOR_A_CELL = 128
 
+_Result = TypeVar("_Result")
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -41,8 +44,8 @@ class Hardware:
     batch_size: int | None = None
 
 
-class Engine:
-    """Finds the fronts that a readout gives. It never writes to the scores."""
+class Pass(Generic[_Result]):
+    """Works through scores on a device, in batches that fit its memory. It never writes to them."""
 
     def __init__(self, readout: Readout, hardware: Hardware) -> None:
         if readout.tree.sizes[0] < 2:
@@ -50,23 +53,22 @@ class Engine:
                 "The hierarchy has only one class, so no answer is informative. Give two or more."
             )
         self._readout, self._tree = readout, readout.tree
-        self._min_threshold = float(readout.min_threshold)
         self._may_change_device = hardware.device == "auto"
         self._work_on(resolve_device(hardware.device))
         self._set_sizes(hardware.batch_size)
         keep_freed_memory()
 
+    def _plan(self) -> None:
+        """Sets up whatever depends on the device."""
+        raise NotImplementedError
+
+    def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None, batch_size: int) -> _Result:
+        raise NotImplementedError
+
     def _work_on(self, device: torch.device) -> None:
-        kernels = kernels_for(device)
         self._device, self._transfers = device, Transfers(device)
-        self._parametrisation = self._readout.module(kernels).to(device)
-        groups, yielding = self._readout.candidate_groups()
-        self._group_count, self._leaf_group = len(groups), 0
-        # The most confident leaf is wanted too. It is free where the first group is exactly the leaves.
-        if not np.array_equal(groups[0], self._tree.leaves):
-            self._leaf_group = len(groups)
-            groups.append(self._tree.leaves)
-        self._best = kernels.group_max(groups, self._parametrisation.rows, yielding).to(device)
+        self._parametrisation = self._readout.module(kernels_for(device)).to(device)
+        self._plan()
 
     def _set_sizes(self, batch_size: int | None) -> None:
         # The scores and their transpose are in the cache together.
@@ -82,20 +84,20 @@ class Engine:
             _BATCHES_IN_A_CHUNK, _CPU_BATCH_CELLS // cells // batch_size
         )
 
-    def fronts(
+    def chunks(
         self,
         read: Callable[[int, int], Tensor],
         examples: int,
         failed: Flags | None = None,
         progress: Progress | None = None,
         first_row: int = 0,
-    ) -> Fronts:
-        """The fronts of all examples, where `read(start, stop)` gives those rows of the scores.
+    ) -> list[_Result]:
+        """The result for each stretch of examples, where `read(start, stop)` gives those rows of the scores.
 
         Rows marked as `failed` may hold anything, and stay at the root. Errors count rows from `first_row`.
         """
 
-        def job(start: int) -> Callable[[], Fronts]:
+        def job(start: int) -> Callable[[], _Result]:
             stop = min(start + self._chunk_size, examples)
             ignored = None if failed is None else failed[start:stop]
             scores = read(start, stop)
@@ -110,11 +112,14 @@ class Engine:
             for start, part in zip(starts, chunks, strict=True):
                 parts.append(part)
                 if progress:
-                    progress(start + len(part), examples)
-        return Fronts.joined(parts)
+                    progress(min(start + self._chunk_size, examples), examples)
+        return parts
 
-    def _within_memory(self, scores: Tensor, first_row: int, failed: Flags | None) -> Fronts:
+    @torch.no_grad()
+    def _within_memory(self, scores: Tensor, first_row: int, failed: Flags | None) -> _Result:
         """Tries again with smaller batches, which change no result."""
+        if scores.dtype == torch.float64 and self._device.type == "mps":
+            self._leave_mps()
         while True:
             batch_size = min(self._batch_size, len(scores))
             try:
@@ -130,11 +135,40 @@ class Engine:
                 )
             self._batch_size = batch_size // 2
 
-    @torch.no_grad()
+    def _batches(self, scores: Tensor, batch_size: int) -> Iterator[Tensor]:
+        return (batch.to(working_dtype(batch.dtype)) for batch in self._transfers.batches(scores, batch_size))
+
+    def _leave_mps(self) -> None:
+        if not self._may_change_device:
+            raise InputError("An MPS device has no float64. Convert the scores to float32, or use the CPU.")
+        self._work_on(torch.device("cpu"))
+
+
+class Engine(Pass[Fronts]):
+    """Finds the fronts that a readout gives."""
+
+    def fronts(
+        self,
+        read: Callable[[int, int], Tensor],
+        examples: int,
+        failed: Flags | None = None,
+        progress: Progress | None = None,
+        first_row: int = 0,
+    ) -> Fronts:
+        """Of all examples. The arguments are those of `chunks`."""
+        return Fronts.joined(self.chunks(read, examples, failed, progress, first_row))
+
+    def _plan(self) -> None:
+        groups, yielding = self._readout.candidate_groups()
+        self._group_count, self._leaf_group = len(groups), 0
+        # The most confident leaf is wanted too. It is free where the first group is exactly the leaves.
+        if not np.array_equal(groups[0], self._tree.leaves):
+            self._leaf_group = len(groups)
+            groups.append(self._tree.leaves)
+        reading = self._parametrisation
+        self._best = reading.kernels.group_max(groups, reading.rows, yielding).to(self._device)
+
     def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None, batch_size: int) -> Fronts:
-        dtype = working_dtype(scores.dtype)
-        if dtype == torch.float64 and self._device.type == "mps":
-            self._leave_mps()
         home = "cpu" if self._device.type == "mps" else self._device
         # Results go into buffers made beforehand: small tensors kept between big ones fragment the heap.
         shape = (len(scores), max(self._group_count, self._leaf_group + 1))
@@ -142,10 +176,10 @@ class Engine:
         nodes = torch.empty(shape, dtype=torch.int64, device=home)
         unusable = torch.empty(len(scores), dtype=torch.bool, device=home)
 
-        for number, batch in enumerate(self._transfers.batches(scores, batch_size)):
+        for number, batch in enumerate(self._batches(scores, batch_size)):
             rows = slice(number * batch_size, (number + 1) * batch_size)
             unusable[rows], confidences[rows], nodes[rows] = (
-                result.to(home) for result in self.best_of_groups(batch.to(dtype))
+                result.to(home) for result in self.best_of_groups(batch)
             )
 
         unusable |= confidences.isnan().any(1)
@@ -169,16 +203,11 @@ class Engine:
         values, winners = self._best(table)
         return unusable, self._parametrisation.confidences(values, table).T, winners.T
 
-    def _leave_mps(self) -> None:
-        if not self._may_change_device:
-            raise InputError("An MPS device has no float64. Convert the scores to float32, or use the CPU.")
-        self._work_on(torch.device("cpu"))
-
     def _undominated(self, confidences: Tensor, nodes: Tensor) -> Fronts:
         """Keeps each group that beats all before it. The groups come most informative first."""
-        pad = torch.nn.functional.pad
+        pad, min_threshold = torch.nn.functional.pad, float(self._readout.min_threshold)
         best = confidences[:, : self._group_count]
-        to_beat = pad(best[:, :-1], (1, 0), value=self._min_threshold).cummax(1).values
+        to_beat = pad(best[:, :-1], (1, 0), value=min_threshold).cummax(1).values
         kept = pad(best > to_beat, (0, 1), value=True)
         # Each front runs from the root, which stands in one more column, back to the first group.
         rows, columns = kept.flip(1).nonzero(as_tuple=True)
@@ -189,7 +218,7 @@ class Engine:
             confidences=best[rows, groups].masked_fill_(is_root, 1).cpu(),
             leaves=nodes[:, self._leaf_group].to("cpu", copy=True),
             leaf_confidences=confidences[:, self._leaf_group].to("cpu", copy=True),
-            min_threshold=self._min_threshold,
+            min_threshold=min_threshold,
         )
 
 

@@ -1,7 +1,7 @@
 """Fronts: for each example, every prediction that some threshold gives."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Self
 
@@ -20,28 +20,36 @@ MAJORITY = 0.5
 class Fronts:
     """Ragged arrays on the CPU. They depend on neither the labels nor the metric.
 
-    Example i has the entries from `offsets[i]` up to `offsets[i + 1]`. The first is the root, with
-    confidence 1, and from there confidence never rises. Each entry is the answer from just below its
-    confidence down to the next one's.
+    Example i has the entries from `offsets[i]` up to `offsets[i + 1]`. The first is the root, with a
+    ceiling of 1, and from there ceilings never rise. Each entry is the answer from just below its ceiling
+    down to the next one's.
 
-    In the engine's fronts a confidence is p, and information rises strictly. A rule of inference may put its
-    own dial in p's place, and its information need not rise: nothing here or in a curve relies on that.
+    In the engine's fronts a ceiling is p, and information rises strictly. A rule of inference may have a
+    dial of its own, and its information need not rise: nothing here or in a curve relies on that.
     """
 
     offsets: Tensor
     nodes: Tensor
     confidences: Tensor
-    """In float64, and above `min_threshold`."""
+    """p, in float64. NaN where a rule's answer was kept without it."""
     leaves: Tensor
     """Each example's most confident leaf, whatever `min_threshold` is."""
     leaf_confidences: Tensor
     min_threshold: float
+    dials: Tensor | None = None
+    """The ceilings, where they are not p."""
+
+    @property
+    def ceilings(self) -> Tensor:
+        """In float64, and above `min_threshold`."""
+        return self.confidences if self.dials is None else self.dials
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The fronts of several sets of examples, one after another."""
         if len(parts) == 1:
             return parts[0]
+        has_dials = any(part.dials is not None for part in parts)
         return cls(
             offsets=offsets_of(torch.cat([part.offsets.diff() for part in parts])),
             nodes=torch.cat([part.nodes for part in parts]),
@@ -49,6 +57,7 @@ class Fronts:
             leaves=torch.cat([part.leaves for part in parts]),
             leaf_confidences=torch.cat([part.leaf_confidences for part in parts]),
             min_threshold=parts[0].min_threshold,
+            dials=torch.cat([part.ceilings for part in parts]) if has_dials else None,
         )
 
     def __len__(self) -> int:
@@ -64,14 +73,20 @@ class Fronts:
         offsets = offsets_of(lengths)
         shifts = torch.repeat_interleave(self.offsets[examples] - offsets[:-1], lengths)
         entries = shifts + torch.arange(len(shifts), device="cpu")
-        return type(self)(
-            offsets,
-            self.nodes[entries],
-            self.confidences[entries],
-            self.leaves[examples],
-            self.leaf_confidences[examples],
-            self.min_threshold,
+        return replace(
+            self._entries(entries, offsets),
+            leaves=self.leaves[examples],
+            leaf_confidences=self.leaf_confidences[examples],
         )
+
+    def where(self, kept: Tensor) -> Self:
+        """With only the entries that are flagged, as every root must be."""
+        return self._entries(kept, offsets_of(kept)[self.offsets])
+
+    def _entries(self, entries: Tensor, offsets: Tensor) -> Self:
+        nodes, p = self.nodes[entries], self.confidences[entries]
+        dials = None if self.dials is None else self.dials[entries]
+        return replace(self, offsets=offsets, nodes=nodes, confidences=p, dials=dials)
 
     def answers_at(self, threshold: float) -> Tensor:
         return self.nodes[self.entries_at(threshold)]
@@ -85,8 +100,8 @@ class Fronts:
         return float(threshold)
 
     def entries_at(self, threshold: float) -> Tensor:
-        """For each example, the entry that is predicted: its last with p > threshold, or else its root."""
-        passed = offsets_of(self.confidences > self.checked(threshold))[self.offsets].diff()
+        """For each example, the entry that is predicted: its last above the threshold, or else its root."""
+        passed = offsets_of(self.ceilings > self.checked(threshold))[self.offsets].diff()
         return self.offsets[:-1] + (passed - 1).clamp(min=0)
 
 

@@ -73,8 +73,8 @@ class Overview:
         point = int(points_at(self.ceilings, np.array(fronts.checked(threshold))))
         means = self.table[:, point]
         if threshold < (floor := float(self.floors[point])):
-            confidences = fronts.confidences.numpy()
-            steps = torch.from_numpy(np.flatnonzero((confidences > threshold) & (confidences <= floor)))
+            ceilings = fronts.ceilings.numpy()
+            steps = torch.from_numpy(np.flatnonzero((ceilings > threshold) & (ceilings <= floor)))
             steps = steps[fronts.nodes[steps] != 0]
             entries = torch.stack([steps, steps - 1])
             examples = torch.searchsorted(fronts.offsets, entries, right=True) - 1

@@ -13,6 +13,7 @@ from hierviz.errors import InputError, quoted
 from hierviz.evaluation.conditions import Condition
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.rescoring import confidences_of
+from hierviz.evaluation.score_sources import NO_SCORES
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,8 @@ def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) 
     labelled = checked(evaluation)._labelled
     entries = labelled.fronts.entries_at(threshold)
     entries = entries[labelled.fronts.nodes[entries] != 0]
+    if labelled.fronts.confidences[entries].isnan().any():
+        raise InputError(f"Some of this rule's answers were kept without their confidences. {NO_SCORES}")
     correct = METRICS["correct"](labelled.outcomes)[entries]
     return _binned(labelled.fronts.confidences[entries], correct, bins, evaluation)
 

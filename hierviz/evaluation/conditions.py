@@ -5,19 +5,21 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from hierviz.core.reading import GUESS
-from hierviz.core.readout import Readout
+from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import counted
 from hierviz.notes import Note
 
 ORDER_ASSUMED, TRAINING_DATA = "order_assumed", "judged_on_training_data"
 GUESSED, _PARTIAL, _LIMITED, _TEMPERATURE = "guessed", "partial", "answers_limited", "temperature"
-_WHEN_ABSENT = {
+_RULE = "inference_rule"
+_WHEN_ABSENT: dict[str, bool | float | str] = {
     ORDER_ASSUMED: False,
     _PARTIAL: False,
     _LIMITED: False,
     TRAINING_DATA: False,
     _TEMPERATURE: 1.0,
     GUESSED: False,
+    _RULE: USUAL_RULE,
 }
 CONDITION_COLUMNS = tuple(_WHEN_ABSENT)
 
@@ -30,7 +32,7 @@ class Condition:
     clause: str = ""
     """Follows the threshold in a promise."""
     warning: str = ""
-    value: bool | float = True
+    value: bool | float | str = True
     """For a table's column."""
 
 
@@ -71,6 +73,9 @@ def conditions_of(
     if (temperature := float(readout.temperature)) != 1:
         clause = f"at a temperature of {temperature:.10g}"
         found.append(Condition(_TEMPERATURE, f"T = {temperature:.10g}", clause, value=temperature))
+    if readout.rule != USUAL_RULE:
+        words = readout.rule.replace("_", " ")
+        found.append(Condition(_RULE, f"rule: {words}", f"under the rule “{words}”", value=readout.rule))
     return tuple(found)
 
 
@@ -96,10 +101,10 @@ def condition_notes(conditions: Sequence[Condition]) -> list[Note]:
     return [Note(condition.code, condition.warning) for condition in conditions if condition.warning]
 
 
-def condition_columns(*results: Conditional) -> dict[str, bool | float | None]:
-    """What `marked` says, for programs. A temperature that differs among the results is None."""
+def condition_columns(*results: Conditional) -> dict[str, bool | float | str | None]:
+    """What `marked` says, for programs. A temperature or rule that differs among the results is None."""
     rows = [_WHEN_ABSENT | {one.code: one.value for one in result.conditions} for result in results]
-    columns: dict[str, bool | float | None] = {}
+    columns: dict[str, bool | float | str | None] = {}
     for code, absent in _WHEN_ABSENT.items():
         values = {row[code] for row in rows}
         columns[code] = any(values) if absent is False else values.pop() if len(values) == 1 else None

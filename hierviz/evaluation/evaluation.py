@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from hierviz.core.arrays import Indices
+from hierviz.core.costs import Costs, Prices
 from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.figures import SUMMARY_FIGURES, figures_of, recall_at
 from hierviz.core.fronts import checked_threshold
@@ -20,10 +21,12 @@ from hierviz.core.memo import Budget, Memo
 from hierviz.core.metrics import METRICS
 from hierviz.core.operating_points import STEPS, OperatingPoint, points_meeting, shortest_thresholds
 from hierviz.core.overview import Overview
+from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, expect, warn_of
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of
 from hierviz.evaluation.guarantee import Guarantee, guarantee_for
+from hierviz.evaluation.ruled import prices_for, under_rule
 from hierviz.evaluation.run_file import packed
 from hierviz.evaluation.truth import Truth
 from hierviz.io.archives import write_archive
@@ -188,6 +191,17 @@ class Evaluation:
         table = None if self.examples is None else self.examples.iloc[chosen].reset_index(drop=True)
         return self._part(chosen, table)
 
+    def with_rule(
+        self, rule: str, *, costs: Costs | None = None, progress: Progress | None = None
+    ) -> "Evaluation":
+        """The same model and examples, answered by a rule of inference in place of this one's.
+
+        A threshold is then the rule's dial: τ, or λ / (1 + λ). A rule with no parameter gives its one answer
+        at every threshold below 1. A confidence is still p. Only "expected_value" takes `costs`. Some rules
+        read the scores again.
+        """
+        return self._under(rule, prices_for(self.predictions.readout, rule, costs), progress)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the readout, fronts and labels as one file, for `load_evaluation` or a project."""
         write_archive(path, packed(self.predictions, self._truth, needed_tree(self.predictions.readout)))
@@ -201,12 +215,18 @@ class Evaluation:
         found = points_meeting(point.kind, np.array([point.value]), curve.x, curve.y)
         return float(shortest_thresholds(curve, found)[0])
 
+    def _under(self, rule: str, prices: Prices | None, progress: Progress | None) -> "Evaluation":
+        return self._with(under_rule(self.predictions, rule, prices, progress), self._truth)
+
+    def _with(self, predictions: "Predictions", truth: Truth) -> "Evaluation":
+        return Evaluation(predictions, truth, budget=self._labelled.memo.budget)
+
     def _part(
         self, places: Indices, table: pd.DataFrame | None = None, weights: Tensor | None = None
     ) -> "Evaluation":
         labels, unseen = self._truth.labels[places], self._truth.unseen[places]
         truth = replace(self._truth, labels=labels, unseen=unseen, examples=table, weights=weights)
-        part = Evaluation(self.predictions._take(places), truth, budget=self._labelled.memo.budget)
+        part = self._with(self.predictions._take(places), truth)
         part.order_assumed, part.warnings = self.order_assumed, list(self.warnings)
         return part
 

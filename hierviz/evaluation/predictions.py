@@ -17,7 +17,7 @@ from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.reading import Reading
-from hierviz.core.readout import Readout
+from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of, marked
 from hierviz.evaluation.evaluation import Evaluation
@@ -49,7 +49,8 @@ class Predictions:
     _scores: ScoreSource | None = None
     _hardware: Hardware = field(default_factory=Hardware)
     _rule_answers: Mapping[str, Tensor | Fronts] = field(default_factory=dict)
-    """What some rules of inference answered while the scores were at hand."""
+    """What some rules of inference answered while the scores were at hand. Under any rule but the
+    usual one, the engine's own fronts are here."""
     _readings: Mapping[str, Reading] = field(default_factory=dict)
 
     @property
@@ -88,7 +89,7 @@ class Predictions:
     @property
     def warnings(self) -> list[Note]:
         """Sentences, each with a `code`."""
-        notes, answered = list(self._notes), self._fronts
+        notes, answered = list(self._notes), self._without_rule()._fronts
         if (failed := self._rows.failed) is not None and failed.any():
             count, which = counted(int(failed.sum()), "row"), self._rows.some_of(failed)
             text = f"Left {count} with no scores at the root: {which}."
@@ -118,7 +119,8 @@ class Predictions:
     def front(self, example: int) -> pd.DataFrame:
         """Every answer that some threshold gives for one row, root first.
 
-        The columns are node, name, confidence and information.
+        The columns are node, name, confidence and information. Under a rule with a dial of its own, `dial`
+        is the threshold below which each is the answer.
         """
         if not isinstance(example, int | np.integer) or not -len(self) <= example < len(self):
             raise InputError(
@@ -132,6 +134,7 @@ class Predictions:
                 "name": [self.tree.names[node] for node in nodes],
                 "confidence": front.confidences.numpy(),
                 "information": self.tree.information[nodes],
+                **({} if front.dials is None else {"dial": front.dials.numpy()}),
             }
         )
 
@@ -164,9 +167,10 @@ class Predictions:
             self if len(labels.places) == len(self) else self._take(labels.places), _rows=labels.rows
         )
         nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
+        plain = own._without_rule()
         signs = [
-            *saturation_notes(own.readout, LabelledFronts(own.tree, own._fronts, nodes, unseen)),
-            *order_notes(own.readout, own._fronts, labels, own._scores),
+            *saturation_notes(plain.readout, LabelledFronts(own.tree, plain._fronts, nodes, unseen)),
+            *order_notes(plain.readout, plain._fronts, labels, own._scores),
         ]
         notes = (*labels.notes, *_inner_class_labels(own.tree, labels), *signs)
         return Evaluation(
@@ -182,6 +186,13 @@ class Predictions:
         return replace(
             self, _fronts=self._fronts.take(chosen), _rows=self._rows.take(places), _rule_answers=answers
         )
+
+    def _without_rule(self) -> Self:
+        answers = dict(self._rule_answers)
+        if not isinstance(fronts := answers.pop(USUAL_RULE, None), Fronts):
+            return self
+        readout = replace(self.readout, rule=USUAL_RULE, prices=None)
+        return replace(self, readout=readout, _fronts=fronts, _rule_answers=answers)
 
     def _open_scores(self) -> Scores:
         if self._scores is None:

@@ -1,18 +1,27 @@
 """What each rule of inference answers. One with a dial gives its own fronts, and so an exact curve."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from hierviz.core.expectations import BestByValue
 from hierviz.core.fronts import Fronts, offsets_of
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.hulls import RecallPoints, hull_walks
 from hierviz.core.kernels.quick import QUICK
+from hierviz.core.progress import Progress
 from hierviz.core.reductions import Paths
-from hierviz.evaluation.predictions import Predictions
-from hierviz.evaluation.rescoring import confidences_of
+from hierviz.evaluation.rescoring import asked_of_scores, confidences_of
+
+if TYPE_CHECKING:
+    from hierviz.evaluation.predictions import Predictions
 
 
 def _fronts_where(kept: Tensor, nodes: Tensor, scores: Tensor, like: Fronts) -> Fronts:
@@ -26,21 +35,38 @@ def _fronts_where(kept: Tensor, nodes: Tensor, scores: Tensor, like: Fronts) -> 
     )
 
 
+def _walked(like: Fronts, lengths: Tensor, nodes: Tensor, p: Tensor, dials: Tensor) -> Fronts:
+    return replace(
+        like, offsets=offsets_of(lengths), nodes=nodes, confidences=p, dials=dials, min_threshold=0.0
+    )
+
+
+def one_answer_each(like: Fronts, nodes: Tensor, p: Tensor) -> Fronts:
+    """Fronts that give these answers at every threshold below 1."""
+    nodes, p = functional.pad(nodes[:, None], (1, 0)), functional.pad(p[:, None], (1, 0), value=1)
+    kept = functional.pad(nodes[:, 1:] != 0, (1, 0), value=True)
+    return _walked(like, kept.sum(1), nodes[kept], p[kept], torch.ones_like(p[kept]))
+
+
 def _padded(fronts: Fronts) -> Tensor:
     """The entries of each front as a row. Short ones repeat their last."""
     places = torch.arange(int(fronts.offsets.diff().max()))
     return torch.minimum(fronts.offsets[:-1, None] + places, fronts.offsets[1:, None] - 1)
 
 
-def _batches(predictions: Predictions) -> Iterator[tuple[Tensor, Fronts]]:
+def _batches(predictions: Predictions, progress: Progress | None) -> Iterator[tuple[Tensor, Fronts]]:
     fronts, done = predictions._fronts, 0
     for p in confidences_of(predictions):
         yield p, fronts.take(torch.arange(done, done + len(p)))
         done += len(p)
+        if progress:
+            progress(done, len(fronts))
 
 
-def _row_by_row(predictions: Predictions, answer: Callable[[Tensor, Fronts], Tensor]) -> Tensor:
-    return torch.cat([answer(p, fronts) for p, fronts in _batches(predictions)])
+def _row_by_row(
+    predictions: Predictions, answer: Callable[[Tensor, Fronts], Tensor], progress: Progress | None
+) -> Tensor:
+    return torch.cat([answer(p, fronts) for p, fronts in _batches(predictions, progress)])
 
 
 def reject(predictions: Predictions) -> Fronts:
@@ -49,11 +75,11 @@ def reject(predictions: Predictions) -> Fronts:
     return _fronts_where(scores > 0, functional.pad(fronts.leaves[:, None], (1, 0)), scores, fronts)
 
 
-def climbing(predictions: Predictions) -> Fronts:
+def climbing(predictions: Predictions, progress: Progress | None) -> Fronts:
     tree = predictions.tree
     is_candidate = torch.from_numpy(predictions.readout.candidate_flags())
     parents, parts = torch.from_numpy(tree.parents.clip(min=0)), []
-    for p, fronts in _batches(predictions):
+    for p, fronts in _batches(predictions, progress):
         upwards = [fronts.leaves]
         for _ in range(tree.depth):
             upwards.append(parents[upwards[-1]])
@@ -67,27 +93,20 @@ def climbing(predictions: Predictions) -> Fronts:
 
 
 def darts(predictions: Predictions) -> Fronts:
-    """Scored by λ / (1 + λ), where λ is the value below which the node wins.
-
-    The highest p·(I + λ) is always on the front. As λ falls, the winner walks along the front's convex hull.
-    """
+    """The highest p·(I + λ) is always on the front, so only its entries can be on the hull."""
     fronts = predictions._fronts
-    entries = _padded(fronts)
-    nodes, p = fronts.nodes[entries], fronts.confidences[entries]
-    reward = p * torch.tensor(predictions.tree.information)[nodes]
-    places = torch.arange(entries.shape[1])
-    scores, current = torch.zeros_like(p), torch.zeros_like(entries[:, :1])
-    scores[:, 0] = 1
-    for _ in places[1:]:
-        gain, loss = reward - reward.gather(1, current), p.gather(1, current) - p
-        overtakes = torch.where((places > current) & (gain > 0), gain / (gain + loss), 0)
-        score, following = overtakes.max(1, keepdim=True)
-        if not score.any():
-            break
-        # Rounding must not put a step before the one that leads to it.
-        scores.scatter_reduce_(1, following, torch.minimum(score, scores.gather(1, current)), "amax")
-        current = torch.where(score > 0, following, current)
-    return _fronts_where(scores > 0, nodes, scores, fronts)
+    rewards = fronts.confidences * torch.tensor(predictions.tree.information)[fronts.nodes]
+    return _walked(fronts, *hull_walks(fronts.offsets.diff(), fronts.nodes, fronts.confidences, rewards))
+
+
+def expected_recall(predictions: Predictions, progress: Progress | None) -> Fronts:
+    points = partial(RecallPoints, predictions.readout)
+    return _walked(predictions._fronts, *asked_of_scores(predictions, points, hull_walks, progress))
+
+
+def expected_value(predictions: Predictions, progress: Progress | None) -> Fronts:
+    best = partial(BestByValue, predictions.readout)
+    return one_answer_each(predictions._fronts, *asked_of_scores(predictions, best, progress=progress))
 
 
 def _best_children(tree: Hierarchy, p: Tensor) -> Tensor:
@@ -98,7 +117,7 @@ def _best_children(tree: Hierarchy, p: Tensor) -> Tensor:
     return torch.full(p.shape, len(tree)).scatter_reduce_(1, parents, winners, "amin")
 
 
-def top_down(predictions: Predictions) -> Tensor:
+def top_down(predictions: Predictions, progress: Progress | None) -> Tensor:
     tree = predictions.tree
 
     def answer(p: Tensor, _: Fronts) -> Tensor:
@@ -108,10 +127,10 @@ def top_down(predictions: Predictions) -> Tensor:
             nodes = torch.where(below < len(tree), below, nodes)
         return nodes[:, 0]
 
-    return _row_by_row(predictions, answer)
+    return _row_by_row(predictions, answer, progress)
 
 
-def plurality(predictions: Predictions) -> Tensor:
+def plurality(predictions: Predictions, progress: Progress | None) -> Tensor:
     def answer(p: Tensor, fronts: Fronts) -> Tensor:
         # With each node's best child left out, the highest that remains is second among its siblings.
         others = functional.pad(p, (0, 1)).scatter_(1, _best_children(predictions.tree, p), 0)
@@ -120,10 +139,10 @@ def plurality(predictions: Predictions) -> Tensor:
         passed = (p.gather(1, nodes) > threshold).sum(1, keepdim=True)
         return nodes.gather(1, (passed - 1).clamp(min=0))[:, 0]
 
-    return _row_by_row(predictions, answer)
+    return _row_by_row(predictions, answer, progress)
 
 
-def minimum_risk(predictions: Predictions) -> Tensor:
+def minimum_risk(predictions: Predictions, progress: Progress | None) -> Tensor:
     """A leaf's expected height is the root's, less p(u) times the drop in height at each u on its path."""
     tree = predictions.tree
     drops = torch.from_numpy(tree.heights[tree.parents.clip(min=0)] - tree.heights)
@@ -133,4 +152,4 @@ def minimum_risk(predictions: Predictions) -> Tensor:
     def answer(p: Tensor, _: Fronts) -> Tensor:
         return leaves[paths(QUICK.table(p.double() * drops), torch.add, 0)[leaf_rows].argmax(0)]
 
-    return _row_by_row(predictions, answer)
+    return _row_by_row(predictions, answer, progress)

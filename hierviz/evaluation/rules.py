@@ -1,26 +1,25 @@
 """The rules that turn confidences into an answer. To add one, add an entry to `RULES`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from math import inf
-from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from hierviz.core.fronts import MAJORITY, Fronts, offsets_of
-from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import metric_named
-from hierviz.errors import InputError, choose, quoted
+from hierviz.core.fronts import MAJORITY, Fronts
+from hierviz.core.progress import Progress
+from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
+from hierviz.errors import InputError
 from hierviz.evaluation import rule_answers
-from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.kept import recent
-from hierviz.evaluation.predictions import Predictions
 
-_WEIGHT = "λ"
+if TYPE_CHECKING:
+    from hierviz.evaluation.predictions import Predictions
+
+WEIGHT = "λ"
 
 
 def _any_run(_: Predictions) -> str | None:
@@ -51,8 +50,10 @@ class Rule:
     name: str
     title: str
     help: str
-    answers: Callable[[Predictions], Tensor | Fronts]
-    """A node for each example or, with a parameter, what each answers as that falls."""
+    answers: Callable[..., Tensor | Fronts]
+    """A node for each example or, with a parameter, what each answers as that falls.
+
+    It takes the predictions and, if it `reads_scores`, a `Progress` or None."""
     parameter: str | None = None
     obstacle: Callable[[Predictions], str | None] = _any_run
     """Why a run can't serve it, if it can't."""
@@ -67,7 +68,7 @@ RULES = {
     rule.name: rule
     for rule in (
         Rule(
-            "threshold",
+            USUAL_RULE,
             "Threshold",
             "The most informative node with a confidence above τ, as everywhere else.",
             lambda predictions: predictions._fronts,
@@ -93,8 +94,16 @@ RULES = {
             "DARTS",
             "The node with the highest confidence × (information + λ) (Deng et al. 2012).",
             rule_answers.darts,
-            _WEIGHT,
+            WEIGHT,
             _down_to(0),
+        ),
+        Rule(
+            BY_RECALL,
+            "Expected recall",
+            "The node with the highest expected recall, less λ × its chance of being wrong.",
+            rule_answers.expected_recall,
+            WEIGHT,
+            reads_scores=True,
         ),
         Rule(
             "leaf",
@@ -143,20 +152,32 @@ RULES = {
         ),
     )
 }
+# It is not among the others, which need nothing but a run.
+VALUE_RULE = Rule(
+    BY_VALUE,
+    "Expected value",
+    "The node with the highest confidence × value, less its chance of being wrong × cost.",
+    rule_answers.expected_value,
+    reads_scores=True,
+)
 
 
 def answers_to_keep(predictions: Predictions, rules: Sequence[Rule]) -> dict[str, Tensor | Fronts]:
     """Of those rules that can't be answered once the scores are gone."""
     for rule in rules:
         _check_serves(predictions, rule)
-    return {rule.name: _answers(predictions, rule) for rule in rules if rule.reads_scores}
+    return {rule.name: answers_of(predictions, rule) for rule in rules if rule.reads_scores}
 
 
-def _answers(predictions: Predictions, rule: Rule) -> Tensor | Fronts:
+def answers_of(predictions: Predictions, rule: Rule, progress: Progress | None = None) -> Tensor | Fronts:
+    """Whatever rule the predictions are under."""
+    predictions = predictions._without_rule()
+    _check_serves(predictions, rule)
     # Fronts are on the CPU, whatever the user's default device is.
     with torch.device("cpu"):
-        kept = predictions._rule_answers.get(rule.name)
-        return _within_limit(predictions, rule.answers(predictions) if kept is None else kept)
+        if (answers := predictions._rule_answers.get(rule.name)) is None:
+            answers = rule.answers(predictions, progress) if rule.reads_scores else rule.answers(predictions)
+        return _within_limit(predictions, answers)
 
 
 def _within_limit(predictions: Predictions, answers: Tensor | Fronts) -> Tensor | Fronts:
@@ -170,11 +191,13 @@ def _within_limit(predictions: Predictions, answers: Tensor | Fronts) -> Tensor 
     allowed = torch.from_numpy(nearest)
     if isinstance(answers, Tensor):
         return allowed[answers]
-    # Only the first entry of a front may be the root.
     nodes = allowed[answers.nodes]
-    kept = (nodes != 0) | (answers.nodes == 0)
-    offsets = offsets_of(kept)[answers.offsets]
-    return replace(answers, offsets=offsets, nodes=nodes[kept], confidences=answers.confidences[kept])
+    p = answers.confidences.where(nodes == answers.nodes, torch.nan)
+    dials = answers.ceilings if p.isnan().any() else answers.dials
+    # Only the first entry of a front may be the root.
+    return replace(answers, nodes=nodes, confidences=p, dials=dials).where(
+        (nodes != 0) | (answers.nodes == 0)
+    )
 
 
 def _check_serves(predictions: Predictions, rule: Rule) -> None:
@@ -186,58 +209,6 @@ def obstacle_to(predictions: Predictions, rule: Rule) -> str | None:
     if rule.name in predictions._rule_answers:
         return None
     if rule.reads_scores and not predictions.has_scores:
-        return "It needs the scores, and this run has only its fronts. Name it among an Accumulator's rules."
+        cure = "Evaluate the scores" if rule is VALUE_RULE else "Name it among an Accumulator's rules"
+        return f"It needs the scores, and this run has only its fronts. {cure}."
     return rule.obstacle(predictions)
-
-
-@recent(len(RULES))
-def apply_rule(evaluation: Evaluation, name: str) -> Tensor | LabelledFronts:
-    """The slow part, which is done once."""
-    _check_serves(evaluation.predictions, RULES[name])
-    answers, labelled = _answers(evaluation.predictions, RULES[name]), evaluation._labelled
-    if isinstance(answers, Tensor):
-        return answers
-    return labelled if answers is labelled.fronts else labelled.with_fronts(answers)
-
-
-def rule_curve(evaluation: Evaluation, rule: str, x: str = "recall", y: str = "correct") -> pd.DataFrame:
-    """Two metrics under a rule: one row, or the exact curve where the rule has a parameter.
-
-    The column `parameter` then has a τ or λ that gives each point, from the highest down, as `Curve` has.
-    Some rules read the scores again.
-    """
-    definition = choose(RULES, rule, "rule")
-    applied = apply_rule(evaluation, rule)
-    if isinstance(applied, Tensor):
-        labelled = evaluation._labelled
-        means = evaluation._memo.get(
-            "point", rule, lambda: labelled.mean_metrics(labelled.outcomes_of(applied)), len(RULES)
-        )
-        return pd.DataFrame({name: [means[metric_named(name).name]] for name in (x, y)})
-    values = applied.steps.thresholds
-    values = values / (1 - values) if definition.parameter == _WEIGHT else values
-    return pd.DataFrame(
-        {"parameter": values.numpy(), **{name: applied.means(name).numpy() for name in (x, y)}}
-    )
-
-
-def rule_predictions(
-    evaluation: Evaluation, rule: str, parameter: float | None = None
-) -> NDArray[np.object_]:
-    """The id of each example's answer under a rule, at this τ or λ if the rule has one."""
-    definition = choose(RULES, rule, "rule")
-    if (parameter is None) != (definition.parameter is None):
-        raise InputError(f"The rule {rule} takes {definition.parameter or 'no parameter'}.")
-    answers = apply_rule(evaluation, rule)
-    if isinstance(answers, LabelledFronts):
-        answers = answers.fronts.answers_at(
-            _as_score(parameter) if definition.parameter == _WEIGHT else parameter or 0
-        )
-    ids: NDArray[np.object_] = np.array(evaluation.tree.ids, dtype=object)[answers.numpy()]
-    return ids
-
-
-def _as_score(weight: object) -> float:
-    if not (isinstance(weight, Real) and float(weight) >= 0):
-        raise InputError(f"λ is {quoted(weight)}. Use a number, 0 or more.")
-    return 1.0 if weight == inf else float(weight) / (1 + float(weight))

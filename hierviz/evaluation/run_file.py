@@ -14,6 +14,7 @@ from torch import Tensor
 
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.readout import USUAL_RULE
 from hierviz.errors import InputError
 from hierviz.evaluation.order_checks import BETTER_ORDER, NEAR_CHANCE, SCATTERED
 from hierviz.evaluation.truth import Truth
@@ -75,6 +76,7 @@ def _ragged(fronts: Fronts, prefix: str = "") -> dict[str, NDArray[Any]]:
         f"{prefix}offsets": fronts.offsets.numpy(),
         f"{prefix}nodes": _narrow(fronts.nodes),
         f"{prefix}confidences": fronts.confidences.numpy(),
+        **({} if fronts.dials is None else {f"{prefix}dials": fronts.dials.numpy()}),
     }
 
 
@@ -137,14 +139,19 @@ def stored_run(document: dict[str, Any]) -> StoredRun:
 def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], node_count: int) -> None:
     """Checksums show accidents. This is for a file that another program made."""
 
-    def flat(name: str, dtype: type, length: int | None, most: float = np.inf) -> NDArray[Any]:
+    def flat(
+        name: str, dtype: type, length: int | None, most: float = np.inf, may_lack: bool = False
+    ) -> NDArray[Any]:
         array = arrays.get(name, np.empty(0))
         if array.dtype != dtype or array.ndim != 1 or array.size == 0 or length not in (None, array.size):
             raise InputError(f"`{name}` is missing, or has the wrong type or length.")
-        if not (array.min() >= 0 and array.max() <= most):
+        known = np.nan_to_num(array) if may_lack else array
+        if not (known.min() >= 0 and known.max() <= most):
             raise InputError(f"`{name}` has a value out of range.")
         return array
 
+    if (run.readout.rule != USUAL_RULE) != (USUAL_RULE in run.rules and USUAL_RULE not in arrays):
+        raise InputError("A run under a rule must have the fronts of the usual one too, and no other may.")
     examples, last_node = len(flat("rows", np.int64, None, run.row_count - 1)), node_count - 1
     for name in ("leaves", *(rule for rule in run.rules if rule in arrays)):
         flat(name, np.int32, examples, last_node)
@@ -159,8 +166,11 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], node_count: in
     for prefix in ("", *(f"{rule}." for rule in run.rules if rule not in arrays)):
         offsets = flat(f"{prefix}offsets", np.int64, examples + 1)
         nodes = flat(f"{prefix}nodes", np.int32, offsets[-1], last_node)
-        confidences = flat(f"{prefix}confidences", np.float64, offsets[-1], 1)
-        rises = (np.diff(confidences) > 0) & (nodes[1:] != 0)
+        has_dials = f"{prefix}dials" in arrays
+        ceilings = flat(f"{prefix}confidences", np.float64, offsets[-1], 1, may_lack=has_dials)
+        if has_dials:
+            ceilings = flat(f"{prefix}dials", np.float64, offsets[-1], 1)
+        rises = (np.diff(ceilings) > 0) & (nodes[1:] != 0)
         if nodes[0] or not np.array_equal(np.flatnonzero(nodes == 0), offsets[:-1]) or rises.any():
             raise InputError("Each front must begin at the root, and its confidences never rise.")
 

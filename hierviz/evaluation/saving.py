@@ -14,7 +14,7 @@ from hierviz.core.class_set import ClassSet
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
-from hierviz.core.readout import Readout
+from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import InputError, some_of, warn_of
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.predictions import Predictions
@@ -95,18 +95,19 @@ def unpacked(
     """The reverse of `packed`. A split's runs mostly have the same ids, and share them through the memo."""
     leaves = _wide(arrays["leaves"]), torch.from_numpy(arrays["leaf_confidences"])
 
-    def fronts(prefix: str, min_threshold: float) -> Fronts:
+    def fronts(rule: str | None) -> Fronts:
+        prefix = "" if rule is None else f"{rule}."
         offsets, nodes = _wide(arrays[f"{prefix}offsets"]), _wide(arrays[f"{prefix}nodes"])
-        return Fronts(
-            offsets, nodes, torch.from_numpy(arrays[f"{prefix}confidences"]), *leaves, min_threshold
-        )
+        p, dials = torch.from_numpy(arrays[f"{prefix}confidences"]), arrays.get(f"{prefix}dials")
+        lowest = readout.min_threshold if rule in (None, USUAL_RULE) else 0.0
+        return Fronts(offsets, nodes, p, *leaves, lowest, None if dials is None else torch.from_numpy(dials))
 
     text = arrays["ids"].tobytes()
     ids = memo.get("ids", text, lambda: ids_in(text), keep=4)
-    answers = {rule: _wide(arrays[rule]) if rule in arrays else fronts(f"{rule}.", 0.0) for rule in run.rules}
+    answers = {rule: _wide(arrays[rule]) if rule in arrays else fronts(rule) for rule in run.rules}
     predictions = Predictions(
         readout,
-        fronts("", readout.min_threshold),
+        fronts(None),
         Rows(arrays["rows"], run.row_count, ids, arrays.get("failed")),
         tuple(Note(*note) for note in run.notes),
         _rule_answers=answers,

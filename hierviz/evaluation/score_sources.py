@@ -46,3 +46,10 @@ def score_batches(scores: Scores, rows: Indices, nodes: int) -> Iterator[Tensor]
         stretches = np.split(wanted, np.flatnonzero(np.diff(wanted // size)) + 1)
         parts = [scores.read(int(s[0]), int(s[-1]) + 1).cpu()[s - s[0]] for s in stretches]
         yield torch.cat([part.to(working_dtype(part.dtype)) for part in parts])[places]
+
+
+def score_rows(scores: Scores, rows: Indices, nodes: int) -> Tensor:
+    """These rows as one tensor. An unbroken run of them is not copied, and stays on its device."""
+    if (np.diff(rows) == 1).all():
+        return scores.read(int(rows[0]), int(rows[-1]) + 1)
+    return torch.cat(list(score_batches(scores, rows, nodes)))

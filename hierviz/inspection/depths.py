@@ -33,10 +33,10 @@ def depth_shares(
     for column, nodes in enumerate(by_rank.values(), 1):
         column_of[nodes] = column
 
-    # A step along a front moves an example to another column, at the thresholds below its confidence.
+    # A step along a front moves an example to another column, at the thresholds below its ceiling.
     nodes = fronts.nodes.numpy()
     steps = np.flatnonzero(nodes)
-    starts = np.searchsorted(grid, fronts.confidences.numpy()[steps]) * width
+    starts = np.searchsorted(grid, fronts.ceilings.numpy()[steps]) * width
     arriving, leaving = (
         np.bincount(starts + column_of[nodes[entries]], minlength=(len(grid) + 1) * width)
         for entries in (steps, steps - 1)

@@ -34,8 +34,9 @@ def only(evaluation: Evaluation, example: int) -> LabelledFronts:
 def ladder(evaluation: Evaluation, example: int) -> pd.DataFrame:
     """The example's prediction for each range of thresholds, root first.
 
-    The columns are low, high, node, name, information, outcome and words, as in "0.62 to 0.91: bird, correct
-    but coarser". A row holds for low ≤ τ < high, where high is its node's confidence; the root's also at 1.
+    The columns are low, high, node, name, information, outcome, confidence and words, as in "0.62 to 0.91:
+    bird, correct but coarser". A row holds for low ≤ τ < high, and the root's also at 1. High is the node's
+    confidence, unless a rule has a dial of its own.
     """
     rungs = _rungs([only(evaluation, example)])
     words = [
@@ -53,7 +54,7 @@ def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
     """Of one example under each of some runs, in turn. All at once costs little more than one."""
     tree, fronts = parts[0].tree, Fronts.joined([part.fronts for part in parts])
     labels, unseen = torch.cat([part.labels for part in parts]), torch.cat([part.unseen for part in parts])
-    nodes, highs = fronts.nodes.numpy(), fronts.confidences.numpy()
+    nodes, highs = fronts.nodes.numpy(), fronts.ceilings.numpy()
     lows = np.roll(highs, -1)
     lows[fronts.offsets[1:].numpy() - 1] = [part.fronts.min_threshold for part in parts]
     return pd.DataFrame(
@@ -63,6 +64,7 @@ def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
             **node_columns(tree, nodes),
             "information": tree.information[nodes],
             "outcome": outcome_names(outcome_codes(LabelledFronts(tree, fronts, labels, unseen).outcomes)),
+            "confidence": fronts.confidences.numpy(),
         }
     )
 
@@ -132,6 +134,6 @@ def example_across_runs(
         int(part.fronts.entries_at(evaluations[title].threshold_at(threshold))[0])
         for title, part in parts.items()
     ]
-    names = {"name": "prediction", "high": "confidence", "outcome": "outcome", "node": "prediction_id"}
+    names = {"name": "prediction", "confidence": "confidence", "outcome": "outcome", "node": "prediction_id"}
     table: pd.DataFrame = _rungs(list(parts.values())).iloc[rows][list(names)].rename(columns=names)
     return table.set_axis(list(parts)).reindex(pd.Index(list(evaluations), name="run")).reset_index()

@@ -75,7 +75,8 @@ def _read(evaluation: Evaluation, example: int) -> tuple[LabelledFronts, Floats]
         p = torch.full((len(one.tree),), torch.nan, dtype=torch.float64, device="cpu")
         p[one.fronts.leaves] = one.fronts.leaf_confidences.double()
     # The front's own values decide the predictions, and a second computation may round differently.
-    p[one.fronts.nodes] = one.fronts.confidences
+    is_known = ~one.fronts.confidences.isnan()
+    p[one.fronts.nodes[is_known]] = one.fronts.confidences[is_known]
     return one, p.numpy()
 
 

@@ -44,7 +44,7 @@ def _worth(evaluation: Evaluation) -> NDArray[np.int8]:
     """The threshold matters most to a short front with several doubtful steps, the last a near miss."""
     labelled = checked(evaluation)._labelled
     fronts = labelled.fronts
-    in_doubt = (fronts.confidences > _IN_DOUBT[0]) & (fronts.confidences < _IN_DOUBT[1])
+    in_doubt = (fronts.ceilings > _IN_DOUBT[0]) & (fronts.ceilings < _IN_DOUBT[1])
     steps = offsets_of(in_doubt)[fronts.offsets].diff().clamp(max=_ENOUGH_STEPS)
     worth = 2 * steps + 3 * _endings(labelled)[1] + (fronts.offsets.diff() <= _SHORT_FRONT)
     return worth.numpy().astype(np.int8)
@@ -63,9 +63,9 @@ def telling_examples(evaluation: Evaluation) -> list[int]:
     Each answer should hold over a good range of thresholds, and no answer at the highest few.
     """
     fronts = evaluation._labelled.fronts
-    lows = fronts.confidences.roll(-1)
+    lows = fronts.ceilings.roll(-1)
     lows[fronts.offsets[1:] - 1] = fronts.min_threshold
-    ranges = fronts.confidences - lows
+    ranges = fronts.ceilings - lows
     wide = offsets_of(ranges > _GOOD_RANGE)[fronts.offsets].diff()
     unanswered = ranges[fronts.offsets[:-1]]
     is_briefly_unanswered = (unanswered > _GOOD_RANGE / 2) & (unanswered < 2 * _GOOD_RANGE)

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, nodes_with_ids
-from hierviz.core.costs import Prices
+from hierviz.core.costs import Prices, checked_amount
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.readout import BY_VALUE, USUAL_RULE, ClassOrder, Readout, TopK
 from hierviz.errors import InputError
@@ -88,7 +88,7 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
     if (stored.rule == BY_VALUE) != (stored.prices is not None):
         raise InputError(f"The rule {BY_VALUE} needs `prices`, and no other rule takes them.")
     if stored.prices:
-        stored.prices.by_node(class_set.tree)
+        _check_prices(stored.prices, class_set.tree)
     return Readout(
         parametrisation=stored.parametrisation,
         temperature=stored.temperature,
@@ -104,6 +104,15 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         rule=stored.rule,
         prices=stored.prices,
     )
+
+
+def _check_prices(prices: Prices, tree: Hierarchy) -> None:
+    groups = [nodes_with_ids(tree, price.nodes, "prices") for price in prices.answers]
+    nodes = np.concatenate([[0], *groups])
+    if not groups or not all(map(len, groups)) or len(np.unique(nodes)) < len(nodes):
+        raise InputError("Each of `prices` needs some nodes of its own, and the root has none.")
+    for amount in (prices.review, *(one for price in prices.answers for one in (price.value, price.cost))):
+        checked_amount(amount, "amount in `prices`")
 
 
 def _top_k(stored: StoredTopK, width: int) -> TopK:

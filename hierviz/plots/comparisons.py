@@ -19,7 +19,8 @@ from hierviz.errors import InputError, choose
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
-from hierviz.evaluation.rules import RULES, obstacle_to, rule_curve
+from hierviz.evaluation.rule_curves import rule_curve
+from hierviz.evaluation.rules import RULES, obstacle_to
 from hierviz.plots.curves import check_titled
 from hierviz.plots.panels import Panels
 from hierviz.plots.sketches import cells_for, point_at, sketch, thinned

@@ -59,6 +59,9 @@ def literally(rule, literal, heights, p, value):
         ),
         "reject": lambda: leaf if p[leaf] > value else 0,
         "darts": lambda: max(candidates, key=lambda u: p[u] * (information[u] + value)),
+        "expected_recall": lambda: max(
+            candidates, key=lambda u: literal.expected_recall(p, u) - value * (1 - p[u])
+        ),
         "leaf": lambda: leaf,
         "majority": lambda: at(0.5),
         "plurality": lambda: at(max(sorted(p[family])[-2] for family in literal.children if len(family) > 1)),
@@ -85,6 +88,12 @@ def test_each_rule_against_its_definition(tree, rule, seed):
     expected = [literally(rule, literal, tree.heights, p, value) for p in rows]
     assert rule_predictions(evaluation, rule, value).tolist() == [tree.ids[node] for node in expected]
 
+    ruled = evaluation.with_rule(rule)
+    dial = 0.9 if value is None else value / (1 + value) if RULES[rule].parameter == "λ" else value
+    assert ruled.predict(dial).tolist() == [tree.ids[node] for node in expected]
+    confidences = hierviz.inspection.example_table(ruled, dial)["confidence"]
+    assert confidences.tolist() == pytest.approx(rows[np.arange(30), expected])
+
     curve = rule_curve(evaluation, rule, "f1", "distance")
     point = (
         curve.iloc[0] if value is None or not any(expected) else curve[curve["parameter"] <= value].iloc[0]
@@ -94,6 +103,7 @@ def test_each_rule_against_its_definition(tree, rule, seed):
             literal.metrics(label, answer)[metric] for label, answer in zip(labels, expected, strict=True)
         ]
         assert point[metric] == pytest.approx(np.mean(values))
+        assert ruled.at(dial)[metric] == pytest.approx(np.mean(values))
 
 
 @pytest.mark.parametrize(

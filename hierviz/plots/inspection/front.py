@@ -30,7 +30,8 @@ _HOVER = "<b>%{customdata[1]}</b><br>Confidence: %{y:.3f}<br>Information: %{x:.2
 def plot_front(evaluation: Evaluation, example: int, threshold: float | None = None) -> go.Figure:
     """Confidence against information for one example: its front, and faintly the nodes that it dominates.
 
-    A marker's shape and colour give its outcome. The threshold is a line, and a ring marks its answer.
+    A marker's shape and colour give its outcome. The threshold is a line, and a ring marks its answer. Under
+    a rule with a dial of its own, the line joins the answers in turn, and the threshold has no place.
     """
     rungs = ladder(evaluation, example)
     answer = None if threshold is None else rung_at(evaluation, example, threshold)
@@ -45,10 +46,14 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
         "hoverinfo": "skip",
         "showlegend": False,
     }
+    has_dial = evaluation._labelled.fronts.dials is not None
+    if has_dial:
+        stairs |= {"x": rungs["information"].tolist(), "y": rungs["confidence"].tolist()}
+        stairs["line"] = {"color": NEUTRAL, "width": 2}
     traces = [_dominated(evaluation, example, most), stairs]
     traces += [_steps(str(outcome), part) for outcome, part in rungs.groupby("outcome", sort=False)]
     if answer is not None:
-        at = {"x": [rungs["information"][answer]], "y": [rungs["high"][answer]]}
+        at = {"x": [rungs["information"][answer]], "y": [rungs["confidence"][answer]]}
         traces.append(at | {"mode": "markers", "marker": ANSWER_RING, "name": "Answer", "hoverinfo": "skip"})
     layout = {
         "xaxis": {
@@ -58,7 +63,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
         },
         "yaxis": {"title": {"text": "Confidence"}, "range": [-0.05, _TOP], "tickvals": np.arange(5) / 4},
         "annotations": _names(rungs, answer, right),
-        "shapes": threshold_shapes(threshold, "y"),
+        "shapes": threshold_shapes(None if has_dial else threshold, "y"),
         "height": 330,
     }
     return finished(traces, layout, evaluation)
@@ -77,7 +82,7 @@ def _dominated(evaluation: Evaluation, example: int, most: float) -> Trace:
         "customdata": [["", as_text(name)] for name in nodes["name"]],
         "mode": "markers",
         "marker": {"color": NEUTRAL, "size": 5, "opacity": 0.35},
-        "name": "Dominated",
+        "name": "Dominated" if evaluation._labelled.fronts.dials is None else "Never the answer",
         "hovertemplate": _HOVER,
     }
 
@@ -85,7 +90,7 @@ def _dominated(evaluation: Evaluation, example: int, most: float) -> Trace:
 def _steps(outcome: str, rungs: pd.DataFrame) -> Trace:
     return {
         "x": rungs["information"].tolist(),
-        "y": rungs["high"].tolist(),
+        "y": rungs["confidence"].tolist(),
         "customdata": [
             [repr(threshold_within(low, high)), as_text(name)]
             for low, high, name in zip(rungs["low"], rungs["high"], rungs["name"], strict=True)
@@ -99,7 +104,7 @@ def _steps(outcome: str, rungs: pd.DataFrame) -> Trace:
 
 def _names(rungs: pd.DataFrame, answer: int | None, limit: float) -> list[Trace]:
     """Above and right of a front there is nothing, so a name rises until it is clear of those before it."""
-    xs, ys = rungs["information"] / limit * _WIDTH + 10, rungs["high"] / _TOP * _HEIGHT
+    xs, ys = rungs["information"] / limit * _WIDTH + 10, rungs["confidence"].fillna(0) / _TOP * _HEIGHT
     placed: list[tuple[float, float, float]] = []
     names = []
     for row in sorted(range(len(rungs)), key=lambda row: (row != answer, -row)):
@@ -112,7 +117,7 @@ def _names(rungs: pd.DataFrame, answer: int | None, limit: float) -> list[Trace]
                 names.append(
                     {
                         "x": rungs["information"][row],
-                        "y": rungs["high"][row],
+                        "y": rungs["confidence"][row],
                         "text": f"<b>{text}</b>" if row == answer else text,
                         "xanchor": "left",
                         "ax": 8,

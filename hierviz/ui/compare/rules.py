@@ -5,7 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from hierviz.comparison.tables import rule_cells
-from hierviz.evaluation.rules import RULES, Rule, apply_rule, obstacle_to, rule_curve
+from hierviz.evaluation.rule_curves import apply_rule, rule_curve
+from hierviz.evaluation.rules import RULES, Rule, obstacle_to
 from hierviz.plots.comparisons import plot_rules
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure

@@ -1,0 +1,68 @@
+"""An evaluation's figures and answers under a rule of inference, in the rule's own parameter."""
+
+from math import inf
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from torch import Tensor
+
+from hierviz.core.labelled import LabelledFronts
+from hierviz.core.metrics import metric_named
+from hierviz.errors import InputError, choose, quoted
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.kept import recent
+from hierviz.evaluation.rules import RULES, WEIGHT, answers_of
+
+
+@recent(len(RULES))
+def apply_rule(evaluation: Evaluation, name: str) -> Tensor | LabelledFronts:
+    """The slow part, which is done once."""
+    answers, labelled = answers_of(evaluation.predictions, RULES[name]), evaluation._labelled
+    if isinstance(answers, Tensor):
+        return answers
+    return labelled if answers is labelled.fronts else labelled.with_fronts(answers)
+
+
+def rule_curve(evaluation: Evaluation, rule: str, x: str = "recall", y: str = "correct") -> pd.DataFrame:
+    """Two metrics under a rule: one row, or the exact curve where the rule has a parameter.
+
+    The column `parameter` then has a τ or λ that gives each point, from the highest down, as `Curve` has.
+    Some rules read the scores again.
+    """
+    definition = choose(RULES, rule, "rule")
+    applied = apply_rule(evaluation, rule)
+    if isinstance(applied, Tensor):
+        labelled = evaluation._labelled
+        means = evaluation._memo.get(
+            "point", rule, lambda: labelled.mean_metrics(labelled.outcomes_of(applied)), len(RULES)
+        )
+        return pd.DataFrame({name: [means[metric_named(name).name]] for name in (x, y)})
+    values = applied.steps.thresholds
+    values = values / (1 - values) if definition.parameter == WEIGHT else values
+    return pd.DataFrame(
+        {"parameter": values.numpy(), **{name: applied.means(name).numpy() for name in (x, y)}}
+    )
+
+
+def rule_predictions(
+    evaluation: Evaluation, rule: str, parameter: float | None = None
+) -> NDArray[np.object_]:
+    """The id of each example's answer under a rule, at this τ or λ if the rule has one."""
+    definition = choose(RULES, rule, "rule")
+    if (parameter is None) != (definition.parameter is None):
+        raise InputError(f"The rule {rule} takes {definition.parameter or 'no parameter'}.")
+    answers = apply_rule(evaluation, rule)
+    if isinstance(answers, LabelledFronts):
+        answers = answers.fronts.answers_at(
+            _as_score(parameter) if definition.parameter == WEIGHT else parameter or 0
+        )
+    ids: NDArray[np.object_] = np.array(evaluation.tree.ids, dtype=object)[answers.numpy()]
+    return ids
+
+
+def _as_score(weight: object) -> float:
+    if not (isinstance(weight, Real) and float(weight) >= 0):
+        raise InputError(f"λ is {quoted(weight)}. Use a number, 0 or more.")
+    return 1.0 if weight == inf else float(weight) / (1 + float(weight))

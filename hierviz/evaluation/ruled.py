@@ -1,0 +1,74 @@
+"""Predictions under a rule of inference: the rule's fronts in the place of the engine's."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from hierviz.core.costs import Costs, Prices
+from hierviz.core.fronts import Fronts
+from hierviz.core.progress import Progress
+from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
+from hierviz.errors import InputError, choose, expect
+from hierviz.evaluation.rescoring import confidences_of
+from hierviz.evaluation.rule_answers import one_answer_each
+from hierviz.evaluation.rules import RULES, VALUE_RULE, answers_of
+
+if TYPE_CHECKING:
+    from hierviz.evaluation.predictions import Predictions
+
+_EVERY_RULE = RULES | {BY_VALUE: VALUE_RULE}
+
+
+def prices_for(readout: Readout, rule: str, costs: Costs | None) -> Prices | None:
+    if (choose(_EVERY_RULE, rule, "rule") is VALUE_RULE) != (costs is not None):
+        raise InputError(
+            f"The rule {BY_VALUE} needs costs, and no other rule takes them. Write "
+            f'with_rule("{BY_VALUE}", costs=Costs(value=1, cost=5)).'
+        )
+    if costs is None:
+        return None
+    return expect(costs, Costs, "`Costs`")._prices(readout.tree, readout.candidate_flags())
+
+
+def under_rule(
+    predictions: Predictions, rule: str, prices: Prices | None, progress: Progress | None
+) -> Predictions:
+    plain = predictions._without_rule()
+    if rule == USUAL_RULE:
+        return plain
+    readout = replace(plain.readout, rule=rule, prices=prices)
+    fronts = answers_of(replace(plain, readout=readout), _EVERY_RULE[rule], progress)
+    if isinstance(fronts, Tensor):
+        fronts = one_answer_each(
+            plain._fronts, fronts, torch.full_like(plain._fronts.leaf_confidences, np.nan)
+        )
+    lowest = plain._fronts.min_threshold
+    fronts = fronts.where((fronts.ceilings > lowest) | (fronts.nodes == 0))
+    fronts = replace(fronts, confidences=_completed(fronts, plain), min_threshold=lowest)
+    answers = {**plain._rule_answers, USUAL_RULE: plain._fronts}
+    return replace(plain, readout=readout, _fronts=fronts, _rule_answers=answers)
+
+
+def _completed(fronts: Fronts, plain: Predictions) -> Tensor:
+    """p where a rule gave none: from the engine's fronts, or else from the scores if they are at hand."""
+    p, own = fronts.confidences.numpy().copy(), plain._fronts
+    if not len(unknown := np.flatnonzero(np.isnan(p))):
+        return fronts.confidences
+    examples, nodes = fronts.examples().numpy()[unknown], fronts.nodes.numpy()[unknown]
+    on_fronts = pd.Series(own.confidences.numpy(), (own.examples() * len(plain.tree) + own.nodes).numpy())
+    p[unknown] = np.where(
+        nodes == own.leaves.numpy()[examples],
+        own.leaf_confidences.numpy()[examples],
+        on_fronts.reindex(examples * len(plain.tree) + nodes),
+    )
+    if plain.has_scores and len(left := np.flatnonzero(np.isnan(p[unknown]))):
+        for batch in confidences_of(plain, examples[left]):
+            chosen, left = np.split(left, [len(batch)])
+            p[unknown[chosen]] = batch.numpy()[np.arange(len(batch)), nodes[chosen]]
+    return torch.from_numpy(p)
