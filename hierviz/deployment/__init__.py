@@ -1,17 +1,22 @@
 """From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it."""
 
-from hierviz.deployment.deploying import Deployment, deploy, target_costs
+from hierviz.deployment.deploying import deploy, target_costs
 from hierviz.deployment.partitioning import Partition, partition
 from hierviz.deployment.policy import Policy, load_policy
 from hierviz.deployment.predicting import predict_batches
 from hierviz.deployment.reliability import Reliability, reliability_at, reliability_by_depth
+from hierviz.deployment.single import Deployment
+from hierviz.deployment.targets import Target
 from hierviz.deployment.temperature import fit_temperature
+from hierviz.deployment.tiered import TieredDeployment
 
 __all__ = [
     "Deployment",
     "Partition",
     "Policy",
     "Reliability",
+    "Target",
+    "TieredDeployment",
     "deploy",
     "fit_temperature",
     "load_policy",

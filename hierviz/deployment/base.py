@@ -3,6 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from math import isnan
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,7 @@ class BaseDeployment(ABC):
     @property
     @abstractmethod
     def promise(self) -> str:
-        """One sentence: what is promised, and what that assumes."""
+        """What is promised, what that assumes, and how many held-out examples get no answer."""
 
     @property
     @abstractmethod
@@ -136,14 +137,15 @@ class BaseDeployment(ABC):
             examples += f" (one for each {quoted(parts.group_by)})"
         return examples
 
-    def _assumptions(self) -> str:
-        """The end of a promise, from its first comma. "They" are the examples of `_scope`."""
+    def _assumptions(self, subject: str = "they") -> str:
+        """The end of a promise, from its first comma. The subject stands for the examples of `_scope`."""
         calibration = self.parts.calibration
         clauses = "".join(f", {one.clause}" for one in self.conditions if one.clause)
         void = " It was, so this promise doesn't hold." if holds(TRAINING_DATA, calibration) else ""
         return (
-            f"{clauses}, provided that they and the {counted(len(calibration), 'calibration example')} are "
-            f"drawn independently from the same distribution, and the model was not fitted to those.{void}"
+            f"{clauses}, provided that {subject} and the {counted(len(calibration), 'calibration example')} "
+            "are drawn independently from the same distribution, and the model was not fitted to "
+            f"those.{void}"
         )
 
     def _partition_warnings(self) -> list[Note]:
@@ -192,6 +194,11 @@ def cut_warnings(evaluation: Evaluation) -> list[Note]:
         "the policy is given."
     )
     return [Note("uneven_lists", text)]
+
+
+def without_nan(number: float) -> float | None:
+    """For JSON."""
+    return None if isnan(number) else number
 
 
 def records_of(table: pd.DataFrame) -> list[dict[Any, Any]]:

@@ -1,34 +1,33 @@
-"""A guaranteed threshold, the evidence for it, and what other targets would cost."""
+"""From what a user wants promised to a deployment, and what other targets would cost."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from decimal import ROUND_CEILING, Decimal
 from math import nan
-from typing import Any
+from typing import overload
 
 import pandas as pd
-from torch import Tensor
 
 from hierviz.core.metrics import METRICS
-from hierviz.deployment.base import BaseDeployment, cut_warnings, policy_from_json, records_of, target_missed
-from hierviz.deployment.held_out import answers_by_rank, interval_for_groups, values_at
-from hierviz.deployment.partitioning import Partition, checked_parts, kept_together
-from hierviz.errors import warn_of
+from hierviz.core.progress import Progress
+from hierviz.deployment.answered import guarantee_among_answered
+from hierviz.deployment.base import cut_warnings, policy_from_json, records_of
+from hierviz.deployment.partitioning import Partition, checked_parts
+from hierviz.deployment.rounding import rounded_up
+from hierviz.deployment.single import Deployment, checked_on_held_out
+from hierviz.deployment.targets import Targets
+from hierviz.deployment.tiered import TieredDeployment, tiered_deployment
+from hierviz.errors import InputError, choose, warn_of
 from hierviz.evaluation.guarantee import (
-    Guarantee,
-    as_percent,
     checked_level,
     checked_target,
     examples_needed,
     guarantee_for,
+    guarantee_for_review,
     guaranteed_threshold,
     safe_thresholds,
 )
-from hierviz.notes import Note
 
 __all__ = [
     "TARGETS",
-    "Deployment",
     "cut_warnings",
     "deploy",
     "deployment_of",
@@ -38,91 +37,117 @@ __all__ = [
     "target_costs",
 ]
 
+DEFAULT_TARGET = 0.95
 TARGETS = tuple(percent / 100 for percent in range(80, 100))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Deployment(BaseDeployment):
-    """What `deploy` returns."""
+@overload
+def deploy(
+    parts: Partition,
+    correct: float = ...,
+    confidence_level: float = ...,
+    *,
+    among: str = ...,
+    targets: None = ...,
+    review: float | None = ...,
+    progress: Progress | None = ...,
+) -> Deployment: ...
+@overload
+def deploy(
+    parts: Partition,
+    correct: float = ...,
+    confidence_level: float = ...,
+    *,
+    among: str = ...,
+    targets: Targets,
+    review: float | None = ...,
+    progress: Progress | None = ...,
+) -> TieredDeployment: ...
+def deploy(
+    parts: Partition,
+    correct: float = DEFAULT_TARGET,
+    confidence_level: float = 0.95,
+    *,
+    among: str = "all",
+    targets: Targets | None = None,
+    review: float | None = None,
+    progress: Progress | None = None,
+) -> Deployment | TieredDeployment:
+    """Chooses thresholds on the calibration examples, and checks them on the held-out ones.
 
-    guarantee: Guarantee
-    held_out: dict[str, float]
-    """The mean of every metric at the threshold, on the held-out examples."""
-    interval: tuple[float, float]
-    """Wilson's, at the confidence level, for the held-out share correct. It allows for alike groups."""
-    answers: pd.DataFrame
-    """For the root and each `rank`: the held-out `examples` answered there, their `share`, and `correct`."""
+    Give at most one of `correct`, `targets` and `review`. Whatever is in the result's `warnings` is also
+    issued as an `InputWarning`.
 
-    @property
-    def threshold(self) -> float:
-        return self.guarantee.threshold
-
-    @property
-    def promise(self) -> str:
-        guarantee = self.guarantee
-        return (
-            f"With {as_percent(guarantee.confidence_level)} confidence, at least "
-            f"{as_percent(guarantee.target)} of {self._scope()} get a correct answer or none at a threshold "
-            f"of {rounded_up(self.threshold)}{self._assumptions()}"
-        )
-
-    @property
-    def warnings(self) -> list[Note]:
-        notes = [*self.guarantee.warnings, *self._partition_warnings()]
-        if self.interval[1] < self.guarantee.target:
-            notes.append(target_missed(f"{self.held_out['correct']:.1%} are correct"))
-        notes += self._grouping_warnings()
-        if 0 < self.parts.calibration.min_threshold == self.threshold:
-            text = "The threshold is the minimum threshold. A lower one may meet the target too."
-            notes.append(Note("at_minimum_threshold", text))
-        return notes
-
-    def _decision(self) -> float:
-        return self.threshold
-
-    def _held_out_nodes(self) -> Tensor:
-        return self.parts.held_out._labelled.fronts.answers_at(self.threshold)
-
-    def _own_evidence(self) -> dict[str, Any]:
-        guarantee = self.guarantee
-        return {
-            "target": guarantee.target,
-            "confidence_level": guarantee.confidence_level,
-            "only_root": guarantee.only_root,
-            "calibration": {"correct": guarantee.correct, "recall": guarantee.recall},
-            "held_out": {
-                "correct": self.held_out["correct"],
-                "interval": list(self.interval),
-                "recall": self.held_out["recall"],
-                "answers": records_of(self.answers),
-            },
-        }
-
-
-def deploy(parts: Partition, correct: float = 0.95, confidence_level: float = 0.95) -> Deployment:
-    """`threshold_for` on the calibration examples, checked on the held-out ones.
-
-    Whatever is in the result's `warnings` is also issued as an `InputWarning`.
+    Args:
+        parts: What `partition` returns.
+        correct: The share that must be correct. It plays no part beside `targets` or `review`.
+        confidence_level: The share of calibration sets for which the promise is kept.
+        among: With "all", `correct` is a share of all examples, and no answer counts as correct, as in
+            `threshold_for`. With "answered", it is a share of the answers given.
+        targets: For each rank, "depth 2" or "leaves": the share of the answers given there that must be
+            correct, or a `Target`. It needs the scores, and gives a `TieredDeployment`.
+        review: The most that may be left unanswered, as a share of all examples.
+        progress: Called with the rows that have been reread for `targets` and their total, for each part.
     """
-    deployment = deployment_of(parts, correct, confidence_level)
+    deployment = deployment_of(
+        parts, correct, confidence_level, among=among, targets=targets, review=review, progress=progress
+    )
     warn_of(deployment.warnings)
     return deployment
 
 
-def deployment_of(parts: Partition, correct: float, confidence_level: float) -> Deployment:
+@overload
+def deployment_of(
+    parts: Partition,
+    correct: float = ...,
+    confidence_level: float = ...,
+    *,
+    among: str = ...,
+    targets: None = ...,
+    review: float | None = ...,
+    progress: Progress | None = ...,
+) -> Deployment: ...
+@overload
+def deployment_of(
+    parts: Partition,
+    correct: float = ...,
+    confidence_level: float = ...,
+    *,
+    among: str = ...,
+    targets: Targets,
+    review: float | None = ...,
+    progress: Progress | None = ...,
+) -> TieredDeployment: ...
+def deployment_of(
+    parts: Partition,
+    correct: float = DEFAULT_TARGET,
+    confidence_level: float = 0.95,
+    *,
+    among: str = "all",
+    targets: Targets | None = None,
+    review: float | None = None,
+    progress: Progress | None = None,
+) -> Deployment | TieredDeployment:
+    """`deploy`, without issuing the warnings."""
     calibration = checked_parts(parts).calibration
-    guarantee = guarantee_for(calibration._labelled, correct, confidence_level, calibration.conditions)
-    held_out, threshold = parts.held_out._labelled, guarantee.threshold
-    groups = kept_together(parts.held_out, parts.group_by)
-    return Deployment(
-        parts=parts,
-        guarantee=guarantee,
-        held_out=parts.held_out.at(threshold),
-        interval=interval_for_groups(
-            values_at(held_out, threshold, "correct"), groups, guarantee.confidence_level
-        ),
-        answers=answers_by_rank(held_out, threshold),
-    )
+    only_answered = choose({"all": False, "answered": True}, among, "choice for `among` called")
+    goals = {"correct": None if correct == DEFAULT_TARGET else correct, "targets": targets, "review": review}
+    if len(given := [f"`{name}`" for name, goal in goals.items() if goal is not None]) > 1:
+        raise InputError(f"{' and '.join(given)} each say what to promise. Give one of them.")
+    if review is not None and only_answered:
+        raise InputError("A budget for review promises no share correct, so `among` is no use. Leave it out.")
+
+    if targets is not None:
+        return tiered_deployment(parts, targets, confidence_level, progress)
+    if review is not None:
+        guarantee = guarantee_for_review(
+            calibration._labelled, review, confidence_level, calibration.conditions
+        )
+    elif only_answered:
+        guarantee = guarantee_among_answered(parts, correct, confidence_level)
+    else:
+        guarantee = guarantee_for(calibration._labelled, correct, confidence_level, calibration.conditions)
+    return checked_on_held_out(parts, guarantee)
 
 
 def target_costs(
@@ -144,14 +169,3 @@ def target_costs(
         rows.append((target, *found[:3], examples_needed(target, level), found[3]))
     columns = ["target", "threshold", "correct", "recall", "examples_needed", "unanswered"]
     return pd.DataFrame(rows, columns=columns)
-
-
-def rounded_up(threshold: float) -> str:
-    """For people, who may copy it: the guarantee holds above a threshold, and not below.
-
-    >>> [rounded_up(threshold) for threshold in (0.83121, 0.5, 0.99999123, 1.0)]
-    ['0.8313', '0.5', '0.99999123', '1']
-    """
-    exact = Decimal(repr(threshold))
-    places = min((1 - exact).adjusted(), -1) - 3
-    return f"{exact.quantize(Decimal(1).scaleb(places), ROUND_CEILING).normalize():f}"

@@ -1,14 +1,17 @@
 """What a threshold does on examples that had no part in choosing it."""
 
+from collections.abc import Mapping
+from math import nan
+
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from hierviz.core.arrays import Floats, Indices
+from hierviz.core.arrays import Flags, Floats, Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.intervals import wilson_interval
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import METRICS, Outcomes
 from hierviz.core.ranks import nodes_by_rank
 
 ROOT = "root"
@@ -20,12 +23,40 @@ def values_at(labelled: LabelledFronts, threshold: float, metric: str) -> Floats
 
 def interval_for_groups(correct: Floats, groups: Indices, level: float) -> tuple[float, float]:
     """For the share of ones. Where groups vary more than single examples would, they count as fewer."""
+    groups = np.unique(groups, return_inverse=True)[1]
     share, sizes = float(correct.mean()), np.bincount(groups)
     variance = float(np.square(np.bincount(groups, correct) - share * sizes).sum()) / len(correct) ** 2
     # With no variation to go by, only the groups are known to be independent.
     count = min(share * (1 - share) / variance, len(correct)) if variance > 1e-18 else len(sizes)
     low, high = wilson_interval(share, count, level)
     return float(low), float(high)
+
+
+def answered_interval(outcomes: Outcomes, groups: Indices, level: float) -> tuple[float, float]:
+    """For the metric `answered_correct`. NaN where none is answered."""
+    given = outcomes.answer.numpy() != 0
+    if not given.any():
+        return nan, nan
+    return interval_for_groups(METRICS["correct"](outcomes).numpy()[given], groups[given], level)
+
+
+def is_shown_correct(outcomes: Outcomes) -> Flags:
+    """Whether the answer is the label or above it. Unlike `correct`, it gives no benefit of the doubt."""
+    return (outcomes.answer == outcomes.common).numpy()
+
+
+def is_unchecked(outcomes: Outcomes) -> Flags:
+    """Whether the answer lies below a coarse label."""
+    return (outcomes.answer != outcomes.counted).numpy()
+
+
+def unanswered_sentence(means: Mapping[str, float]) -> str:
+    if means["answer_rate"] == 0:
+        return "No held-out example gets an answer."
+    return (
+        f"Of the held-out examples, {means['root_rate']:.1%} get no answer, and "
+        f"{means['answered_correct']:.1%} of the answers given are correct."
+    )
 
 
 def rank_titles(tree: Hierarchy) -> NDArray[np.object_]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ DEFAULT_SHARE = 0.5
 # One number needs few examples to fit it, and each is lost to the guarantee.
 _FITTING_SHARE = 1 / 3
 _MOST_FITTING = 2000
+_SEARCH_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,6 +46,19 @@ class Partition:
     without: tuple[str, ...]
     """Ids, as are those of `within`."""
     warnings: tuple[Note, ...]
+
+    @cached_property
+    def _search_and_test(self) -> tuple[Evaluation, Evaluation]:
+        """For a promise about the answers given: the examples that say where to start, and the others."""
+        if self.fitting is not None and self.temperature is not None:
+            return at_temperature(self.fitting, self.temperature), self.calibration
+        # A stream of its own, since the seed's first has already chosen the calibration examples.
+        random = np.random.default_rng([self.seed, 1])
+        return _in_two(self.calibration, _SEARCH_SHARE * len(self.calibration), self.group_by, random)
+
+    @cached_property
+    def _held_out_groups(self) -> Indices:
+        return kept_together(self.held_out, self.group_by)
 
 
 def partition(

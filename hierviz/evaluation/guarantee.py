@@ -10,17 +10,21 @@ from torch import Tensor
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS
 from hierviz.errors import InputError, counted, quoted
-from hierviz.evaluation.conditions import TRAINING_DATA, Condition, holds
+from hierviz.evaluation.conditions import TRAINING_DATA, Condition, Conditional, holds
 from hierviz.notes import Note
 
 # A tail that equals its bound, as 0.5² does 0.25, must not exceed it through rounding.
 _LOG_TOLERANCE = 1e-9
 
+CORRECT, ANSWERED_CORRECT, ANSWER_RATE = "correct", "answered_correct", "answer_rate"
+
 
 @dataclass(frozen=True)
 class Guarantee:
-    """With probability at least `confidence_level` over calibration sets, at least `target` of new examples
-    from the same distribution get a correct answer at `threshold`, and at every threshold above it.
+    """With probability at least `confidence_level` over calibration sets, the mean of `metric` on new
+    examples from the same distribution is at least `target` at `threshold`.
+
+    For "correct" that holds at every higher threshold too, and for "answer_rate" at every lower one.
     """
 
     threshold: float
@@ -32,6 +36,12 @@ class Guarantee:
     """The mean of every metric at the threshold, on those same examples."""
     conditions: tuple[Condition, ...] = ()
     """What it rests on besides, such as a temperature."""
+    metric: str = CORRECT
+    """What is promised: "correct", "answered_correct", or for a review budget "answer_rate"."""
+    why_not: str = ""
+    """Where "answered_correct" can't be promised. The threshold is then 1, and nothing is answered."""
+    more_examples: int | None = None
+    """About how many more to calibrate on, where that would help."""
 
     @property
     def correct(self) -> float:
@@ -50,10 +60,10 @@ class Guarantee:
 
     @property
     def warnings(self) -> list[Note]:
-        notes = []
-        if holds(TRAINING_DATA, self):
-            text = "The calibration examples are the model's training data, so the guarantee doesn't hold."
-            notes.append(Note("guarantee_void", text))
+        notes = void_warnings(self)
+        if self.why_not:
+            text = f"The target can't be promised, so nothing is answered. {self.why_not}"
+            return [*notes, Note("not_promised", text)]
         if not self.only_root:
             return notes
         cause = (
@@ -66,6 +76,11 @@ class Guarantee:
         return [*notes, Note("only_root", text)]
 
 
+def void_warnings(calibration: Conditional) -> list[Note]:
+    text = "The calibration examples are the model's training data, so the guarantee doesn't hold."
+    return [Note("guarantee_void", text)] if holds(TRAINING_DATA, calibration) else []
+
+
 def guarantee_for(
     labelled: LabelledFronts, correct: float, confidence_level: float, conditions: tuple[Condition, ...]
 ) -> Guarantee:
@@ -73,21 +88,54 @@ def guarantee_for(
     threshold = guaranteed_threshold(safe_thresholds(labelled), target, level)
     if threshold is None:
         raise InputError(
-            f"Promising {as_percent(target)} correct with {as_percent(level)} confidence needs at least "
-            f"{counted(examples_needed(target, level), 'calibration example')}, and there "
-            f"{'is' if len(labelled) == 1 else 'are'} {len(labelled):,}. "
+            f"Promising {as_percent(target)} correct {_too_few(len(labelled), target, level)} "
             "Calibrate on more, or lower the target or the confidence level."
         )
     metrics = labelled.mean_metrics(labelled.outcomes_at(threshold))
     return Guarantee(threshold, target, level, len(labelled), metrics, conditions)
 
 
+def guarantee_for_review(
+    labelled: LabelledFronts, review: float, confidence_level: float, conditions: tuple[Condition, ...]
+) -> Guarantee:
+    """The highest threshold that leaves at most this share of new examples unanswered."""
+    review, level = checked_share(review, "share that can be reviewed"), checked_level(confidence_level)
+    # Rounded, so that 1 - 0.8 is recorded as 0.2.
+    target, fronts = min(round(1 - review, 15), math.nextafter(1, 0)), labelled.fronts
+    rank = required_rank(len(fronts), target, level)
+    if rank is None:
+        raise InputError(
+            f"Promising at most {as_percent(review)} for review {_too_few(len(fronts), target, level)} "
+            "Calibrate on more, review more, or lower the confidence level."
+        )
+    first_answers = fronts.ceilings[fronts.offsets[:-1][fronts.offsets.diff() > 1] + 1]
+    if len(first_answers) < rank:
+        cure = "lower the minimum threshold" if fronts.min_threshold > 0 else "allow more nodes as answers"
+        raise InputError(
+            f"At most {as_percent(review)} for review can't be promised: even the lowest threshold, "
+            f"{fronts.min_threshold:g}, leaves {1 - len(first_answers) / len(fronts):.1%} of the "
+            f"{counted(len(fronts), 'calibration example')} unanswered. Review more, or {cure}."
+        )
+    # An answer needs p > τ, so the threshold lies just below this example's, and below all that tie with it.
+    threshold = math.nextafter(float(first_answers.sort(descending=True).values[rank - 1]), 0)
+    metrics = labelled.mean_metrics(labelled.outcomes_at(threshold))
+    return Guarantee(threshold, target, level, len(fronts), metrics, conditions, ANSWER_RATE)
+
+
+def _too_few(examples: int, target: float, level: float) -> str:
+    return (
+        f"with {as_percent(level)} confidence needs at least "
+        f"{counted(examples_needed(target, level), 'calibration example')}, and there "
+        f"{'is' if examples == 1 else 'are'} {examples:,}."
+    )
+
+
 def safe_thresholds(labelled: LabelledFronts) -> Tensor:
     """For each example, the τ from which up it is always correct. They come in ascending order."""
     fronts = labelled.fronts
     wrong = METRICS["correct"](labelled.outcomes) == 0
-    lowest = fronts.confidences.new_full((len(fronts),), fronts.min_threshold)
-    return lowest.scatter_reduce(0, fronts.examples()[wrong], fronts.confidences[wrong], "amax").sort().values
+    lowest = fronts.ceilings.new_full((len(fronts),), fronts.min_threshold)
+    return lowest.scatter_reduce(0, fronts.examples()[wrong], fronts.ceilings[wrong], "amax").sort().values
 
 
 def guaranteed_threshold(safe: Tensor, target: float, level: float) -> float | None:
@@ -102,12 +150,15 @@ def required_rank(examples: int, target: float, level: float) -> int | None:
     >>> [required_rank(n, 0.95, 0.95) for n in (58, 59, 100, 1000)]
     [None, 59, 99, 962]
     """
+    # By Hoeffding's bound, the counts of misses beyond this reach have a chance below e^-72 in all.
+    expected, reach = examples * (1 - target), 6 * math.sqrt(examples)
+    fewest, most = max(math.floor(expected - reach), 0), min(math.ceil(expected + reach), examples)
     # The upper tail is added up from its small end, where 1 − CDF would lose it to rounding.
-    misses = torch.arange(examples, dtype=torch.float64, device="cpu")
+    misses = torch.arange(fewest, most, dtype=torch.float64, device="cpu")
     hits = examples - misses
     ways = math.lgamma(examples + 1) - (hits + 1).lgamma() - (misses + 1).lgamma()
     log_tails = (ways + hits * math.log(target) + misses * math.log1p(-target)).logcumsumexp(0)
-    ranks_that_do = int((log_tails <= math.log1p(-level) + _LOG_TOLERANCE).sum())
+    ranks_that_do = fewest + int((log_tails <= math.log1p(-level) + _LOG_TOLERANCE).sum())
     return examples + 1 - ranks_that_do if ranks_that_do else None
 
 

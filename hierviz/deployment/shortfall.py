@@ -1,0 +1,79 @@
+"""Why a target for the answers given can't be promised, and how many more examples would help."""
+
+from dataclasses import dataclass
+from math import ceil, sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from hierviz.deployment.fixed_sequence import FixedSequence, Tally
+from hierviz.errors import counted
+from hierviz.evaluation.guarantee import as_percent
+
+# The estimate aims at passing the first test this often.
+_POWER = 0.9
+# A test that failed by bad luck is not cured by a handful of examples more.
+_LEAST_GROWTH = 2.0
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    why_not: str = ""
+    more_examples: int | None = None
+    """To calibrate on. None where more are unlikely to help, or nothing tells how many."""
+
+
+def shortfall_of(
+    tally: Tally, method: FixedSequence, *, searched: int, tested: int, unchecked: int
+) -> Shortfall:
+    """From the tally of the search part and the test part together, which have these many examples."""
+    if len(tally) == 0:
+        return Shortfall("No calibration example would get an answer here, at any threshold.")
+    target, at_most = as_percent(method.target), int(tally.answers[-1])
+    coarse = ""
+    if unchecked:
+        lie = counted(unchecked, "answer lies", "answers lie")
+        coarse = f" {lie} below a coarse label, which counts as wrong."
+
+    shares = np.where(tally.answers >= method.fewest_answers, 1 - tally.errors / tally.answers, -1)
+    best = int(shares.argmax())
+    if 0 <= shares[best] < method.target and method.start(tally) is None:
+        answers = int(tally.answers[best])
+        return Shortfall(
+            f"Not right often enough for {target}, even where most confident: at best "
+            f"{answers - tally.errors[best]:,} of the first {answers:,} answers are correct.{coarse} More "
+            "examples are unlikely to help. Lower the target."
+        )
+    too_few = f"Too few examples to show {target}: at most {at_most:,} would get an answer here"
+    growth = _growth_needed(tally, method, tested / (searched + tested))
+    if growth is None:
+        right = at_most - tally.errors[-1]
+        return Shortfall(
+            f"{too_few}, {right:,} of them a correct one.{coarse} Lower the target, or add more."
+        )
+    more = _to_two_digits((max(growth, _LEAST_GROWTH) - 1) * (searched + tested))
+    return Shortfall(f"{too_few}.{coarse} About {more:,} more calibration examples would help.", more)
+
+
+def _growth_needed(tally: Tally, method: FixedSequence, tested_share: float) -> float | None:
+    """By what factor the examples must grow for the most hopeful threshold to pass."""
+    allowed = 1 - method.target
+    # One imagined error, at half the allowed rate, keeps a short run of right answers from looking perfect.
+    rates = (tally.errors + 1) / (tally.answers + 2 / allowed)
+    hopeful = rates < allowed - 1e-9
+    if not hopeful.any():
+        return None
+    rates, z = rates[hopeful], NormalDist().inv_cdf
+    spread = z(method.level) * sqrt(allowed * method.target) + z(_POWER) * np.sqrt(rates * (1 - rates))
+    needed = np.maximum(np.square(spread / (allowed - rates)), method.fewest_answers)
+    return float((needed / (tally.answers[hopeful] * tested_share)).min())
+
+
+def _to_two_digits(number: float) -> int:
+    """Rounded up.
+
+    >>> _to_two_digits(1234.5), _to_two_digits(7.2)
+    (1300, 8)
+    """
+    unit: int = 10 ** max(len(str(ceil(number))) - 2, 0)
+    return ceil(number / unit) * unit
