@@ -34,6 +34,15 @@ def guarantee_among_answered(parts: Partition, correct: float, confidence_level:
     )
 
 
+def thresholds_among_answered(parts: Partition, targets: list[float], level: float) -> list[float | None]:
+    """None for a target that can't be promised."""
+    search, test = (
+        Tally.of(_changes_along(part._labelled), part.min_threshold) for part in parts._search_and_test
+    )
+    found = (FixedSequence(target, level).threshold(search, test) for target in targets)
+    return [None if threshold == NEVER else threshold for threshold in found]
+
+
 def _changes_along(labelled: LabelledFronts) -> Changes:
     """Each entry but a root replaces the entry before it."""
     is_answer = labelled.fronts.nodes.numpy() != 0

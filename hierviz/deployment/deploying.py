@@ -1,6 +1,7 @@
 """From what a user wants promised to a deployment, and what other targets would cost."""
 
 from collections.abc import Iterable
+from functools import cache
 from math import nan
 from typing import overload
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from hierviz.core.metrics import METRICS
 from hierviz.core.progress import Progress
-from hierviz.deployment.answered import guarantee_among_answered
+from hierviz.deployment.answered import guarantee_among_answered, thresholds_among_answered
 from hierviz.deployment.base import cut_warnings, policy_from_json, records_of
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.deployment.rounding import rounded_up
@@ -17,6 +18,7 @@ from hierviz.deployment.targets import Targets
 from hierviz.deployment.tiered import TieredDeployment, tiered_deployment
 from hierviz.errors import InputError, choose, warn_of
 from hierviz.evaluation.guarantee import (
+    ANSWERED_CORRECT,
     checked_level,
     checked_target,
     examples_needed,
@@ -130,7 +132,7 @@ def deployment_of(
 ) -> Deployment | TieredDeployment:
     """`deploy`, without issuing the warnings."""
     calibration = checked_parts(parts).calibration
-    only_answered = choose({"all": False, "answered": True}, among, "choice for `among` called")
+    only_answered = _is_among_answered(among)
     goals = {"correct": None if correct == DEFAULT_TARGET else correct, "targets": targets, "review": review}
     if len(given := [f"`{name}`" for name, goal in goals.items() if goal is not None]) > 1:
         raise InputError(f"{' and '.join(given)} each say what to promise. Give one of them.")
@@ -151,21 +153,41 @@ def deployment_of(
 
 
 def target_costs(
-    parts: Partition, confidence_level: float = 0.95, targets: Iterable[float] = TARGETS
+    parts: Partition,
+    confidence_level: float = 0.95,
+    targets: Iterable[float] = TARGETS,
+    *,
+    among: str = "all",
 ) -> pd.DataFrame:
     """For each `target`, 80% to 99% unless given: its `threshold`, and the held-out `correct` and `recall`.
 
-    These, and the share `unanswered`, are NaN with fewer calibration examples than `examples_needed`.
+    These, and the share `unanswered`, are NaN for a target that can't be promised, as with fewer calibration
+    examples than `examples_needed`. With `among="answered"`, `correct` is a share of the answers given, and
+    `examples_needed` counts answers.
     """
     level, held_out = checked_level(confidence_level), checked_parts(parts).held_out._labelled
-    safe = safe_thresholds(parts.calibration._labelled)
-    values = [METRICS[name](held_out.outcomes) for name in ("correct", "recall", "root_rate")]
+    shares, only_answered = list(map(checked_target, targets)), _is_among_answered(among)
+    if only_answered:
+        thresholds = thresholds_among_answered(parts, shares, level)
+    else:
+        safe = safe_thresholds(parts.calibration._labelled)
+        thresholds = [guaranteed_threshold(safe, target, level) for target in shares]
+    metrics = [
+        METRICS[name] for name in (ANSWERED_CORRECT if only_answered else "correct", "recall", "root_rate")
+    ]
+    values = cache(lambda metric: metric(held_out.outcomes))
+
+    def means_at(threshold: float) -> list[float]:
+        entries = held_out.fronts.entries_at(threshold)
+        return [float(metric.mean(lambda one: values(one)[entries].mean())) for metric in metrics]
+
     rows = []
-    for target in map(checked_target, targets):
-        found = [nan] * 4
-        if (threshold := guaranteed_threshold(safe, target, level)) is not None:
-            entries = held_out.fronts.entries_at(threshold)
-            found = [threshold, *(float(metric[entries].mean()) for metric in values)]
+    for target, threshold in zip(shares, thresholds, strict=True):
+        found = [nan] * 4 if threshold is None else [threshold, *means_at(threshold)]
         rows.append((target, *found[:3], examples_needed(target, level), found[3]))
     columns = ["target", "threshold", "correct", "recall", "examples_needed", "unanswered"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def _is_among_answered(among: str) -> bool:
+    return choose({"all": False, "answered": True}, among, "choice for `among` called")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from hierviz.core.arrays import Flags, Floats, Indices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.intervals import wilson_interval
+from hierviz.core.intervals import variance_of_mean, wilson_interval
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS, Outcomes
 from hierviz.core.ranks import nodes_by_rank
@@ -24,10 +24,9 @@ def values_at(labelled: LabelledFronts, threshold: float, metric: str) -> Floats
 def interval_for_groups(correct: Floats, groups: Indices, level: float) -> tuple[float, float]:
     """For the share of ones. Where groups vary more than single examples would, they count as fewer."""
     groups = np.unique(groups, return_inverse=True)[1]
-    share, sizes = float(correct.mean()), np.bincount(groups)
-    variance = float(np.square(np.bincount(groups, correct) - share * sizes).sum()) / len(correct) ** 2
+    share, variance = float(correct.mean()), variance_of_mean(correct, groups)
     # With no variation to go by, only the groups are known to be independent.
-    count = min(share * (1 - share) / variance, len(correct)) if variance > 1e-18 else len(sizes)
+    count = min(share * (1 - share) / variance, len(correct)) if variance > 1e-18 else groups.max() + 1
     low, high = wilson_interval(share, count, level)
     return float(low), float(high)
 

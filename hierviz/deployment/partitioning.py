@@ -1,7 +1,7 @@
 """Which examples fit the temperature, which calibrate the threshold, and which are left to check it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from hierviz.core.arrays import Flags, Indices
 from hierviz.core.columns import named_nodes
+from hierviz.core.costs import Costs
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.progress import Progress
 from hierviz.deployment import temperature
@@ -46,6 +47,19 @@ class Partition:
     without: tuple[str, ...]
     """Ids, as are those of `within`."""
     warnings: tuple[Note, ...]
+
+    def with_rule(
+        self, rule: str, *, costs: Costs | None = None, progress: Progress | None = None
+    ) -> "Partition":
+        """The same parts under `Evaluation.with_rule`. `held_out_before` stays as it came."""
+
+        def ruled(part: Evaluation) -> Evaluation:
+            return part.with_rule(rule, costs=costs, progress=progress)
+
+        fitting = None if self.fitting is None else ruled(self.fitting)
+        return replace(
+            self, calibration=ruled(self.calibration), held_out=ruled(self.held_out), fitting=fitting
+        )
 
     @cached_property
     def _search_and_test(self) -> tuple[Evaluation, Evaluation]:

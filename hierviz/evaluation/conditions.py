@@ -75,7 +75,7 @@ def conditions_of(
         found.append(Condition(_TEMPERATURE, f"T = {temperature:.10g}", clause, value=temperature))
     if readout.rule != USUAL_RULE:
         words = readout.rule.replace("_", " ")
-        found.append(Condition(_RULE, f"rule: {words}", f"under the rule “{words}”", value=readout.rule))
+        found.append(Condition(_RULE, f"by {words}", f"under the rule “{words}”", value=readout.rule))
     return tuple(found)
 
 

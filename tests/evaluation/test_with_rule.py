@@ -138,7 +138,7 @@ def test_a_gpu_does_the_work_and_gives_the_same_answers(name, rule, costs):
 def test_a_ruled_run_is_marked_and_can_be_saved_and_undone(rule, tmp_path):
     evaluation = run()[0]
     ruled = evaluation.with_rule(rule)
-    marks = [] if rule == "threshold" else [f"rule: {rule.replace('_', ' ')}"]
+    marks = [] if rule == "threshold" else [f"by {rule.replace('_', ' ')}"]
     ruled.save(tmp_path / "run.hviz")
     for copy in (hierviz.load_evaluation(tmp_path / "run.hviz"), pickle.loads(pickle.dumps(ruled))):
         assert [condition.mark for condition in copy.conditions] == marks
@@ -184,9 +184,9 @@ def test_a_run_with_only_its_fronts_says_so_unless_it_kept_the_rule():
     evaluation, scores, columns, labels = run()
     tree = evaluation.tree
     options = {"parametrisation": "flat_softmax", "classes": [tree.ids[node] for node in columns]}
-    with pytest.raises(InputError, match="has only its fronts. Name it among an Accumulator's rules"):
+    with pytest.raises(InputError, match=r"has only its fronts\. Name it among an Accumulator's rules"):
         pickle.loads(pickle.dumps(evaluation)).with_rule(RULE)
-    with pytest.raises(InputError, match="has only its fronts. Evaluate the scores"):
+    with pytest.raises(InputError, match=r"has only its fronts\. Evaluate the scores"):
         pickle.loads(pickle.dumps(evaluation)).with_rule("expected_value", costs=COSTS)
     accumulator = hierviz.Accumulator(tree, rules=[RULE], **options)
     for rows in (slice(25), slice(25, None)):

@@ -1,0 +1,173 @@
+"""The way to answer that is worth the most, for what a user's answers and reviews are worth."""
+
+from dataclasses import dataclass, replace
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+
+from hierviz.core.costs import Costs
+from hierviz.core.curves import THRESHOLD, Curve
+from hierviz.core.intervals import mean_interval
+from hierviz.core.metrics import Metric
+from hierviz.core.operating_points import shortest_thresholds
+from hierviz.core.progress import Progress
+from hierviz.core.readout import BY_VALUE
+from hierviz.deployment.base import BaseDeployment, records_of
+from hierviz.deployment.partitioning import Partition, checked_parts
+from hierviz.errors import choose, counted, expect, warn_of
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.guarantee import as_percent, checked_level
+from hierviz.evaluation.ruled import prices_for
+from hierviz.evaluation.wording import threshold_text
+from hierviz.notes import Note
+
+ALL_REVIEWED = "review_all"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CostedDeployment(BaseDeployment):
+    """What `deploy_for_costs` returns. Its `parts` are under the rule that it ships."""
+
+    costs: Costs
+    confidence_level: float
+    rule: str
+    threshold: float | None
+    """None under "expected_value", which needs none."""
+    table: pd.DataFrame
+    """A row for each `rule`, and for "review_all": its `threshold`, its mean value on the `calibration`
+    examples, and on the held-out ones its `value` from `low` to `high`, `answer_rate` and `answered_correct`."""
+    curves: dict[str, Curve]
+    """The mean value at every threshold, for the "calibration" and the "held_out" examples."""
+
+    @property
+    def promise(self) -> str:
+        row, parts = self._shipped(), self.parts
+        way = "answering by expected value"
+        if self.threshold is not None:
+            way = f"a threshold of {threshold_text(self.threshold)}"
+        clauses = "".join(
+            f", {one.clause}" for one in self.conditions if one.clause and one.value != BY_VALUE
+        )
+        return (
+            f"For these costs, {way} is worth {row['value']:z.3g} an example on "
+            f"{counted(len(parts.held_out), 'held-out example')} ({as_percent(self.confidence_level)} interval "
+            f"{row['low']:z.3g} to {row['high']:z.3g}){clauses}. That is an estimate for {self._scope()} from "
+            "the same distribution, and no share correct is promised."
+        )
+
+    @property
+    def warnings(self) -> list[Note]:
+        notes = self._partition_warnings()
+        if BY_VALUE not in self.table["rule"].tolist():
+            text = (
+                "Only thresholds were tried. Answering by expected value needs the scores, and this run has "
+                "only its fronts."
+            )
+            notes.append(Note("only_thresholds", text))
+        if self._shipped()["answer_rate"] == 0:
+            text = "At these costs no held-out example is answered: a review is worth more. Check the costs."
+            notes.append(Note("only_root", text))
+        return notes
+
+    def _shipped(self) -> dict[str, Any]:
+        return next(row for row in records_of(self.table) if row["rule"] == self.rule)
+
+    def _decision(self) -> float:
+        return self.threshold or 0.0
+
+    def _held_out_nodes(self) -> Tensor:
+        return _answers(self.parts.held_out, self.threshold)
+
+    def _own_evidence(self) -> dict[str, Any]:
+        def plain(amounts: Any) -> Any:
+            return (
+                {str(k): float(v) for k, v in amounts.items()}
+                if hasattr(amounts, "items")
+                else float(amounts)
+            )
+
+        return {
+            "costs": {name: plain(amounts) for name, amounts in vars(self.costs).items()},
+            "confidence_level": self.confidence_level,
+            "rule": self.rule,
+            "held_out": {"rules": records_of(self.table)},
+        }
+
+
+def deploy_for_costs(
+    parts: Partition,
+    costs: Costs,
+    confidence_level: float = 0.95,
+    *,
+    rule: str | None = None,
+    progress: Progress | None = None,
+) -> CostedDeployment:
+    """The best threshold or the rule "expected_value", whichever is worth more on the calibration examples.
+
+    `rule` makes that choice instead. Whatever is in the result's `warnings` is also issued as a warning.
+    """
+    deployment = costed_deployment(parts, costs, confidence_level, rule, progress)
+    warn_of(deployment.warnings)
+    return deployment
+
+
+def costed_deployment(
+    parts: Partition, costs: Costs, confidence_level: float, rule: str | None, progress: Progress | None
+) -> CostedDeployment:
+    calibration = checked_parts(parts).calibration
+    level, readout = checked_level(confidence_level), calibration.predictions.readout
+    prices = prices_for(readout, BY_VALUE, expect(costs, Costs, "`Costs`"))
+    assert prices is not None
+    value = prices.metric(calibration.tree)
+    curves = {name: _value_curve(getattr(parts, name), value) for name in ("calibration", "held_out")}
+    # Of equals, the first is the most careful.
+    best = np.array([curves["calibration"].y.round(12).argmax()])
+    ways: dict[str, tuple[Partition, float | None]] = {
+        readout.rule: (parts, float(shortest_thresholds(curves["calibration"], best)[0]))
+    }
+    if rule == BY_VALUE or (calibration.predictions.has_scores and parts.held_out.predictions.has_scores):
+        ways[BY_VALUE] = parts.with_rule(BY_VALUE, costs=costs, progress=progress), None
+
+    rows = {name: _row(*way, value, level) for name, way in (ways | {ALL_REVIEWED: (parts, 1.0)}).items()}
+    rule = max(ways, key=lambda name: rows[name]["calibration"]) if rule is None else rule
+    shipped, threshold = choose(ways, rule, "rule to ship")
+    return CostedDeployment(
+        parts=shipped,
+        costs=costs,
+        confidence_level=level,
+        rule=rule,
+        threshold=threshold,
+        table=pd.DataFrame([{"rule": name, **row} for name, row in rows.items()]),
+        curves=curves,
+    )
+
+
+def _value_curve(evaluation: Evaluation, value: Metric) -> Curve:
+    labelled = evaluation._labelled
+    means = labelled.steps.means(value(labelled.outcomes))
+    return replace(evaluation.curve(THRESHOLD, THRESHOLD), y=means.numpy())
+
+
+def _answers(evaluation: Evaluation, threshold: float | None) -> Tensor:
+    return evaluation._labelled.fronts.answers_at(
+        evaluation.min_threshold if threshold is None else threshold
+    )
+
+
+def _row(parts: Partition, threshold: float | None, value: Metric, level: float) -> dict[str, float]:
+    calibration, held_out = (
+        part._labelled.outcomes_of(_answers(part, threshold)) for part in (parts.calibration, parts.held_out)
+    )
+    values, means = value(held_out).numpy(), parts.held_out._labelled.mean_metrics(held_out)
+    low, high = mean_interval(values, parts._held_out_groups, level)
+    return {
+        "threshold": nan if threshold is None else threshold,
+        "calibration": float(value(calibration).mean()),
+        "value": float(values.mean()),
+        "low": low,
+        "high": high,
+        **{name: means[name] for name in ("answer_rate", "answered_correct")},
+    }
