@@ -1,5 +1,8 @@
 """From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it."""
 
+from hierviz.core.costs import Costs
+from hierviz.deployment.comparing import gains
+from hierviz.deployment.costing import CostedDeployment, deploy_for_costs
 from hierviz.deployment.deploying import deploy, target_costs
 from hierviz.deployment.partitioning import Partition, partition
 from hierviz.deployment.policy import Policy, load_policy
@@ -11,6 +14,8 @@ from hierviz.deployment.temperature import fit_temperature
 from hierviz.deployment.tiered import TieredDeployment
 
 __all__ = [
+    "CostedDeployment",
+    "Costs",
     "Deployment",
     "Partition",
     "Policy",
@@ -18,7 +23,9 @@ __all__ = [
     "Target",
     "TieredDeployment",
     "deploy",
+    "deploy_for_costs",
     "fit_temperature",
+    "gains",
     "load_policy",
     "partition",
     "predict_batches",

@@ -14,7 +14,7 @@ from hierviz.core.intervals import mean_interval
 from hierviz.core.metrics import Metric
 from hierviz.core.operating_points import shortest_thresholds
 from hierviz.core.progress import Progress
-from hierviz.core.readout import BY_VALUE
+from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment.base import BaseDeployment, records_of
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.errors import choose, counted, expect, warn_of
@@ -25,6 +25,12 @@ from hierviz.evaluation.wording import threshold_text
 from hierviz.notes import Note
 
 ALL_REVIEWED = "review_all"
+WAYS = {
+    USUAL_RULE: "The best threshold",
+    BY_RECALL: "The best dial of expected recall",
+    BY_VALUE: "Expected value",
+    ALL_REVIEWED: "Review everything",
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,25 +43,24 @@ class CostedDeployment(BaseDeployment):
     threshold: float | None
     """None under "expected_value", which needs none."""
     table: pd.DataFrame
-    """A row for each `rule`, and for "review_all": its `threshold`, its mean value on the `calibration`
-    examples, and on the held-out ones its `value` from `low` to `high`, `answer_rate` and `answered_correct`."""
+    """A row for each `rule`, and for "review_all": its `threshold` and its mean value on the `calibration`
+    examples; and on the held-out ones its `value`, from `low` to `high`, `answer_rate` and
+    `answered_correct`."""
     curves: dict[str, Curve]
     """The mean value at every threshold, for the "calibration" and the "held_out" examples."""
 
     @property
     def promise(self) -> str:
-        row, parts = self._shipped(), self.parts
+        value, low, high = (amount_text(self._shipped()[name]) for name in ("value", "low", "high"))
         way = "answering by expected value"
         if self.threshold is not None:
             way = f"a threshold of {threshold_text(self.threshold)}"
-        clauses = "".join(
-            f", {one.clause}" for one in self.conditions if one.clause and one.value != BY_VALUE
-        )
+        clauses = (f", {one.clause}" for one in self.conditions if one.clause and one.value != BY_VALUE)
         return (
-            f"For these costs, {way} is worth {row['value']:z.3g} an example on "
-            f"{counted(len(parts.held_out), 'held-out example')} ({as_percent(self.confidence_level)} interval "
-            f"{row['low']:z.3g} to {row['high']:z.3g}){clauses}. That is an estimate for {self._scope()} from "
-            "the same distribution, and no share correct is promised."
+            f"For these costs, {way} is worth {value} an example on "
+            f"{counted(len(self.parts.held_out), 'held-out example')} ({as_percent(self.confidence_level)} "
+            f"interval {low} to {high}){''.join(clauses)}. That is an estimate for {self._scope()} from the "
+            "same distribution, and no share correct is promised."
         )
 
     @property
@@ -143,6 +148,14 @@ def costed_deployment(
         table=pd.DataFrame([{"rule": name, **row} for name, row in rows.items()]),
         curves=curves,
     )
+
+
+def amount_text(amount: float) -> str:
+    """
+    >>> [amount_text(amount) for amount in (12345.678, -1, 0.012345)]
+    ['12,345.68', '−1.00', '0.0123']
+    """
+    return (f"{amount:,.2f}" if abs(amount) >= 0.1 else f"{amount:z.3g}").replace("-", "−")
 
 
 def _value_curve(evaluation: Evaluation, value: Metric) -> Curve:

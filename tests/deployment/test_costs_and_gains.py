@@ -7,11 +7,8 @@ import torch
 
 import hierviz
 from hierviz import InputError
-from hierviz.core.costs import Costs
 from hierviz.core.intervals import mean_interval
-from hierviz.deployment import deploy, partition, target_costs
-from hierviz.deployment.costing import deploy_for_costs
-from hierviz.deployment.gains import gains
+from hierviz.deployment import Costs, deploy, deploy_for_costs, gains, partition, target_costs
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 CLASSES = ["owl", "jay", "cat", "dog"]
@@ -62,7 +59,7 @@ def test_the_policy_gives_the_answers_that_were_valued(calibrated, rule):
     assert answers == found.held_out_answers().tolist()
     value = worth(answers, labels[rows])
     assert found.table.set_index("rule")["value"][found.rule] == pytest.approx(value)
-    assert f"is worth {value:.3g} an example" in policy.evidence["promise"]
+    assert f"is worth {value:.2f} an example" in policy.evidence["promise"]
     assert policy.evidence["costs"]["cost"] == {"*": 20, "cat": 2}
 
 
