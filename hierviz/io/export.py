@@ -1,13 +1,16 @@
 """Tables for other programs, in which a user's text stays text."""
 
+import csv
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from itertools import chain
 
 import pandas as pd
 
 # Spreadsheets take a cell that begins like this for a formula. A plain number is none.
-_FORMULA = re.compile(r"^(?=\s*[=+@-]|[\t\r])(?![+-]?\d+(\.\d+)?$)")
+_NUMBER = r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?%?|inf)"
+_FORMULA = re.compile(rf"(?=\s*[=+@-]|[\t\r])(?!{_NUMBER}\Z)", re.IGNORECASE)
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$!#])")
 
 
@@ -25,22 +28,34 @@ _LATEX = str.maketrans(
 )
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
+def csv_bytes(table: pd.DataFrame, *, header: bool = True) -> bytes:
     """Without the index. Text that would run as a formula gets an apostrophe in front.
 
     >>> csv_bytes(pd.DataFrame({"run": ["=1+1", "-3"], "gap": [-0.5, 1]}))
     b"run,gap\\n'=1+1,-0.5\\n-3,1.0\\n"
     """
+    defused = {formula: f"'{formula}" for formula in formulas_in(table)}
+    if defused:
+        table = table.copy()
+        for name, column in _text_columns(table):
+            table[name] = column.astype(object).map(lambda cell: defused.get(cell, cell))
+        table = table.rename(columns=defused)
+    text = table.to_csv(index=False, header=header, lineterminator="\n")
+    if "\r" in text:
+        # Python leaves a carriage return unquoted, and a reader would begin a new row there.
+        text = table.to_csv(index=False, header=header, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    return text.encode("utf-8")
 
-    def defused(cell: object) -> object:
-        return _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
 
-    safe = table.copy()
-    for name, column in table.items():
-        if column.dtype.kind not in "biuf":
-            # A name may fill a million rows.
-            safe[name] = column.map({cell: defused(cell) for cell in column.unique()})
-    return safe.rename(columns=defused).to_csv(index=False, lineterminator="\n").encode("utf-8")
+def formulas_in(table: pd.DataFrame) -> list[str]:
+    """The names and cells that a spreadsheet would run."""
+    # A name may fill a million rows.
+    cells = chain(table.columns, *(column.unique().tolist() for _, column in _text_columns(table)))
+    return [cell for cell in cells if isinstance(cell, str) and _FORMULA.match(cell)]
+
+
+def _text_columns(table: pd.DataFrame) -> list[tuple[Hashable, pd.Series]]:
+    return [(name, column) for name, column in table.items() if column.dtype.kind in "OU"]
 
 
 def markdown_table(cells: pd.DataFrame, bold: pd.DataFrame) -> str:

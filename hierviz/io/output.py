@@ -3,16 +3,20 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
 import pandas as pd
 
-from hierviz.errors import InputError
+from hierviz.errors import InputError, quoted, warn_of
+from hierviz.io.export import csv_bytes, formulas_in
 from hierviz.io.formats.files import expand
 from hierviz.io.text import FilePath
+from hierviz.notes import Note
+
+_OPEN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
@@ -24,11 +28,15 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
     draft = target.with_name(f".{uuid4().hex}.part")
     try:
         with ExitStack() as cleanup:
-            with draft.open("xb") as file:
-                cleanup.callback(draft.unlink, missing_ok=True)
+            cleanup.callback(draft.unlink, missing_ok=True)
+            nameless = _nameless_file(target.parent)
+            with nameless or draft.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+                if nameless:
+                    # With a `src_dir_fd`, which an absolute path ignores, Python follows the link.
+                    os.link(_OPEN_FILES / str(file.fileno()), draft, src_dir_fd=file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
@@ -37,6 +45,14 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
             f"{path} can't be written, and is unchanged: {error.strerror or error}. "
             "Check the folder's permissions and free space."
         ) from None
+
+
+def _nameless_file(folder: Path) -> BinaryIO | None:
+    """It vanishes with its process, however that ends. Linux has them, on most file systems."""
+    if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
+        with suppress(OSError):
+            return os.fdopen(os.open(folder, os.O_TMPFILE | os.O_WRONLY, 0o666), "wb")
+    return None
 
 
 def check_not_an_input(path: FilePath, sources: Iterable[FilePath | None]) -> None:
@@ -48,9 +64,17 @@ def check_not_an_input(path: FilePath, sources: Iterable[FilePath | None]) -> No
 
 
 def write_csv(batches: Iterable[pd.DataFrame], file: BinaryIO) -> None:
-    """For programs: ids are kept exactly, even those that a spreadsheet would take for formulas."""
+    """Text that would run as a formula gets an apostrophe, and a warning, as it may be an id to join by."""
+    formulas: list[str] = []
     for number, batch in enumerate(batches):
-        file.write(batch.to_csv(index=False, header=number == 0, lineterminator="\n").encode())
+        file.write(csv_bytes(batch, header=number == 0))
+        formulas = formulas or formulas_in(batch)
+    if formulas:
+        text = (
+            f"Text such as {quoted(formulas[0])} got an apostrophe in front, so that no spreadsheet runs it "
+            "as a formula. To keep it as it is, write a .parquet file."
+        )
+        warn_of([Note("defused_formulas", text)])
 
 
 def write_parquet(batches: Iterable[pd.DataFrame], file: BinaryIO) -> None:

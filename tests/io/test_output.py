@@ -1,11 +1,20 @@
+import io
+import os
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 
-from hierviz import InputError
+from hierviz import InputError, InputWarning
+from hierviz.io import output
 from hierviz.io.output import WRITERS, check_not_an_input, replacing
 
 
-def test_a_file_is_replaced_only_by_a_whole_one(tmp_path):
+@pytest.mark.parametrize("has_nameless_files", [True, False])
+def test_a_file_is_replaced_only_by_a_whole_one(tmp_path, monkeypatch, has_nameless_files):
+    if not has_nameless_files:
+        monkeypatch.delattr(os, "O_TMPFILE", raising=False)
     path = tmp_path / "out.txt"
     path.write_bytes(b"old")
 
@@ -20,6 +29,27 @@ def test_a_file_is_replaced_only_by_a_whole_one(tmp_path):
         file.write(b"new")
         assert path.read_bytes() == b"old"
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"new"]
+
+
+def test_a_new_file_has_the_usual_permissions(tmp_path):
+    (tmp_path / "usual").touch()
+    with replacing(tmp_path / "new") as file:
+        file.write(b"new")
+    assert (tmp_path / "new").stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has files with no name")
+def test_a_killed_writer_leaves_nothing(tmp_path):
+    script = (
+        f"import sys, {output.__name__} as output\n"
+        "with output.replacing(sys.argv[1]) as file:\n"
+        "    file.write(b'half'); file.flush(); print(flush=True); input()"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "out.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        assert writer.stdout.readline() == b"\n"
+        writer.kill()
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize(("name", "message"), [(".", "is a folder"), ("gone/out.txt", "can't be written")])
@@ -37,9 +67,24 @@ def test_a_shard_counts_as_an_input(tmp_path):
 
 @pytest.mark.parametrize("suffix", WRITERS)
 def test_batches_become_one_table_with_exact_values(tmp_path, suffix):
-    table = pd.DataFrame({"id": ["=1", "é,\n", "007"], "confidence": [1 / 3, None, 1 - 2**-53]})
+    table = pd.DataFrame({"id": ["a\r=1", "é,\n", "007"], "confidence": [1 / 3, None, 1 - 2**-53]})
     path = tmp_path / f"out{suffix}"
     with replacing(path) as file:
         WRITERS[suffix]([table[:1], table[1:2], table[2:]], file)
     read = pd.read_csv(path) if suffix == ".csv" else pd.read_parquet(path)
     pd.testing.assert_frame_equal(read, table, check_exact=True)
+
+
+def test_formulas_are_defused_in_csv_and_kept_in_parquet():
+    numbers = ["-3", "-1.5e-07", "+.5", "-0,25", "-12%", "-Inf"]
+    formulas = ["=1+1", "@SUM(A1)", "-1+A1", "+cmd", " =1", "-1\n=2"]
+    table = pd.DataFrame({"=name": numbers + formulas, "gap": -0.5})
+    files = {suffix: io.BytesIO() for suffix in WRITERS}
+    with pytest.warns(InputWarning, match=r"'=name' got an apostrophe.*\.parquet"):
+        WRITERS[".csv"]([table[:6], table[6:]], files[".csv"])
+    WRITERS[".parquet"]([table[:6], table[6:]], files[".parquet"])
+    assert pd.read_csv(io.BytesIO(files[".csv"].getvalue())).to_dict("list") == {
+        "'=name": numbers + [f"'{formula}" for formula in formulas],
+        "gap": [-0.5] * 12,
+    }
+    pd.testing.assert_frame_equal(pd.read_parquet(files[".parquet"]), table)
