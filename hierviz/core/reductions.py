@@ -53,7 +53,7 @@ class Sums(nn.Module):
             self._row_count += int(is_sum.sum())
 
     def _stage(self, terms: Indices, term_counts: Indices) -> nn.Module:
-        return _Stage(terms, term_counts, self._row_count)
+        return _Stage(terms, term_counts, self._row_count, self._kernels)
 
     def plan_subtrees(self, tree: Hierarchy, input_nodes: Indices, apart: Indices | None = None) -> Indices:
         """Plan each node's sum of the inputs at or below it. Returns the row of each node's total.
@@ -92,14 +92,15 @@ class Sums(nn.Module):
 
 
 class _Stage(nn.Module):
-    def __init__(self, terms: Indices, term_counts: Indices, first_row: int) -> None:
+    def __init__(self, terms: Indices, term_counts: Indices, first_row: int, kernels: Kernels) -> None:
         super().__init__()
+        self._kernels = kernels
         self.terms = index_buffer(terms)
         self.offsets = index_buffer(np.cumsum(term_counts) - term_counts)
         self.totals = slice(first_row, first_row + len(term_counts))
 
     def forward(self, table: Tensor) -> None:
-        table[self.totals] = torch.embedding_bag(table, self.terms, self.offsets)[0]
+        table[self.totals] = self._kernels.add_up(table, self.terms, self.offsets)
 
 
 class Unions(Sums):

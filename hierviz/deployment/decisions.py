@@ -6,16 +6,16 @@ Each is called with the table and the policy's threshold, and gives a node and i
 from collections.abc import Callable, Sequence
 from typing import Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Floats
 from hierviz.core.devices import in_float64
+from hierviz.core.expectations import BestByRecall, BestByValue
+from hierviz.core.group_bests import GroupBests
 from hierviz.core.parametrisations import Parametrisation
-from hierviz.core.readout import USUAL_RULE, Readout
+from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE, Readout
 from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
-from hierviz.errors import choose
 
 Answers = tuple[Tensor, Tensor]
 
@@ -23,7 +23,7 @@ Answers = tuple[Tensor, Tensor]
 def decision_for(readout: Readout, tiers: Sequence[Tier] | None, reading: Parametrisation) -> nn.Module:
     if tiers is not None:
         return ByTiers(readout, tiers, reading)
-    return choose({USUAL_RULE: ByThreshold}, readout.rule, "rule")(readout, reading)
+    return RULES[readout.rule](readout, reading)
 
 
 class ByThreshold(nn.Module):
@@ -32,11 +32,14 @@ class ByThreshold(nn.Module):
     def __init__(self, readout: Readout, reading: Parametrisation) -> None:
         super().__init__()
         groups, yielding = readout.candidate_groups()
-        self.reading, self.best = reading, reading.kernels.group_max(groups, reading.rows, yielding)
+        self._confidences = reading.confidences
+        self._best = reading.kernels.group_max(groups, reading.rows, yielding)
 
     def forward(self, table: Tensor, threshold: float) -> Answers:
-        winners, confidences = _proposals(self.best, self.reading, table)
-        return _first_that_passes(winners, confidences, confidences > threshold)
+        values, winners = self._best(table)
+        # In float32 the threshold itself would be rounded, perhaps to below a confidence that equals it.
+        p = in_float64(self._confidences(values, table))
+        return _first_that_passes(winners.to(p.device), p, p > threshold)
 
 
 class ByTiers(nn.Module):
@@ -44,20 +47,28 @@ class ByTiers(nn.Module):
 
     def __init__(self, readout: Readout, tiers: Sequence[Tier], reading: Parametrisation) -> None:
         super().__init__()
-        groups, nobody = tier_nodes(readout.tree, tiers), np.empty(0, dtype=np.int64)
-        self.reading, self.best = reading, reading.kernels.group_max(groups, reading.rows, (nobody, nobody))
-        self.thresholds = _Float64(node_thresholds(readout.tree, tiers))
+        self._proposals = GroupBests(reading, tier_nodes(readout.tree, tiers))
+        self._thresholds = _Float64(node_thresholds(readout.tree, tiers))
 
     def forward(self, table: Tensor, _: None) -> Answers:
-        winners, confidences = _proposals(self.best, self.reading, table)
-        return _first_that_passes(winners, confidences, confidences > self.thresholds.values[winners])
+        winners, p = self._proposals(table)
+        return _first_that_passes(winners, p, p > self._thresholds.values[winners])
 
 
-def _proposals(best: nn.Module, reading: Parametrisation, table: Tensor) -> Answers:
-    values, winners = best(table)
-    # In float32 the threshold itself would be rounded, perhaps to below a confidence that equals it.
-    confidences = in_float64(reading.confidences(values, table))
-    return winners.to(confidences.device), confidences
+class ByValue(nn.Module):
+    def __init__(self, readout: Readout, reading: Parametrisation) -> None:
+        super().__init__()
+        self._best = BestByValue(readout, reading)
+
+    def forward(self, table: Tensor, _: None) -> Answers:
+        return self._best.forward(table)
+
+
+RULES: dict[str, Callable[[Readout, Parametrisation], nn.Module]] = {
+    USUAL_RULE: ByThreshold,
+    BY_RECALL: BestByRecall,
+    BY_VALUE: ByValue,
+}
 
 
 def _first_that_passes(winners: Tensor, confidences: Tensor, passes: Tensor) -> Answers:

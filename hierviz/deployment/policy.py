@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hierviz.core.arrays import Indices
+from hierviz.core.arrays import Floats, Indices
 from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.devices import in_float64, index_buffer, working_dtype
 from hierviz.core.fronts import checked_threshold
@@ -19,8 +19,10 @@ from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
 from hierviz.core.tiers import Tier, tier_nodes
 from hierviz.deployment.decisions import decision_for
+from hierviz.deployment.onnx_export import checked_onnx
 from hierviz.deployment.policy_file import Decision, from_document, threshold_and_tiers
 from hierviz.errors import InputError, counted, some_of, warn_of
+from hierviz.io.output import replacing
 from hierviz.io.text import FilePath, naming, read_json
 from hierviz.matching.columns import Classes, class_nodes, places_among
 from hierviz.notes import Note
@@ -81,7 +83,7 @@ class Policy(nn.Module):
         self._places = None if given is None or given == own else index_buffer(_places_of(given, readout))
         self._reading = _for_every_column(readout, kernels)
         self._decide = decision_for(readout, self.tiers, self._reading)
-        self._takes_threshold = self.threshold is not None
+        self._first_threshold = self.threshold
 
     def extra_repr(self) -> str:
         if self.tiers:
@@ -96,20 +98,48 @@ class Policy(nn.Module):
         shape = scores.shape[:-1]
         if scores.numel() == 0:
             return scores.new_zeros(shape, dtype=torch.int64), in_float64(scores.new_zeros(shape))
-        theta = self._arranged(scores.reshape(-1, scores.shape[-1]))
+        batch, threshold = scores.reshape(-1, scores.shape[-1]), self._checked_threshold()
+        theta = self._arranged(batch)
+        table = self._reading(self._cut(theta))
         unusable = unusable_rows(theta, self._reading)
-        if self.top_k:
-            kept, places = theta.topk(self.top_k, dim=1)
-            theta = torch.zeros_like(theta).scatter(1, places, kept)
-
-        nodes, confidence = self._decide(self._reading(theta), self._checked_threshold())
+        dial: Tensor | float | None = threshold
+        if torch.compiler.is_exporting():
+            # In ONNX a maximum may pass over NaN, and a plain number is rounded to float32.
+            unusable = unusable | ~(batch < torch.inf).all(1) | table.isnan().any(0)
+            dial = None if threshold is None else torch.tensor(threshold, dtype=torch.float64, device="cpu")
+        nodes, confidence = self._decide(table, dial)
         unusable = unusable.to(confidence.device) | confidence.isnan()
         nodes, confidence = nodes.masked_fill(unusable, 0), confidence.masked_fill(unusable, torch.nan)
         return nodes.reshape(shape), confidence.reshape(shape)
 
+    def onnx_bytes(self) -> bytes:
+        """An ONNX model from float32 `scores` of shape (batch, columns) to `node` and `confidence`.
+
+        It needs the "onnx" extra. The model is tried in onnxruntime first, and wrong answers are an error.
+        Its thresholds are raised by a few millionths, so that other rounding can't let in the examples that
+        lie exactly on one. Its metadata has the columns, the nodes' ids and names, and the promise.
+        """
+        return checked_onnx(self)
+
+    def save_onnx(self, path: FilePath) -> None:
+        """Writes `onnx_bytes`. A file that is there is replaced only by a whole new one."""
+        with replacing(path) as file:
+            file.write(self.onnx_bytes())
+
+    def _remade(self, decision: Decision, given: tuple[str, ...] | None, kernels: Kernels) -> "Policy":
+        return Policy(self._readout, decision, self.evidence, given, kernels)
+
+    def _confidences_of(self, nodes: Indices, batch: Tensor) -> Floats:
+        """The p of any nodes, which have a column for each example."""
+        table = self._reading(self._cut(self._arranged(batch.detach())))
+        # Some tables have no row for the root.
+        rows = torch.from_numpy(np.where(nodes == 0, 0, self._reading.rows[nodes])).to(table.device)
+        p = in_float64(self._reading.confidences(table.gather(0, rows), table))
+        return np.where(nodes == 0, 1, p.cpu().numpy())
+
     def _checked_threshold(self) -> float | None:
         """A user may set it, and it must not then be passed over."""
-        if self._takes_threshold:
+        if self._first_threshold is not None:
             return checked_threshold(self.threshold, "policy's threshold")
         if self.threshold is not None:
             raise InputError(
@@ -122,16 +152,20 @@ class Policy(nn.Module):
         threshold = self._checked_threshold()
         return self.tiers or threshold or 0.0
 
-    def _check_shape(self, scores: Tensor) -> None:
+    def _known_columns(self) -> tuple[str, ...]:
         if self.columns is None:
             raise InputError(
                 "This policy was calibrated on top-k lists, which don't tell the order of the model's "
                 "columns. Name them with load_policy(path, classes=…), or --classes on the command line."
             )
-        if (width := scores.shape[-1] if scores.ndim else 0) != len(self.columns):
+        return self.columns
+
+    def _check_shape(self, scores: Tensor) -> None:
+        columns, width = self._known_columns(), scores.shape[-1] if scores.ndim else 0
+        if width != len(columns):
             raise InputError(
-                f"The scores have {counted(width, 'column')}, but the policy takes {len(self.columns):,}: "
-                f"{some_of(self.columns, 3)}. Give it the output of the model that it was calibrated for, "
+                f"The scores have {counted(width, 'column')}, but the policy takes {len(columns):,}: "
+                f"{some_of(columns, 3)}. Give it the output of the model that it was calibrated for, "
                 "with a row for each example."
             )
 
@@ -141,6 +175,12 @@ class Policy(nn.Module):
         if self._places is None:
             return theta
         return theta.new_zeros(theta.shape[0], self._width).index_copy(1, self._places, theta)
+
+    def _cut(self, theta: Tensor) -> Tensor:
+        if not self.top_k:
+            return theta
+        kept, places = theta.topk(self.top_k, dim=1)
+        return torch.zeros_like(theta).scatter(1, places, kept)
 
 
 def load_policy(path: FilePath, *, classes: Classes | None = None) -> Policy:

@@ -13,16 +13,15 @@ import msgspec
 import numpy as np
 
 from hierviz.core.columns import ids_of, nodes_with_ids
-from hierviz.core.costs import Prices, checked_amount
 from hierviz.core.fronts import checked_threshold
-from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE, Readout
+from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
 from hierviz.core.tiers import Branch, Tier
+from hierviz.deployment.decisions import RULES
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.readouts import StoredReadout, needed_tree, readout_from, stored_readout
 from hierviz.io.validation import check_format, validated
 
 FORMAT = 2
-RULES = (USUAL_RULE, BY_RECALL, BY_VALUE)
 Decision = float | tuple[Tier, ...]
 """A threshold, or tiers. The rule `expected_value` needs neither, and has 0."""
 
@@ -105,8 +104,7 @@ def threshold_and_tiers(readout: Readout, decision: Decision) -> tuple[float | N
     if isinstance(decision, tuple):
         _check_tiers(readout, decision)
         return None, decision
-    if readout.prices:
-        _check_prices(readout.prices)
+    if readout.rule == BY_VALUE:
         return None, None
     return checked_threshold(decision, "threshold"), None
 
@@ -146,13 +144,6 @@ def _check_tiers(readout: Readout, tiers: tuple[Tier, ...]) -> None:
         raise InputError(f"`tiers` has the root, {quoted(readout.tree.ids[0])}, which stands for no answer.")
     if repeated := [node for node, count in Counter(ids).items() if count > 1]:
         raise InputError(f"`tiers` has {some_of(repeated, 3)} more than once. A node has one threshold.")
-
-
-def _check_prices(prices: Prices) -> None:
-    checked_amount(prices.review, "cost of a review")
-    for price in prices.answers:
-        checked_amount(price.value, "value of an answer")
-        checked_amount(price.cost, "cost of an answer")
 
 
 def _checksum(fields: dict[str, Any]) -> str:

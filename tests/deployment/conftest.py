@@ -1,11 +1,26 @@
+import json
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 import hierviz
+from hierviz.core.costs import Costs
+from hierviz.core.kernels.plain import PLAIN
 from hierviz.core.parametrisations import PARAMETRISATIONS, Values
 from hierviz.core.tiers import NEVER, Branch, Tier
 from hierviz.deployment import deploy, partition
+from hierviz.deployment.policy_file import as_json, from_document
+
+KINDS = ("threshold", "tiers", "expected_recall", "expected_value")
+COSTS = Costs(value={"leaves": 3, "*": 1}, cost={"leaves": 2, "*": 4}, review=0.1)
+
+
+def stored(readout, decision, kernels=PLAIN, given=None):
+    """The policy, after it has been through its file."""
+    document = json.loads(as_json(readout, decision, {"promise": "All is well."}))
+    return hierviz.Policy(*from_document(document), given, kernels)
 
 
 @pytest.fixture(scope="session")
@@ -52,6 +67,24 @@ def tiers(bush):
         Tier("depth 4", (Branch("depth 4", ids(inner[0]), 0.7),)),
         Tier("depth 2", (Branch("depth 2", ids(inner[1]), 0.97),)),
     )
+
+
+@pytest.fixture(scope="session")
+def policy_of(bush, model_output, tiers):
+    """A policy with one of the KINDS of decision, and scores for it."""
+
+    def make(kind, name, *, top_k=None, backwards=False, **options):
+        scores, _, classes = model_output(name)
+        calibration = scores.topk(top_k) if top_k else scores
+        readout = hierviz.infer(bush, calibration, parametrisation=name, classes=classes, **options).readout
+        if kind == "expected_value":
+            readout = replace(readout, prices=COSTS._prices(bush, readout.candidate_flags()))
+        readout = readout if kind == "tiers" else replace(readout, rule=kind)
+        decision = {"threshold": 0.61, "tiers": tiers, "expected_recall": 0.41, "expected_value": 0.0}[kind]
+        policy = stored(readout, decision, given=tuple(classes[::-1]) if backwards else None)
+        return policy, scores.flip(1) if backwards else scores
+
+    return make
 
 
 @pytest.fixture

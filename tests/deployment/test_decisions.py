@@ -1,24 +1,22 @@
 """Policies that go by tiers, by expected recall or by expected value."""
 
-import json
+import copy
+import pickle
 
 import numpy as np
 import pytest
 import torch
 
 import hierviz
-from hierviz import InputError, Policy
+from hierviz import InputError
+from hierviz.core.devices import available_devices
 from hierviz.core.kernels.plain import PLAIN
 from hierviz.core.kernels.quick import QUICK
 from hierviz.core.parametrisations import PARAMETRISATIONS, EveryNode
 from hierviz.core.tiers import Branch, Tier
-from hierviz.deployment.policy_file import as_json, from_document
+from tests.deployment.conftest import COSTS, KINDS, stored
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
-
-
-def stored(readout, decision, kernels=PLAIN):
-    return Policy(*from_document(json.loads(as_json(readout, decision, {}))), kernels=kernels)
 
 
 def by_tiers_literally(tree, tiers, p):
@@ -74,3 +72,60 @@ def test_a_tiers_threshold_is_not_rounded_with_the_model(bush, model_output):
     leaf, exact = leaves_above(0.0)
     assert leaves_above(float(exact))[0] == 0
     assert leaves_above(np.nextafter(float(exact), 0))[0] == leaf != 0
+
+
+@pytest.mark.parametrize("rule", ["expected_recall", "expected_value"])
+@pytest.mark.parametrize("name", PARAMETRISATIONS)
+def test_a_rule_answers_as_its_evaluation_does(bush, model_output, name, rule):
+    scores, labels, classes = model_output(name)
+    usual = hierviz.evaluate(bush, scores, labels, parametrisation=name, classes=classes, device="cpu")
+    evaluation = usual.with_rule(rule, **({"costs": COSTS} if rule == "expected_value" else {}))
+    readout, dials = evaluation.predictions.readout, [0.0]
+    if rule == "expected_recall":
+        # A calibrated dial is one at which some example changes its answer.
+        exact = np.quantile(evaluation.curve().thresholds, [0.1, 0.5, 0.9], method="nearest")
+        dials += [0.41, 1.0, *exact.tolist()]
+    every_p = EveryNode(readout.module(PLAIN))(scores).double()
+    for dial in dials:
+        policy = stored(readout, dial)
+        nodes, confidences = policy(scores)
+        assert [bush.ids[node] for node in nodes] == evaluation.predict(dial).tolist()
+        assert torch.equal(confidences, every_p.gather(1, nodes[:, None])[:, 0])
+        assert (policy.rule, policy.threshold) == (rule, None if rule == "expected_value" else dial)
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+@pytest.mark.parametrize("name", PARAMETRISATIONS)
+def test_an_unusable_row_gets_the_root_and_no_confidence(policy_of, name, kind):
+    policy, scores = policy_of(kind, name)
+    expected = torch.stack(policy(scores))
+    scores[0, 5], scores[1, 5] = torch.nan, torch.inf
+    nodes, confidences = policy(scores)
+    assert nodes[:2].tolist() == [0, 0]
+    assert confidences[:2].isnan().all()
+    assert torch.equal(torch.stack([nodes, confidences])[:, 2:], expected[:, 2:])
+
+
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_it_goes_wherever_its_model_goes(policy_of, kind):
+    policy, scores = policy_of(kind, "conditional_sigmoid")
+    expected, model = torch.stack(policy(scores)), torch.nn.Sequential(policy)
+    assert model.state_dict() == {}
+    for other in (copy.deepcopy(model).half(), pickle.loads(pickle.dumps(model))):
+        assert torch.equal(torch.stack(other(scores)), expected)
+    assert all(part.is_meta for part in model.to("meta")(scores.to("meta")))
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(available_devices() == ["cpu"], reason="no GPU")
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("name", ["flat_softmax", "conditional_sigmoid", "node_probabilities"])
+def test_on_a_gpu_it_answers_as_on_the_cpu(policy_of, name, kind):
+    device, (policy, scores) = available_devices()[0], policy_of(kind, name)
+    # The other rows have ties, which other rounding may break.
+    scores = scores[1::2]
+    expected_nodes, expected_p = policy(scores)
+    nodes, p = policy.to(device).half()(scores.to(device))
+    assert nodes.device.type == p.device.type == ("cuda" if device == "cuda" else "cpu")
+    assert torch.equal(nodes.cpu(), expected_nodes)
+    torch.testing.assert_close(p.cpu(), expected_p, rtol=0, atol=1e-5)

@@ -181,7 +181,9 @@ def damaged(value):
 
 @pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 @pytest.mark.parametrize(
-    "whole", [stored(), stored(STORED_TOP_K), written(TIERS)], ids=["full", "top-k", "tiers"]
+    "whole",
+    [stored(), stored(STORED_TOP_K), written(TIERS)],
+    ids=["full", "top-k", "tiers"],
 )
 def test_any_one_change_is_refused_and_none_crashes_without_the_checksum(load, whole):
     fields, refused = dict(whole), 0

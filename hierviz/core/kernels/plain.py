@@ -42,6 +42,10 @@ class Kernels:
         """Writes the quotients into the table's first rows."""
         table[: dividends.shape[0]] = dividends / divisors
 
+    def add_up(self, table: Tensor, terms: Tensor, offsets: Tensor) -> Tensor:
+        """Sums of the rows in `terms`, in that order. A new sum begins at each of the `offsets`."""
+        return torch.embedding_bag(table, terms, offsets)[0]
+
     def down_paths(
         self,
         inputs: Tensor,
@@ -86,7 +90,9 @@ class Slots(nn.Module):
         slots = table.index_select(0, self.rows)
         if self.has_givers:
             gives_way = (table[self.taker_rows] >= slots[self.giver_slots]).to(slots.dtype)
-            beaten = torch.zeros_like(slots).index_add_(0, self.giver_slots, gives_way)
+            # Not index_add, whose ONNX form loses terms when onnxruntime spreads it over threads.
+            givers = self.giver_slots[:, None].expand_as(gives_way)
+            beaten = torch.zeros_like(slots).scatter_add_(0, givers, gives_way)
             slots.masked_fill_(beaten > 0, -torch.inf)
         return slots
 

@@ -1,0 +1,139 @@
+"""A policy as an ONNX model, which is checked against the policy before anyone gets it."""
+
+import json
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from importlib.util import find_spec
+from threading import Lock
+from typing import TYPE_CHECKING
+
+import torch
+from torch import Tensor
+
+from hierviz.core.kernels.plain import PLAIN, Kernels
+from hierviz.core.parametrisations import EveryNode, Values
+from hierviz.core.readout import BY_RECALL
+from hierviz.deployment.onnx_check import check_answers, trial_scores
+from hierviz.deployment.policy_file import Decision
+from hierviz.errors import InputError
+
+if TYPE_CHECKING:
+    from hierviz.deployment.policy import Policy
+
+INPUT, OUTPUTS = "scores", ["node", "confidence"]
+_OPSET = 18
+_MARGIN = 32 * torch.finfo(torch.float32).eps
+# The dial of expected_recall is a quotient of small differences, which magnifies their rounding.
+_DIAL_MARGIN = 32 * _MARGIN
+# The exporter keeps its state in globals, and the dashboard has a thread for each visitor.
+_ONE_AT_A_TIME = Lock()
+
+
+def onnx_is_installed() -> bool:
+    return all(map(find_spec, ("onnx", "onnxscript", "onnxruntime")))
+
+
+def check_onnx_is_installed() -> None:
+    if not onnx_is_installed():
+        raise InputError(
+            'Export to ONNX needs the "onnx" extra. Run `pip install ".[onnx]"` in the folder of hierviz, '
+            "or just `pip install onnx onnxscript onnxruntime`."
+        )
+
+
+def checked_onnx(policy: "Policy") -> bytes:
+    check_onnx_is_installed()
+    scores, columns = trial_scores(policy), policy.columns
+    lower = policy._remade(policy._decision(), columns, PLAIN)
+    exported = policy._remade(_raised(lower), columns, _OnnxKernels())
+    higher = policy._remade(_raised(exported), columns, PLAIN)
+    with _ONE_AT_A_TIME, _quiet():
+        content = _exported(exported.eval(), scores[:5], _metadata(policy))
+    check_answers(content, scores, lower, higher)
+    return content
+
+
+class _OnnxKernels(Kernels):
+    def add_up(self, table: Tensor, terms: Tensor, offsets: Tensor) -> Tensor:
+        # embedding_bag would become a loop with a turn for each sum, which is slow on a large tree.
+        owners = torch.zeros_like(terms).scatter(0, offsets, torch.ones_like(offsets)).cumsum(0) - 1
+        rows = table.index_select(0, terms)
+        totals = table.new_zeros(offsets.shape[0], table.shape[1])
+        return totals.scatter_add(0, owners[:, None].expand_as(rows), rows)
+
+
+def _raised(policy: "Policy") -> Decision:
+    """A calibrated threshold equals the confidence of examples that must not be answered, perhaps many.
+
+    Another runtime rounds differently, and could lift them all above it.
+    """
+    margin = _DIAL_MARGIN if policy.rule == BY_RECALL else _MARGIN
+    # A sigmoid of logits is in float64, where 1 − p keeps its precision.
+    p = EveryNode(policy._reading)(torch.zeros(1, policy._width, dtype=torch.float32))
+    is_fine_near_1 = policy._reading.takes is Values.LOGITS and p.dtype == torch.float64
+
+    def raised(threshold: float) -> float:
+        step = margin * threshold * (1 - threshold if is_fine_near_1 else 1)
+        return threshold + min(step, (1 - threshold) / 2)
+
+    decision = policy._decision()
+    if not isinstance(decision, tuple):
+        return raised(decision)
+    return tuple(
+        replace(tier, branches=tuple(replace(one, threshold=raised(one.threshold)) for one in tier.branches))
+        for tier in decision
+    )
+
+
+def _metadata(policy: "Policy") -> dict[str, object]:
+    # A threshold that was set by hand is not the one that the evidence is about.
+    evidence = policy.evidence if policy.threshold == policy._first_threshold else {}
+    return {
+        "columns": policy.columns,
+        "node_ids": policy.tree.ids,
+        "node_names": policy.tree.names,
+        "node_parents": policy.tree.parents.tolist(),
+        "parametrisation": policy.parametrisation,
+        "promise": evidence.get("promise"),
+        "evidence": evidence,
+    }
+
+
+def _exported(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> bytes:
+    import onnx
+    from onnx_ir.passes.common import ClearMetadataAndDocStringPass
+    from onnxscript import optimizer
+
+    program = torch.onnx.export(
+        policy,
+        (scores,),
+        input_names=[INPUT],
+        output_names=OUTPUTS,
+        dynamic_shapes=[{0: "batch"}],
+        opset_version=_OPSET,
+        # Its rewriting takes a factor such as 0.999999 for 1.
+        optimize=False,
+        verbose=False,
+    )
+    assert program is not None
+    optimizer.inline(program.model)
+    optimizer.fold_constants(program.model)
+    optimizer.remove_unused_nodes(program.model)
+    # Each step comes with a traceback, and so with this machine's paths.
+    ClearMetadataAndDocStringPass()(program.model)
+    model = program.model_proto
+    onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
+    return bytes(model.SerializeToString())
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    with warnings.catch_warnings(), ExitStack() as restoring:
+        warnings.filterwarnings("ignore", module="torch|onnx|copyreg")
+        for logger in map(logging.getLogger, ("torch.onnx", "onnxscript", "onnx_ir")):
+            restoring.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.ERROR)
+        yield
