@@ -1,7 +1,10 @@
 """`hierviz predict`: a policy's answers for some scores."""
 
+import signal
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from hierviz.cli.flags import given_file
@@ -21,6 +24,10 @@ def run(options: Namespace) -> None:
             labels_as=options.labels_as,
             device=options.device,
             progress=progress,
+            ranks=options.ranks,
+            review=options.review,
+            examples=given_file(options, "examples"),
+            keep=options.keep,
         )
         if options.output is None:
             write_csv(batches, sys.stdout.buffer)
@@ -29,6 +36,18 @@ def run(options: Namespace) -> None:
             raise InputError(
                 f"The output is {options.output}. Give a name that ends in {' or '.join(WRITERS)}."
             )
-        check_not_an_input(options.output, [options.policy, options.scores, options.classes])
-        with replacing(options.output) as file:
+        check_not_an_input(
+            options.output, [options.policy, options.scores, options.classes, options.examples]
+        )
+        with _tidy_if_terminated(), replacing(options.output) as file:
             write(batches, file)
+
+
+@contextmanager
+def _tidy_if_terminated() -> Iterator[None]:
+    """Python would otherwise die at once, and leave the draft behind where that has a name."""
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

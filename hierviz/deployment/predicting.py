@@ -1,6 +1,6 @@
 """A policy applied to scores in any form that hierviz reads, a batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,6 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from hierviz.core.arrays import Indices
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, named_nodes
 from hierviz.core.devices import resolve_device
@@ -17,11 +16,12 @@ from hierviz.core.parametrisations import Values
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Settings
 from hierviz.core.score_checks import row_error
-from hierviz.deployment.held_out import rank_titles
+from hierviz.deployment.answer_tables import Answers, AnswerTable
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted, expect, warn_of
 from hierviz.evaluation.value_checks import apparent_values, may_be_probabilities
 from hierviz.io.class_lists import load_classes
+from hierviz.io.kept_columns import load_kept_columns
 from hierviz.io.records import Scores
 from hierviz.io.scores import load_scores
 from hierviz.matching.columns import match_columns
@@ -43,6 +43,10 @@ def predict_batches(
     labels_as: LabelsAs | None = None,
     device: str | torch.device = "auto",
     progress: Progress | None = None,
+    ranks: bool = False,
+    review: bool = False,
+    examples: Any = None,
+    keep: str | Sequence[str] | None = None,
 ) -> Iterator[pd.DataFrame]:
     """The answer for every row, in order: `id` (or `row`), `node`, `name`, `rank` and `confidence`.
 
@@ -50,17 +54,25 @@ def predict_batches(
     matched to the policy's by name, and others are taken in its order. `labels_as` says whether numbers in
     top-k lists are "ids" or "positions". A row with NaN, or that the model failed on, gets the root and no
     confidence, with a warning at the end. Any other row that can't be such scores is an error.
+
+    `review` adds `decision`: "auto", or "review" at the root. `ranks` adds two columns for each rank, such as
+    `genus` and `genus_confidence`, which are blank below the answer. `examples` is a table, joined by id or
+    else by row, whose columns are added as they are: those in `keep`, or all. Where one has the name of a
+    column above, that one gets `predicted_` in front, with a warning.
     """
     readout, place = expect(policy, Policy, "what `load_policy` returns")._readout, resolve_device(device)
-    source = load_scores(scores, readout.class_set.taxonomy, has_class_list=True)
+    if keep is not None and examples is None:
+        raise InputError("Columns are kept from a table of examples. Give that too (--examples).")
+    taxonomy, tree = readout.class_set.taxonomy, policy.tree
+    source = load_scores(scores, taxonomy, has_class_list=True)
     given = _given_columns(policy, source, classes, labels_as)
-    matched = Policy(readout, policy._decision(), policy.evidence, given, kernels_for(place)).to(place)
-    warn_of(
-        [*as_notes(source.warnings), *repeated_ids(source.ids), *_probabilities_as_logits(policy, source)]
-    )
+    matched = policy._remade(policy._decision(), given, kernels_for(place)).to(place)
+    keep = [keep] if isinstance(keep, str) else keep
+    kept = None if examples is None else load_kept_columns(examples, taxonomy, keep)
+    table = AnswerTable(tree, source, kept, ranks=ranks, review=review)
+    warn_of([*as_notes(source.warnings), *repeated_ids(source.ids), *as_notes(table.warnings)])
+    warn_of(_probabilities_as_logits(policy, source))
 
-    tree = policy.tree
-    described = pd.DataFrame({"node": tree.ids, "name": tree.names, "rank": rank_titles(tree)})
     cells = max(len(tree), len(readout.known_columns()))
     chunk_size = min(max(_CHUNK_CELLS // cells, 1), _MOST_CHUNK_ROWS)
     batch_size = max(_CPU_BATCH_CELLS // cells, 1) if place.type == "cpu" else chunk_size
@@ -68,22 +80,17 @@ def predict_batches(
     for start in range(0, len(source), chunk_size):
         stop = min(start + chunk_size, len(source))
         theta = source.read(start, stop)
-        nodes, confidences = _answers(matched, theta, batch_size, place)
         is_missing = theta.isnan().any(1).cpu().numpy()
         if source.failed is not None:
             is_missing |= source.failed[start:stop]
-        if len(unusable := np.flatnonzero(np.isnan(confidences) & ~is_missing)):
+        answers = _answers(matched, table, theta, batch_size, place)
+        if len(unusable := np.flatnonzero(np.isnan(answers.confidences) & ~is_missing)):
             row, columns = int(unusable[0]), given or readout.known_columns()
             raise row_error(theta[row].cpu(), start + row, columns, readout.kind)
-        nodes[is_missing], confidences[is_missing] = 0, np.nan
+        answers.nodes[is_missing], answers.lineages[:, is_missing] = 0, 0
+        answers.confidences[is_missing] = np.nan
         unanswered += int(is_missing.sum())
-
-        which = {"row": range(start, stop)} if source.ids is None else {"id": source.ids[start:stop]}
-        yield (
-            pd.DataFrame(which)
-            .join(described.take(nodes).reset_index(drop=True))
-            .assign(confidence=confidences)
-        )
+        yield table.batch(start, answers)
         if progress:
             progress(stop, len(source))
     if unanswered:
@@ -99,14 +106,19 @@ def predict_batches(
         warn_of([Note("short_lists", text)])
 
 
-def _answers(policy: Policy, theta: Tensor, batch_size: int, device: torch.device) -> tuple[Indices, Any]:
-    nodes, confidences = np.empty(len(theta), dtype=np.int64), np.empty(len(theta))
+def _answers(
+    policy: Policy, table: AnswerTable, theta: Tensor, batch_size: int, device: torch.device
+) -> Answers:
     if device.type == "mps" and theta.dtype == torch.float64:
         policy.to(device := torch.device("cpu"))
+    found = []
     for start in range(0, len(theta), batch_size):
-        rows = slice(start, start + batch_size)
-        nodes[rows], confidences[rows] = (part.cpu().numpy() for part in policy(theta[rows].to(device)))
-    return nodes, confidences
+        batch = theta[start : start + batch_size].to(device)
+        nodes, confidences = (part.cpu().numpy() for part in policy(batch))
+        lineages = table.lineages(nodes)
+        p = policy._confidences_of(lineages, batch) if table.ranks else np.empty(lineages.shape)
+        found.append((nodes, confidences, lineages, p))
+    return Answers(*(np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True)))
 
 
 def _given_columns(

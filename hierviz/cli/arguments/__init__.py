@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from hierviz import __version__
-from hierviz.cli.arguments import basics, deploying, training
+from hierviz.cli.arguments import basics, deploying, predicting, training
 
 
 def parser() -> ArgumentParser:
@@ -22,7 +22,7 @@ def parser() -> ArgumentParser:
         ("train", "fit linear heads on features, and add them as runs", training.for_train),
         ("report", "write a project's comparison as one HTML file", basics.for_report),
         ("threshold", "find a threshold with a guarantee, and export its policy", deploying.for_threshold),
-        ("predict", "apply a policy to scores", deploying.for_predict),
+        ("predict", "apply a policy to scores", predicting.for_predict),
         ("tree", "show how a hierarchy file is read", basics.for_tree),
         ("demo", "write a copy of the demo project to imitate", basics.for_demo),
     ):

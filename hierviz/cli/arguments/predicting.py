@@ -1,0 +1,31 @@
+"""The flags of the command that applies a policy."""
+
+from argparse import ArgumentParser
+
+from hierviz.cli.arguments.shared import add_reading_flags
+
+
+def for_predict(command: ArgumentParser) -> None:
+    command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
+    command.add_argument("scores", metavar="SCORES", help="a file, or a folder or glob of shards")
+    command.add_argument(
+        "-o", "--output", metavar="F", help="a .csv or .parquet file (default: CSV on stdout)"
+    )
+    command.add_argument(
+        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
+    )
+    command.add_argument(
+        "--labels-as", choices=("ids", "positions"), help="where numbers in top-k lists could be either"
+    )
+    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+
+    columns = command.add_argument_group("further columns")
+    columns.add_argument(
+        "--ranks", action="store_true", help="the answer's name and confidence at each rank down to its own"
+    )
+    columns.add_argument("--review", action="store_true", help="`decision`: auto, or review with no answer")
+    columns.add_argument("--examples", metavar="F", help="a table whose columns are added, by id or by row")
+    columns.add_argument(
+        "--keep", action="append", metavar="COLUMN", help="only this column of --examples; may be repeated"
+    )
+    add_reading_flags(command, "scores", "classes", "examples")

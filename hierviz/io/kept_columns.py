@@ -1,0 +1,91 @@
+"""Columns of a table of examples that are passed on, under their own names and with their own values."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError, quoted, some_of
+from hierviz.io.examples import _ANY_COLUMN, _table_of_arrays
+from hierviz.io.formats.cells import texts_of
+from hierviz.io.formats.ids import Ids, assign_ids, ids_in, joined_ids, joined_possible_ids, possible_ids_in
+from hierviz.io.formats.sources import Part, read_shards
+from hierviz.io.formats.table import INDEX, Table
+from hierviz.io.label_columns import named_label_column
+from hierviz.notes import Note
+
+
+@dataclass(frozen=True, eq=False)
+class KeptColumns:
+    table: pd.DataFrame
+    """Text from a text file, and else the types that the source has."""
+    ids: Ids | None
+    possible_ids: Ids | None
+    """As in `Scores`."""
+    warnings: tuple[str, ...]
+
+
+def load_kept_columns(source: object, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumns:
+    """From whatever `load_examples` reads, and with the same ids. `keep` is None for all columns."""
+    parts = read_shards(source, tree, lambda part: _read(part, tree, keep))
+    first_name, first = parts[0]
+    for name, kept in parts:
+        if different := set(first.table.columns).symmetric_difference(kept.table.columns):
+            raise InputError(
+                f"{first_name} and {name} have different columns: {some_of(sorted(different))}. "
+                "Save every shard the same way."
+            )
+    table = pd.concat([kept.table for _, kept in parts], ignore_index=True)
+    for name in table.columns:
+        if table[name].dtype == object:
+            table[name] = _of_one_type(table[name])
+    return KeptColumns(
+        table,
+        joined_ids([(name, kept.ids) for name, kept in parts]),
+        joined_possible_ids([kept.possible_ids for _, kept in parts]),
+        tuple(dict.fromkeys(warning for _, kept in parts for warning in kept.warnings)),
+    )
+
+
+def _read(part: Part, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumns:
+    content, choices = part.arranged(_ANY_COLUMN, lambda sheet: sheet.table(tree))
+    table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
+    if not table.has_header and not choices.is_stated("header"):
+        first = [table.top(column, 1)[0] for column in table.columns]
+        raise InputError(
+            f"The first row, {some_of(first, 3)}, is no header. Add one, such as 'id,site', or if it is one, "
+            "state header=True."
+        )
+    # So that a column of labels is not taken for ids.
+    label = named_label_column(table, tree)
+    table.assign("label", [] if label is None else [label])
+    id_columns = assign_ids(table, tree)
+
+    columns = table.columns if keep is None else list(dict.fromkeys(map(table.named, keep)))
+    if bulky := [n for n in columns if table.kind(n) == "lists" or table.names[n].endswith(".bytes")]:
+        if keep is not None:
+            raise InputError(f"The {table.title(bulky[0])} holds lists or bytes. Keep only single values.")
+        choices.notes.append(Note("unkept_columns", f"Left out {table.titles(bulky)}: lists or bytes."))
+    # The answers begin with the ids anyway.
+    repeated = [n for n in id_columns if len(id_columns) == 1 and table.names[n] in ("id", "", INDEX)]
+    names = {n: table.names[n] or f"column_{n + 1}" for n in columns if n not in bulky + repeated}
+    counts = Counter(table.names)
+    if twice := [name for name in names.values() if counts[name] > 1]:
+        raise InputError(f"Several columns are called {quoted(twice[0])}. Give each its own name.")
+
+    cells = {name: pd.array(table.cells(column)) for column, name in names.items()}
+    frame = pd.DataFrame(cells, index=pd.RangeIndex(len(table)))
+    return KeptColumns(frame, ids_in(table), possible_ids_in(table), choices.warnings())
+
+
+def _of_one_type(column: pd.Series) -> Any:
+    """Such as dates. Left as objects, each batch of a Parquet file could get another type."""
+    import pyarrow as pa
+
+    try:
+        return pd.arrays.ArrowExtensionArray(pa.array(column))
+    except (pa.ArrowException, OverflowError):
+        return pd.array(texts_of(column.to_numpy()), dtype="string")
