@@ -26,7 +26,7 @@ QUESTIONS = {
 folder = current_project()
 view = choices.one_of("View", "compare", VIEWS)
 answer = show_question(QUESTIONS.get(view, "Which run is best, and is the difference real?"))
-selection = select_runs(folder, offers_point=view != "rules")
+selection = select_runs(folder, offers_point=view != "rules", offers_rule=view != "rules")
 
 controls.buttons("View", "compare", VIEWS)
 with st.container(horizontal=True):

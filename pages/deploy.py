@@ -1,12 +1,17 @@
-"""From a target such as "95% correct" to a threshold with a guarantee, and its policy."""
+"""From a target such as "95% correct" to thresholds with a guarantee, and their policy."""
 
 import streamlit as st
 
-from hierviz.ui.charts import chart_columns
-from hierviz.ui.deploy import promise
+from hierviz.deployment import CostedDeployment, TieredDeployment
 from hierviz.ui.deploy.calibration import show_calibration
 from hierviz.ui.deploy.export import show_export
+from hierviz.ui.deploy.gains import show_gains
 from hierviz.ui.deploy.goal import choose_goal
+from hierviz.ui.deploy.promise import finding, show_promise
+from hierviz.ui.deploy.threshold import show_trade_off
+from hierviz.ui.deploy.tiers import show_tiers
+from hierviz.ui.deploy.value import show_value
+from hierviz.ui.deploy.wishes import ALL, ANSWERED
 from hierviz.ui.headings import show_question
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import select_runs, show_warnings_of
@@ -14,21 +19,24 @@ from hierviz.ui.shell import current_project
 
 folder = current_project()
 answer = show_question("Which threshold can I promise?")
-selection = select_runs(folder)
+selection = select_runs(folder, offers_rule=False)
 
 goal = choose_goal(selection)
 with st.container():
     parts = goal.parts_of(goal.run)
-    deployment = promise.show_promise(goal, parts)
+    deployment = show_promise(goal)
     show_warnings_of(goal.run)
-answer(promise.finding(goal, deployment))
+answer(finding(goal, deployment))
 
-costs, answers = chart_columns("promise", [5, 3])
-with costs:
-    promise.show_costs(goal)
+if isinstance(deployment, TieredDeployment):
+    show_tiers(goal, deployment)
+elif isinstance(deployment, CostedDeployment):
+    show_value(goal, deployment)
+elif deployment is not None or goal.wish.kind in (ANSWERED, ALL):
+    show_trade_off(goal, deployment)
 if deployment is not None:
-    with answers:
-        promise.show_answers(goal, deployment)
+    if not isinstance(deployment, CostedDeployment):
+        show_gains(goal)
     with showing_errors():
         show_export(goal, deployment)
-show_calibration(goal, parts, None if deployment is None else deployment.threshold)
+show_calibration(goal, parts, deployment)

@@ -82,7 +82,8 @@ class RecallPoints(nn.Module):
         doubt = 1 - p.gather(0, rows.gather(0, recall.gather(0, rows).argmax(0, keepdim=True)))[0]
 
         def is_above(p: Tensor, recall: Tensor, of: Tensor | slice) -> Tensor:
-            return (recall > 0) & (recall * doubt[of] + p * top[of] > top[of] * (1 - _SLACK))
+            heights: Tensor = recall * doubt[of] + p * top[of]
+            return (recall > 0) & (heights > top[of] * (1 - _SLACK))
 
         blocks, examples = is_above(most_p, most_recall, slice(None)).nonzero(as_tuple=True)
         rows, examples = self._blocks[blocks].ravel(), examples.repeat_interleave(self._size)

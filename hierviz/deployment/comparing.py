@@ -8,25 +8,29 @@ import pandas as pd
 from hierviz.core.intervals import mean_interval
 from hierviz.core.metrics import METRICS
 from hierviz.deployment.base import BaseDeployment
-from hierviz.errors import InputError, expect, quoted
+from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.guarantee import checked_level
 
 _SHOWN = ("correct", "answer_rate", "answered_correct", "recall")
+_OF_EVERY_EXAMPLE = {name: metric for name, metric in METRICS.items() if metric.among is None}
 
 
-def gains(deployments: Mapping[str, BaseDeployment], confidence_level: float = 0.95) -> pd.DataFrame:
+def gains(
+    deployments: Mapping[str, BaseDeployment], confidence_level: float = 0.95, *, metric: str = "recall"
+) -> pd.DataFrame:
     """For each {title: deployment}: its held-out correct, answer_rate, answered_correct and recall.
 
-    `gain` is its recall less the first one's, with a paired interval from `low` to `high`. That is for the
+    `gain` is its `metric` less the first one's, with a paired interval from `low` to `high`. That is for the
     thresholds as they were found: other calibration examples would give others.
     """
-    level = checked_level(confidence_level)
-    if not isinstance(deployments, Mapping) or not deployments:
-        raise InputError('Give the deployments by title, as in {"As given": deployment}.')
-    every = {
-        title: expect(one, BaseDeployment, "what `deploy` returns") for title, one in deployments.items()
-    }
-    first, rows, recalls = next(iter(every.values())).parts, [], []
+    level, measure = (
+        checked_level(confidence_level),
+        choose(_OF_EVERY_EXAMPLE, metric, "mean over all examples called"),
+    )
+    every = deployments if isinstance(deployments, Mapping) else {}
+    if not every or not all(isinstance(one, BaseDeployment) for one in every.values()):
+        raise InputError('Give what `deploy` returns, by title, as in {"As given": deployment}.')
+    first, rows, values = next(iter(every.values())).parts, [], []
     for title, deployment in every.items():
         held_out = deployment.parts.held_out
         if not (
@@ -40,8 +44,8 @@ def gains(deployments: Mapping[str, BaseDeployment], confidence_level: float = 0
             )
         outcomes = held_out._labelled.outcomes_of(deployment._held_out_nodes())
         means = held_out._labelled.mean_metrics(outcomes)
-        recalls.append(METRICS["recall"](outcomes).numpy())
-        differences = recalls[-1] - recalls[0]
+        values.append(measure(outcomes).numpy())
+        differences = values[-1] - values[0]
         gain = float(differences.mean()), *mean_interval(differences, first._held_out_groups, level)
         rows.append((title, *(means[name] for name in _SHOWN), *gain))
     return pd.DataFrame(rows, columns=["title", *_SHOWN, "gain", "low", "high"])

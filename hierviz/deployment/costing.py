@@ -136,7 +136,8 @@ def costed_deployment(
     if rule == BY_VALUE or (calibration.predictions.has_scores and parts.held_out.predictions.has_scores):
         ways[BY_VALUE] = parts.with_rule(BY_VALUE, costs=costs, progress=progress), None
 
-    rows = {name: _row(*way, value, level) for name, way in (ways | {ALL_REVIEWED: (parts, 1.0)}).items()}
+    rows = {name: _row(ruled, threshold, value, level) for name, (ruled, threshold) in ways.items()}
+    rows[ALL_REVIEWED] = _row(parts, 1.0, value, level)
     rule = max(ways, key=lambda name: rows[name]["calibration"]) if rule is None else rule
     shipped, threshold = choose(ways, rule, "rule to ship")
     return CostedDeployment(

@@ -2,7 +2,7 @@
 
 from hierviz.plots.comparisons import plot_comparison, plot_differences, plot_rules, plot_splits
 from hierviz.plots.curves import plot_curves
-from hierviz.plots.deployment import plot_answer_ranks, plot_reliability, plot_target_costs
+from hierviz.plots.deployment import plot_answer_ranks, plot_reliability, plot_target_costs, plot_value
 from hierviz.plots.inspection.example_tree import plot_example_tree
 from hierviz.plots.inspection.front import plot_front
 from hierviz.plots.inspection.ladders import plot_ladders
@@ -28,4 +28,5 @@ __all__ = [
     "plot_subtree_curve",
     "plot_sweeps",
     "plot_target_costs",
+    "plot_value",
 ]

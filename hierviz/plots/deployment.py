@@ -6,9 +6,13 @@ from math import isnan
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
-from hierviz.deployment import Deployment, Partition, Reliability, target_costs
-from hierviz.deployment.deploying import TARGETS, rounded_up
+from hierviz.core.overview import GRID, points_at
+from hierviz.core.readout import BY_VALUE
+from hierviz.deployment import CostedDeployment, Deployment, Partition, Reliability, target_costs
+from hierviz.deployment.costing import WAYS
+from hierviz.deployment.deploying import TARGETS
 from hierviz.deployment.held_out import ROOT
+from hierviz.deployment.rounding import rounded_up
 from hierviz.evaluation.conditions import marked, of_any, with_marks
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.inspection.looks import LOOKS
@@ -24,6 +28,7 @@ def plot_target_costs(
     partitions: Mapping[str, Partition],
     confidence_level: float = 0.95,
     *,
+    among: str = "all",
     target: float | None = None,
     threshold: float | Mapping[str, float] | None = None,
     colours: Mapping[str, str] | None = None,
@@ -32,12 +37,13 @@ def plot_target_costs(
 
     A line marks `target`. A star marks `threshold`, which may be one for each title, at the share correct
     that it is measured to have on the same held-out examples, before any fitted temperature. That share is
-    not guaranteed. One that is off the chart gets an arrow at the edge.
+    not guaranteed. One that is off the chart gets an arrow at the edge. `among` is as for `deploy`.
     """
     lowest = min(TARGETS[0], target or 1) - _BEYOND_TARGETS
+    metric, of = ("answered_correct", ", of the answers given") if among == "answered" else ("correct", "")
     figure = go.Figure(
         layout={
-            "xaxis": _shares("Target share correct") | {"range": [lowest, 1 + _BEYOND_TARGETS / 2]},
+            "xaxis": _shares(f"Target share correct{of}") | {"range": [lowest, 1 + _BEYOND_TARGETS / 2]},
             "yaxis": _shares("Recall") | {"rangemode": "tozero"},
             "margin": _MARGIN,
             "legend": {"tracegroupgap": 0},
@@ -51,7 +57,7 @@ def plot_target_costs(
             (colours or {}).get(title, colour_at(position)),
         )
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
-        costs = target_costs(parts, confidence_level).dropna()
+        costs = target_costs(parts, confidence_level, among=among).dropna(subset="threshold")
         figure.add_scatter(
             x=costs["target"].tolist(),
             y=costs["recall"].tolist(),
@@ -69,14 +75,14 @@ def plot_target_costs(
         own = threshold.get(title) if isinstance(threshold, Mapping) else threshold
         if own is not None and own >= parts.held_out_before.min_threshold:
             means = parts.held_out_before.at(own)
-            off_chart = {"symbol": "triangle-left"} if means["correct"] < lowest else {}
+            off_chart = {"symbol": "triangle-left"} if means[metric] < lowest else {}
             figure.add_scatter(
-                x=[max(means["correct"], lowest)],
+                x=[max(means[metric], lowest)],
                 y=[means["recall"]],
                 mode="markers",
                 marker=_PRESENT | {"color": colour} | off_chart,
                 hovertemplate=f"<b>{marked(names[title], parts.held_out_before)}</b><br>"
-                f"Threshold: {threshold_text(own)}<br>Correct: {means['correct']:.1%}, with no guarantee<br>"
+                f"Threshold: {threshold_text(own)}<br>Correct: {means[metric]:.1%}, with no guarantee<br>"
                 f"Unanswered: {means['root_rate']:.1%}<br>Recall: %{{y:.1%}}<extra></extra>",
                 showlegend=False,
                 **shared,
@@ -122,6 +128,45 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
             hovertemplate=f"<b>%{{customdata[0]}}</b>: %{{customdata[1]:.1%}} of examples<br>{name}: "
             "%{x:.1%} of examples<extra></extra>",
         )
+    return figure
+
+
+def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go.Figure:
+    """The mean value of an example at each threshold, and of the rule "expected_value" as a level line.
+
+    A disc marks the threshold that is worth the most on the calibration examples.
+    """
+    colour, ways = colour or colour_at(0), deployment.table.set_index("rule")
+    conditions = (one for one in deployment.conditions if one.value != BY_VALUE)
+    axis = {"showgrid": True, "automargin": True}
+    figure = go.Figure(
+        layout={
+            "xaxis": axis | {"title": {"text": with_marks("Threshold", conditions)}, "range": [0, 1.01]},
+            "yaxis": axis | {"title": {"text": "Value of an example"}},
+            "margin": _MARGIN,
+            "legend": _ABOVE,
+        }
+    )
+    for part, name, line in (
+        ("calibration", "Calibration", {"color": NEUTRAL, "width": 1.5}),
+        ("held_out", "Held out", {"color": colour, "width": 2.5}),
+    ):
+        curve = deployment.curves[part]
+        grid = GRID[curve.thresholds[-1] <= GRID]
+        figure.add_scatter(
+            x=grid.astype("float32"),
+            y=curve.y[points_at(curve.ceilings, grid)].astype("float32"),
+            name=name,
+            mode="lines",
+            line=line,
+            hovertemplate="Threshold: %{x:.4~g}<br>Value: %{y:,.3~f}",
+        )
+    best = ways.iloc[0]
+    marker = {"color": colour, "size": 11, "line": {"width": 1, "color": "white"}}
+    figure.add_scatter(x=[best["threshold"]], y=[best["value"]], name="Best", mode="markers", marker=marker)
+    if BY_VALUE in ways.index:
+        level, line = [ways["value"][BY_VALUE]] * 2, {"color": colour, "dash": "dash", "width": 2}
+        figure.add_scatter(x=[0, 1], y=level, name=WAYS[BY_VALUE], mode="lines", line=line)
     return figure
 
 

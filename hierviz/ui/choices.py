@@ -19,6 +19,8 @@ from hierviz.ui.messages import plain
 PROJECT, SPLIT, RUNS, DEVICE, IMAGE_FORMAT = "project", "split", "runs", "device", "image"
 RUN = "run"
 """The one run that is being looked into."""
+ALSO_RULE = "also"
+"""A rule of inference under which each run is shown once more."""
 POINT_KIND = "at"
 POINT_VALUES = {"threshold": "threshold", "correct": "at.correct", "recall": "at.recall"}
 """The name of the choice that holds each kind of operating point."""
@@ -26,7 +28,7 @@ POINT_VALUES = {"threshold": "threshold", "correct": "at.correct", "recall": "at
 # Here and in `forget`, a name that ends in a dot stands for all that begin with it.
 _POINT = (POINT_KIND, *POINT_VALUES.values())
 _OF_ANY_PROJECT = (PROJECT, DEVICE, IMAGE_FORMAT, *_POINT)
-_SHARED = (*_OF_ANY_PROJECT, SPLIT, RUNS, RUN, "run.", "only.")
+_SHARED = (*_OF_ANY_PROJECT, SPLIT, RUNS, RUN, ALSO_RULE, "run.", "only.")
 _ALWAYS_CHECKED = (PROJECT, SPLIT, RUNS)
 _KEY = "choices"
 
@@ -103,6 +105,11 @@ def all_chosen(name: str) -> list[str]:
     values = state.holding(name).get(name, [])
     state.shown.setdefault(name, values if any(values) else [])
     return values
+
+
+def came_in_link(name: str) -> bool:
+    """Until the page has found it on offer."""
+    return name in _state().linked
 
 
 def choose(name: str, *values: str, page: str | None = None) -> None:

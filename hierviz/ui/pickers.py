@@ -12,6 +12,7 @@ from hierviz.errors import counted
 from hierviz.inspection.naming import find_nodes, node_titles
 from hierviz.ui import choices, controls
 from hierviz.ui.selection import Selection, ShownRun
+from hierviz.ui.twins import stored_name
 
 _MOST_LISTED, _MOST_MATCHES = 3000, 100
 METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
@@ -34,7 +35,9 @@ def choose_run(selection: Selection, label: str = "Run", swaps_with: str | None 
             choices.choose(swaps_with, old)
 
     runs = {run.name: run for run in selection.runs}
-    return runs[controls.select(label, choices.RUN, _titles(runs), on_change=swap, width=200)]
+    # Where a twin is no longer shown, its run is.
+    default = stored_name(choices.chosen(choices.RUN) or "")
+    return runs[controls.select(label, choices.RUN, _titles(runs), default, on_change=swap, width=200)]
 
 
 def choose_other_run(

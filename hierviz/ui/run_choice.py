@@ -9,6 +9,7 @@ from hierviz.errors import counted
 from hierviz.project.comparing import seed_groups
 from hierviz.project.manifest import Manifest
 from hierviz.ui import choices, controls
+from hierviz.ui.twins import stored_name
 
 _MOST_MODELS, _MOST_RUNS = 12, 24
 _NAMING_A_RUN = (choices.RUN, "run-baseline", "run-exported", "runs-ruled", "node.minus", "examples.other")
@@ -55,7 +56,7 @@ def _best(models: Models, merits: dict[str, float]) -> set[str]:
         if best and len(best) + len(seeds) > _MOST_RUNS:
             break
         best.update(seeds)
-    named = {run for name in _NAMING_A_RUN for run in choices.all_chosen(name)}
+    named = {stored_name(run) for name in _NAMING_A_RUN for run in choices.all_chosen(name)}
     return best.union(*(seeds for seeds in models.values() if named.intersection(seeds)))
 
 

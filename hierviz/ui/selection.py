@@ -11,7 +11,7 @@ import streamlit as st
 from hierviz.core.operating_points import OperatingPoint, falls_short
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.progress import part_of
-from hierviz.errors import InputError
+from hierviz.errors import InputError, quoted
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.wording import percentage, point_text, threshold_text
@@ -31,6 +31,7 @@ from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, 
 from hierviz.ui.operating_point import choose_kind, chosen_point, show_slider
 from hierviz.ui.run_choice import choose_runs
 from hierviz.ui.shell import page_named
+from hierviz.ui.twins import choose_rule, ruled, stored_name, twin_name, twin_title
 
 _NOT_LIMITED = "Only the marks and figures of the most confident leaf take no account of that."
 
@@ -46,6 +47,13 @@ class ShownRun:
     """With the parametrisation that the user chose to see."""
     evaluation: Evaluation
     point: OperatingPoint
+    rule: str | None = None
+    """Set for the twin of a run, which answers by this rule of inference."""
+
+    @property
+    def stored_name(self) -> str:
+        """The project's name for it, which a twin shares."""
+        return stored_name(self.name)
 
     @property
     def marked_title(self) -> str:
@@ -85,15 +93,23 @@ class Selection:
 
     def models(self) -> dict[str, list[ShownRun]]:
         """The runs by group. One that is read in another way for the moment is no seed of its group."""
-        usual = {run.name: run for run in self.runs if run.source is run.stored}
-        named = seed_groups(self.manifest, {name: run.title for name, run in usual.items()})
-        groups = {title: [usual[name] for name in names] for title, names in named.items()}
-        return groups | {run.title: [run] for run in self.runs if run.name not in usual}
+        usual, groups = [run for run in self.runs if run.source is run.stored], {}
+        for rule in dict.fromkeys(run.rule for run in usual):
+            runs = {run.stored_name: run for run in usual if run.rule == rule}
+            titles = {name: run.title for name, run in runs.items()}
+            for title, names in seed_groups(self.manifest, titles).items():
+                groups[twin_title(title) if rule and len(names) > 1 else title] = [
+                    runs[name] for name in names
+                ]
+        return groups | {run.title: [run] for run in self.runs if run.source is not run.stored}
 
     def on_split(self, run: ShownRun, split: str) -> Evaluation:
         """The run on another split, read as it is on this one."""
-        source = run_on_split(run.source.folder, self.manifest, run.name, split)
-        return evaluated(source.viewed(run.source.run.parametrisation, run.source.candidates), run.title)
+        source = run_on_split(run.source.folder, self.manifest, run.stored_name, split)
+        evaluation = evaluated(
+            source.viewed(run.source.run.parametrisation, run.source.candidates), run.title
+        )
+        return evaluation if run.rule is None else ruled(evaluation, run.rule)
 
 
 def show_warnings_of(*runs: ShownRun | None) -> None:
@@ -105,7 +121,7 @@ def reading_choice(run: str) -> str:
     return f"run.{run}"
 
 
-def select_runs(folder: Folder, *, offers_point: bool = True) -> Selection:
+def select_runs(folder: Folder, *, offers_point: bool = True, offers_rule: bool = True) -> Selection:
     """Evaluates the chosen runs. With none to show, it says what to do next and ends the page."""
     manifest = folder.manifest()
     titles = manifest.run_titles()
@@ -127,6 +143,7 @@ def select_runs(folder: Folder, *, offers_point: bool = True) -> Selection:
         names = choose_runs(manifest, split, partial(_merits, folder, manifest, split))
         with st.spinner("Reading the hierarchy"):
             tree = load_class_set(folder, manifest.hierarchy).tree
+        rule = choose_rule() if offers_rule else None
         limit = choose_limit(tree)
         with st.sidebar:
             choose_device()
@@ -148,7 +165,22 @@ def select_runs(folder: Folder, *, offers_point: bool = True) -> Selection:
             st.info("Choose one or more runs in the sidebar.")
         if not runs:
             choices.end_page()
+        if rule is not None:
+            runs = _with_twins(runs, rule, numbers)
     return Selection(manifest, split, runs, point)
+
+
+def _with_twins(runs: list[ShownRun], rule: str, numbers: dict[str, int]) -> list[ShownRun]:
+    shown, titles = [], {run.title for run in runs}
+    for run in runs:
+        shown.append(run)
+        with showing_errors(run.title):
+            title, colour = twin_title(run.title), colour_at(len(set(numbers.values())) + numbers[run.name])
+            if title in titles:
+                raise InputError(f"Under the rule it would be titled {quoted(title)}. Rename that other run.")
+            twin = replace(run, name=twin_name(run.name), title=title, colour=colour, rule=rule)
+            shown.append(replace(twin, evaluation=ruled(run.evaluation, rule)))
+    return shown
 
 
 def _merits(folder: Folder, manifest: Manifest, split: str) -> dict[str, float]:

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.browser
 
 
 def test_the_first_screen_shows_the_promise_and_its_cost(page, demo_url):
-    deployment = deploy(partition(Project(shipped_demo()).evaluate("ps-softmax")))
+    deployment = deploy(partition(Project(shipped_demo()).evaluate("ps-softmax")), among="answered")
     page.goto(f"{demo_url}/deploy?runs=ps-softmax")
     expect(page.get_by_text(deployment.promise)).to_be_in_viewport(ratio=1)
     chart = page.locator(".js-plotly-plot").first

@@ -56,6 +56,12 @@ def test_an_engineer_ships_a_threshold(
     def expect_text(text):
         expect(page.get_by_text(text).filter(visible=True).first).to_be_visible()
 
+    def promise_about_all_examples():
+        expect_text("Promise about")
+        settle()
+        click("combobox", "Promise about")
+        click("option", "All examples")
+
     # Without the class ids, the order is wrong, and nothing can be shipped.
     first, promised = serve(), deploy(partition(truth), 0.95)
     page.goto(f"{first}/data")
@@ -66,6 +72,7 @@ def test_an_engineer_ships_a_threshold(
     click("button", "Add 1 run")
     expect(page.locator(".hv-figures")).to_contain_text("order assumed")
     click("link", "Deploy")
+    promise_about_all_examples()
     expect_text("No policy is exported")
     expect(page.get_by_role("button", name="Download policy.json")).to_have_count(0)
     click("button", "Give the class list")
@@ -109,6 +116,7 @@ def test_an_engineer_ships_a_threshold(
     expect(page.get_by_text(f"row {mistakes[0]}", exact=True).last).to_be_visible()
 
     click("link", "Deploy")
+    promise_about_all_examples()
     expect_text(promised.promise)
     target, promised = page.get_by_role("spinbutton", name="Correct, %"), deploy(partition(truth), 0.9)
     target.fill("90")

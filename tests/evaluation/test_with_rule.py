@@ -64,14 +64,14 @@ def test_every_point_of_the_curve_is_what_trying_every_node_gives(name, limited)
     is_wide = curve.ceilings - curve.thresholds > 1e-9
     assert is_wide.sum() > 15
 
-    def best_at(t):
-        return nodes[(recalls - t / (1 - t) * (1 - p)).argmax(1)]
-
     # Both ends of each stretch, so that no step is missing or misplaced.
     for point in np.flatnonzero(is_wide):
         for t in (curve.thresholds[point] + 1e-10, curve.ceilings[point] - 1e-10):
-            assert ruled.predict(t).tolist() == [tree.ids[node] for node in best_at(t)]
-        metrics = [literal.metrics(*pair) for pair in zip(labels, best_at(t), strict=True)]
+            utilities = (1 - t) * recalls - t * (1 - p)
+            answers = list(map(tree.index, ruled.predict(t)))
+            # Two nodes whose p is nearly 0 can tie to the last bit or two.
+            assert (utilities[nodes == np.array(answers)[:, None]] >= utilities.max(1) - 1e-15).all()
+        metrics = [literal.metrics(*pair) for pair in zip(labels, answers, strict=True)]
         assert curve.x[point] == pytest.approx(np.mean([one["recall"] for one in metrics]))
         assert curve.y[point] == pytest.approx(np.mean([one["correct"] for one in metrics]))
 
@@ -173,9 +173,7 @@ def test_paired_intervals_are_those_of_resampling_both_runs_alike():
     low, high = np.quantile(
         list(map(gain, np.random.default_rng(0).integers(300, size=(300, 300)))), [0.025, 0.975]
     )
-    found = (
-        Comparison({"usual": evaluation, "ruled": ruled}).differences("usual").table().loc[("ruled", "AC")]
-    )
+    found = Comparison({"usual": evaluation, "ruled": ruled}).differences().table().loc[("ruled", "AC")]
     assert found["difference"] == pytest.approx(gain(np.arange(300)))
     assert (found["low"], found["high"]) == pytest.approx((low, high), abs=0.15 * (high - low))
 

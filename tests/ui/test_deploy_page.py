@@ -11,6 +11,12 @@ from tests.ui.scripts import at_stops, chart, finding, slider_value
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
 
+@pytest.fixture
+def open_all(open_page):
+    """With the promise about all examples, which the example files are enough for."""
+    return lambda **query: open_page("deploy", **{"deploy.promise": "all"} | query)
+
+
 def figures(app):
     return {metric.label: metric.value for metric in app.metric}
 
@@ -32,9 +38,9 @@ def offers_a_policy(app):
     return any("policy.json" in button.proto.label for button in app.get("download_button"))
 
 
-def test_the_page_shows_the_librarys_figures(open_page, project, files, messages):
+def test_the_page_shows_the_librarys_figures(open_all, project, files, messages):
     project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
-    app, parts = open_page("deploy", threshold="0.65"), partition(project.evaluate("logits"))
+    app, parts = open_all(threshold="0.65"), partition(project.evaluate("logits"))
     assert figures(app) == figures_of(deploy(parts))
     assert deploy(parts).promise in messages(app.success)
     means = deploy(parts).held_out
@@ -50,8 +56,8 @@ def test_the_page_shows_the_librarys_figures(open_page, project, files, messages
         assert star["y"] == [parts.held_out.at(0.65)["recall"]]
 
 
-def test_choices_go_into_the_url_and_come_back_from_it(open_page, project, labelled):
-    app = open_page("deploy")
+def test_choices_go_into_the_url_and_come_back_from_it(open_all, project, labelled):
+    app = open_all()
     for label, value in (
         ("Correct, %", 90.1),
         ("Confidence, %", 80.0),
@@ -62,7 +68,7 @@ def test_choices_go_into_the_url_and_come_back_from_it(open_page, project, label
     labelled(app.text_area, "Only labels within").set_value("mammal\nowl")
     labelled(app.text_area, "Leave out labels within").set_value("fox").run()
     parts = partition(project.evaluate("logits"), share=0.7, seed=4, within=["mammal", "owl"], without="fox")
-    for visit in (app, open_page("deploy", **app.query_params)):
+    for visit in (app, open_all(**app.query_params)):
         assert figures(visit) == figures_of(deploy(parts, 0.901, 0.8))
 
 
@@ -72,17 +78,17 @@ def test_a_link_with_nonsense_falls_back_to_the_defaults(open_page, project):
     assert figures(app) == figures_of(deploy(partition(project.evaluate("logits"))))
 
 
-def test_the_threshold_goes_to_the_other_pages_as_it_is_shown(open_page, project, labelled):
-    app = open_page("deploy")
+def test_the_threshold_goes_to_the_other_pages_as_it_is_shown(open_all, project, labelled):
+    app = open_all()
     labelled(app.button, "Use on the other pages").click().run().switch_page("pages/curves.py").run()
     assert slider_value(app) == float(rounded_up(deploy(partition(project.evaluate("logits"))).threshold))
 
 
 def test_a_fitted_temperature_is_shown_before_and_after(
-    open_page, project, files, labelled, messages, summary
+    open_all, project, files, labelled, messages, summary
 ):
     project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
-    app = labelled(open_page("deploy").button, "Fit a temperature").click().run()
+    app = labelled(open_all().button, "Fit a temperature").click().run()
     parts = partition(project.evaluate("logits"), fit_temperature=True)
     assert not app.error
     assert figures(app) == figures_of(deploy(parts))
@@ -102,7 +108,7 @@ def test_a_fitted_temperature_is_shown_before_and_after(
     assert "keeps each row's top 3" in messages(app.markdown)
 
 
-def test_another_split_and_groups(open_page, project, files, labelled, messages):
+def test_another_split_and_groups(open_all, project, files, labelled, messages):
     sites = pd.DataFrame({"label": pd.read_csv(files / "labels.csv")["label"], "site": np.arange(300) // 3})
     project.add_runs(
         {"Logits": np.load(files / "logits.npy")[::-1].copy()},
@@ -112,28 +118,28 @@ def test_another_split_and_groups(open_page, project, files, labelled, messages)
         parametrisation="flat_softmax",
     )
     night = project.evaluate("logits", "night")
-    app = labelled(open_page("deploy").selectbox, "Report on").select("night").run()
+    app = labelled(open_all().selectbox, "Report on").select("night").run()
     assert figures(app) == figures_of(deploy(partition(project.evaluate("logits"), night)))
     assert "held-out examples miss the target" in messages(app.warning)
     assert not app.success
 
-    app = labelled(open_page("deploy", split="night").selectbox, "Keep together").select("site").run()
+    app = labelled(open_all(split="night").selectbox, "Keep together").select("site").run()
     assert figures(app) == figures_of(deploy(partition(night, group_by="site")))
     labelled(app.toggle, "Use one example of each group").set_value(True).run()
     assert "needs at least 59 calibration examples, and there are 50" in messages(app.error)
     assert (figures(app), offers_a_policy(app)) == ({}, False)
 
 
-def test_a_target_that_only_the_root_meets(open_page, project, messages):
+def test_a_target_that_only_the_root_meets(open_all, project, messages):
     project.add_runs({"Sure": np.eye(12)[[0] * 300]}, parametrisation="leaf_probabilities")
-    app = open_page("deploy", run="sure")
+    app = open_all(run="sure")
     assert "Only the root meets the target of 95%" in messages(app.warning)
     assert (figures(app)["Unanswered"], len(app.success)) == ("100.0%", 0)
 
 
-def test_no_policy_until_the_order_is_confirmed(open_page, project, messages):
+def test_no_policy_until_the_order_is_confirmed(open_all, project, messages):
     project.add_runs({"Nodes": np.random.default_rng(0).normal(size=(300, 18))}, parametrisation="ps_softmax")
-    app = open_page("deploy", run="nodes")
+    app = open_all(run="nodes")
     assert "Nodes (order assumed)" in messages(app.info)
     assert "No policy is exported" in messages(app.error)
     assert not offers_a_policy(app)
@@ -154,24 +160,24 @@ def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled,
     labelled(app.text_area, "And these nodes").set_value("wolf").run()
     (stops,) = at_stops(app).values()
     assert stops[0.3]["recall"] == value_text(limited.at(0.3)["recall"])
-    app.switch_page("pages/deploy.py").run()
+    labelled(app.switch_page("pages/deploy.py").run().selectbox, "Promise about").select("all").run()
     assert "Answers are limited to depth 2, 1 named node" in messages(app.info)
     assert figures(app) == figures_of(deploy(partition(limited)))
     assert "keeps your limit on answers: 5 nodes" in messages(app.markdown)
 
 
 @pytest.mark.parametrize("choice", ["only.nodes", "node.within"])
-def test_an_unknown_node_is_explained_and_can_be_corrected(open_page, messages, choice):
-    app = open_page("deploy", **{choice: "wolff"})
+def test_an_unknown_node_is_explained_and_can_be_corrected(open_all, messages, choice):
+    app = open_all(**{choice: "wolff"})
     assert "'wolff' is not in the hierarchy" in messages(app.error)
     assert "wolff" in [area.value for area in app.text_area]
 
 
-def test_similarities_are_offered_a_temperature(open_page, project, files, messages, labelled):
+def test_similarities_are_offered_a_temperature(open_page, open_all, project, files, messages, labelled):
     similarities = np.load(files / "logits.npy") / 100
     project.add_runs({"Cosines": similarities}, classes=files / "classes.txt", parametrisation="flat_softmax")
     assert "Cosines: The confidences are nearly uniform" in messages(open_page("curves").warning)
-    app = open_page("deploy", runs="cosines")
+    app = open_all(runs="cosines")
     assert "Fit a temperature, with" in messages(app.warning)
     labelled(app.button, "Fit a temperature").click().run()
     fitted = partition(project.evaluate("cosines"), fit_temperature=True).temperature

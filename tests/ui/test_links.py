@@ -48,9 +48,7 @@ def test_a_page_that_ends_in_an_error_keeps_its_choices_in_the_link(open_page, m
         link_of(open_page("deploy", **{"only.nodes": "wolff", "deploy.target": "99"}))["deploy.target"]
         == "99"
     )
-    assert "under “Examples and temperature”" in messages(
-        open_page("deploy", **{"node.within": "wolff"}).error
-    )
+    assert "under “More options”" in messages(open_page("deploy", **{"node.within": "wolff"}).error)
 
 
 def test_a_link_to_a_sweep_keeps_its_split(open_page, project, files):

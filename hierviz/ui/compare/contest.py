@@ -51,7 +51,7 @@ def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
         )
         levels += map(_level, typed.replace(",", " ").replace("%", " ").split())
     comparison = Comparison(_evaluations(groups), baseline=baseline, levels=levels)
-    names = {title: [run.name for run in runs] for title, runs in groups.items()}
+    names = {title: [run.stored_name for run in runs] for title, runs in groups.items()}
     return Contest(groups, comparison, unlike_seeds(selection.manifest, names))
 
 

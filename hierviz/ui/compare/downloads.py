@@ -21,7 +21,7 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
     comparison = contest.comparison
 
     def report() -> str:
-        sources = [run.source for run in selection.runs]
+        sources = [run.source for run in selection.runs if run.rule is None]
         ready = differences or comparison.differences()
         return Report(
             selection.manifest.title, comparison, ready, sources, contest.colours, contest.warnings

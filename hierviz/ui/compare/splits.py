@@ -83,6 +83,6 @@ def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None
     groups = {}
     for title, runs in contest.groups.items():
         with showing_errors(f"{title}, on {entry.title}"):
-            if seeds := [selection.on_split(run, split) for run in runs if run.name in present]:
+            if seeds := [selection.on_split(run, split) for run in runs if run.stored_name in present]:
                 groups[title] = seeds
     return Comparison(groups, levels=contest.comparison.levels) if groups else None

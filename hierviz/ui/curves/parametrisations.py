@@ -18,7 +18,7 @@ def choose_parametrisation(run: ShownRun) -> None:
         fitting = other_parametrisations(replace(predictions.readout, parametrisation=usual))
         controls.select(
             "Parametrisation",
-            reading_choice(run.name),
+            reading_choice(run.stored_name),
             {name: PARAMETRISATIONS[name].title for name in fitting},
             usual,
             help="How this run's scores become confidences. Those that fit the width of its scores are "

@@ -2,8 +2,7 @@
 
 import streamlit as st
 
-from hierviz.deployment import Partition, reliability_at, reliability_by_depth
-from hierviz.deployment.deploying import rounded_up
+from hierviz.deployment import Deployment, Partition, reliability_at, reliability_by_depth
 from hierviz.deployment.temperature import why_no_temperature
 from hierviz.errors import counted
 from hierviz.evaluation.conditions import marked
@@ -14,14 +13,16 @@ from hierviz.plots.deployment import plot_reliability
 from hierviz.plots.style import NEUTRAL
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import chart_columns, show_figure
-from hierviz.ui.deploy.goal import FIT_TEMPERATURE, Goal
+from hierviz.ui.deploy.goal import FIT_TEMPERATURE, AnyDeployment, Goal
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.tables import show_summary
 
 _HEIGHT = 380
 
 
-def show_calibration(goal: Goal, parts: Partition, guaranteed: float | None) -> None:
+def show_calibration(goal: Goal, parts: Partition, deployment: AnyDeployment | None) -> None:
+    """Of the usual rule, for which a rule's dial would be no threshold."""
+    guaranteed = deployment if isinstance(deployment, Deployment) and not goal.by_rule else None
     st.subheader("Calibration", anchor=False)
     st.caption(
         f"{plain(marked(goal.run.title, parts.held_out))}, on the held-out examples. Below the diagonal, "
@@ -58,7 +59,7 @@ def show_calibration(goal: Goal, parts: Partition, guaranteed: float | None) -> 
 
 
 def _show_predicted_node(
-    goal: Goal, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: float | None
+    goal: Goal, states: dict[str, Evaluation], colours: dict[str, str], guaranteed: Deployment | None
 ) -> None:
     present = goal.run.threshold
     lowest = goal.run.evaluation.min_threshold
@@ -66,7 +67,10 @@ def _show_predicted_node(
         "none": (lowest, f"At {'the minimum' if lowest else 'no'} threshold: the most specific answer")
     }
     if guaranteed is not None:
-        offered["guaranteed"] = (guaranteed, f"At the guaranteed threshold, {rounded_up(guaranteed)}")
+        offered["guaranteed"] = (
+            guaranteed.threshold,
+            f"At the guaranteed threshold, {guaranteed.rounded_threshold}",
+        )
     if present >= lowest:
         offered["present"] = (present, f"At the sidebar's threshold, {threshold_text(present)}")
     name = controls.select(

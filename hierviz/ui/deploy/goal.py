@@ -6,17 +6,24 @@ from functools import partial
 import streamlit as st
 
 from hierviz.core.columns import named_nodes
-from hierviz.deployment import Partition, partition
+from hierviz.core.readout import BY_RECALL
+from hierviz.deployment import CostedDeployment, Deployment, Partition, TieredDeployment, partition
+from hierviz.deployment.costing import costed_deployment
+from hierviz.deployment.deploying import deployment_of
 from hierviz.deployment.partitioning import DEFAULT_SHARE
 from hierviz.deployment.temperature import why_no_temperature
 from hierviz.errors import InputError
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.rules import RULES, obstacle_to
 from hierviz.ui import controls
+from hierviz.ui.deploy.wishes import COSTS, RANKS, REVIEW, Wish, choose_kind, completed
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.pickers import choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
-FIT_TEMPERATURE = "deploy.temperature"
-_DIVISION = "Examples and temperature"
+AnyDeployment = Deployment | TieredDeployment | CostedDeployment
+FIT_TEMPERATURE, BY_RULE = "deploy.temperature", "deploy.rule"
+_OPTIONS = "More options"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,10 +43,12 @@ class Division:
 class Goal:
     selection: Selection
     run: ShownRun
-    target: float
+    wish: Wish
     confidence_level: float
     report_on: str | None
     division: Division
+    by_rule: bool
+    """Whether to answer by expected recall."""
 
     def parts_of(self, run: ShownRun) -> Partition:
         """Another run than the one being deployed goes without a temperature if it can't take one."""
@@ -52,29 +61,47 @@ class Goal:
             divide = partial(partition, run.evaluation, held_out, progress=progress, **asdict(division))
             return run.evaluation._memo.get(partition, (held_out, division), divide, keep=2)
 
+    def ruled_parts_of(self, run: ShownRun) -> Partition:
+        """Likewise, another run goes without the rule if it can't serve it."""
+        parts = self.parts_of(run)
+        if not self.by_rule or why_no_rule(run.evaluation, self.wish):
+            return parts
+        with progress_bar(f"Applying the rule to {run.title}") as progress:
+            return parts.calibration._memo.get(
+                BY_RECALL, parts, partial(parts.with_rule, BY_RECALL, progress=progress)
+            )
+
+    def deployment(self) -> AnyDeployment:
+        parts, wish, level = self.ruled_parts_of(self.run), self.wish, self.confidence_level
+
+        def found() -> AnyDeployment:
+            with progress_bar("Reading the scores again") as progress:
+                if wish.costs is not None:
+                    return costed_deployment(parts, wish.costs, level, wish.way, progress)
+                if wish.kind == RANKS:
+                    return deployment_of(
+                        parts, confidence_level=level, targets=wish.targets, progress=progress
+                    )
+                if wish.kind == REVIEW:
+                    return deployment_of(parts, confidence_level=level, review=wish.share)
+                return deployment_of(parts, wish.share, level, among=wish.kind)
+
+        return parts.calibration._memo.get(Goal, (parts, repr(replace(wish, today={})), level), found)
+
+
+def why_no_rule(evaluation: Evaluation, wish: Wish) -> str | None:
+    if wish.kind in (RANKS, COSTS):
+        return "The rule of expected recall has one dial, so it serves only a single target or a budget."
+    if obstacle_to(evaluation.predictions, RULES[BY_RECALL]):
+        return "The rule of expected recall needs the scores, and this run has only its fronts."
+    return None
+
 
 def choose_goal(selection: Selection) -> Goal:
     manifest = selection.manifest
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = choose_run(selection)
-        target = controls.percent(
-            "Correct, %",
-            "deploy.target",
-            95.0,
-            1.0,
-            99.99,
-            width=130,
-            help="The share of examples that must not get a wrong answer. Giving no answer is not wrong.",
-        )
-        level = controls.percent(
-            "Confidence, %",
-            "deploy.confidence",
-            95.0,
-            50.0,
-            99.99,
-            width=130,
-            help="How sure the promise is: the share of calibration sets for which it would hold.",
-        )
+        wish = choose_kind()
         others = {
             name: split.title
             for name, split in manifest.splits.items()
@@ -88,13 +115,30 @@ def choose_goal(selection: Selection) -> Goal:
             help="The sidebar's split calibrates: part of it, or all of it if you report on another. "
             "Don't calibrate on examples that the model was trained on.",
         )
-        with st.popover(_DIVISION, icon=":material/tune:"):
+        with st.popover(_OPTIONS, icon=":material/tune:"):
+            level = controls.percent(
+                "Confidence, %",
+                "deploy.confidence",
+                95.0,
+                50.0,
+                99.99,
+                width=130,
+                help="How sure the promise is: the share of calibration sets for which it would hold.",
+            )
             division = _choose_division(run, is_divided=not report_on)
+            reason = why_no_rule(run.evaluation, wish)
+            by_rule = controls.switch(
+                "Answer by expected recall",
+                BY_RULE,
+                disabled=reason is not None,
+                help=reason or RULES[BY_RECALL].help,
+            )
+    wish = completed(wish, run.evaluation.tree)
     try:
         named_nodes(run.evaluation.tree, division.within + division.without, None)
     except InputError as error:
-        raise InputError(f"{error} Correct that under “{_DIVISION}”.") from None
-    return Goal(selection, run, target, level, report_on or None, division)
+        raise InputError(f"{error} Correct that under “{_OPTIONS}”.") from None
+    return Goal(selection, run, wish, level, report_on or None, division, by_rule and reason is None)
 
 
 def _choose_division(run: ShownRun, is_divided: bool) -> Division:

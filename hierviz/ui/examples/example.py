@@ -69,7 +69,7 @@ def _show_heading(listing: Listing, example: int) -> None:
             "Name the folder of images",
             icon=":material/image:",
             on_click=open_data,
-            args=[run.name, "images"],
+            args=[run.stored_name, "images"],
         )
 
 

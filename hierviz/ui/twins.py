@@ -1,0 +1,40 @@
+"""Showing each run once more, as a twin that answers by another rule of inference."""
+
+import streamlit as st
+
+from hierviz.core.readout import USUAL_RULE
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.rules import RULES
+from hierviz.ui import choices, controls
+from hierviz.ui.messages import progress_bar
+
+# No run's own name has a space.
+_SUFFIX = " ruled"
+_HELP = (
+    "Shows each run a second time, answered by this rule from the same scores. The threshold is then the "
+    "rule's own dial, so compare the two at a share correct or at a recall."
+)
+
+
+def choose_rule() -> str | None:
+    titles = {"": "None"} | {name: rule.title for name, rule in RULES.items() if name != USUAL_RULE}
+    with st.sidebar:
+        return controls.select("Also by a rule", choices.ALSO_RULE, titles, help=_HELP) or None
+
+
+def ruled(evaluation: Evaluation, rule: str) -> Evaluation:
+    with progress_bar(f"Applying the rule {RULES[rule].title}") as progress:
+        return evaluation._memo.get(ruled, rule, lambda: evaluation.with_rule(rule, progress=progress))
+
+
+def twin_name(name: str) -> str:
+    return name + _SUFFIX
+
+
+def stored_name(name: str) -> str:
+    return name.removesuffix(_SUFFIX)
+
+
+def twin_title(title: str) -> str:
+    """The rule itself is named by the mark that follows every title."""
+    return f"{title} + rule"
