@@ -104,6 +104,8 @@ def test_gains_are_paired_on_the_held_out_examples(calibrated):
     assert row["gain"] == pytest.approx(ruled.held_out["recall"] - usual.held_out["recall"])
     assert row["low"] < row["gain"] < row["high"]
     assert row["answered_correct"] == ruled.held_out["answered_correct"]
+    correct = gains({"usual": usual, "ruled": ruled}, metric="correct")["gain"][1]
+    assert correct == pytest.approx(ruled.held_out["correct"] - usual.held_out["correct"])
     with pytest.raises(InputError, match="other held-out examples"):
         gains({"usual": usual, "other": deploy(replace(parts, held_out=parts.calibration))})
 

@@ -81,6 +81,18 @@ def test_imagenet(cases, tree):
     assert evaluation.warnings == []
 
 
+def recalls_by_the_rule(evaluation):
+    ruled = evaluation.with_rule("expected_recall")
+    return [ruled.recall_at(0.9), ruled.recall_at(0.95)]
+
+
+def test_expected_recall_on_imagenet(cases):
+    """The reference was interpolated from 70 values of λ."""
+    assert recalls_by_the_rule(imagenet(cases, "imagenet_isa.txt")) == pytest.approx(
+        [0.830, 0.771], abs=0.005
+    )
+
+
 def test_imagenet_in_the_wrong_order_is_marked(cases):
     evaluation = imagenet(cases, "imagenet_isa.txt", classes=None)
     assert evaluation.order_assumed
@@ -102,5 +114,6 @@ def test_cifar100(cases):
         parametrisation="leaf_probabilities",
     )
     expected = [0.777694, 0.767298, 0.682886, 0.612977, 0.796570, 0.798460]
+    assert recalls_by_the_rule(evaluation) == pytest.approx([0.688, 0.614], abs=0.005)
     assert paper_figures(evaluation) == pytest.approx(expected, abs=1e-4)
     assert not evaluation.order_assumed

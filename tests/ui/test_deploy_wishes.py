@@ -115,7 +115,7 @@ def test_a_budget_for_review(open_with, run, messages, shipped):
     assert shown["Threshold"] == found.rounded_threshold
     assert shown["Correct if answered"] == value_text(found.held_out["answered_correct"])
     ruled = deploy(partition(run).with_rule(RULE), review=0.2)
-    lost = ruled.held_out["correct"] - found.held_out["correct"]
+    lost = gains({"usual": found, "ruled": ruled}, metric="correct")["gain"][1]
     assert columns(app, "gains")["Correct gained"][2] == value_text(lost, is_difference=True)
     assert shipped() == policy_of(found)
 

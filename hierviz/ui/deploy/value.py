@@ -26,9 +26,9 @@ def show_value(goal: Goal, deployment: CostedDeployment) -> None:
         _show_ways(deployment)
         st.caption(
             f"On the held-out examples, with {as_percent(goal.confidence_level)} intervals. The marked way "
-            "is shipped. The calibration examples say which is best. Expected value takes, for each example, the "
-            "answer with the highest confidence × value − (1 − confidence) × cost, so it needs confidences "
-            "that mean what they say."
+            "is shipped. The calibration examples say which is best. Expected value takes the answer with "
+            "the highest confidence × value − (1 − confidence) × cost, so it needs confidences that mean "
+            "what they say."
         )
 
 
