@@ -1,13 +1,14 @@
 """A policy as an ONNX model, which is checked against the policy before anyone gets it."""
 
 import json
-import logging
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import os
+import pickle
+import subprocess
+import sys
 from dataclasses import replace
 from importlib.util import find_spec
-from threading import Lock
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 import torch
@@ -28,8 +29,6 @@ _OPSET = 18
 _MARGIN = 32 * torch.finfo(torch.float32).eps
 # The dial of expected_recall is a quotient of small differences, which magnifies their rounding.
 _DIAL_MARGIN = 32 * _MARGIN
-# The exporter keeps its state in globals, and the dashboard has a thread for each visitor.
-_ONE_AT_A_TIME = Lock()
 
 
 def onnx_is_installed() -> bool:
@@ -50,8 +49,7 @@ def checked_onnx(policy: "Policy") -> bytes:
     lower = policy._remade(policy._decision(), columns, PLAIN)
     exported = policy._remade(_raised(lower), columns, _OnnxKernels())
     higher = policy._remade(_raised(exported), columns, PLAIN)
-    with _ONE_AT_A_TIME, _quiet():
-        content = _exported(exported.eval(), scores[:5], _metadata(policy))
+    content = _exported_apart(exported.eval(), scores[:5], _metadata(policy))
     check_answers(content, scores, lower, higher)
     return content
 
@@ -102,6 +100,26 @@ def _metadata(policy: "Policy") -> dict[str, object]:
     }
 
 
+def _exported_apart(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> bytes:
+    """In a process of its own. While torch exports, other threads of its process get wrong results."""
+    script = f"import sys, {__name__} as export; export._serve_request(sys.argv[1])"
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "policy.onnx"
+        process = subprocess.run(
+            [sys.executable, "-P", "-c", script, path],
+            input=pickle.dumps((policy, scores, metadata)),
+            capture_output=True,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        )
+        if process.returncode:
+            last_lines = process.stderr.decode(errors="replace").strip().splitlines()[-5:]
+            raise InputError(
+                f"The ONNX exporter of torch {torch.__version__} stopped with status {process.returncode}. "
+                "Check the free memory, and that onnx and onnxscript are up to date. " + "\n".join(last_lines)
+            )
+        return path.read_bytes()
+
+
 def _exported(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> bytes:
     import onnx
     from onnx_ir.passes.common import ClearMetadataAndDocStringPass
@@ -129,11 +147,5 @@ def _exported(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> 
     return bytes(model.SerializeToString())
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    with warnings.catch_warnings(), ExitStack() as restoring:
-        warnings.filterwarnings("ignore", module="torch|onnx|copyreg")
-        for logger in map(logging.getLogger, ("torch.onnx", "onnxscript", "onnx_ir")):
-            restoring.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.ERROR)
-        yield
+def _serve_request(path: str) -> None:
+    Path(path).write_bytes(_exported(*pickle.load(sys.stdin.buffer)))

@@ -116,7 +116,7 @@ class Policy(nn.Module):
         """An ONNX model from float32 `scores` of shape (batch, columns) to `node` and `confidence`.
 
         It needs the "onnx" extra. The model is tried in onnxruntime first, and wrong answers are an error.
-        Its thresholds are raised by a few millionths, so that other rounding can't let in the examples that
+        Its thresholds are raised very slightly, so that other rounding can't let in the examples that
         lie exactly on one. Its metadata has the columns, the nodes' ids and names, and the promise.
         """
         return checked_onnx(self)

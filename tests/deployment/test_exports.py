@@ -3,6 +3,7 @@
 import io
 import json
 import logging
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import numpy as np
@@ -19,7 +20,7 @@ from hierviz.core.tiers import Branch, Tier
 from hierviz.deployment import onnx_export
 from tests.deployment.conftest import KINDS, stored
 
-pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning", "ignore:.*LeafSpec:FutureWarning")
 # Single children among them tie with their parents.
 SOME = [f"n{node}" for node in (*range(1, 40), *range(60, 80))]
 CASES = [
@@ -34,7 +35,14 @@ CASES = [
     ("tiers", "independent_probabilities", {}),
     ("threshold", "node_probabilities", {"top_k": 20}),
 ]
+quickly = pytest.mark.usefixtures("in_this_process")
 each_case = pytest.mark.parametrize(("kind", "name", "options"), CASES, ids=[f"{a}-{b}" for a, b, _ in CASES])
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Spares each export the start of another Python."""
+    monkeypatch.setattr(onnx_export, "_exported_apart", onnx_export._exported)
 
 
 def spoilt(scores):
@@ -59,6 +67,7 @@ def test_the_cases_cover_everything():
     assert ({case[0] for case in CASES}, {case[1] for case in CASES}) == (set(KINDS), set(PARAMETRISATIONS))
 
 
+@quickly
 @each_case
 def test_in_onnxruntime(policy_of, kind, name, options):
     policy, scores = policy_of(kind, name, **options)
@@ -100,8 +109,7 @@ def small(animals):
 
 
 def test_the_file_is_usable_alone_and_made_quietly(small, animals, tmp_path, capfd, caplog, recwarn):
-    readout, scores = small()
-    policy = stored(readout, 0.7)
+    policy = stored(small()[0], 0.7)
     policy.save_onnx(tmp_path / "policy.onnx")
     session = onnxruntime.InferenceSession(tmp_path / "policy.onnx")
     logged = [record for record in caplog.records if record.levelno >= logging.WARNING]
@@ -116,12 +124,35 @@ def test_the_file_is_usable_alone_and_made_quietly(small, animals, tmp_path, cap
     (nodes,) = session.run(["node"], {"scores": np.float32([[0, 0, 9, 0], [0, 0, 9, 9], [0, 0, 0, 0]])})
     assert [about["node_names"][node] for node in nodes] == ["owl", "bird", "animal"]
 
+
+def test_other_threads_get_right_answers_meanwhile(policy_of):
+    policy, scores = policy_of("expected_recall", "flat_softmax")
+    expected = torch.stack(policy(scores))
+    with ThreadPoolExecutor(1) as pool:
+        export = pool.submit(policy.onnx_bytes)
+        while wait([export], timeout=0.02).not_done:
+            assert torch.equal(torch.stack(policy(scores)), expected)
+    assert_same(in_onnxruntime(export.result()), policy, scores, 1e-6)
+
+
+def test_an_exporter_that_stops_is_explained(small, monkeypatch, tmp_path):
+    (tmp_path / "torch.py").write_text("raise MemoryError('no room')", "utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(InputError, match=r"(?s)stopped with status 1.*MemoryError: no room"):
+        stored(small()[0], 0.7).onnx_bytes()
+
+
+@quickly
+def test_a_threshold_set_by_hand_is_exported_without_the_promise(small):
+    readout, scores = small()
+    policy = stored(readout, 0.7)
     policy.threshold = 0.3
     model = policy.onnx_bytes()
     assert b"All is well" not in model
     assert_same(in_onnxruntime(model), policy, scores, 1e-6)
 
 
+@quickly
 @pytest.mark.parametrize("kind", ["threshold", "tiers"])
 def test_other_rounding_does_not_let_in_the_examples_on_the_threshold(small, kind):
     readout, scores = small()
@@ -136,6 +167,7 @@ def test_other_rounding_does_not_let_in_the_examples_on_the_threshold(small, kin
     assert torch.equal(nodes[p > p[row] + 1e-5], leaves[p > p[row] + 1e-5])
 
 
+@quickly
 def test_the_dial_of_expected_recall_has_a_wider_margin(small, animals):
     readout, _ = small()
     # The owl gains 0.3 of recall over the bird, and loses 0.3 of confidence, so it takes over at 0.5.
@@ -145,6 +177,7 @@ def test_the_dial_of_expected_recall_has_a_wider_margin(small, animals):
     assert [animals.ids[node] for node in in_onnxruntime(policy.onnx_bytes())(scores)[0]] == ["bird", "owl"]
 
 
+@quickly
 def test_a_threshold_that_float32_would_round_to_1(small, animals):
     readout, _ = small("multilabel")
     scores = torch.full((3, 5), -5.0)
@@ -154,6 +187,7 @@ def test_a_threshold_that_float32_would_round_to_1(small, animals):
     assert [animals.ids[node] for node in nodes] == ["animal", "animal", "owl"]
 
 
+@quickly
 def test_a_wrong_export_is_an_error_and_leaves_no_file(small, tmp_path, monkeypatch):
     right = GroupMax.forward
 
