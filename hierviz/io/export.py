@@ -9,7 +9,7 @@ from itertools import chain
 import pandas as pd
 
 # Spreadsheets take a cell that begins like this for a formula. A plain number is none.
-_NUMBER = r"[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?%?|inf)"
+_NUMBER = r"[+-]?([.,]?\d[\d.,]*(e[+-]?\d+)?%?|inf)"
 _FORMULA = re.compile(rf"(?=\s*[=+@-]|[\t\r])(?!{_NUMBER}\Z)", re.IGNORECASE)
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$!#])")
 

@@ -76,7 +76,7 @@ def test_batches_become_one_table_with_exact_values(tmp_path, suffix):
 
 
 def test_formulas_are_defused_in_csv_and_kept_in_parquet():
-    numbers = ["-3", "-1.5e-07", "+.5", "-0,25", "-12%", "-Inf"]
+    numbers = ["-3", "-1.5e-07", "+.5", "-1.000,25", "-12%", "-Inf"]
     formulas = ["=1+1", "@SUM(A1)", "-1+A1", "+cmd", " =1", "-1\n=2"]
     table = pd.DataFrame({"=name": numbers + formulas, "gap": -0.5})
     files = {suffix: io.BytesIO() for suffix in WRITERS}
