@@ -1,6 +1,7 @@
 """A policy applied to files of scores."""
 
 import json
+from itertools import cycle
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,10 @@ import torch
 
 from hierviz import InputError, InputWarning, load_policy
 from hierviz.core.devices import available_devices
+from hierviz.core.kernels.plain import PLAIN
+from hierviz.core.parametrisations import PARAMETRISATIONS, EveryNode
 from hierviz.deployment import predict_batches, predicting
+from tests.deployment.conftest import KINDS
 
 
 def predicted(policy, scores, **options):
@@ -107,9 +111,27 @@ def test_scores_of_another_kind_are_noticed(made, files):
         predicted(made("probabilities.csv", "leaf_probabilities")[0], files / "logits.npy")
 
 
+@pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+@pytest.mark.parametrize(("name", "kind"), list(zip(PARAMETRISATIONS, cycle(KINDS))))
+def test_every_kind_of_policy_gives_the_p_of_its_answers_ancestors(policy_of, bush, name, kind):
+    policy, scores = policy_of(kind, name)
+    table = predicted(policy, scores, ranks=True, device="cpu")
+    nodes, every_p = policy(scores)[0].tolist(), EveryNode(policy._readout.module(PLAIN))(scores)
+    assert table["node"].tolist() == [bush.ids[node] for node in nodes]
+    for row, node in enumerate(nodes):
+        lineage = bush.lineage(node)[1:]
+        expected = [cell for above in lineage for cell in (bush.names[above], float(every_p[row, above]))]
+        cells = table.loc[row, "depth_1":]
+        assert cells.iloc[: len(expected)].tolist() == expected
+        assert cells.iloc[len(expected) :].isna().all()
+
+
 @pytest.mark.gpu
 @pytest.mark.skipif(available_devices() == ["cpu"], reason="no GPU")
 def test_a_file_is_answered_on_a_gpu(made, files):
     device = available_devices()[0]
     policy, expected = made(device=device)
-    assert predicted(policy, files / "logits.npy", device=device)["node"].tolist() == expected
+    table = predicted(policy, files / "logits.npy", device=device, ranks=True)
+    assert table["node"].tolist() == expected
+    on_cpu = predicted(policy, files / "logits.npy", device="cpu", ranks=True)
+    np.testing.assert_allclose(table["depth_1_confidence"], on_cpu["depth_1_confidence"], atol=1e-5)
