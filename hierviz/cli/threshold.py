@@ -6,24 +6,24 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
 from hierviz.cli.arguments import parser
 from hierviz.cli.flags import as_stated, flag, given_file, hierarchy_settings, model_settings
+from hierviz.cli.promises import print_deployment, print_present, print_present_tiers, print_target_costs
 from hierviz.cli.terminal import no_parametrisation, progress_bar
+from hierviz.cli.wishes import deploying_as_asked, numbers_by_key
 from hierviz.core.class_set import ClassSet
 from hierviz.core.engine import Hardware
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.ranks import allowed_answers
-from hierviz.core.readout import Settings
-from hierviz.deployment import Deployment, deploy, partition, target_costs
-from hierviz.deployment.deploying import records_of, rounded_up
-from hierviz.errors import InputError, counted, warn_of
-from hierviz.evaluation.conditions import condition_columns, marked
+from hierviz.core.readout import USUAL_RULE, Settings
+from hierviz.deployment import Partition, TieredDeployment, partition, target_costs
+from hierviz.deployment.base import records_of
+from hierviz.deployment.onnx_export import check_onnx_is_installed
+from hierviz.deployment.tier_table import table_for_thresholds
+from hierviz.errors import InputError, warn_of
+from hierviz.evaluation.conditions import condition_columns
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.from_scores import predictions_of
-from hierviz.evaluation.guarantee import as_percent
-from hierviz.evaluation.wording import threshold_text
 from hierviz.io.hierarchies import load_hierarchy
 from hierviz.io.output import check_not_an_input
 from hierviz.io.scores.loading import load_scores
@@ -39,6 +39,8 @@ _FOR_EITHER = (
     *_DIVIDING,
     *("project", "min_threshold", "device", "policy", "costs", "present", "json"),
     *("correct", "confidence_level", "only_rank", "only_node"),
+    *("among", "target", "subtree_target", "each_class", "review", "rule", "present_at", "onnx"),
+    *("value", "wrong_cost", "review_cost"),
 )
 _FILES = ("hierarchy", "names", "scores", "labels", "examples", "classes")
 _REPORT_FILES = ("report_scores", "report_labels", "report_examples")
@@ -53,38 +55,76 @@ class _Evaluated:
 
 
 def run(options: Namespace) -> None:
-    if options.policy is not None and Path(options.policy).suffix.lower() != ".json":
-        raise InputError(f"The policy is to be {options.policy}. Give a name that ends in .json.")
+    _check_outputs(options)
+    deploying = deploying_as_asked(options)
+    thresholds = numbers_by_key(options.present_at, "present_at", "species=0.8")
     found = _files(options) if options.project is None else _project(options)
     warn_of(dict.fromkeys([*found.calibration.warnings, *(found.held_out or found.calibration).warnings]))
-    with progress_bar("Fitting the temperature") as progress:
-        settings = {name: getattr(options, name) for name in _DIVIDING}
-        parts = partition(found.calibration, found.held_out, progress=progress, **settings)
-    deployment = deploy(parts, options.correct, options.confidence_level)
+    parts = _partitioned(options, found)
+    with progress_bar("Rereading the scores") as progress:
+        deployment = deploying(parts, progress=progress)
+        tiers = (
+            table_for_thresholds(parts, thresholds, options.confidence_level, progress)
+            if thresholds
+            else None
+        )
     costs = target_costs(parts, options.confidence_level) if options.costs else None
-    present = None
-    if options.present is not None:
-        means = parts.held_out_before.at(options.present)
-        present = {"threshold": options.present, "correct": means["correct"], "recall": means["recall"]}
-        present["unanswered"] = means["root_rate"]
+    present = None if options.present is None else _present(options, parts)
 
     if options.policy is not None:
-        check_not_an_input(options.policy, (getattr(options, name) for name in _FILES + _REPORT_FILES))
         deployment.save_policy(options.policy, **found.source)
         print(f"Wrote the policy to {options.policy}.", file=sys.stderr)
+    if options.onnx is not None:
+        deployment.save_onnx(options.onnx, **found.source)
+        print(f"Wrote the ONNX model to {options.onnx}.", file=sys.stderr)
     if options.json:
         record = {
-            "threshold": deployment.threshold,
+            "threshold": None if isinstance(deployment, TieredDeployment) else deployment.threshold,
             **condition_columns(deployment),
             **deployment.evidence(),
             **({} if costs is None else {"costs": records_of(costs)}),
             **({} if present is None else {"present": present}),
+            **({} if tiers is None else {"present_at": records_of(tiers)}),
         }
         print(json.dumps(record, indent=2))
-    else:
-        _print_report(found.source["run"], deployment, present)
-        if costs is not None:
-            _print_table(costs.assign(threshold=costs["threshold"].map(rounded_up, na_action="ignore")))
+        return
+    print_deployment(found.source["run"], deployment)
+    if present is not None:
+        print_present(present)
+    if tiers is not None:
+        print_present_tiers(tiers)
+    if costs is not None:
+        print_target_costs(costs)
+
+
+def _check_outputs(options: Namespace) -> None:
+    for path, what, suffix in ((options.policy, "policy", ".json"), (options.onnx, "ONNX model", ".onnx")):
+        if path is None:
+            continue
+        if Path(path).suffix.lower() != suffix:
+            raise InputError(f"The {what} is to be {path}. Give a name that ends in {suffix}.")
+        check_not_an_input(path, (getattr(options, name) for name in _FILES + _REPORT_FILES))
+    if options.onnx is not None:
+        check_onnx_is_installed()
+
+
+def _partitioned(options: Namespace, found: _Evaluated) -> Partition:
+    calibration, held_out = found.calibration, found.held_out
+    if options.rule is not None:
+        with progress_bar("Applying the rule") as progress:
+            calibration = calibration.with_rule(options.rule, progress=progress)
+            held_out = held_out and held_out.with_rule(options.rule, progress=progress)
+    with progress_bar("Fitting the temperature") as progress:
+        settings = {name: getattr(options, name) for name in _DIVIDING}
+        return partition(calibration, held_out, progress=progress, **settings)
+
+
+def _present(options: Namespace, parts: Partition) -> dict[str, float]:
+    # Today's threshold is a confidence, and not the dial of a rule that is only now being tried.
+    before = parts.held_out_before if options.rule is None else parts.held_out_before.with_rule(USUAL_RULE)
+    means = before.at(options.present)
+    figures = {"correct": means["correct"], "recall": means["recall"], "unanswered": means["root_rate"]}
+    return {"threshold": options.present, **figures}
 
 
 def _files(options: Namespace) -> _Evaluated:
@@ -171,26 +211,3 @@ def _candidates(options: Namespace, tree: Hierarchy) -> tuple[str, ...] | None:
     if not (options.only_rank or options.only_node):
         return None
     return tuple(allowed_answers(tree, options.only_rank, options.only_node))
-
-
-def _print_report(title: str, deployment: Deployment, present: dict[str, float] | None) -> None:
-    parts, (low, high) = deployment.parts, deployment.interval
-    print(marked(title, deployment), deployment.promise, "", sep="\n")
-    print(f"threshold    {deployment.threshold!r}")
-    if parts.fitting is not None:
-        print(f"temperature  {parts.temperature:g}, fitted on {counted(len(parts.fitting), 'other example')}")
-    print(f"\nOn {counted(len(parts.held_out), 'held-out example')}:")
-    level = as_percent(deployment.guarantee.confidence_level)
-    print(f"correct      {deployment.held_out['correct']:.4f} ({level} interval {low:.4f} to {high:.4f})")
-    print(f"recall       {deployment.held_out['recall']:.4f}")
-    if present is not None:
-        print(
-            f"Your threshold, {threshold_text(present['threshold'])}, gives correct {present['correct']:.4f} "
-            f"and recall {present['recall']:.4f}, and leaves {present['unanswered']:.4f} unanswered, "
-            "with no guarantee."
-        )
-    _print_table(deployment.answers)
-
-
-def _print_table(table: pd.DataFrame) -> None:
-    print("", table.to_string(index=False, float_format="{:.4f}".format, na_rep="-"), sep="\n")

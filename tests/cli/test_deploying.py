@@ -11,8 +11,8 @@ import pytest
 
 import hierviz as library
 from hierviz.cli.main import main
-from hierviz.deployment import deploy, partition, target_costs
-from hierviz.deployment.deploying import records_of
+from hierviz.deployment import Costs, Target, deploy, deploy_for_costs, partition, target_costs
+from hierviz.deployment.base import records_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 Result = namedtuple("Result", "status out err")
@@ -37,6 +37,7 @@ def test_threshold_gives_the_librarys_figures(hierviz, project, line):
         "threshold": deployment.threshold,
         "temperature": parts.temperature,
         "guessed": False,
+        "inference_rule": "threshold",
         **dict.fromkeys(["order_assumed", "partial", "answers_limited", "judged_on_training_data"], False),
         **deployment.evidence(),
         "costs": records_of(target_costs(parts, 0.8)),
@@ -75,6 +76,61 @@ def test_from_a_target_to_a_file_of_answers(hierviz, line):
     for table in tables:
         assert list(table) == ["row", "node", "name", "rank", "confidence"]
         assert table["node"].tolist() == evaluation.predict(threshold).tolist()
+
+
+@pytest.mark.parametrize("line", [FILES, PROJECT])
+def test_targets_by_rank_beside_todays_thresholds(hierviz, project, line):
+    targets = {"leaves": Target(0.7, {"bird": 0.999}), "depth 1": Target(0.7, each_class=True)}
+    deployment = deploy(partition(project.evaluate("logits")), confidence_level=0.8, targets=targets)
+    line += " --target leaves=0.7 --subtree-target leaves bird 0.999 --target 'depth 1=0.7'"
+    line += " --each-class 'depth 1' --confidence-level 0.8 --present-at 'depth 2=0.6' --policy p.json"
+    record = json.loads(hierviz(f"{line} --json").out)
+    assert record["held_out"]["tiers"] == records_of(deployment.table)
+    assert record["present_at"] == records_of(deployment.beside({"depth 2": 0.6}))
+    text = hierviz(line).out
+    for part in (deployment.promise, f"leaves, bird: {deployment.table['why_not'][0]}", "Your thresholds"):
+        assert part in text
+    answers = pd.read_csv(io.StringIO(hierviz("predict p.json logits.npy").out))["node"]
+    assert answers[deployment.parts.held_out.rows].tolist() == deployment.held_out_answers().tolist()
+
+
+@pytest.mark.parametrize("rule", ["threshold", "expected_recall"])
+@pytest.mark.parametrize(
+    ("flags", "wish"),
+    [
+        ("--among answered --correct 0.8", {"among": "answered", "correct": 0.8}),
+        ("--review 0.3", {"review": 0.3}),
+    ],
+)
+def test_other_promises_and_rules(hierviz, project, flags, wish, rule):
+    evaluation = project.evaluate("logits")
+    deployment = deploy(partition(evaluation.with_rule(rule)), **wish)
+    line = f"{PROJECT} {flags} --present 0.6" + ("" if rule == "threshold" else f" --rule {rule}")
+    record = json.loads(hierviz(f"{line} --json").out)
+    assert record["threshold"] == deployment.threshold < 1
+    assert record["present"]["recall"] == partition(evaluation).held_out.at(0.6)["recall"]
+    text = hierviz(line).out
+    assert deployment.promise in text
+    assert f"{deployment.answered_interval[0]:.4f}" in text
+
+
+def test_costs_in_place_of_a_promise(hierviz, project):
+    costs = Costs({"leaves": 3, "*": 1}, {"*": 4}, 0.5)
+    deployment = deploy_for_costs(partition(project.evaluate("logits")), costs)
+    line = f"{PROJECT} --value leaves=3 --value 1 --wrong-cost 4 --review-cost 0.5"
+    assert json.loads(hierviz(f"{line} --json").out)["held_out"] == deployment.evidence()["held_out"]
+    assert deployment.promise in hierviz(line).out
+
+
+def test_an_onnx_model_of_the_tiers(hierviz, project):
+    runtime = pytest.importorskip("onnxruntime")
+    assert hierviz(f"{FILES} --target leaves=0.7 --target 'depth 1=0.7' --onnx p.onnx").status == 0
+    deployment = deploy(partition(project.evaluate("logits")), targets={"leaves": 0.7, "depth 1": 0.7})
+    session, held_out = runtime.InferenceSession("p.onnx"), deployment.parts.held_out
+    scores = np.load("logits.npy")[held_out.rows].astype(np.float32)
+    nodes = session.run(None, {session.get_inputs()[0].name: scores})[0]
+    assert [held_out.tree.ids[node] for node in nodes] == deployment.held_out_answers().tolist()
+    assert len(set(nodes)) > 1
 
 
 def test_it_calibrates_on_one_split_and_reports_on_another(hierviz, project, files):
@@ -124,6 +180,18 @@ def test_an_assumed_order_is_marked_and_gets_no_policy(hierviz, files):
         (f"{FILES} --only-node animal", "No candidate is more informative than the root"),
         (f"{FILES} --policy logits.npy", "ends in .json"),
         (f"{FILES} --present 65", "threshold is '65.0'"),
+        (f"{FILES} --onnx p.json", "ends in .onnx"),
+        (f"{FILES} --target 0.9", "with no rank. Write it as in species=0.95"),
+        (f"{FILES} --target leaves=90%", "'90%' for a number"),
+        (f"{FILES} --target leaves=0.9 --target leaves=0.8", "twice for 'leaves'"),
+        (f"{FILES} --target genus=0.9", "no rank 'genus'"),
+        (f"{FILES} --each-class leaves", "has no target. Add --target 'leaves=0.9'"),
+        (f"{FILES} --target leaves=0.9 --correct 0.9", "--correct and --target each say"),
+        (f"{FILES} --review 0.3 --among answered", "--among and --review each say"),
+        (f"{FILES} --target leaves=0.9 --rule expected_recall", "has one dial"),
+        (f"{FILES} --value 1", "both --value"),
+        (f"{FILES} --value 1 --wrong-cost 2 --costs", "--costs lists targets"),
+        (f"{FILES} --present-at leaves=80", "threshold for 'leaves' is '80.0'"),
         (f"{FILES} --run logits", "--run chooses within a project"),
         (f"{FILES} --report-scores logits.npy", "are the scores that calibrate"),
         (f"{FILES} --report-scores ./logits.npy --report-labels labels.csv", "are the scores that calibrate"),

@@ -1,4 +1,4 @@
-"""The flags of the commands that find a threshold and apply it."""
+"""The flags of the command that finds a threshold."""
 
 from argparse import ArgumentParser
 
@@ -26,9 +26,17 @@ def for_threshold(command: ArgumentParser) -> None:
     )
     command.add_argument("--device", default="auto", metavar="D", help=_DEVICES)
     command.add_argument("--policy", metavar="F", help="write the policy to this JSON file")
+    command.add_argument("--onnx", metavar="F", help="write the policy as an ONNX model to this file")
     command.add_argument("--costs", action="store_true", help="also show the targets from 80%% to 99%%")
     command.add_argument(
         "--present", type=float, metavar="T", help="also report on the threshold in use today"
+    )
+    command.add_argument(
+        "--present-at",
+        action="append",
+        default=[],
+        metavar="RANK=T",
+        help="also report on this rank's threshold in use today; may be repeated",
     )
     add_json_flag(command)
 
@@ -43,7 +51,28 @@ def for_threshold(command: ArgumentParser) -> None:
         metavar="G",
         help="the share of calibration sets for which the target is met (default: %(default)s)",
     )
+    promise.add_argument(
+        "--among",
+        choices=("all", "answered"),
+        default="all",
+        help="whether --correct is a share of all examples, with no answer counted as correct, or of the "
+        "answers given (default: %(default)s)",
+    )
+    promise.add_argument(
+        "--review", type=float, metavar="S", help="in place of a target: leave at most this share unanswered"
+    )
+    promise.add_argument("--rule", choices=("expected_recall",), help="answer by this rule of inference")
+    promise.add_argument(
+        "--subtree-target",
+        action="append",
+        default=[],
+        nargs=3,
+        metavar=("RANK", "NODE", "SHARE"),
+        help="within a --target, give this subtree its own; may be repeated",
+    )
     for name, metavar, meaning in (
+        ("--target", "RANK=SHARE", "a target for the answers given at a rank, 'depth 2' or leaves"),
+        ("--each-class", "RANK", "promise this rank's --target for each class, with rare ones pooled"),
         ("--within", "NODE", "use only examples whose label is at or below this node"),
         ("--without", "NODE", "leave out examples whose label is at or below this node"),
         ("--only-rank", "RANK", "answer only at this rank, such as genus or 'depth 2', or at the root"),
@@ -52,6 +81,17 @@ def for_threshold(command: ArgumentParser) -> None:
         promise.add_argument(
             name, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated"
         )
+
+    costs = command.add_argument_group("costs, in place of a promise")
+    for name, meaning in (("--value", "a correct answer is worth"), ("--wrong-cost", "a wrong answer costs")):
+        costs.add_argument(
+            name,
+            action="append",
+            default=[],
+            metavar="[KEY=]N",
+            help=f"what {meaning}: at a rank or node, or with no key at all others; may be repeated",
+        )
+    costs.add_argument("--review-cost", type=float, metavar="N", help="what no answer costs (default: 0)")
 
     parts = command.add_argument_group("dividing the examples")
     rest = parts.add_mutually_exclusive_group()
@@ -68,19 +108,3 @@ def for_threshold(command: ArgumentParser) -> None:
     )
     add_hierarchy_flags(command, as_flag=True)
     add_reading_flags(command, *EVALUATED_FILES)
-
-
-def for_predict(command: ArgumentParser) -> None:
-    command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
-    command.add_argument("scores", metavar="SCORES", help="a file, or a folder or glob of shards")
-    command.add_argument(
-        "-o", "--output", metavar="F", help="a .csv or .parquet file (default: CSV on stdout)"
-    )
-    command.add_argument(
-        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
-    )
-    command.add_argument(
-        "--labels-as", choices=("ids", "positions"), help="where numbers in top-k lists could be either"
-    )
-    command.add_argument("--device", default="auto", metavar="D", help=_DEVICES)
-    add_reading_flags(command, "scores", "classes")
