@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from hierviz.core.intervals import wilson_interval
 from hierviz.deployment.fixed_sequence import FixedSequence, Tally
 from hierviz.errors import counted
 from hierviz.evaluation.guarantee import as_percent
@@ -14,6 +15,10 @@ from hierviz.evaluation.guarantee import as_percent
 _POWER = 0.9
 # A test that failed by bad luck is not cured by a handful of examples more.
 _LEAST_GROWTH = 2.0
+_SUREST_SHARE = 0.1
+# The best of many thresholds looks better than it is. Imagined errors, at this share of the allowed rate,
+# temper that.
+_IMAGINED_ERRORS, _IMAGINED_RATE = 3, 0.6
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,7 @@ def shortfall_of(
         lie = counted(unchecked, "answer lies", "answers lie")
         coarse = f" {lie} below a coarse label, which counts as wrong."
 
-    shares = np.where(tally.answers >= method.fewest_answers, 1 - tally.errors / tally.answers, -1)
-    best = int(shares.argmax())
-    if 0 <= shares[best] < method.target and method.start(tally) is None:
+    if (best := _best_if_hopeless(tally, method)) is not None:
         answers = int(tally.answers[best])
         return Shortfall(
             f"Not right often enough for {target}, even where most confident: at best "
@@ -52,14 +55,30 @@ def shortfall_of(
             f"{too_few}, {right:,} of them a correct one.{coarse} Lower the target, or add more."
         )
     more = _to_two_digits((max(growth, _LEAST_GROWTH) - 1) * (searched + tested))
-    return Shortfall(f"{too_few}.{coarse} About {more:,} more calibration examples would help.", more)
+    cure = f"If the model can meet the target, about {more:,} more calibration examples should show it."
+    return Shortfall(f"{too_few}.{coarse} {cure}", more)
+
+
+def _best_if_hopeless(tally: Tally, method: FixedSequence) -> int | None:
+    """The point with the best share correct, if even that shows that the model falls short."""
+    if tally.answers[-1] < method.fewest_answers or method.start(tally) is not None:
+        return None
+    # Among few examples, enough answers for a test reach far beyond the most confident ones.
+    surest = min(method.fewest_answers, _SUREST_SHARE * tally.answers[-1])
+    shares = np.where(tally.answers >= surest, 1 - tally.errors / tally.answers, -1)
+    best = int(shares.argmax())
+    share = shares[best]
+    if surest < method.fewest_answers:
+        share = wilson_interval(share, tally.answers[best], method.level)[1]
+    return best if share < method.target else None
 
 
 def _growth_needed(tally: Tally, method: FixedSequence, tested_share: float) -> float | None:
     """By what factor the examples must grow for the most hopeful threshold to pass."""
     allowed = 1 - method.target
-    # One imagined error, at half the allowed rate, keeps a short run of right answers from looking perfect.
-    rates = (tally.errors + 1) / (tally.answers + 2 / allowed)
+    rates = (tally.errors + _IMAGINED_ERRORS) / (
+        tally.answers + _IMAGINED_ERRORS / (_IMAGINED_RATE * allowed)
+    )
     hopeful = rates < allowed - 1e-9
     if not hopeful.any():
         return None
