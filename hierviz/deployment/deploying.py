@@ -10,9 +10,8 @@ import pandas as pd
 from hierviz.core.metrics import METRICS
 from hierviz.core.progress import Progress
 from hierviz.deployment.answered import guarantee_among_answered, thresholds_among_answered
-from hierviz.deployment.base import cut_warnings, policy_from_json, records_of
 from hierviz.deployment.partitioning import Partition, checked_parts
-from hierviz.deployment.rounding import rounded_up
+from hierviz.deployment.rounding import rounded_up as rounded_up
 from hierviz.deployment.single import Deployment, checked_on_held_out
 from hierviz.deployment.targets import Targets
 from hierviz.deployment.tiered import TieredDeployment, tiered_deployment
@@ -27,17 +26,6 @@ from hierviz.evaluation.guarantee import (
     guaranteed_threshold,
     safe_thresholds,
 )
-
-__all__ = [
-    "TARGETS",
-    "cut_warnings",
-    "deploy",
-    "deployment_of",
-    "policy_from_json",
-    "records_of",
-    "rounded_up",
-    "target_costs",
-]
 
 DEFAULT_TARGET = 0.95
 TARGETS = tuple(percent / 100 for percent in range(80, 100))

@@ -15,6 +15,8 @@ from hierviz.evaluation.guarantee import as_percent
 _POWER = 0.9
 # A test that failed by bad luck is not cured by a handful of examples more.
 _LEAST_GROWTH = 2.0
+# Beyond this, an estimate rests on a handful of answers, and nobody could label so many.
+_MOST_GROWTH = 1000
 _SUREST_SHARE = 0.1
 # The best of many thresholds looks better than it is. Imagined errors, at this share of the allowed rate,
 # temper that.
@@ -49,7 +51,7 @@ def shortfall_of(
         )
     too_few = f"Too few examples to show {target}: at most {at_most:,} would get an answer here"
     growth = _growth_needed(tally, method, tested / (searched + tested))
-    if growth is None:
+    if growth is None or growth > _MOST_GROWTH:
         right = at_most - tally.errors[-1]
         return Shortfall(
             f"{too_few}, {right:,} of them a correct one.{coarse} Lower the target, or add more."

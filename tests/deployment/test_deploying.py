@@ -10,8 +10,8 @@ import pytest
 import hierviz
 from hierviz import InputError, InputWarning
 from hierviz.deployment import deploy, fit_temperature, partition, target_costs
-from hierviz.deployment.deploying import rounded_up
 from hierviz.deployment.held_out import interval_for_groups
+from hierviz.deployment.rounding import rounded_up
 from hierviz.project.locations import shipped_demo
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")

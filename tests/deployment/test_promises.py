@@ -148,6 +148,11 @@ def test_a_good_model_with_few_examples_is_not_called_hopeless():
         assert deploy(parts, targets={"leaves": 0.9}).table["why_not"][0].startswith("Too few")
 
 
+def test_a_target_far_out_of_reach_gets_no_estimate(parts):
+    guarantee = deploy(parts, 0.999999, among="answered").guarantee
+    assert (guarantee.more_examples, "Lower the target" in guarantee.why_not) == (None, True)
+
+
 def test_a_tier_that_finer_ones_leave_nothing(parts):
     table = deploy(parts, targets={"leaves": 0.6, "depth 1": 0.9}).table
     assert table["share"].tolist() == [1, 0, 0]
