@@ -65,6 +65,18 @@ def eval_command(folder: Path) -> tuple[float, int | None]:
     return perf_counter() - start, peak_bytes()
 
 
+def expected_recall(folder: Path) -> tuple[float, int | None]:
+    """Only the rule is timed, but the peak is the whole process's."""
+    evaluation = hierviz.evaluate(
+        *(folder / name for name in ("hierarchy.csv", "scores.npy", "labels.npy")),
+        parametrisation="flat_softmax",
+        classes=folder / "classes.json",
+        labels_as="positions",
+        device="cpu",
+    )
+    return fastest(lambda: evaluation.with_rule("expected_recall").summary(), 1)[0], peak_bytes()
+
+
 def validation_loop(folder: Path) -> tuple[float, int | None]:
     """Each batch's scores are made afresh, as a model's are."""
     accumulator = hierviz.Accumulator(
@@ -97,7 +109,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         apart(write_files, Path(scratch), tree, options.examples)
         size = Path(scratch, "scores.npy").stat().st_size
-        for title, work in (("hierviz eval", eval_command), ("An Accumulator", validation_loop)):
+        works = {
+            "hierviz eval": eval_command,
+            "expected_recall": expected_recall,
+            "An Accumulator": validation_loop,
+        }
+        for title, work in works.items():
             seconds, peak = apart(work, Path(scratch))
             memory = (
                 f"{peak / 1e9:.2f} GB at the peak, {peak / size:.2f} of the file"

@@ -52,7 +52,7 @@ class Pass(Generic[_Result]):
             raise InputError(
                 "The hierarchy has only one class, so no answer is informative. Give two or more."
             )
-        self._readout, self._tree = readout, readout.tree
+        self.hardware, self._readout, self._tree = hardware, readout, readout.tree
         self._may_change_device = hardware.device == "auto"
         self._work_on(resolve_device(hardware.device))
         self._set_sizes(hardware.batch_size)

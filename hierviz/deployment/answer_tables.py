@@ -15,7 +15,7 @@ from hierviz.deployment.held_out import rank_titles
 from hierviz.errors import InputError, counted, quoted
 from hierviz.io.kept_columns import KeptColumns
 from hierviz.io.records import Examples, Scores
-from hierviz.matching.rows import Ids, Rows, _are_among, table_for
+from hierviz.matching.rows import Ids, Rows, are_among, table_for
 from hierviz.notes import Note
 
 
@@ -118,7 +118,7 @@ def _joined(scores: Scores, kept: KeptColumns) -> tuple[Ids, Indices, list[Note]
 def _ids_to_join_by(scores: Scores, kept: KeptColumns) -> tuple[Ids, Ids, list[Note]]:
     """Where one side has no column that is called id. Rows in another order must not pass unnoticed."""
     ours, theirs = scores.ids or scores.possible_ids, kept.ids or kept.possible_ids
-    if ours and theirs and ours != theirs and _are_among(ours, theirs):
+    if ours and theirs and ours != theirs and are_among(ours, theirs):
         text = (
             f"Rows were joined by values such as {quoted(ours[0])}, from an index or a column that isn't "
             "called id. To confirm it, state that as `id`. To pair rows by position, state id=''."

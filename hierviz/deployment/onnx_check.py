@@ -35,20 +35,20 @@ def trial_scores(policy: "Policy") -> Tensor:
     return scores.float()
 
 
-def check_answers(model: bytes, scores: Tensor, lower: "Policy", higher: "Policy") -> None:
-    """The two policies have thresholds just below and above the model's. Where they agree, so must it."""
+def check_answers(model: bytes, scores: Tensor, exact: "Policy", further: "Policy") -> None:
+    """The two policies have thresholds just on either side of the model's. Where they agree, so must it."""
     import onnxruntime
 
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     for batch in (scores, scores[:1]):
         nodes, p = map(torch.from_numpy, session.run(None, {session.get_inputs()[0].name: batch.numpy()}))
-        expected_nodes, expected_p = lower(batch)
+        expected_nodes, expected_p = exact(batch)
         is_same = torch.isclose(p, expected_p, rtol=0, atol=_ROUNDING, equal_nan=True)
         # Rounding may also choose between two nodes that are equally confident.
-        own_p = torch.from_numpy(lower._confidences_of(nodes.numpy()[None], batch)[0])
+        own_p = torch.from_numpy(exact._confidences_of(nodes.numpy()[None], batch)[0])
         is_tie = (own_p - expected_p).abs() < _ROUNDING / 10
         is_same &= (nodes == expected_nodes) | is_tie
-        if wrong := int((~is_same & (expected_nodes == higher(batch)[0])).sum()):
+        if wrong := int((~is_same & (expected_nodes == further(batch)[0])).sum()):
             raise InputError(
                 f"The ONNX model gave other answers than the policy for {wrong} of {len(batch)} trial rows, "
                 f"with torch {torch.__version__} and onnxruntime {onnxruntime.__version__}, so it was not "

@@ -46,11 +46,11 @@ def check_onnx_is_installed() -> None:
 def checked_onnx(policy: "Policy") -> bytes:
     check_onnx_is_installed()
     scores, columns = trial_scores(policy), policy.columns
-    lower = policy._remade(policy._decision(), columns, PLAIN)
-    exported = policy._remade(_raised(lower), columns, _OnnxKernels())
-    higher = policy._remade(_raised(exported), columns, PLAIN)
+    exact = policy._remade(policy._decision(), columns, PLAIN)
+    exported = policy._remade(_with_margin(exact), columns, _OnnxKernels())
+    further = policy._remade(_with_margin(exported), columns, PLAIN)
     content = _exported_apart(exported.eval(), scores[:5], _metadata(policy))
-    check_answers(content, scores, lower, higher)
+    check_answers(content, scores, exact, further)
     return content
 
 
@@ -63,25 +63,28 @@ class _OnnxKernels(Kernels):
         return totals.scatter_add(0, owners[:, None].expand_as(rows), rows)
 
 
-def _raised(policy: "Policy") -> Decision:
+def _with_margin(policy: "Policy") -> Decision:
     """A calibrated threshold equals the confidence of examples that must not be answered, perhaps many.
 
-    Another runtime rounds differently, and could lift them all above it.
+    Another runtime rounds differently, and could lift them all above it. A budget's threshold lies just
+    below examples that must be answered, so its margin is downwards.
     """
     margin = _DIAL_MARGIN if policy.rule == BY_RECALL else _MARGIN
     # A sigmoid of logits is in float64, where 1 − p keeps its precision.
     p = EveryNode(policy._reading)(torch.zeros(1, policy._width, dtype=torch.float32))
     is_fine_near_1 = policy._reading.takes is Values.LOGITS and p.dtype == torch.float64
 
-    def raised(threshold: float) -> float:
+    sign = -1 if policy.evidence.get("metric") == "answer_rate" else 1
+
+    def moved(threshold: float) -> float:
         step = margin * threshold * (1 - threshold if is_fine_near_1 else 1)
-        return threshold + min(step, (1 - threshold) / 2)
+        return threshold + min(sign * step, (1 - threshold) / 2)
 
     decision = policy._decision()
     if not isinstance(decision, tuple):
-        return raised(decision)
+        return moved(decision)
     return tuple(
-        replace(tier, branches=tuple(replace(one, threshold=raised(one.threshold)) for one in tier.branches))
+        replace(tier, branches=tuple(replace(one, threshold=moved(one.threshold)) for one in tier.branches))
         for tier in decision
     )
 

@@ -116,8 +116,8 @@ class Policy(nn.Module):
         """An ONNX model from float32 `scores` of shape (batch, columns) to `node` and `confidence`.
 
         It needs the "onnx" extra. The model is tried in onnxruntime first, and wrong answers are an error.
-        Its thresholds are raised very slightly, so that other rounding can't let in the examples that
-        lie exactly on one. Its metadata has the columns, the nodes' ids and names, and the promise.
+        Its thresholds are moved very slightly to the safe side, as other rounding could flip the examples
+        that lie on one. Its metadata has the columns, the nodes' ids and names, and the promise.
         """
         return checked_onnx(self)
 

@@ -16,7 +16,7 @@ from hierviz.io.label_columns import labels_in, named_label_column
 from hierviz.io.labels import joined_labels
 from hierviz.io.records import Examples, with_reading
 
-_ANY_COLUMN = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
+ANY_COLUMN = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
 
 
 def load_examples(source: object, tree: Hierarchy) -> Examples:
@@ -39,15 +39,15 @@ def load_examples(source: object, tree: Hierarchy) -> Examples:
 
 
 def _read(part: Part, tree: Hierarchy) -> Examples:
-    content, choices = part.arranged(_ANY_COLUMN, lambda sheet: sheet.table(tree))
-    table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
+    content, choices = part.arranged(ANY_COLUMN, lambda sheet: sheet.table(tree))
+    table = content if isinstance(content, Table) else table_of_arrays(content, choices)
     if not table.has_header and not choices.is_stated("header"):
         first = [table.top(column, 1)[0] for column in table.columns]
         raise InputError(f"The first row, {some_of(first, 3)}, is no header. Add one, such as 'id,text'.")
     return with_reading(_from_table(table, tree), choices)
 
 
-def _table_of_arrays(arrays: Arrays, choices: Choices) -> Table:
+def table_of_arrays(arrays: Arrays, choices: Choices) -> Table:
     columns = {name: array for name, array in arrays.items() if name and len(array.shape) == 1}
     if len({array.shape for array in columns.values()}) != 1:
         raise InputError("The examples are no table. Give named columns of one length, such as id and text.")

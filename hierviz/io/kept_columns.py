@@ -9,7 +9,7 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.examples import _ANY_COLUMN, _table_of_arrays
+from hierviz.io.examples import ANY_COLUMN, table_of_arrays
 from hierviz.io.formats.cells import texts_of
 from hierviz.io.formats.ids import Ids, assign_ids, ids_in, joined_ids, joined_possible_ids, possible_ids_in
 from hierviz.io.formats.sources import Part, read_shards
@@ -51,8 +51,8 @@ def load_kept_columns(source: object, tree: Hierarchy, keep: Sequence[str] | Non
 
 
 def _read(part: Part, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumns:
-    content, choices = part.arranged(_ANY_COLUMN, lambda sheet: sheet.table(tree))
-    table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
+    content, choices = part.arranged(ANY_COLUMN, lambda sheet: sheet.table(tree))
+    table = content if isinstance(content, Table) else table_of_arrays(content, choices)
     if not table.has_header and not choices.is_stated("header"):
         first = [table.top(column, 1)[0] for column in table.columns]
         raise InputError(

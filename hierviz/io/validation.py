@@ -22,6 +22,7 @@ _IN_WORDS = {
     inspect.ListType: "a list",
     inspect.VarTupleType: "a list",
     inspect.StructType: "a table",
+    inspect.DataclassType: "a table",
 }
 
 

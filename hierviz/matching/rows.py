@@ -71,7 +71,7 @@ def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[R
     ids, label_ids = _ids_of_both(rows, labels, examples)
     notes = []
     ours, theirs = ids or rows.possible_ids, label_ids or labels.possible_ids
-    if None in (ids, label_ids) and ours and theirs and ours != theirs and _are_among(ours, theirs):
+    if None in (ids, label_ids) and ours and theirs and ours != theirs and are_among(ours, theirs):
         ids, label_ids = ours, theirs
         text = (
             f"Rows were joined by values such as {quoted(ours[0])}, from an index or a column that isn't "
@@ -101,7 +101,7 @@ def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[R
     return rows, np.where(failed | unlabelled, -1, places), notes
 
 
-def _are_among(ids: Sequence[str], others: Sequence[str]) -> bool:
+def are_among(ids: Sequence[str], others: Sequence[str]) -> bool:
     return len(set(others)) == len(others) and len(set(others).intersection(ids)) == len(ids)
 
 

@@ -168,6 +168,15 @@ def test_other_rounding_does_not_let_in_the_examples_on_the_threshold(small, kin
 
 
 @quickly
+def test_a_budgets_margin_keeps_the_examples_that_must_be_answered(animals):
+    scores = torch.tensor([[0.8, 0.1, 0.05, 0.05]] * 180 + [[0.3, 0.3, 0.2, 0.2]] * 20)
+    options = {"parametrisation": "leaf_probabilities", "classes": ["cat", "dog", "owl", "jay"]}
+    parts = hierviz.deployment.partition(hierviz.evaluate(animals, scores, ["cat"] * 200, **options))
+    nodes, _ = in_onnxruntime(hierviz.deployment.deploy(parts, review=0.3).policy().onnx_bytes())(scores)
+    assert (nodes != 0).sum() == 180
+
+
+@quickly
 def test_the_dial_of_expected_recall_has_a_wider_margin(small, animals):
     readout, _ = small()
     # The owl gains 0.3 of recall over the bird, and loses 0.3 of confidence, so it takes over at 0.5.

@@ -134,6 +134,7 @@ def test_an_edit_is_refused_until_the_guarantee_is_given_up(load):
         (stored() | {"rule": "expected_recall"}, "damaged. Format 1 has no `rule`"),
         (written(0.5) | {"rule": "majority"}, "damaged. No policy can hold the rule 'majority'"),
         (written(0.5) | {"threshold": None}, "damaged. `threshold` is null with"),
+        (written(0.0, rule="expected_value", prices=PRICES) | {"prices": True}, "It must be a table"),
         (written(0.0, rule="expected_value", prices=PRICES) | {"threshold": 0.5}, "`threshold` is null with"),
         (written(TIERS) | {"threshold": 0.5}, "damaged. With `tiers`, `threshold` and `candidates` must"),
         (written(TIERS) | {"rule": "expected_recall"}, "damaged. Tiers can't go with the rule"),

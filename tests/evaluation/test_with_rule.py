@@ -192,6 +192,19 @@ def test_a_run_with_only_its_fronts_says_so_unless_it_kept_the_rule():
     assert same_fronts(accumulator.compute().with_rule(RULE), evaluation.with_rule(RULE))
 
 
+def test_the_second_pass_is_on_the_device_that_was_chosen(animals, project, monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        "hierviz.core.engine.resolve_device", lambda name: asked.append(str(name)) or torch.device("cpu")
+    )
+    options = {"parametrisation": "flat_softmax", "classes": ["owl", "jay", "cat", "dog"], "device": "cpu"}
+    hierviz.Accumulator(animals, rules=[RULE], **options).update(torch.eye(4), options["classes"])
+    hierviz.evaluate(animals, torch.eye(4), options["classes"], **options).with_rule(RULE)
+    project.evaluate("logits", device="cpu")
+    hierviz.Project(project.folder).evaluate("logits", device="cpu").with_rule(RULE)
+    assert set(asked) == {"cpu"}
+
+
 def test_scores_that_changed_are_noticed():
     evaluation, scores, *_ = run()
     scores[-1] = scores[-1].flip(0)

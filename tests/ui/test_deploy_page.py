@@ -4,7 +4,7 @@ import pytest
 
 import hierviz
 from hierviz.deployment import deploy, partition, reliability_at, target_costs
-from hierviz.deployment.deploying import rounded_up
+from hierviz.deployment.rounding import rounded_up
 from hierviz.ui.tables import value_text
 from tests.ui.scripts import at_stops, chart, finding, slider_value
 
