@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from hierviz.cli.wishes import AnyDeployment
 from hierviz.deployment import Deployment, TieredDeployment
+from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.rounding import rounded_up
 from hierviz.deployment.targets import WHOLE_TIER
 from hierviz.errors import counted
@@ -45,8 +45,9 @@ def print_present_tiers(table: pd.DataFrame) -> None:
     _print_tiers(table.drop(columns="target"))
 
 
-def print_target_costs(costs: pd.DataFrame) -> None:
-    print("\nOther targets, each a share of all examples that get a correct answer or none:")
+def print_target_costs(costs: pd.DataFrame, among: str) -> None:
+    whole = "the answers given" if among == "answered" else "all examples that get a correct answer or none"
+    print(f"\nOther targets, each a share of {whole}:")
     print_table(_with_rounded_thresholds(costs))
 
 

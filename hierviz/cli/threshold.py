@@ -68,7 +68,7 @@ def run(options: Namespace) -> None:
             if thresholds
             else None
         )
-    costs = target_costs(parts, options.confidence_level) if options.costs else None
+    costs = target_costs(parts, options.confidence_level, among=options.among) if options.costs else None
     present = None if options.present is None else _present(options, parts)
 
     if options.policy is not None:
@@ -94,7 +94,7 @@ def run(options: Namespace) -> None:
     if tiers is not None:
         print_present_tiers(tiers)
     if costs is not None:
-        print_target_costs(costs)
+        print_target_costs(costs, options.among)
 
 
 def _check_outputs(options: Namespace) -> None:

@@ -6,18 +6,9 @@ from functools import partial
 
 from hierviz.cli.flags import flag
 from hierviz.core.costs import OTHERS, Costs
-from hierviz.deployment import (
-    CostedDeployment,
-    Deployment,
-    Target,
-    TieredDeployment,
-    deploy,
-    deploy_for_costs,
-)
-from hierviz.deployment.deploying import DEFAULT_TARGET
+from hierviz.deployment import Target, deploy, deploy_for_costs
+from hierviz.deployment.deploying import DEFAULT_TARGET, AnyDeployment
 from hierviz.errors import InputError, quoted
-
-AnyDeployment = Deployment | TieredDeployment | CostedDeployment
 
 
 def deploying_as_asked(options: Namespace) -> Callable[..., AnyDeployment]:

@@ -10,8 +10,8 @@ import pandas as pd
 from hierviz.core.metrics import METRICS
 from hierviz.core.progress import Progress
 from hierviz.deployment.answered import guarantee_among_answered, thresholds_among_answered
+from hierviz.deployment.costing import CostedDeployment
 from hierviz.deployment.partitioning import Partition, checked_parts
-from hierviz.deployment.rounding import rounded_up as rounded_up
 from hierviz.deployment.single import Deployment, checked_on_held_out
 from hierviz.deployment.targets import Targets
 from hierviz.deployment.tiered import TieredDeployment, tiered_deployment
@@ -27,6 +27,7 @@ from hierviz.evaluation.guarantee import (
     safe_thresholds,
 )
 
+AnyDeployment = Deployment | TieredDeployment | CostedDeployment
 DEFAULT_TARGET = 0.95
 TARGETS = tuple(percent / 100 for percent in range(80, 100))
 
@@ -86,28 +87,6 @@ def deploy(
     return deployment
 
 
-@overload
-def deployment_of(
-    parts: Partition,
-    correct: float = ...,
-    confidence_level: float = ...,
-    *,
-    among: str = ...,
-    targets: None = ...,
-    review: float | None = ...,
-    progress: Progress | None = ...,
-) -> Deployment: ...
-@overload
-def deployment_of(
-    parts: Partition,
-    correct: float = ...,
-    confidence_level: float = ...,
-    *,
-    among: str = ...,
-    targets: Targets,
-    review: float | None = ...,
-    progress: Progress | None = ...,
-) -> TieredDeployment: ...
 def deployment_of(
     parts: Partition,
     correct: float = DEFAULT_TARGET,

@@ -49,13 +49,11 @@ def shortfall_of(
             f"{answers - tally.errors[best]:,} of the first {answers:,} answers are correct.{coarse} More "
             "examples are unlikely to help. Lower the target."
         )
-    too_few = f"Too few examples to show {target}: at most {at_most:,} would get an answer here"
+    too_few = f"Too few examples to show {target}: the {at_most:,} that could be answered here don't prove it"
     growth = _growth_needed(tally, method, tested / (searched + tested))
     if growth is None or growth > _MOST_GROWTH:
         right = at_most - tally.errors[-1]
-        return Shortfall(
-            f"{too_few}, {right:,} of them a correct one.{coarse} Lower the target, or add more."
-        )
+        return Shortfall(f"{too_few}, with {right:,} correct.{coarse} Lower the target, or add more.")
     more = _to_two_digits((max(growth, _LEAST_GROWTH) - 1) * (searched + tested))
     cure = f"If the model can meet the target, about {more:,} more calibration examples should show it."
     return Shortfall(f"{too_few}.{coarse} {cure}", more)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from hierviz.deployment import Deployment, Partition, reliability_at, reliability_by_depth
+from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.temperature import why_no_temperature
 from hierviz.errors import counted
 from hierviz.evaluation.conditions import marked
@@ -13,7 +14,7 @@ from hierviz.plots.deployment import plot_reliability
 from hierviz.plots.style import NEUTRAL
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import chart_columns, show_figure
-from hierviz.ui.deploy.goal import FIT_TEMPERATURE, AnyDeployment, Goal
+from hierviz.ui.deploy.goal import FIT_TEMPERATURE, Goal
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.tables import show_summary
 

@@ -6,9 +6,10 @@ from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment import Policy
 from hierviz.deployment.base import cut_warnings, policy_from_json
+from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.onnx_export import check_onnx_is_installed
 from hierviz.errors import InputError, counted, some_of
-from hierviz.ui.deploy.goal import AnyDeployment, Goal
+from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.messages import plain, show_warnings
 
 _FILE, _ONNX = "policy.json", "policy.onnx"

@@ -7,9 +7,9 @@ import streamlit as st
 
 from hierviz.core.columns import named_nodes
 from hierviz.core.readout import BY_RECALL
-from hierviz.deployment import CostedDeployment, Deployment, Partition, TieredDeployment, partition
+from hierviz.deployment import Partition, partition
 from hierviz.deployment.costing import costed_deployment
-from hierviz.deployment.deploying import deployment_of
+from hierviz.deployment.deploying import AnyDeployment, deployment_of
 from hierviz.deployment.partitioning import DEFAULT_SHARE
 from hierviz.deployment.temperature import why_no_temperature
 from hierviz.errors import InputError
@@ -21,7 +21,6 @@ from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.pickers import choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
-AnyDeployment = Deployment | TieredDeployment | CostedDeployment
 FIT_TEMPERATURE, BY_RULE = "deploy.temperature", "deploy.rule"
 _OPTIONS = "More options"
 

@@ -4,10 +4,11 @@ import streamlit as st
 
 from hierviz.deployment import CostedDeployment, Deployment, TieredDeployment
 from hierviz.deployment.costing import amount_text
+from hierviz.deployment.deploying import AnyDeployment
 from hierviz.evaluation.conditions import ORDER_ASSUMED, holds, marked
 from hierviz.evaluation.guarantee import as_percent
 from hierviz.evaluation.wording import answers_in_words, threshold_text
-from hierviz.ui.deploy.goal import AnyDeployment, Goal
+from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.deploy.threshold import show_figures
 from hierviz.ui.deploy.wishes import ALL, ANSWERED, REVIEW
 from hierviz.ui.headings import bold
