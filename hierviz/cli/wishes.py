@@ -6,8 +6,9 @@ from functools import partial
 
 from hierviz.cli.flags import flag
 from hierviz.core.costs import OTHERS, Costs
+from hierviz.core.defaults import DEFAULT_TARGET
 from hierviz.deployment import Target, deploy, deploy_for_costs
-from hierviz.deployment.deploying import DEFAULT_TARGET, AnyDeployment
+from hierviz.deployment.deploying import AnyDeployment
 from hierviz.errors import InputError, quoted
 
 
@@ -15,8 +16,8 @@ def deploying_as_asked(options: Namespace) -> Callable[..., AnyDeployment]:
     """A function of the parts and `progress`. It checks the flags now, before any scores are read."""
     targets, costs, level = _targets(options), _costs(options), options.confidence_level
     asked = {
-        "--correct": options.correct != DEFAULT_TARGET,
-        "--among": options.among == "answered" and targets is None and options.correct == DEFAULT_TARGET,
+        "--correct": options.correct is not DEFAULT_TARGET,
+        "--among": options.among == "answered" and targets is None and options.correct is DEFAULT_TARGET,
         "--target": targets is not None,
         "--review": options.review is not None,
         "--value": costs is not None,

@@ -28,7 +28,7 @@ class Price:
 
 @dataclass(frozen=True)
 class Prices:
-    """Costs with every candidate spelt out by its id, as a readout keeps them."""
+    """Costs with every possible answer spelt out by its id, as a readout keeps them."""
 
     answers: tuple[Price, ...]
     review: float
@@ -66,7 +66,7 @@ class Costs:
     cost: Amounts
     review: float = 0.0
 
-    def _prices(self, tree: Hierarchy, is_candidate: Flags) -> Prices:
+    def _prices(self, tree: Hierarchy, is_candidate: Flags, *, is_limited: bool) -> Prices:
         candidates = np.flatnonzero(is_candidate)
         amounts = np.stack([_by_node(tree, self.value, "value"), _by_node(tree, self.cost, "cost")])
         for what, column in zip(("value", "cost"), amounts[:, candidates], strict=True):
@@ -76,6 +76,9 @@ class Costs:
                     f"{some_of((tree.names[node] for node in missing), 3)}. Give one for their rank, or for "
                     f'"{OTHERS}", which stands for all others, or limit the answers.'
                 )
+        if not is_limited:
+            # A genus with one species is no usual candidate, but at its own price it can be the best answer.
+            candidates = np.flatnonzero(~np.isnan(amounts).any(0) & (tree.sizes < tree.sizes[0]))
         pairs, places = np.unique(amounts[:, candidates].T, axis=0, return_inverse=True)
         answers = (
             Price(ids_of(tree, candidates[places.ravel() == place]), *pair)

@@ -62,7 +62,14 @@ def recall_at(level: float) -> Figure:
 
 def _risk_area(sample: Sample) -> Tensor:
     specificity, correct = sample.points("specificity", "correct")
-    return torch.trapezoid(1 - correct, specificity)
+    return torch.trapezoid(1 - correct, specificity) + sample.mean(_nan_without_a_dial)
+
+
+def _nan_without_a_dial(labelled: LabelledFronts) -> Tensor:
+    """A rule that gives one point has no curve, and the area up to it would be smaller the less it says."""
+    dials = labelled.fronts.dials
+    is_one_point = dials is not None and bool((dials == 1).all())
+    return torch.full_like(labelled.fronts.leaf_confidences, torch.nan if is_one_point else 0)
 
 
 def _majority_f1(labelled: LabelledFronts) -> Tensor:

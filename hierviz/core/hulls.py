@@ -83,7 +83,7 @@ class RecallPoints(nn.Module):
 
         def is_above(p: Tensor, recall: Tensor, of: Tensor | slice) -> Tensor:
             heights: Tensor = recall * doubt[of] + p * top[of]
-            return (recall > 0) & (heights > top[of] * (1 - _SLACK))
+            return (recall > 0) & ((heights > top[of] * (1 - _SLACK)) | (recall == top[of]))
 
         blocks, examples = is_above(most_p, most_recall, slice(None)).nonzero(as_tuple=True)
         rows, examples = self._blocks[blocks].ravel(), examples.repeat_interleave(self._size)

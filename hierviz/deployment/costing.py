@@ -18,6 +18,7 @@ from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment.base import BaseDeployment, records_of
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.errors import choose, counted, expect, warn_of
+from hierviz.evaluation.conditions import TRAINING_DATA, holds
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.guarantee import as_percent, checked_level
 from hierviz.evaluation.ruled import prices_for
@@ -48,6 +49,7 @@ class CostedDeployment(BaseDeployment):
     `answered_correct`."""
     curves: dict[str, Curve]
     """The mean value at every threshold, for the "calibration" and the "held_out" examples."""
+    _rule_set_aside: str | None = None
 
     @property
     def promise(self) -> str:
@@ -56,16 +58,25 @@ class CostedDeployment(BaseDeployment):
         if self.threshold is not None:
             way = f"a threshold of {threshold_text(self.threshold)}"
         clauses = (f", {one.clause}" for one in self.conditions if one.clause and one.value != BY_VALUE)
+        void = ""
+        if holds(TRAINING_DATA, self.parts.held_out):
+            void = " But the model was fitted to these examples, so it is too hopeful."
         return (
             f"For these costs, {way} is worth {value} an example on "
             f"{counted(len(self.parts.held_out), 'held-out example')} ({as_percent(self.confidence_level)} "
             f"interval {low} to {high}){''.join(clauses)}. That is an estimate for {self._scope()} from the "
-            "same distribution, and no share correct is promised."
+            f"same distribution, and no share correct is promised.{void}"
         )
 
     @property
     def warnings(self) -> list[Note]:
         notes = self._partition_warnings()
+        if self._rule_set_aside:
+            text = f"The run's own rule, {self._rule_set_aside}, was set aside: these costs choose the rule."
+            notes.append(Note("rule_set_aside", text))
+        if 0 < self.parts.calibration.min_threshold == self.table["threshold"][0]:
+            text = "The best threshold is the minimum threshold. A lower one may be worth more."
+            notes.append(Note("at_minimum_threshold", text))
         if BY_VALUE not in self.table["rule"].tolist():
             text = (
                 "Only thresholds were tried. Answering by expected value needs the scores, and this run has "
@@ -122,7 +133,10 @@ def deploy_for_costs(
 def costed_deployment(
     parts: Partition, costs: Costs, confidence_level: float, rule: str | None, progress: Progress | None
 ) -> CostedDeployment:
-    calibration = checked_parts(parts).calibration
+    given = checked_parts(parts).calibration.predictions.readout.rule
+    if given not in (USUAL_RULE, BY_RECALL):
+        parts = parts.with_rule(USUAL_RULE)
+    calibration = parts.calibration
     level, readout = checked_level(confidence_level), calibration.predictions.readout
     prices = prices_for(readout, BY_VALUE, expect(costs, Costs, "`Costs`"))
     assert prices is not None
@@ -148,6 +162,7 @@ def costed_deployment(
         threshold=threshold,
         table=pd.DataFrame([{"rule": name, **row} for name, row in rows.items()]),
         curves=curves,
+        _rule_set_aside=None if given == readout.rule else given,
     )
 
 

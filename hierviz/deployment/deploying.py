@@ -7,6 +7,7 @@ from typing import overload
 
 import pandas as pd
 
+from hierviz.core.defaults import DEFAULT_TARGET
 from hierviz.core.metrics import METRICS
 from hierviz.core.progress import Progress
 from hierviz.deployment.answered import guarantee_among_answered, thresholds_among_answered
@@ -28,7 +29,6 @@ from hierviz.evaluation.guarantee import (
 )
 
 AnyDeployment = Deployment | TieredDeployment | CostedDeployment
-DEFAULT_TARGET = 0.95
 TARGETS = tuple(percent / 100 for percent in range(80, 100))
 
 
@@ -71,7 +71,7 @@ def deploy(
 
     Args:
         parts: What `partition` returns.
-        correct: The share that must be correct. It plays no part beside `targets` or `review`.
+        correct: The share that must be correct.
         confidence_level: The share of calibration sets for which the promise is kept.
         among: With "all", `correct` is a share of all examples, and no answer counts as correct, as in
             `threshold_for`. With "answered", it is a share of the answers given.
@@ -100,7 +100,7 @@ def deployment_of(
     """`deploy`, without issuing the warnings."""
     calibration = checked_parts(parts).calibration
     only_answered = _is_among_answered(among)
-    goals = {"correct": None if correct == DEFAULT_TARGET else correct, "targets": targets, "review": review}
+    goals = {"correct": None if correct is DEFAULT_TARGET else correct, "targets": targets, "review": review}
     if len(given := [f"`{name}`" for name, goal in goals.items() if goal is not None]) > 1:
         raise InputError(f"{' and '.join(given)} each say what to promise. Give one of them.")
     if review is not None and only_answered:

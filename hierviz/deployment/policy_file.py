@@ -15,7 +15,7 @@ import numpy as np
 from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
-from hierviz.core.tiers import Branch, Tier
+from hierviz.core.tiers import NEVER, Branch, Tier
 from hierviz.deployment.decisions import RULES
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.readouts import StoredReadout, needed_tree, readout_from, stored_readout
@@ -55,7 +55,7 @@ def as_json(readout: Readout, decision: Decision, evidence: dict[str, Any]) -> s
     readout = replace(
         readout,
         columns=readout.known_columns(),
-        candidates=None if tiers else ids_of(readout.tree, np.flatnonzero(readout.candidate_flags())),
+        candidates=None if tiers else _possible_answers(readout),
         min_threshold=0.0,
         top_k=readout.top_k and replace(readout.top_k, fewest=None),
         label_order=None,
@@ -105,8 +105,19 @@ def threshold_and_tiers(readout: Readout, decision: Decision) -> tuple[float | N
         _check_tiers(readout, decision)
         return None, decision
     if readout.rule == BY_VALUE:
+        if decision == NEVER:
+            raise InputError(
+                f"This target is met only by answering nothing, and a policy with the rule {BY_VALUE} has no "
+                "threshold to stop it. Lower the target, or use the run without the rule."
+            )
         return None, None
     return checked_threshold(decision, "threshold"), None
+
+
+def _possible_answers(readout: Readout) -> tuple[str, ...]:
+    if readout.prices is not None:
+        return tuple(node for price in readout.prices.answers for node in price.nodes)
+    return ids_of(readout.tree, np.flatnonzero(readout.candidate_flags()))
 
 
 def _decision_in(stored: _Policy) -> Decision:

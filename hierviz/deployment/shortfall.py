@@ -42,35 +42,35 @@ def shortfall_of(
         lie = counted(unchecked, "answer lies", "answers lie")
         coarse = f" {lie} below a coarse label, which counts as wrong."
 
-    if (best := _best_if_hopeless(tally, method)) is not None:
-        answers = int(tally.answers[best])
-        return Shortfall(
-            f"Not right often enough for {target}, even where most confident: at best "
-            f"{answers - tally.errors[best]:,} of the first {answers:,} answers are correct.{coarse} More "
-            "examples are unlikely to help. Lower the target."
-        )
+    best, short = _best_if_short(tally, method), ""
+    if best is not None:
+        answers, right = int(tally.answers[best]), int(tally.answers[best] - tally.errors[best])
+        at_best = f"at best {right:,} of the first {answers:,} answers are correct"
+        if wilson_interval(right / answers, answers, method.level)[1] < method.target:
+            return Shortfall(
+                f"Not right often enough for {target}, even where most confident: {at_best}.{coarse} More "
+                "examples are unlikely to help. Lower the target."
+            )
+        short = f" It may well fall short, as {at_best}."
     too_few = f"Too few examples to show {target}: the {at_most:,} that could be answered here don't prove it"
     growth = _growth_needed(tally, method, tested / (searched + tested))
     if growth is None or growth > _MOST_GROWTH:
-        right = at_most - tally.errors[-1]
-        return Shortfall(f"{too_few}, with {right:,} correct.{coarse} Lower the target, or add more.")
+        right = int(at_most - tally.errors[-1])
+        return Shortfall(f"{too_few}, with {right:,} correct.{coarse}{short} Lower the target, or add more.")
     more = _to_two_digits((max(growth, _LEAST_GROWTH) - 1) * (searched + tested))
     cure = f"If the model can meet the target, about {more:,} more calibration examples should show it."
-    return Shortfall(f"{too_few}.{coarse} {cure}", more)
+    return Shortfall(f"{too_few}.{coarse}{short} {cure}", more)
 
 
-def _best_if_hopeless(tally: Tally, method: FixedSequence) -> int | None:
-    """The point with the best share correct, if even that shows that the model falls short."""
+def _best_if_short(tally: Tally, method: FixedSequence) -> int | None:
+    """The point with the best share correct, if even that is under the target."""
     if tally.answers[-1] < method.fewest_answers or method.start(tally) is not None:
         return None
     # Among few examples, enough answers for a test reach far beyond the most confident ones.
     surest = min(method.fewest_answers, _SUREST_SHARE * tally.answers[-1])
     shares = np.where(tally.answers >= surest, 1 - tally.errors / tally.answers, -1)
     best = int(shares.argmax())
-    share = shares[best]
-    if surest < method.fewest_answers:
-        share = wilson_interval(share, tally.answers[best], method.level)[1]
-    return best if share < method.target else None
+    return best if shares[best] < method.target else None
 
 
 def _growth_needed(tally: Tally, method: FixedSequence, tested_share: float) -> float | None:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from hierviz.core.reading import GUESS
-from hierviz.core.readout import USUAL_RULE, Readout
+from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
 from hierviz.errors import counted
 from hierviz.notes import Note
 
 ORDER_ASSUMED, TRAINING_DATA = "order_assumed", "judged_on_training_data"
 GUESSED, _PARTIAL, _LIMITED, _TEMPERATURE = "guessed", "partial", "answers_limited", "temperature"
-_RULE = "inference_rule"
+INFERENCE_RULE = "inference_rule"
 _WHEN_ABSENT: dict[str, bool | float | str] = {
     ORDER_ASSUMED: False,
     _PARTIAL: False,
@@ -19,7 +19,7 @@ _WHEN_ABSENT: dict[str, bool | float | str] = {
     TRAINING_DATA: False,
     _TEMPERATURE: 1.0,
     GUESSED: False,
-    _RULE: USUAL_RULE,
+    INFERENCE_RULE: USUAL_RULE,
 }
 CONDITION_COLUMNS = tuple(_WHEN_ABSENT)
 
@@ -60,7 +60,8 @@ def conditions_of(
             "Use a split that it was not fitted to."
         )
         found.append(Condition(TRAINING_DATA, "on its training data", warning=warning))
-    if (lowest := readout.min_threshold) > 0:
+    # That rule has no threshold, and may answer at any confidence.
+    if (lowest := readout.min_threshold) > 0 and readout.rule != BY_VALUE:
         warning = (
             f"The curve stops at the minimum threshold, {lowest:g}, so its areas (AP, AC, hAURC) are partial."
         )
@@ -75,7 +76,9 @@ def conditions_of(
         found.append(Condition(_TEMPERATURE, f"T = {temperature:.10g}", clause, value=temperature))
     if readout.rule != USUAL_RULE:
         words = readout.rule.replace("_", " ")
-        found.append(Condition(_RULE, f"by {words}", f"under the rule “{words}”", value=readout.rule))
+        found.append(
+            Condition(INFERENCE_RULE, f"by {words}", f"under the rule “{words}”", value=readout.rule)
+        )
     return tuple(found)
 
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import METRICS
 from hierviz.errors import InputError, counted, quoted
-from hierviz.evaluation.conditions import TRAINING_DATA, Condition, Conditional, holds
+from hierviz.evaluation.conditions import INFERENCE_RULE, TRAINING_DATA, Condition, Conditional, holds
 from hierviz.notes import Note
 
 # A tail that equals its bound, as 0.5² does 0.25, must not exceed it through rounding.
@@ -72,6 +72,10 @@ class Guarantee:
             if self.threshold == 1
             else "The most confident answers are too often wrong. Lower the target, or add examples."
         )
+        if holds(INFERENCE_RULE, self):
+            cause = (
+                "This rule's answers are too often wrong. Lower the target, or try the run without the rule."
+            )
         text = f"Only the root meets the target of {as_percent(self.target)}, and it says nothing. {cause}"
         return [*notes, Note("only_root", text)]
 

@@ -33,7 +33,10 @@ def prices_for(readout: Readout, rule: str, costs: Costs | None) -> Prices | Non
         )
     if costs is None:
         return None
-    return expect(costs, Costs, "`Costs`")._prices(readout.tree, readout.candidate_flags())
+    is_limited = readout.candidates is not None
+    return expect(costs, Costs, "`Costs`")._prices(
+        readout.tree, readout.candidate_flags(), is_limited=is_limited
+    )
 
 
 def under_rule(

@@ -24,18 +24,22 @@ def load_examples(source: object, tree: Hierarchy) -> Examples:
     if isinstance(source, Examples):
         return source
     parts = read_shards(source, tree, lambda part: _read(part, tree))
-    first_name, first = parts[0]
-    for name, examples in parts:
-        if different := set(first.table.columns).symmetric_difference(examples.table.columns):
+    table = joined_shards([(name, examples.table) for name, examples in parts])
+    labelled = all_or_none([(name, examples.labels) for name, examples in parts], "labels")
+    warnings = tuple(dict.fromkeys(warning for _, examples in parts for warning in examples.warnings))
+    reading = common_reading([examples.reading for _, examples in parts])
+    return Examples(table, joined_labels(labelled) if labelled else None, warnings, reading)
+
+
+def joined_shards(shards: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
+    first_name, first = shards[0]
+    for name, table in shards:
+        if different := set(first.columns).symmetric_difference(table.columns):
             raise InputError(
                 f"{first_name} and {name} have different columns: {some_of(sorted(different))}. "
                 "Save every shard the same way."
             )
-    labelled = all_or_none([(name, examples.labels) for name, examples in parts], "labels")
-    table = pd.concat([examples.table for _, examples in parts], ignore_index=True)
-    warnings = tuple(dict.fromkeys(warning for _, examples in parts for warning in examples.warnings))
-    reading = common_reading([examples.reading for _, examples in parts])
-    return Examples(table, joined_labels(labelled) if labelled else None, warnings, reading)
+    return pd.concat([table for _, table in shards], ignore_index=True)
 
 
 def _read(part: Part, tree: Hierarchy) -> Examples:

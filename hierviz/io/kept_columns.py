@@ -9,7 +9,7 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.examples import ANY_COLUMN, table_of_arrays
+from hierviz.io.examples import ANY_COLUMN, joined_shards, table_of_arrays
 from hierviz.io.formats.cells import texts_of
 from hierviz.io.formats.ids import Ids, assign_ids, ids_in, joined_ids, joined_possible_ids, possible_ids_in
 from hierviz.io.formats.sources import Part, read_shards
@@ -31,14 +31,7 @@ class KeptColumns:
 def load_kept_columns(source: object, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumns:
     """From whatever `load_examples` reads, and with the same ids. `keep` is None for all columns."""
     parts = read_shards(source, tree, lambda part: _read(part, tree, keep))
-    first_name, first = parts[0]
-    for name, kept in parts:
-        if different := set(first.table.columns).symmetric_difference(kept.table.columns):
-            raise InputError(
-                f"{first_name} and {name} have different columns: {some_of(sorted(different))}. "
-                "Save every shard the same way."
-            )
-    table = pd.concat([kept.table for _, kept in parts], ignore_index=True)
+    table = joined_shards([(name, kept.table) for name, kept in parts])
     for name in table.columns:
         if table[name].dtype == object:
             table[name] = _of_one_type(table[name])

@@ -12,6 +12,7 @@ from hierviz.core.parametrisations import PARAMETRISATIONS, Values
 from hierviz.core.tiers import NEVER, Branch, Tier
 from hierviz.deployment import deploy, partition
 from hierviz.deployment.policy_file import as_json, from_document
+from hierviz.evaluation.ruled import prices_for
 
 KINDS = ("threshold", "tiers", "expected_recall", "expected_value")
 COSTS = Costs(value={"leaves": 3, "*": 1}, cost={"leaves": 2, "*": 4}, review=0.1)
@@ -78,7 +79,7 @@ def policy_of(bush, model_output, tiers):
         calibration = scores.topk(top_k) if top_k else scores
         readout = hierviz.infer(bush, calibration, parametrisation=name, classes=classes, **options).readout
         if kind == "expected_value":
-            readout = replace(readout, prices=COSTS._prices(bush, readout.candidate_flags()))
+            readout = replace(readout, prices=prices_for(readout, kind, COSTS))
         readout = readout if kind == "tiers" else replace(readout, rule=kind)
         decision = {"threshold": 0.61, "tiers": tiers, "expected_recall": 0.41, "expected_value": 0.0}[kind]
         policy = stored(readout, decision, given=tuple(classes[::-1]) if backwards else None)

@@ -128,3 +128,38 @@ def test_each_targets_cost_among_the_answers_given_is_its_deployments(calibrated
             (found.threshold, found.held_out["answered_correct"])
         )
     assert np.isnan(table["threshold"][2])
+
+
+@pytest.mark.parametrize(("rule", "costs"), [("climbing", None), ("expected_value", Costs(1, 5))])
+def test_new_costs_set_a_runs_own_rule_aside(calibrated, rule, costs):
+    parts = calibrated[0]
+    found, usual = deploy_for_costs(parts.with_rule(rule, costs=costs), COSTS), deploy_for_costs(parts, COSTS)
+    assert found.table.equals(usual.table)
+    assert found.policy()._readout.prices == usual.policy()._readout.prices
+    assert [note.code for note in found.warnings] == ["rule_set_aside"]
+
+
+def test_no_policy_answers_where_its_promise_says_that_none_is_given(calibrated):
+    found = deploy(calibrated[0].with_rule("expected_value", costs=COSTS), 0.99)
+    assert set(found.held_out_answers()) == {"animal"}
+    assert "This rule's answers are too often wrong" in found.warnings[0]
+    with pytest.raises(InputError, match="met only by answering nothing"):
+        found.policy()
+
+
+def test_a_genus_with_one_species_is_an_answer_at_its_own_price():
+    tree = hierviz.Hierarchy.from_parents({"genus": "root", "species": "genus", "other": "root"})
+    options = {"parametrisation": "leaf_probabilities", "classes": ["species", "other"], "min_threshold": 0.9}
+    scores = torch.tensor([[0.8, 0.2]] * 10)
+    parts = partition(hierviz.evaluate(tree, scores, ["species"] * 10, **options))
+    found = deploy_for_costs(parts, Costs({"leaves": 10, "genus": 5}, {"leaves": 100, "genus": 5}))
+    policy = found.policy()
+    assert set(found.held_out_answers()) == {policy.tree.ids[policy(scores)[0][0]]} == {"genus"}
+    assert "genus" in policy.candidates
+    # Its confidence is below the minimum threshold, which this rule doesn't go by.
+    assert "minimum threshold" not in found.promise
+
+
+def test_a_stated_target_is_never_dropped(calibrated):
+    with pytest.raises(InputError, match="each say what to promise"):
+        deploy(calibrated[0], correct=0.95, review=0.3)

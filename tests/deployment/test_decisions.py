@@ -94,7 +94,7 @@ def test_a_rule_answers_as_its_evaluation_does(bush, model_output, name, rule):
         assert (policy.rule, policy.threshold) == (rule, None if rule == "expected_value" else dial)
 
 
-@pytest.mark.parametrize("kind", KINDS[1:])
+@pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("name", PARAMETRISATIONS)
 def test_an_unusable_row_gets_the_root_and_no_confidence(policy_of, name, kind):
     policy, scores = policy_of(kind, name)

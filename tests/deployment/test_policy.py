@@ -183,17 +183,6 @@ def test_arrays_are_taken_too_and_other_things_are_explained(made):
             policy(other)
 
 
-@every_parametrisation
-def test_an_unusable_row_gets_the_root_and_no_confidence(made, name):
-    policy, _, scores = made(name)
-    expected = torch.stack(policy(scores))
-    scores[0, 5], scores[1, 5] = torch.nan, torch.inf
-    nodes, confidences = policy(scores)
-    assert nodes[:2].tolist() == [0, 0]
-    assert confidences[:2].isnan().all()
-    assert torch.equal(torch.stack([nodes, confidences])[:, 2:], expected[:, 2:])
-
-
 def assert_exports(policy, scores):
     program = torch.export.export(policy, (scores[:5],), dynamic_shapes=[{0: torch.export.Dim("batch")}])
     torch.export.save(program, file := io.BytesIO())

@@ -42,11 +42,11 @@ def run(name="flat_softmax", seed=0, rows=60, dtype=torch.float64, ties=False, *
     return evaluation, scores, columns, labels
 
 
-def brute_force(evaluation, scores, columns):
+def brute_force(evaluation, scores, columns, given=None):
     """The allowed answers, and each example's p and G for them."""
     literal, name = Literal(evaluation.tree.parents.tolist()), evaluation.parametrisation
     p = literal.confidences(name, scores, columns.tolist()).numpy()
-    given = evaluation.predictions.readout.candidates
+    given = given or evaluation.predictions.readout.candidates
     nodes = sorted({0, *(literal.candidates if given is None else map(evaluation.tree.index, given))})
     recalls = [[literal.expected_recall(row, node) for node in nodes] for row in p]
     return literal, np.array(nodes), p[:, nodes], np.array(recalls)
@@ -155,6 +155,24 @@ def test_a_new_temperature_keeps_the_rule(rule, costs):
     assert not same_fronts(tempered, run()[0].with_rule(rule, costs=costs))
 
 
+def test_a_confidence_too_small_for_float32s_precision_is_still_on_the_hull(animals):
+    options = {
+        "parametrisation": "flat_softmax",
+        "classes": ["cat", "dog", "owl", "jay"],
+        "candidates": ["dog"],
+    }
+    evaluation = hierviz.evaluate(animals, torch.tensor([[0.0, -92, -200, -200]]), ["dog"], **options)
+    assert evaluation.with_rule(RULE).predict(0).tolist() == ["dog"]
+
+
+def test_a_rule_with_one_point_has_no_area_of_risk_to_win_by():
+    evaluation = run()[0]
+    runs = {rule: evaluation.with_rule(rule) for rule in ("threshold", "darts", "majority")}
+    assert np.isnan([one.summary()["hAURC"] for one in runs.values()]).tolist() == [False, False, True]
+    gaps = Comparison(runs).differences(resamples=20).table()
+    assert gaps.loc[("majority", "hAURC")].isna().all()
+
+
 def test_a_minimum_threshold_cuts_the_dial(tmp_path):
     whole, cut = (run(min_threshold=lowest)[0].with_rule(RULE) for lowest in (0, 0.3))
     assert cut.curve().thresholds[-1] == 0.3 > whole.curve().thresholds[-2]
@@ -216,7 +234,9 @@ def test_scores_that_changed_are_noticed():
 def test_expected_value_is_what_trying_every_node_gives(name):
     evaluation, scores, columns, _ = run(name, 3, 200)
     tree = evaluation.tree
-    _, nodes, p, _ = brute_force(evaluation, scores, columns)
+    # Single children too, the deepest first, as it wins a tie.
+    _, nodes, p, _ = brute_force(evaluation, scores, columns, tree.ids)
+    nodes, p = nodes[(order := np.append(0, nodes[:0:-1]))], p[:, order]
     is_leaf = tree.child_counts[nodes] == 0
     values, costs = np.where(is_leaf, 5, np.where(tree.depths[nodes] == 1, 1, 2.0)), np.where(is_leaf, 4, 9)
     values[0] = -0.25
@@ -231,7 +251,7 @@ def test_expected_value_is_what_trying_every_node_gives(name):
 
 def test_a_nodes_own_price_comes_before_its_ranks(animals):
     costs = Costs(value={"owl": 7, "leaves": 3, "depth 1": 1}, cost={"*": 2, "bird": 0}, review=0.5)
-    values, wrong = costs._prices(animals, np.arange(len(animals)) > 0).by_node(animals)
+    values, wrong = costs._prices(animals, np.arange(len(animals)) > 0, is_limited=False).by_node(animals)
     assert dict(zip(animals.ids, zip(values, wrong, strict=True), strict=True)) == {
         "animal": (-0.5, 0), "bird": (1, 0), "cat": (3, 2), "dog": (3, 2), "owl": (7, 2), "jay": (3, 2),
     }  # fmt: skip

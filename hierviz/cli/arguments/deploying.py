@@ -9,6 +9,7 @@ from hierviz.cli.arguments.shared import (
     add_model_flags,
     add_reading_flags,
 )
+from hierviz.core.defaults import DEFAULT_TARGET
 
 _DEVICES = "auto, cpu, cuda, cuda:N or mps"
 
@@ -42,7 +43,11 @@ def for_threshold(command: ArgumentParser) -> None:
 
     promise = command.add_argument_group("the promise")
     promise.add_argument(
-        "--correct", type=float, default=0.95, metavar="C", help="the target share (default: %(default)s)"
+        "--correct",
+        type=float,
+        default=DEFAULT_TARGET,
+        metavar="C",
+        help="the target share (default: %(default)s)",
     )
     promise.add_argument(
         "--confidence-level",
