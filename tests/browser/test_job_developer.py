@@ -50,7 +50,7 @@ def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp
     page.goto(url := serve(project.folder))
     for title, evaluation in epochs.items():
         expect_figures(title, evaluation.at(0.8))
-    page.goto(f"{url}/deploy?run=epoch-3")
+    page.goto(f"{url}/deploy?run=epoch-3&deploy.promise=all")
     expect(page.get_by_text(deploy(partition(last)).promise)).to_be_visible()
     expect(page.get_by_role("button", name="Download policy.json")).to_be_visible()
 

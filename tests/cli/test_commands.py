@@ -56,6 +56,7 @@ def test_eval_gives_the_librarys_figures(hierviz, project):
         "judged_on_training_data": False,
         "temperature": 1.0,
         "guessed": False,
+        "inference_rule": "threshold",
     }
     found = json.loads(hierviz(f"eval --scores logits.npy {LOGITS} --json").out)
     readings = found.pop("readings")

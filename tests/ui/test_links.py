@@ -10,6 +10,9 @@ from tests.ui.scripts import at_stops, finding, sent, slider_value
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 PAGES = [path.stem for path in (app_folder() / "pages").glob("*.py")]
 
+# The example files are too few for the promise that Deploy starts from, which it warns of.
+ENOUGH = {"deploy.promise": "all"}
+
 
 def link_of(app):
     return {name: " ".join(np.atleast_1d(values)) for name, values in app.query_params.items()}
@@ -22,7 +25,7 @@ def add(project, files, title, scale=1, **options):
 
 @pytest.mark.parametrize("page", PAGES)
 def test_every_page_opens_with_a_question_and_its_answer(open_page, page):
-    app = open_page(page)
+    app = open_page(page, **ENOUGH)
     assert app.title[0].value.endswith("?")
     assert finding(app).endswith(".")
     assert not open_page(page, **app.query_params).warning
@@ -88,7 +91,7 @@ def test_a_link_to_a_sweep_keeps_its_split(open_page, project, files):
     ],
 )
 def test_what_is_gone_is_named_until_the_view_is_kept(open_page, messages, labelled, page, name, said):
-    app = open_page(page, **{name: "gone"})
+    app = open_page(page, **ENOUGH, **{name: "gone"})
     for _ in range(2):
         assert f"{said}: there is no 'gone' here, so the page shows" in messages(app.warning)
         app.run()
@@ -103,9 +106,9 @@ def test_a_link_with_nonsense_falls_back_to_the_defaults(open_page):
 def test_a_filter_on_examples_leaves_deploys_groups_alone(open_page, project, files, labelled):
     table = pd.read_csv(files / "labels.csv").assign(site=np.arange(300) // 2)
     add(project, files, "Logits", examples=table, split="sites")
-    app = open_page("deploy", split="sites", **{"example.group": "site", "example.one": "yes"})
+    app = open_page("deploy", split="sites", **ENOUGH, **{"example.group": "site", "example.one": "yes"})
     promise = finding(app)
-    assert promise != finding(open_page("deploy", split="sites"))
+    assert promise != finding(open_page("deploy", split="sites", **ENOUGH))
     app.switch_page("pages/examples.py").run()
     labelled(app.multiselect, "Outcome").select("wrong").run()
     labelled(app.button, "Clear the filters").click().run()
