@@ -83,7 +83,7 @@ def test_tiers_and_branches(model, lowest):
     for seed in range(6):
         parts = partition(evaluation, share=0.8, seed=seed)
         targets = {"depth 1": 0.8, "leaves": Target(0.85, {"owl": 0.7})}
-        deployment, answers, thresholds = deploy(parts, 0.95, 0.8, targets=targets), {}, []
+        deployment, answers, thresholds = deploy(parts, confidence_level=0.8, targets=targets), {}, []
         for names, p, branches in tiers:
             for nodes, target in branches:
                 proposals = {

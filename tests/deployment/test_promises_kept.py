@@ -79,7 +79,10 @@ def test_a_tier_keeps_its_promise_on_what_a_failed_first_test_leaves():
 def test_a_budget_for_review_is_kept_and_used(model):
     partitions = drawn(*population(**MODELS[model]), DRAWS, 300)
     reviewed = np.array(
-        [deployment_of(parts, 0.95, LEVEL, review=0.3).held_out["root_rate"] for parts in partitions]
+        [
+            deployment_of(parts, confidence_level=LEVEL, review=0.3).held_out["root_rate"]
+            for parts in partitions
+        ]
     )
     assert (reviewed > 0.3).mean() <= MOST_BROKEN
     assert reviewed.mean() > (0.2 if model == "ties" else 0.26)
