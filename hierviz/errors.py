@@ -46,6 +46,11 @@ def some_of(values: Iterable[object], most: int = 5) -> str:
     return ", ".join([*shown[:most], "…"] if len(shown) > most else shown)
 
 
+def listed(items: list[str]) -> str:
+    """'a', 'a and b', 'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
 def choose(options: Mapping[str, _T], name: str, what: str) -> _T:
     """The option with this name, or an error that lists the others."""
     if not isinstance(name, str) or name not in options:

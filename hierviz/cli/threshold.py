@@ -15,7 +15,7 @@ from hierviz.core.class_set import ClassSet
 from hierviz.core.engine import Hardware
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.ranks import allowed_answers
-from hierviz.core.readout import USUAL_RULE, Settings
+from hierviz.core.readout import Settings
 from hierviz.deployment import Partition, TieredDeployment, partition, target_costs
 from hierviz.deployment.base import records_of
 from hierviz.deployment.onnx_export import check_onnx_is_installed
@@ -109,20 +109,17 @@ def _check_outputs(options: Namespace) -> None:
 
 
 def _partitioned(options: Namespace, found: _Evaluated) -> Partition:
-    calibration, held_out = found.calibration, found.held_out
-    if options.rule is not None:
-        with progress_bar("Applying the rule") as progress:
-            calibration = calibration.with_rule(options.rule, progress=progress)
-            held_out = held_out and held_out.with_rule(options.rule, progress=progress)
     with progress_bar("Fitting the temperature") as progress:
         settings = {name: getattr(options, name) for name in _DIVIDING}
-        return partition(calibration, held_out, progress=progress, **settings)
+        parts = partition(found.calibration, found.held_out, progress=progress, **settings)
+    if options.rule is None:
+        return parts
+    with progress_bar("Applying the rule") as progress:
+        return parts.with_rule(options.rule, progress=progress)
 
 
 def _present(options: Namespace, parts: Partition) -> dict[str, float]:
-    # Today's threshold is a confidence, and not the dial of a rule that is only now being tried.
-    before = parts.held_out_before if options.rule is None else parts.held_out_before.with_rule(USUAL_RULE)
-    means = before.at(options.present)
+    means = parts.held_out_before.at(options.present)
     figures = {"correct": means["correct"], "recall": means["recall"], "unanswered": means["root_rate"]}
     return {"threshold": options.present, **figures}
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, choose, listed, quoted
 
 UNPAIRED = "was measured on other examples, labels or classes than the baseline, so they can't be paired"
 UNFAIR = "A run that is judged on its training data is flattered, so this says nothing of new examples"
@@ -121,7 +121,7 @@ class Differences:
         for sign, alike in groupby(stretches, key=lambda stretch: stretch[0]):
             spans = [(first, last) for _, first, last in alike]
             most = 100 * max(np.abs(gap[first : last + 1]).max() for first, last in spans)
-            where = _listed([f"{_share(recall[first])} to {_share(recall[last])}" for first, last in spans])
+            where = listed([f"{_share(recall[first])} to {_share(recall[last])}" for first, last in spans])
             opening = f"{'Ahead of' if sign > 0 else 'Behind'} {self.baseline}"
             word = ("ahead" if sign > 0 else "behind") if parts else opening
             parts.append(f"{word} from {where} recall, by up to {most:.1f} points")
@@ -135,17 +135,13 @@ class Differences:
             if before != after
         ]
         if crossings:
-            sentences.append(f"The curves cross near {_listed(crossings)} recall")
+            sentences.append(f"The curves cross near {listed(crossings)} recall")
         ours, theirs = self._highest_recalls[title], self._highest_recalls[self.baseline]
         if round(abs(ours - theirs) / float(RECALLS[1])) >= _FEWEST_STEPS_TOLD:
             sentences.append(f"It reaches {_share(ours)} recall, and the baseline {_share(theirs)}")
         if not self._is_fair(title):
             sentences.append(UNFAIR)
         return ". ".join(sentences) + "."
-
-
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _stretches(signs: list[int]) -> list[tuple[int, int, int]]:

@@ -18,7 +18,7 @@ def nodes_by_rank(tree: Hierarchy) -> dict[str, Indices]:
     {'depth 1': [1, 2], 'depth 2': [3]}
     """
     if not any(tree.ranks[1:]):
-        return {f"depth {depth}": level for depth, level in enumerate(tree.levels) if depth}
+        return _nodes_by_depth(tree)
     ranks = np.array([rank or "no rank" for rank in tree.ranks[1:]], dtype=object)
     nodes = {rank: np.flatnonzero(ranks == rank) + 1 for rank in dict.fromkeys(ranks)}
     # A skipped rank lifts the nodes below it, so a rank's place is that of its deepest node.
@@ -26,10 +26,13 @@ def nodes_by_rank(tree: Hierarchy) -> dict[str, Indices]:
     return {rank: nodes[rank] for rank in sorted(nodes, key=places.__getitem__)}
 
 
+def _nodes_by_depth(tree: Hierarchy) -> dict[str, Indices]:
+    return {f"depth {depth}": level for depth, level in enumerate(tree.levels) if depth}
+
+
 def rank_nodes(tree: Hierarchy) -> dict[str, Indices]:
     """Every name for a level that targets and costs take: each depth, each rank, and "leaves"."""
-    depths = {f"depth {depth}": level for depth, level in enumerate(tree.levels) if depth}
-    return depths | nodes_by_rank(tree) | {"leaves": tree.leaves}
+    return _nodes_by_depth(tree) | nodes_by_rank(tree) | {"leaves": tree.leaves}
 
 
 def allowed_answers(tree: Hierarchy, ranks: Iterable[str] = (), nodes: Iterable[object] = ()) -> list[str]:

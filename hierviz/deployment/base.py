@@ -11,7 +11,6 @@ import pandas as pd
 from numpy.typing import NDArray
 from torch import Tensor
 
-from hierviz.core.readout import Readout
 from hierviz.deployment.partitioning import Partition, kept_together
 from hierviz.deployment.policy import Policy
 from hierviz.deployment.policy_file import Decision, as_json, from_document
@@ -105,7 +104,7 @@ class BaseDeployment(ABC):
             )
         evidence = {**self.evidence(), "source": source}
         evidence["warnings"] += cut_warnings(self.parts.calibration)
-        return as_json(self._readout(), self._decision(), evidence)
+        return as_json(self.parts.calibration.predictions.readout, self._decision(), evidence)
 
     def save_policy(self, path: FilePath, **source: str) -> None:
         """Writes `policy_json`. A file that is there is replaced only by a whole new one."""
@@ -118,9 +117,6 @@ class BaseDeployment(ABC):
         """Writes the policy as an ONNX model, which needs the extra `onnx`."""
         policy_from_json(self.policy_json(**source)).save_onnx(path)
         warn_of(cut_warnings(self.parts.calibration))
-
-    def _readout(self) -> Readout:
-        return self.parts.calibration.predictions.readout
 
     def _scope(self) -> str:
         """The examples that the promise is about: "new examples", and any limits on them."""

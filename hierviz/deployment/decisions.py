@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Floats
-from hierviz.core.devices import in_float64
 from hierviz.core.expectations import BestByRecall, BestByValue
 from hierviz.core.group_bests import GroupBests
 from hierviz.core.parametrisations import Parametrisation
@@ -31,15 +30,12 @@ class ByThreshold(nn.Module):
 
     def __init__(self, readout: Readout, reading: Parametrisation) -> None:
         super().__init__()
-        groups, yielding = readout.candidate_groups()
-        self._confidences = reading.confidences
-        self._best = reading.kernels.group_max(groups, reading.rows, yielding)
+        self._bests = GroupBests(reading, *readout.candidate_groups())
 
     def forward(self, table: Tensor, threshold: float) -> Answers:
-        values, winners = self._best(table)
-        # In float32 the threshold itself would be rounded, perhaps to below a confidence that equals it.
-        p = in_float64(self._confidences(values, table))
-        return _first_that_passes(winners.to(p.device), p, p > threshold)
+        # p is float64. In float32 the threshold would be rounded, perhaps to below a p that equals it.
+        winners, p = self._bests(table)
+        return _first_that_passes(winners, p, p > threshold)
 
 
 class ByTiers(nn.Module):

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hierviz.core.arrays import Flags, Indices
+from hierviz.core.ancestors import nearest_among
+from hierviz.core.arrays import Indices
 from hierviz.core.columns import named_nodes
 from hierviz.core.costs import Costs
-from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.progress import Progress
 from hierviz.deployment import temperature
 from hierviz.errors import InputError, choose, counted, expect, quoted
@@ -108,7 +108,7 @@ def partition(
     if one_per_group and group_by is None:
         raise InputError("To use one example of each group, say which column to group by.")
     inside, outside = (named_nodes(tree, nodes, None) for nodes in (within, without))
-    wanted = (_at_or_below(tree, inside) if len(inside) else True) & ~_at_or_below(tree, outside)
+    wanted = (nearest_among(tree, inside) >= 0 if len(inside) else True) & (nearest_among(tree, outside) < 0)
     random = np.random.default_rng(seed)
 
     def chosen_from(source: Evaluation) -> Evaluation:
@@ -195,13 +195,6 @@ def _in_two(
 def _one_of_each(evaluation: Evaluation, groups: Indices, random: np.random.Generator) -> Evaluation:
     order = np.argsort(kept_together(evaluation, None), kind="stable")[random.permutation(len(groups))]
     return evaluation.subset(np.sort(order[np.unique(groups[order], return_index=True)[1]]))
-
-
-def _at_or_below(tree: Hierarchy, nodes: Indices) -> Flags:
-    flags = np.isin(np.arange(len(tree)), nodes)
-    for level in tree.levels[1:]:
-        flags[level] |= flags[tree.parents[level]]
-    return flags
 
 
 def _check_same_model(evaluation: Evaluation, held_out: Evaluation) -> None:

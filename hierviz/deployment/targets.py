@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from hierviz.core.ancestors import nearest_among
 from hierviz.core.arrays import Indices
 from hierviz.core.columns import nodes_with_ids
 from hierviz.core.hierarchy import Hierarchy
@@ -111,12 +112,7 @@ def _sections(tree: Hierarchy, rank: str, nodes: Indices, target: Target) -> lis
             raise InputError(f"{quoted(rank)} has two targets for {quoted(tree.names[top])}. Keep one.")
         shares[top] = checked_share(share, f"target for {quoted(rank)} within {quoted(name)}")
 
-    # Each node's nearest named ancestor, or -1.
-    owners = np.full(len(tree), -1)
-    owners[list(shares)] = list(shares)
-    for level in tree.levels[1:]:
-        owners[level] = np.where(owners[level] < 0, owners[tree.parents[level]], owners[level])
-    owners = owners[nodes]
+    owners = nearest_among(tree, np.fromiter(shares, np.int64))[nodes]
     sections = [Section(tree.names[top], nodes[owners == top], share) for top, share in shares.items()]
     for section in sections:
         if len(section.nodes) == 0:

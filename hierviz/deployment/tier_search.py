@@ -39,8 +39,10 @@ class _Arrivals:
     def answerable(self) -> Flags:
         return self.left & (self.proposals.confidences > self.lowest)
 
-    def places(self, sections: Sequence[Section], flags: Flags) -> list[Indices]:
-        return places_by_branch([section.nodes for section in sections], self.proposals.nodes, flags)
+    def places(self, sections: Sequence[Section]) -> list[Indices]:
+        return places_by_branch(
+            [section.nodes for section in sections], self.proposals.nodes, self.answerable
+        )
 
     def changes(self, places: Indices) -> Changes:
         errors = (~self.proposals.correct[places]).astype(np.int64)
@@ -86,7 +88,7 @@ def _settled_branches(
             for one in by_class(tree, section, counts, method_for(section.target).fewest_answers)
         ]
     taken = sum(np.bincount(part.proposals.nodes[~part.left], minlength=len(tree)) for part in (search, test))
-    places = (part.places(sections, part.answerable) for part in (search, test))
+    places = (part.places(sections) for part in (search, test))
     branches = []
     for section, in_search, in_test in zip(sections, *places, strict=True):
         method, searched, tested = (

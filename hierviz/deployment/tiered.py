@@ -18,7 +18,7 @@ from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.targets import WHOLE_TIER, Targets, planned_tiers
 from hierviz.deployment.tier_search import settled_tiers
 from hierviz.deployment.tier_table import answers_and_table, table_for_thresholds
-from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.errors import InputError, counted, listed, quoted, some_of
 from hierviz.evaluation.guarantee import ANSWERED_CORRECT, as_percent, checked_level, void_warnings
 from hierviz.notes import Note
 
@@ -56,11 +56,10 @@ class TieredDeployment(BaseDeployment):
                 claims.append(_claim(tier, promised))
         if not claims:
             return f"No target can be promised with {level} confidence, so no example gets an answer."
-        listed = " and ".join(filter(None, [", ".join(claims[:-1]), claims[-1]]))
         apart = " for each by itself" if (self.table["threshold"] < NEVER).sum() > 1 else ""
         return (
-            f"With {level} confidence{apart}, the answers given to {self._scope()} are at least {listed}"
-            f"{self._assumptions('those examples')} {unanswered_sentence(self.held_out)}"
+            f"With {level} confidence{apart}, the answers given to {self._scope()} are at least "
+            f"{listed(claims)}{self._assumptions('those examples')} {unanswered_sentence(self.held_out)}"
         )
 
     @property

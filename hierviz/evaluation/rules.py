@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hierviz.core.ancestors import nearest_among
 from hierviz.core.fronts import MAJORITY, Fronts
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
@@ -185,10 +186,7 @@ def _within_limit(predictions: Predictions, answers: Tensor | Fronts) -> Tensor 
     readout, tree = predictions.readout, predictions.tree
     if readout.candidates is None or answers is predictions._fronts:
         return answers
-    nearest = np.where(readout.candidate_flags(), np.arange(len(tree)), 0)
-    for level in tree.levels[1:]:
-        nearest[level] = np.where(nearest[level] > 0, level, nearest[tree.parents[level]])
-    allowed = torch.from_numpy(nearest)
+    allowed = torch.from_numpy(nearest_among(tree, np.flatnonzero(readout.candidate_flags())).clip(min=0))
     if isinstance(answers, Tensor):
         return allowed[answers]
     nodes = allowed[answers.nodes]

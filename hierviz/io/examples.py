@@ -16,7 +16,7 @@ from hierviz.io.label_columns import labels_in, named_label_column
 from hierviz.io.labels import joined_labels
 from hierviz.io.records import Examples, with_reading
 
-ANY_COLUMN = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
+_ANY_COLUMN = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
 
 
 def load_examples(source: object, tree: Hierarchy) -> Examples:
@@ -43,15 +43,20 @@ def joined_shards(shards: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
 
 
 def _read(part: Part, tree: Hierarchy) -> Examples:
-    content, choices = part.arranged(ANY_COLUMN, lambda sheet: sheet.table(tree))
-    table = content if isinstance(content, Table) else table_of_arrays(content, choices)
-    if not table.has_header and not choices.is_stated("header"):
-        first = [table.top(column, 1)[0] for column in table.columns]
-        raise InputError(f"The first row, {some_of(first, 3)}, is no header. Add one, such as 'id,text'.")
+    table, choices = table_with_header(part, tree, "Add one, such as 'id,text'.")
     return with_reading(_from_table(table, tree), choices)
 
 
-def table_of_arrays(arrays: Arrays, choices: Choices) -> Table:
+def table_with_header(part: Part, tree: Hierarchy, cure: str) -> tuple[Table, Choices]:
+    content, choices = part.arranged(_ANY_COLUMN, lambda sheet: sheet.table(tree))
+    table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
+    if not table.has_header and not choices.is_stated("header"):
+        first = [table.top(column, 1)[0] for column in table.columns]
+        raise InputError(f"The first row, {some_of(first, 3)}, is no header. {cure}")
+    return table, choices
+
+
+def _table_of_arrays(arrays: Arrays, choices: Choices) -> Table:
     columns = {name: array for name, array in arrays.items() if name and len(array.shape) == 1}
     if len({array.shape for array in columns.values()}) != 1:
         raise InputError("The examples are no table. Give named columns of one length, such as id and text.")

@@ -8,12 +8,12 @@ from typing import Any
 import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.examples import ANY_COLUMN, joined_shards, table_of_arrays
+from hierviz.errors import InputError, quoted
+from hierviz.io.examples import joined_shards, table_with_header
 from hierviz.io.formats.cells import texts_of
 from hierviz.io.formats.ids import Ids, assign_ids, ids_in, joined_ids, joined_possible_ids, possible_ids_in
 from hierviz.io.formats.sources import Part, read_shards
-from hierviz.io.formats.table import INDEX, Table
+from hierviz.io.formats.table import INDEX
 from hierviz.io.label_columns import named_label_column
 from hierviz.notes import Note
 
@@ -44,14 +44,8 @@ def load_kept_columns(source: object, tree: Hierarchy, keep: Sequence[str] | Non
 
 
 def _read(part: Part, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumns:
-    content, choices = part.arranged(ANY_COLUMN, lambda sheet: sheet.table(tree))
-    table = content if isinstance(content, Table) else table_of_arrays(content, choices)
-    if not table.has_header and not choices.is_stated("header"):
-        first = [table.top(column, 1)[0] for column in table.columns]
-        raise InputError(
-            f"The first row, {some_of(first, 3)}, is no header. Add one, such as 'id,site', or if it is one, "
-            "state header=True."
-        )
+    cure = "Add one, such as 'id,site', or if it is one, state header=True."
+    table, choices = table_with_header(part, tree, cure)
     # So that a column of labels is not taken for ids.
     label = named_label_column(table, tree)
     table.assign("label", [] if label is None else [label])

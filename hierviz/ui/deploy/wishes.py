@@ -129,7 +129,7 @@ def _choose_costs(tree: Hierarchy) -> Wish:
                 "Nodes with their own value and cost",
                 "price.nodes",
                 placeholder="Such as owl = 10 50; cat = 2 5",
-                width=280,
+                width=250,
             )
         for place, rank in enumerate([*ranks, OTHERS]):
             with _row("Any other answer" if rank == OTHERS else rank):
