@@ -53,7 +53,7 @@ class ShownRun:
     @property
     def stored_name(self) -> str:
         """The project's name for it, which a twin shares."""
-        return stored_name(self.name)
+        return self.name if self.rule is None else stored_name(self.name)
 
     @property
     def marked_title(self) -> str:

@@ -8,7 +8,7 @@ from hierviz.evaluation.rules import RULES
 from hierviz.ui import choices, controls
 from hierviz.ui.messages import progress_bar
 
-# No run's own name has a space.
+# The names that hierviz gives to runs have no spaces.
 _SUFFIX = " ruled"
 _HELP = (
     "Shows each run a second time, answered by this rule from the same scores. The threshold is then the "

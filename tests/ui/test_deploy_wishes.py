@@ -189,3 +189,10 @@ def test_a_run_with_only_its_fronts_says_that_the_scores_are_needed(open_page, p
     app = open_page("deploy", run="fronts", **{"deploy.promise": "all", "deploy.rule": "yes"})
     assert "expected recall needs the scores" in messages(app.caption)
     assert "under the rule" not in messages(app.success)
+
+
+def test_a_run_whose_own_name_ends_like_a_twins_keeps_it(open_page, project):
+    manifest = project.folder / "hierviz.toml"
+    manifest.write_text(manifest.read_text("utf-8").replace("runs.logits", 'runs."a ruled"'), "utf-8")
+    assert "a ruled" in project.runs
+    assert list(at_stops(open_page("curves"))) == ["Logits"]
