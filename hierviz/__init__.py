@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from hierviz.deployment import Policy, load_policy
     from hierviz.errors import InputError, InputWarning
     from hierviz.evaluation.accumulating import Accumulator
+    from hierviz.evaluation.ensembles import ensemble
     from hierviz.evaluation.evaluation import Evaluation
     from hierviz.evaluation.from_scores import evaluate, infer
     from hierviz.evaluation.predictions import Predictions
@@ -41,6 +42,7 @@ __all__ = [
     "Project",
     "comparison",
     "deployment",
+    "ensemble",
     "evaluate",
     "infer",
     "inspection",
@@ -68,6 +70,7 @@ _HOMES = {
     "Policy": "deployment",
     "Predictions": "evaluation.predictions",
     "Project": "project.project",
+    "ensemble": "evaluation.ensembles",
     "evaluate": "evaluation.from_scores",
     "infer": "evaluation.from_scores",
     "load_evaluation": "evaluation.saving",

@@ -25,7 +25,8 @@ def as_measured(evaluation: Evaluation, levels: Sequence[float]) -> Floats:
 
 def resampled(
     evaluation: Evaluation,
-    places: Indices,
+    units: Indices,
+    count: int,
     levels: Sequence[float],
     resamples: int,
     seed: int,
@@ -33,23 +34,26 @@ def resampled(
 ) -> Floats:
     """A row like `as_measured` for each resample.
 
-    Runs with the same seed get the same resamples, where `places` lines their examples up.
+    `units` says which of the `count` things that are drawn each example belongs to. Runs with the same seed
+    get the same resamples.
     """
 
     def compute() -> Floats:
-        weighing, count, random = Weighing(evaluation._labelled), len(places), np.random.default_rng(seed)
+        weighing, random = Weighing(evaluation._labelled), np.random.default_rng(seed)
         size, rows = max(_BATCH_CELLS // len(weighing.labelled.fronts.nodes), 1), []
         for start in range(0, resamples, size):
             # One draw for each resample, so that the size of a batch changes nothing.
             draws = (random.integers(count, size=count) for _ in range(min(size, resamples - start)))
-            weights = np.stack([np.bincount(draw, minlength=count)[places] for draw in draws], 1, dtype=float)
+            weights = np.stack([np.bincount(draw, minlength=count)[units] for draw in draws], 1, dtype=float)
+            # Groups differ in size, so a resample may have more or fewer examples.
+            weights *= len(units) / weights.sum(0)
             sample = Weighted(weighing, torch.from_numpy(weights))
             figures = [figure.formula(sample)[:, None] for figure in figures_for(levels).values()]
             rows.append(torch.cat([*figures, *(sample.envelope(y)[1] for y in AREAS)], 1))
             on_done(start + weights.shape[1])
         return torch.cat(rows).numpy()
 
-    key = sha256(places.tobytes()).digest(), resamples, seed, *levels
+    key = sha256(units.tobytes()).digest(), count, resamples, seed, *levels
     return evaluation._memo.get(resampled, key, compute, keep=10)
 
 

@@ -9,15 +9,15 @@ import pandas as pd
 
 from hierviz.comparison.bootstrap import as_measured, group_draws, resampled
 from hierviz.comparison.differences import Differences, Gap
-from hierviz.core.arrays import Floats
+from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import AREAS, RECALLS
 from hierviz.core.figures import LEVELS, Figure, figures_for
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.progress import Progress
 from hierviz.errors import InputError, choose, quoted
-from hierviz.evaluation.conditions import TRAINING_DATA, holds, marked
+from hierviz.evaluation.conditions import POOLED_BY, TRAINING_DATA, holds, marked
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.pairing import alignment
+from hierviz.evaluation.pairing import resampling_units
 
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 20_000
 
@@ -77,7 +77,8 @@ class Comparison:
     ) -> Differences:
         """Each run minus the baseline, with paired bootstrap intervals over examples, and over any seeds.
 
-        It needs only the fronts, and each run's resamples are kept for as long as its evaluation is.
+        A pooled run is paired with a plain one by resampling whole groups. It needs only the fronts, and
+        each run's resamples are kept for as long as its evaluation is.
         """
         for name, number, least in (("resamples", resamples, _FEWEST_RESAMPLES), ("seed", seed, 0)):
             if not isinstance(number, int | np.integer) or number < least:
@@ -92,11 +93,11 @@ class Comparison:
         draws = self._draws(resamples, seed, progress)
         means = {title: values.mean(0) for title, values in self._measured.items()}
         columns, gaps = {y: self._columns_of(y) for y in AREAS}, {}
-        for title in (title for title in draws if title != self.baseline):
-            difference, by_resample = (of[title] - of[self.baseline] for of in (means, draws))
+        for title, by_resample in draws.items():
+            difference = means[title] - means[self.baseline]
             gaps[title] = Gap.of(difference, by_resample, confidence_level, columns.values())
         unpaired = [title for title in self.runs if title != self.baseline and title not in gaps]
-        reaches = {title: self._highest_recall(title) for title in draws}
+        reaches = {title: self._highest_recall(title) for title in (self.baseline, *draws)}
         return Differences(
             self.baseline,
             confidence_level,
@@ -108,35 +109,39 @@ class Comparison:
             columns,
             reaches,
             frozenset(title for title, seeds in self.runs.items() if holds(TRAINING_DATA, *seeds)),
+            frozenset(title for title, seeds in self.runs.items() if holds(POOLED_BY, *seeds)),
         )
 
     def _draws(self, resamples: int, seed: int, progress: Progress | None) -> dict[str, Floats]:
-        """Of the runs that can be paired with the baseline."""
-        reference = self.runs[self.baseline][0]
-        aligned = {}
-        for title, seeds in self.runs.items():
-            places = [found for run in seeds if (found := alignment(reference, run)) is not None]
-            if len(places) == len(seeds):
-                aligned[title] = places
-        if self.baseline not in aligned or len(aligned) == 1:
-            return {}
-
-        total, finished = resamples * sum(map(len, aligned.values())), 0
+        """Each run that can be paired with the baseline, minus the baseline, in each resample."""
+        baseline = self.runs[self.baseline]
+        paired = {
+            title: units
+            for title, seeds in self.runs.items()
+            if title != self.baseline and (units := resampling_units([*baseline, *seeds])) is not None
+        }
+        total, finished = resamples * sum(map(len, paired.values())), 0
 
         def on_done(count: int) -> None:
             if progress:
                 progress(finished + count, total)
 
-        draws = {}
-        for title, places in aligned.items():
+        def draws_of(title: str, units: list[Indices], count: int) -> Floats:
+            nonlocal finished
             by_resample = []
-            for run, order in zip(self.runs[title], places, strict=True):
-                by_resample.append(resampled(run, order, self.levels, resamples, seed, on_done))
+            for run, own in zip(self.runs[title], units, strict=True):
+                by_resample.append(resampled(run, own, count, self.levels, resamples, seed, on_done))
                 on_done(resamples)
                 finished += resamples
             # Seeded by title, so that choosing other runs besides changes no interval.
             random = np.random.default_rng([seed, crc32(title.encode("utf-8", "replace"))])
-            draws[title] = group_draws(self._measured[title], np.stack(by_resample), random)
+            return group_draws(self._measured[title], np.stack(by_resample), random)
+
+        draws = {}
+        for title, units in paired.items():
+            count = max(int(own.max()) for own in units) + 1
+            of_baseline = draws_of(self.baseline, units[: len(baseline)], count)
+            draws[title] = draws_of(title, units[len(baseline) :], count) - of_baseline
         return draws
 
     @cached_property

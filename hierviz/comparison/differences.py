@@ -15,6 +15,10 @@ from hierviz.errors import InputError, choose, listed, quoted
 
 UNPAIRED = "was measured on other examples, labels or classes than the baseline, so they can't be paired"
 UNFAIR = "A run that is judged on its training data is flattered, so this says nothing of new examples"
+_OTHER_UNITS = (
+    "The pooled run counts groups and the other counts rows, so a difference may also come from the groups' "
+    "sizes, and from any that are not scored"
+)
 # In steps of `RECALLS`: less than 2 points of recall is not worth a sentence.
 _FEWEST_STEPS_TOLD = 4
 
@@ -72,6 +76,7 @@ class Differences:
     _highest_recalls: dict[str, float] = field(repr=False)
     _flattered: frozenset[str] = field(default=frozenset(), repr=False)
     """The runs that were judged on their training data."""
+    _pooled: frozenset[str] = field(default=frozenset(), repr=False)
 
     @property
     def titles(self) -> list[str]:
@@ -141,6 +146,8 @@ class Differences:
             sentences.append(f"It reaches {_share(ours)} recall, and the baseline {_share(theirs)}")
         if not self._is_fair(title):
             sentences.append(UNFAIR)
+        if len(self._pooled & {title, self.baseline}) == 1:
+            sentences.append(_OTHER_UNITS)
         return ". ".join(sentences) + "."
 
 

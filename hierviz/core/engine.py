@@ -52,8 +52,9 @@ class Pass(Generic[_Result]):
             raise InputError(
                 "The hierarchy has only one class, so no answer is informative. Give two or more."
             )
-        self.hardware, self._readout, self._tree = hardware, readout, readout.tree
-        self._may_change_device = hardware.device == "auto"
+        self.hardware, self._readout, self._tree = hardware, readout.for_engine, readout.tree
+        # A combined readout's float64 is not the user's to convert.
+        self._may_change_device = hardware.device == "auto" or readout.is_combined
         self._work_on(resolve_device(hardware.device))
         self._set_sizes(hardware.batch_size)
         keep_freed_memory()

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
+from hierviz.core.allowed import Allowed
 from hierviz.core.arrays import Flags, Indices
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import Columns, ids_of, named_nodes, nodes_with_ids
@@ -12,7 +14,7 @@ from hierviz.core.costs import Prices
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels, Yielding
-from hierviz.core.parametrisations import Parametrisation, parametrisation_named
+from hierviz.core.parametrisations import NodeProbabilities, Parametrisation, parametrisation_named
 from hierviz.errors import InputError
 
 USUAL_RULE, BY_RECALL, BY_VALUE = "threshold", "expected_recall", "expected_value"
@@ -78,6 +80,11 @@ class Readout(Settings):
     """The rule of inference that picks the answers."""
     prices: Prices | None = None
     """What the rule `expected_value` goes by."""
+    allowed: Allowed | None = None
+    pool_by: str | None = None
+    """The column of the examples whose rows with one value become one example."""
+    members: tuple["Readout", ...] = ()
+    """Of an ensemble. Its own parametrisation and columns are those of their mean."""
 
     def __repr__(self) -> str:
         return (
@@ -88,6 +95,61 @@ class Readout(Settings):
     def tree(self) -> Hierarchy:
         """The hierarchy, cut down to the model's classes."""
         return self.class_set.tree
+
+    @property
+    def is_combined(self) -> bool:
+        """Whether p is worked out for every node first, and `finished` then reads that."""
+        return self.allowed is not None or self.pool_by is not None or bool(self.members)
+
+    @property
+    def finished(self) -> "Readout":
+        """The same decisions, for scores that are each node's finished confidence."""
+        read = replace(self, parametrisation=NodeProbabilities.name, temperature=1.0, top_k=None)
+        return replace(read, columns=tuple(self.tree.ids), allowed=None, pool_by=None, members=())
+
+    @property
+    def for_engine(self) -> "Readout":
+        return self.finished if self.is_combined else self
+
+    @property
+    def sources(self) -> tuple["Readout", ...]:
+        """A readout for each matrix of scores that it takes."""
+        return tuple(source for member in self.members for source in member.sources) or (self,)
+
+    @property
+    def needed_columns(self) -> list[str]:
+        """Of the table of examples."""
+        names = (self.allowed.by if self.allowed else None, self.pool_by)
+        return list(dict.fromkeys(name for name in names if name is not None))
+
+    @cached_property
+    def allowed_flags(self) -> Flags:
+        assert self.allowed is not None
+        return self.allowed.flags(self.tree)
+
+    def difference_from(self, other: "Readout", *, as_member: bool = False) -> str | None:
+        """What the two differ in, in words. The members of an ensemble may read their scores differently."""
+        ours, theirs = self._settings(as_member), other._settings(as_member)
+        return next((name for name in ours if ours[name] != theirs[name]), None)
+
+    def _settings(self, as_member: bool) -> dict[str, object]:
+        tree = self.tree
+        settings: dict[str, object] = {
+            "hierarchy or class set": (tree.ids, tree.parents.tolist(), tree.inner_classes),
+            "minimum threshold": self.min_threshold,
+            "set of candidates": self.candidate_flags().tolist(),
+            "set of allowed classes": self.allowed,
+            "column to pool by": self.pool_by,
+        }
+        if as_member:
+            return settings
+        return settings | {
+            "number of members": (len(self.members), len(self.sources)),
+            "parametrisation": [source.parametrisation for source in self.sources],
+            "temperature": [source.temperature for source in self.sources],
+            "rule of inference": self.rule,
+            "set of costs": self.prices,
+        }
 
     def with_order(self, *, assumed: bool) -> "Readout":
         """An order can be confirmed, and a class list can itself be a guess."""

@@ -13,10 +13,11 @@ from hierviz.core.columns import named_nodes
 from hierviz.core.costs import Costs
 from hierviz.core.progress import Progress
 from hierviz.deployment import temperature
-from hierviz.errors import InputError, choose, counted, expect, quoted
+from hierviz.errors import InputError, counted, expect, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.guarantee import checked_share
 from hierviz.evaluation.rescoring import at_temperature
+from hierviz.io.examples import column_of
 from hierviz.notes import Note
 
 DEFAULT_SHARE = 0.5
@@ -172,7 +173,7 @@ def kept_together(evaluation: Evaluation, column: str | None) -> Indices:
     if column is not None:
         if evaluation.examples is None:
             raise InputError(f"Grouping by {quoted(column)} needs a table of examples with that column.")
-        values = choose(dict(evaluation.examples), column, "column")
+        values = column_of(evaluation.examples, column)
         groups = np.where(values == "", -1 - groups, pd.factorize(values, sort=True)[0])
     return np.unique(groups, return_inverse=True)[1].astype(np.int64)
 
@@ -198,22 +199,8 @@ def _one_of_each(evaluation: Evaluation, groups: Indices, random: np.random.Gene
 
 
 def _check_same_model(evaluation: Evaluation, held_out: Evaluation) -> None:
-    def settings(source: Evaluation) -> dict[str, object]:
-        tree, readout = checked(source).tree, source.predictions.readout
-        return {
-            "hierarchy or class set": (tree.ids, tree.parents.tolist(), tree.inner_classes),
-            "parametrisation": readout.parametrisation,
-            "minimum threshold": readout.min_threshold,
-            "temperature": readout.temperature,
-            "set of candidates": readout.candidate_flags().tolist(),
-            "rule of inference": readout.rule,
-            "set of costs": readout.prices,
-        }
-
-    theirs = settings(held_out)
-    for name, ours in settings(evaluation).items():
-        if theirs[name] != ours:
-            raise InputError(f"The held-out examples have another {name}. Evaluate both in the same way.")
+    if name := checked(held_out).predictions.readout.difference_from(evaluation.predictions.readout):
+        raise InputError(f"The held-out examples have another {name}. Evaluate both in the same way.")
     if held_out is evaluation:
         raise InputError("The examples to report on are those that calibrate. Give others, or a share.")
 

@@ -1,6 +1,7 @@
 """The temperature under which the labels are most likely."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,19 +14,23 @@ from hierviz.core.parametrisations import EveryNode, Values
 from hierviz.core.progress import Progress
 from hierviz.errors import InputError
 from hierviz.evaluation.evaluation import Evaluation, checked
-from hierviz.evaluation.rescoring import unchanged_scores
-from hierviz.evaluation.score_sources import score_batches
+from hierviz.evaluation.predictions import Predictions
+from hierviz.evaluation.rescoring import check_scores_unchanged, scores_of
+from hierviz.evaluation.score_sources import HeldScores, score_batches
+from hierviz.io.records import Scores
 
 # Powers of two are tried, and then the step about the best is halved down to 0.1%. Cosine
 # similarities need about 0.01.
 _EXPONENTS = range(-8, 8)
 _HALVINGS = 9
 LOWEST, HIGHEST = 2.0 ** _EXPONENTS[0], 2.0 ** _EXPONENTS[-1]
-_MOST_HELD_CELLS = 2**26
+_MOST_HELD_CELLS = 2**25
 
 
 def why_no_temperature(evaluation: Evaluation) -> str | None:
     kind = evaluation.predictions.readout.kind
+    if evaluation.predictions.readout.members:
+        return "An ensemble's confidences are finished. Only its members can have a temperature."
     if kind.takes is Values.PROBABILITIES:
         return f"{kind.title} are finished confidences, with no logits for a temperature to divide."
     if not evaluation.predictions.has_scores:
@@ -46,19 +51,17 @@ def fit_temperature(evaluation: Evaluation, *, progress: Progress | None = None)
     labelled = checked(evaluation)._labelled
     if reason := why_no_temperature(evaluation):
         raise InputError(f"{reason} Load the model's logits, or fit no temperature.")
-    scores, tree = unchanged_scores(evaluation.predictions), evaluation.tree
-    reading = evaluation.predictions.readout.module(QUICK)
-    every_node = EveryNode(reading)
-    is_small = len(evaluation) * scores.shape[1] <= _MOST_HELD_CELLS
-    held = list(score_batches(scores, evaluation.rows, len(tree))) if is_small else None
+    check_scores_unchanged(evaluation.predictions)
+    tree, kind = evaluation.tree, evaluation.predictions.readout.kind
+    confidences_at = _tempering(evaluation.predictions)
 
     @cache
     def log_likelihood(exponent: float) -> float:
-        reading.temperature, total, done = 2.0**exponent, 0.0, 0
-        for theta in held or score_batches(scores, evaluation.rows, len(tree)):
-            p, batch = every_node(theta.double()), slice(done, done + len(theta))
+        total, done = 0.0, 0
+        for p in confidences_at(2.0**exponent):
+            batch = slice(done, done + len(p))
             done = batch.stop
-            if "c" in reading.guarantees:
+            if "c" in kind.guarantees:
                 likelihoods = p.gather(1, labelled.labels[batch, None])
             else:
                 likelihoods = _of_every_node(p, tree, labelled.labels[batch], labelled.unseen[batch])
@@ -76,6 +79,34 @@ def fit_temperature(evaluation: Evaluation, *, progress: Progress | None = None)
     for step in 0.5 ** np.arange(1, _HALVINGS + 1):
         best = likeliest(np.clip([best - step, best, best + step], _EXPONENTS[0], _EXPONENTS[-1]).tolist())
     return float(np.clip(float(f"{2.0**best:.4g}"), LOWEST, HIGHEST))
+
+
+def _tempering(predictions: Predictions) -> Callable[[float], Iterable[Tensor]]:
+    """From a temperature to every node's p in float64, a batch of examples at a time."""
+    readout, rows, nodes = predictions.readout, predictions.rows, len(predictions.tree)
+    # In float32, a low temperature would round the p of most mistakes to 0.
+    precise = tuple(HeldScores(_in_float64(scores)) for scores in predictions._open_scores())
+    predictions = replace(predictions, _scores=precise)
+
+    def of_combined(temperature: float) -> Iterable[Tensor]:
+        tempered = replace(predictions, readout=replace(readout, temperature=temperature))
+        return score_batches(scores_of(tempered), rows, nodes)
+
+    if readout.is_combined:
+        return of_combined
+    scores, reading = scores_of(predictions), readout.module(QUICK)
+    every_node, is_small = EveryNode(reading), len(rows) * scores.shape[1] <= _MOST_HELD_CELLS
+    held = list(score_batches(scores, rows, nodes)) if is_small else None
+
+    def of_plain(temperature: float) -> Iterable[Tensor]:
+        reading.temperature = temperature
+        return (every_node(theta) for theta in held or score_batches(scores, rows, nodes))
+
+    return of_plain
+
+
+def _in_float64(scores: Scores) -> Scores:
+    return replace(scores, read=lambda start, stop: scores.read(start, stop).cpu().double())
 
 
 def _of_every_node(p: Tensor, tree: Hierarchy, labels: Tensor, unseen: Tensor) -> Tensor:

@@ -146,8 +146,8 @@ class Accumulator:
             labels=replace(given, values=given.values.copy(), ids=None),
         )
         fronts = engine.fronts(batch.read, len(batch), first_row=self._count)
-        new = Predictions(readout, fronts, rows, tuple(notes), HeldScores(batch), engine.hardware)
-        new = replace(new, _rule_answers=answers_to_keep(new, self._rules), _scores=None)
+        new = Predictions(readout, fronts, rows, tuple(notes), (HeldScores(batch),), engine.hardware)
+        new = replace(new, _rule_answers=answers_to_keep(new, self._rules), _scores=())
         if earlier := self._batches or self._blocks:
             _check_go_together(earlier[-1], new)
             joined_labels(

@@ -1,17 +1,18 @@
 """What a result rests on. Every title, sentence, table, export and promise gets it from `conditions_of`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from hierviz.core.reading import GUESS
 from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
-from hierviz.errors import counted
+from hierviz.errors import counted, quoted
 from hierviz.notes import Note
 
 ORDER_ASSUMED, TRAINING_DATA = "order_assumed", "judged_on_training_data"
 GUESSED, _PARTIAL, _LIMITED, _TEMPERATURE = "guessed", "partial", "answers_limited", "temperature"
 INFERENCE_RULE = "inference_rule"
+_ALLOWED, POOLED_BY, _MIXED, _MEMBERS = "classes_allowed", "pooled_by", "mixed_groups", "members"
 _WHEN_ABSENT: dict[str, bool | float | str] = {
     ORDER_ASSUMED: False,
     _PARTIAL: False,
@@ -20,6 +21,10 @@ _WHEN_ABSENT: dict[str, bool | float | str] = {
     _TEMPERATURE: 1.0,
     GUESSED: False,
     INFERENCE_RULE: USUAL_RULE,
+    _ALLOWED: False,
+    POOLED_BY: "",
+    _MIXED: 0,
+    _MEMBERS: 1,
 }
 CONDITION_COLUMNS = tuple(_WHEN_ABSENT)
 
@@ -42,7 +47,12 @@ class Conditional(Protocol):
 
 
 def conditions_of(
-    readout: Readout, notes: Iterable[Note], *, order_assumed: bool, is_training_data: bool
+    readout: Readout,
+    notes: Iterable[Note],
+    *,
+    order_assumed: bool,
+    is_training_data: bool,
+    mixed_groups: int = 0,
 ) -> tuple[Condition, ...]:
     found = []
     if any(note.code == GUESS for note in notes):
@@ -79,7 +89,30 @@ def conditions_of(
         found.append(
             Condition(INFERENCE_RULE, f"by {words}", f"under the rule “{words}”", value=readout.rule)
         )
-    return tuple(found)
+    return (*found, *_of_combining(readout, mixed_groups))
+
+
+def _of_combining(readout: Readout, mixed_groups: int) -> Iterator[Condition]:
+    if count := len(readout.members):
+        yield Condition(_MEMBERS, f"mean of {count}", f"for the mean of {count} models", value=count)
+    if readout.allowed is not None:
+        if (by := readout.allowed.by) is None:
+            yield Condition(_ALLOWED, "allowed classes", "with only the allowed classes")
+        else:
+            yield Condition(_ALLOWED, f"allowed by {by}", f"with the classes allowed for each {quoted(by)}")
+    if (by := readout.pool_by) is not None:
+        clause = f"where the rows of each {quoted(by)} are pooled into one example"
+        yield Condition(POOLED_BY, f"pooled by {by}", clause, value=by)
+    if mixed_groups:
+        groups = counted(mixed_groups, "group")
+        clause = f"leaving out groups whose labels lie on different branches ({mixed_groups:,} so far)"
+        warning = (
+            f"The labels of {groups} lie on different branches. Such a group is answered but not scored, so "
+            "no figure or promise covers it."
+        )
+        yield Condition(
+            _MIXED, f"{counted(mixed_groups, 'mixed group')} not scored", clause, warning, mixed_groups
+        )
 
 
 def of_any(*results: Conditional) -> list[Condition]:
@@ -105,7 +138,7 @@ def condition_notes(conditions: Sequence[Condition]) -> list[Note]:
 
 
 def condition_columns(*results: Conditional) -> dict[str, bool | float | str | None]:
-    """What `marked` says, for programs. A temperature or rule that differs among the results is None."""
+    """What `marked` says, for programs. A number or text that differs among the results is None."""
     rows = [_WHEN_ABSENT | {one.code: one.value for one in result.conditions} for result in results]
     columns: dict[str, bool | float | str | None] = {}
     for code, absent in _WHEN_ABSENT.items():

@@ -89,6 +89,7 @@ class Evaluation:
             [*self.predictions._notes, *self._truth.notes],
             order_assumed=self.order_assumed,
             is_training_data=self._truth.is_training_data,
+            mixed_groups=self._truth.mixed_groups,
         )
 
     @property
@@ -99,10 +100,7 @@ class Evaluation:
     @cached_property
     def examples(self) -> pd.DataFrame | None:
         """The table of examples, where there is one, with a row for each."""
-        table = self._truth.examples
-        if table is None or isinstance(table, pd.DataFrame):
-            return table
-        return table.table_for(self.predictions._rows)
+        return self.predictions._table(self._truth.examples)
 
     def __len__(self) -> int:
         return len(self._labelled)

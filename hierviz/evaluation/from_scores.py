@@ -18,20 +18,23 @@ from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
 from hierviz.core.readout import Readout, Settings
 from hierviz.errors import InputError, warn_of
+from hierviz.evaluation.combined_scores import CombinedScores
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.processes import ALONE, Processes
 from hierviz.evaluation.score_sources import HeldScores
 from hierviz.evaluation.value_checks import value_notes
 from hierviz.io.class_lists import load_classes
+from hierviz.io.examples import load_examples
 from hierviz.io.records import Scores
 from hierviz.io.scores import load_scores
 from hierviz.io.scores.levels import with_classes_by_level
 from hierviz.io.stating import Stated
-from hierviz.matching.columns import match_columns
+from hierviz.matching.columns import about_file, match_columns
+from hierviz.matching.combining import Combination, combination_for
 from hierviz.matching.integers import LabelsAs
 from hierviz.matching.labels import match_labels
-from hierviz.matching.rows import Rows, repeated_ids
+from hierviz.matching.rows import Rows, repeated_ids, with_table
 from hierviz.notes import Note
 
 
@@ -51,6 +54,10 @@ def infer(
     progress: Progress | None = None,
     distributed: bool = False,
     keep_scores: bool = True,
+    examples: Any = None,
+    allowed: Any = None,
+    allowed_by: str | None = None,
+    pool_by: str | None = None,
 ) -> Predictions:
     """Each row's answer at every threshold, with no labels. The arguments are as in `evaluate`.
 
@@ -73,10 +80,21 @@ def infer(
         matrix, readout, notes, readings = _set_up(
             tree, scores, settings, classes, class_set, labels_as, candidates
         )
-    predictions = predictions_of(matrix, readout, notes, Hardware(device, batch_size), progress, processes)
-    predictions = replace(predictions, _readings=readings)
+        rows, known, table = Rows.of(matrix), None, None
+        if examples is not None:
+            known = load_examples(examples, readout.class_set.taxonomy)
+            rows, table, joining = with_table(rows, known)
+            notes += [*about_file("examples", known.warnings), *joining]
+            readings["examples"] = known.reading
+        readout, combination, combining = combination_for(readout, rows, known, allowed, allowed_by, pool_by)
+    matrix, hardware = replace(matrix, ids=rows.ids), Hardware(device, batch_size)
+    predictions = predictions_of(
+        matrix, readout, [*notes, *combining], hardware, progress, processes, combination
+    )
+    table = None if table is None else predictions._of_groups(table)
+    predictions = replace(predictions, _readings=readings, _examples=table)
     warn_of(predictions.warnings)
-    return predictions if keep_scores else replace(predictions, _scores=None)
+    return predictions if keep_scores else replace(predictions, _scores=())
 
 
 def evaluate(
@@ -98,6 +116,9 @@ def evaluate(
     progress: Progress | None = None,
     distributed: bool = False,
     keep_scores: bool = True,
+    allowed: Any = None,
+    allowed_by: str | None = None,
+    pool_by: str | None = None,
 ) -> Evaluation:
     """Reads the scores once, in batches, and keeps each example's front.
 
@@ -127,6 +148,11 @@ def evaluate(
         keep_scores: The result refers to your scores, and so keeps an array or tensor alive, on its GPU
             too. False lets it go. Fitting a temperature, reliability by depth, one example's rivals and
             four rules of inference are then refused.
+        allowed: The classes that can occur: a list or a class list's path or, with `allowed_by`, one for
+            each value of that column. The others are masked before any normalising. The tree stays as it is.
+        allowed_by: The column of `examples`, such as a site, that says which list each row has.
+        pool_by: A column of `examples`, such as a sequence. Rows with one value become one example, with
+            the mean of their confidences and the deepest of their labels.
 
     Wrap any file or table in `read_as` to state how it is read. Whatever is in the result's `warnings` is
     also issued as an `InputWarning`.
@@ -148,21 +174,27 @@ def evaluate(
         matrix, readout, notes, readings = _set_up(
             tree, scores, settings, classes, class_set, labels_as, candidates
         )
+        known = None if examples is None else load_examples(examples, readout.class_set.taxonomy)
         # Before the engine's pass, so that a bad label doesn't wait for it.
         matched = match_labels(
             Rows.of(matrix),
             readout.class_set,
             readout.label_order,
             labels,
-            examples=examples,
+            examples=known,
             labels_as=labels_as,
             unseen=unseen,
         )
-    predictions = predictions_of(matrix, readout, notes, Hardware(device, batch_size), progress, processes)
+        readout, combination, combining = combination_for(
+            readout, matched.given_rows, known, allowed, allowed_by, pool_by
+        )
+    predictions = predictions_of(
+        matrix, readout, [*notes, *combining], Hardware(device, batch_size), progress, processes, combination
+    )
     predictions = replace(predictions, _readings=readings)
     evaluation = predictions._with(matched)
     if not keep_scores:
-        evaluation = Evaluation(replace(evaluation.predictions, _scores=None), evaluation._truth)
+        evaluation = Evaluation(replace(evaluation.predictions, _scores=()), evaluation._truth)
     warn_of(evaluation.warnings)
     return evaluation
 
@@ -211,16 +243,23 @@ def predictions_of(
     hardware: Hardware,
     progress: Progress | None = None,
     processes: Processes = ALONE,
+    combination: Combination | None = None,
 ) -> Predictions:
     """The one pass over the scores. Each of the processes reads its share of the rows."""
     with processes.failing_together():
-        engine, share = Engine(readout, hardware), processes.share_of(len(scores))
+        rows, ready = Rows.of(scores), scores
+        if combination is not None:
+            rows = combination.result_rows()
+            ready = CombinedScores.of(readout, combination, [scores], hardware.device).as_scores()
+        engine, share = Engine(readout, hardware), processes.share_of(len(ready))
 
         def read(start: int, stop: int) -> Tensor:
-            return scores.read(share.start + start, share.start + stop)
+            return ready.read(share.start + start, share.start + stop)
 
-        failed = None if scores.failed is None else scores.failed[share.start :]
+        failed = None if rows.failed is None else rows.failed[share.start :]
         own = engine.fronts(read, len(share), failed, progress, share.start) if share else None
     fronts = Fronts.joined([part for part in processes.gathered(own) if part is not None])
-    notes = (*notes, *repeated_ids(scores.ids), *value_notes(readout, scores))
-    return Predictions(readout, fronts, Rows.of(scores), notes, HeldScores(scores), hardware)
+    notes = (*notes, *repeated_ids(rows.ids), *value_notes(readout, scores))
+    return Predictions(
+        readout, fronts, rows, notes, (HeldScores(scores),), hardware, _combination=combination
+    )

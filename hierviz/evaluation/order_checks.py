@@ -65,7 +65,8 @@ def order_notes(
             "Check the order of the columns, and that the labels belong to these rows."
         )
         notes.append(Note(NEAR_CHANCE, text))
-    elif fit.is_scattered:
+    # A list of allowed classes may well leave only distant ones to confuse.
+    elif fit.is_scattered and readout.allowed is None:
         text = (
             "Mistakes lie no closer in the tree than they would with the columns shuffled, though real "
             "models confuse similar classes. Check the order of the columns."
@@ -73,7 +74,7 @@ def order_notes(
         notes.append(Note(SCATTERED, text))
     is_doubted = bool(notes) or readout.order_assumed or labels.order_assumed
     can_try_orders = (scores is not None or readout.kind.is_flat()) and readout.columns and not readout.top_k
-    if is_doubted and can_try_orders:
+    if is_doubted and can_try_orders and not readout.is_combined:
         notes += _better_order(readout, scores, labels, examples, leaves, fit)
     return notes
 

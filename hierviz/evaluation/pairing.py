@@ -1,5 +1,7 @@
 """The same example in two runs, which may each lack some rows or have them in another order."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -7,7 +9,7 @@ from hierviz.core.arrays import Flags, Indices
 from hierviz.errors import InputError
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
-from hierviz.matching.rows import Rows, ids_serve
+from hierviz.matching.rows import Rows, ids_serve, places_of
 
 
 @recent(64)
@@ -15,8 +17,13 @@ def counterparts(evaluation: Evaluation, other: Evaluation) -> Indices:
     """For each example, the other run's number, or -1: by id where both have ids, and else by row."""
     if evaluation.tree.ids != checked(other).tree.ids:
         raise InputError("The two runs have different hierarchies. Evaluate both on the same classes.")
+    if _pool_column(evaluation) != _pool_column(other):
+        raise InputError(
+            "The two runs are not pooled alike, so an example of one is no example of the other. Choose "
+            "runs that are, or compare their curves."
+        )
     rows = evaluation.predictions._rows
-    found = _matched(rows, other.predictions._rows)
+    found = matched_rows(rows, other.predictions._rows)
     differs: Flags = (found >= 0) & (evaluation._truth.labels != other._truth.labels[found]).numpy()
     if differs.any():
         raise InputError(
@@ -43,32 +50,70 @@ def alignment(first: Evaluation, second: Evaluation) -> Indices | None:
         places = counterparts(second, first)
     except InputError:
         return None
-    one, other = first.tree, second.tree
     is_same = (
         np.array_equal(np.sort(places), np.arange(len(first)))
         and first._truth.unseen[places].equal(second._truth.unseen)
-        and one.inner_classes == other.inner_classes
-        and np.array_equal(one.parents, other.parents)
+        and _have_one_tree(first, second)
     )
     return places if is_same else None
 
 
-def _matched(ours: Rows, theirs: Rows) -> Indices:
+def resampling_units(runs: Sequence[Evaluation]) -> list[Indices] | None:
+    """For each run's examples, numbers that are shared by what must be resampled together.
+
+    Those are the examples themselves or, beside a pooled run, its groups. None if the runs can't be paired.
+    """
+    first = next((run for run in runs if _pool_column(run) is not None), runs[0])
+    units = [
+        alignment(first, run) if _pool_column(run) == _pool_column(first) else _groups_in(first, run)
+        for run in runs
+    ]
+    return None if any(found is None for found in units) else [found for found in units if found is not None]
+
+
+def _pool_column(evaluation: Evaluation) -> str | None:
+    return evaluation.predictions.readout.pool_by
+
+
+def _groups_in(pooled: Evaluation, plain: Evaluation) -> Indices | None:
+    """The pooled example that each plain one is part of. Groups with mixed labels come after those."""
+    combination = pooled.predictions._combination
+    if combination is None or _pool_column(plain) is not None or not _have_one_tree(pooled, plain):
+        return None
+    rows = matched_rows(plain.predictions._rows, combination.rows)
+    groups = combination.targets[rows]
+    units = places_of(groups, pooled.rows)
+    is_scored = units >= 0
+    mixed, numbers = np.unique(groups[~is_scored], return_inverse=True)
+    # Each label must be its group's, or a coarser one.
+    outcomes = plain._labelled.outcomes_of(pooled._truth.labels[units])
+    is_same = (
+        (rows >= 0).all()
+        and len(mixed) == pooled._truth.mixed_groups
+        and len(np.unique(units[is_scored])) == len(pooled)
+        and (outcomes.counted == outcomes.label).numpy()[is_scored].all()
+    )
+    units[~is_scored] = len(pooled) + numbers
+    return units if is_same else None
+
+
+def _have_one_tree(first: Evaluation, second: Evaluation) -> bool:
+    one, other = first.tree, second.tree
+    is_alike = (one.ids, one.inner_classes) == (other.ids, other.inner_classes)
+    return is_alike and np.array_equal(one.parents, other.parents)
+
+
+def matched_rows(ours: Rows, theirs: Rows) -> Indices:
+    """The place of each of our rows among theirs, or -1."""
     by_id = ids_serve(ours, theirs.ids) and ids_serve(theirs, ours.ids)
     if ours.ids == theirs.ids if by_id else np.array_equal(ours.numbers, theirs.numbers):
         return np.arange(len(ours))
     if not by_id:
-        return _positions(pd.Index(ours.numbers), pd.Index(theirs.numbers))
+        return places_of(ours.numbers, theirs.numbers)
     ids, their_ids = (pd.Index(list(rows.ids or ()), dtype=object) for rows in (ours, theirs))
     if ids.is_unique and their_ids.is_unique:
-        return _positions(ids, their_ids)
+        return places_of(ids, their_ids)
     # An id that repeats doesn't say which example is meant, so the row has to agree too.
-    return _positions(
+    return places_of(
         pd.MultiIndex.from_arrays([ids, ours.numbers]), pd.MultiIndex.from_arrays([their_ids, theirs.numbers])
     )
-
-
-def _positions(wanted: pd.Index, present: pd.Index) -> Indices:
-    # A subset may hold an example twice.
-    firsts = np.flatnonzero(~present.duplicated())
-    return np.append(firsts, -1)[present[firsts].get_indexer(wanted)]

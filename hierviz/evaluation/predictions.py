@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -24,12 +25,14 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.order_checks import order_notes
 from hierviz.evaluation.run_file import packed
 from hierviz.evaluation.score_sources import NO_SCORES, ScoreSource
-from hierviz.evaluation.truth import Truth
+from hierviz.evaluation.truth import TableSource, Truth
 from hierviz.evaluation.value_checks import extreme_logits, saturation_notes
 from hierviz.io.archives import write_archive
 from hierviz.io.records import Scores
+from hierviz.matching.combining import Combination
 from hierviz.matching.integers import LabelsAs
 from hierviz.matching.labels import LabelMatch, match_labels
+from hierviz.matching.pooled_labels import combined_labels
 from hierviz.matching.rows import Rows
 from hierviz.notes import Note
 
@@ -46,12 +49,16 @@ class Predictions:
     _fronts: Fronts
     _rows: Rows
     _notes: tuple[Note, ...] = ()
-    _scores: ScoreSource | None = None
+    _scores: tuple[ScoreSource, ...] = ()
+    """One for each of the readout's sources, or none."""
     _hardware: Hardware = field(default_factory=Hardware)
     _rule_answers: Mapping[str, Tensor | Fronts] = field(default_factory=dict)
     """What some rules of inference answered while the scores were at hand. Under any rule but the
     usual one, the engine's own fronts are here."""
     _readings: Mapping[str, Reading] = field(default_factory=dict)
+    _examples: pd.DataFrame | TableSource | None = None
+    _combination: Combination | None = None
+    """Of a combined readout. A subset has the whole one."""
 
     @property
     def readings(self) -> dict[str, Reading]:
@@ -74,10 +81,15 @@ class Predictions:
         """Each row's id, where the files have them."""
         return self._rows.ids
 
+    @cached_property
+    def examples(self) -> pd.DataFrame | None:
+        """The table of examples, where there is one, with a row for each. A group has its first row's."""
+        return self._table(self._examples)
+
     @property
     def has_scores(self) -> bool:
         """Whether the scores can be read again, as a new temperature and some rules of inference need."""
-        return self._scores is not None
+        return bool(self._scores)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -107,7 +119,7 @@ class Predictions:
 
     def __getstate__(self) -> dict[str, object]:
         # A copy for another process or for disk has the fronts, and not the scores.
-        return vars(self) | {"_scores": None}
+        return vars(self) | {"_scores": (), "_examples": self.examples}
 
     def predict(self, threshold: float) -> NDArray[np.object_]:
         """The id of each row's answer at this threshold."""
@@ -148,11 +160,13 @@ class Predictions:
     ) -> Evaluation:
         """What `hierviz.evaluate` gives for these labels, without working through the scores again.
 
-        There is a label for each of these rows, or else ids join the two. The arguments are as there.
+        There is a label for each of these rows, or else ids join the two. Where rows were pooled, the labels
+        are those of the rows of the scores. The arguments are as there.
         """
         readout, settings = self.readout, {"examples": examples, "labels_as": labels_as, "unseen": unseen}
+        rows = self._rows if self._pooled is None else self._pooled.rows
         evaluation = self._with(
-            match_labels(self._rows, readout.class_set, readout.label_order, labels, **settings)
+            match_labels(rows, readout.class_set, readout.label_order, labels, **settings)
         )
         warn_of(evaluation.warnings)
         return evaluation
@@ -162,29 +176,58 @@ class Predictions:
         # With all of the taxonomy, since labels that come later may lie outside the class set.
         write_archive(path, packed(self, None, self.readout.class_set.taxonomy))
 
+    @property
+    def _pooled(self) -> Combination | None:
+        return None if self.readout.pool_by is None else self._combination
+
+    def _table(self, source: pd.DataFrame | TableSource | None) -> pd.DataFrame | None:
+        if source is None or isinstance(source, pd.DataFrame):
+            return source
+        if self._pooled is None:
+            return source.table_for(self._rows)
+        return self._of_groups(source.table_for(self._pooled.rows))
+
+    def _of_groups(self, table: pd.DataFrame) -> pd.DataFrame:
+        """From a table with a row for each row of the scores."""
+        if self._pooled is None:
+            return table
+        firsts = table.iloc[self._pooled.firsts()[self._rows.numbers]]
+        return firsts.reset_index(drop=True).assign(id=list(self.ids or ()))
+
     def _with(self, labels: LabelMatch) -> Evaluation:
-        own = replace(
-            self if len(labels.places) == len(self) else self._take(labels.places), _rows=labels.rows
-        )
+        if self._combination is not None:
+            labels = combined_labels(self.readout, self._combination, self._rows, labels)
+        own = self if len(labels.places) == len(self) else self._take(labels.places)
+        table = own._examples if labels.examples is None else labels.examples
+        own = replace(own, _rows=labels.rows, _examples=table)
         nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
         plain = own._without_rule()
         signs = [
             *saturation_notes(plain.readout, LabelledFronts(own.tree, plain._fronts, nodes, unseen)),
-            *order_notes(plain.readout, plain._fronts, labels, own._scores),
+            *order_notes(plain.readout, plain._fronts, labels, next(iter(own._scores), None)),
         ]
         notes = (*labels.notes, *_inner_class_labels(own.tree, labels), *signs)
-        return Evaluation(
-            own,
-            Truth(
-                nodes, unseen, notes, labels.order_assumed, examples=labels.examples, readings=labels.readings
-            ),
+        truth = Truth(
+            nodes,
+            unseen,
+            notes,
+            labels.order_assumed,
+            examples=table,
+            mixed_groups=labels.mixed_groups,
+            readings=labels.readings,
         )
+        return Evaluation(own, truth)
 
     def _take(self, places: Indices) -> Self:
         chosen = torch.from_numpy(places)
         answers = {rule: answers.take(chosen) for rule, answers in self._rule_answers.items()}
+        table = self._examples
         return replace(
-            self, _fronts=self._fronts.take(chosen), _rows=self._rows.take(places), _rule_answers=answers
+            self,
+            _fronts=self._fronts.take(chosen),
+            _rows=self._rows.take(places),
+            _rule_answers=answers,
+            _examples=table.iloc[places].reset_index(drop=True) if isinstance(table, pd.DataFrame) else table,
         )
 
     def _without_rule(self) -> Self:
@@ -194,10 +237,11 @@ class Predictions:
         readout = replace(self.readout, rule=USUAL_RULE, prices=None)
         return replace(self, readout=readout, _fronts=fronts, _rule_answers=answers)
 
-    def _open_scores(self) -> Scores:
-        if self._scores is None:
+    def _open_scores(self) -> list[Scores]:
+        """One for each of the readout's sources."""
+        if not self._scores:
             raise InputError(NO_SCORES)
-        return self._scores.open()
+        return [source.open() for source in self._scores]
 
 
 def _inner_class_labels(tree: Hierarchy, labels: LabelMatch) -> list[Note]:

@@ -46,7 +46,7 @@ class PropertyCheck:
 @recent(1)
 def check_properties(evaluation: Evaluation) -> list[PropertyCheck]:
     """Tests each property on the scores themselves: on the first rows, where there are very many."""
-    tree, kind = evaluation.tree, evaluation.predictions.readout.kind
+    tree, sources = evaluation.tree, evaluation.predictions.readout.sources
     links = _Links(torch.tensor(tree.parents[1:]), torch.tensor(tree.leaves))
     rows = np.arange(len(evaluation))[: max(_MOST_CELLS // len(tree), 1)]
     holding = dict.fromkeys(_PROPERTIES, 0)
@@ -55,6 +55,8 @@ def check_properties(evaluation: Evaluation) -> list[PropertyCheck]:
         for letter, (_, shortfall) in _PROPERTIES.items():
             holding[letter] += int((shortfall(p, links) <= _TOLERANCE).sum())
     return [
-        PropertyCheck(statement, letter in kind.guarantees, holding[letter], len(rows))
+        PropertyCheck(
+            statement, all(letter in one.kind.guarantees for one in sources), holding[letter], len(rows)
+        )
         for letter, (statement, _) in _PROPERTIES.items()
     ]

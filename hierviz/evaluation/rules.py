@@ -34,15 +34,16 @@ def _down_to(threshold: float) -> Callable[[Predictions], str | None]:
 
 def _leaves_sum_to_one(predictions: Predictions) -> str | None:
     readout, need = predictions.readout, "It needs leaves whose confidences sum to 1"
-    if "d" not in readout.kind.guarantees:
-        return f"{need}, which {readout.kind.title} doesn't give."
-    if readout.top_k:
-        return f"{need}, which top-k output doesn't give."
-    if (
-        readout.kind.is_flat()
-        and readout.tree.child_counts[readout.columns_for(readout.scored_ids()).nodes].any()
-    ):
-        return f"{need}, and this model has classes at inner nodes."
+    for source in readout.sources:
+        if "d" not in source.kind.guarantees:
+            return f"{need}, which {source.kind.title} doesn't give."
+        if source.top_k:
+            return f"{need}, which top-k output doesn't give."
+        if (
+            source.kind.is_flat()
+            and source.tree.child_counts[source.columns_for(source.scored_ids()).nodes].any()
+        ):
+            return f"{need}, and this model has classes at inner nodes."
     return None
 
 

@@ -14,7 +14,7 @@ from torch import Tensor
 
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.readout import USUAL_RULE
+from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import InputError
 from hierviz.evaluation.order_checks import BETTER_ORDER, NEAR_CHANCE, SCATTERED
 from hierviz.evaluation.truth import Truth
@@ -22,6 +22,8 @@ from hierviz.io.archives import Archive, text_array
 from hierviz.io.readouts import StoredReadout, stored_readout
 from hierviz.io.stored_trees import StoredTree
 from hierviz.io.validation import Whole, validated
+from hierviz.matching.combining import Combination
+from hierviz.matching.rows import Rows
 
 if TYPE_CHECKING:
     from hierviz.evaluation.predictions import Predictions
@@ -37,6 +39,7 @@ class StoredLabels(Struct, forbid_unknown_fields=True):
     notes: Notes
     order_assumed: bool = False
     is_training_data: bool = False
+    mixed_groups: Whole = 0
 
 
 class StoredRun(Struct):
@@ -46,6 +49,8 @@ class StoredRun(Struct):
     notes: Notes
     rules: list[str]
     labels: StoredLabels | None
+    combined_row_count: Whole | None = None
+    """Of the scores of a combined run."""
 
 
 def packed(predictions: "Predictions", truth: Truth | None, tree: Hierarchy | None) -> Archive:
@@ -64,11 +69,39 @@ def packed(predictions: "Predictions", truth: Truth | None, tree: Hierarchy | No
     if truth is not None:
         arrays |= {"labels": _narrow(truth.labels), "unseen": truth.unseen.numpy()}
         notes = [(note.code, str(note)) for note in truth.notes]
-        labels = StoredLabels(notes, truth.order_assumed, truth.is_training_data)
+        labels = StoredLabels(notes, truth.order_assumed, truth.is_training_data, truth.mixed_groups)
     notes = [(note.code, str(note)) for note in predictions._notes]
     readout = stored_readout(predictions.readout, tree)
     run = StoredRun(2, readout, rows.total, notes, list(predictions._rule_answers), labels)
+    if (combination := predictions._combination) is not None:
+        arrays |= _of_combination(combination)
+        run.combined_row_count = combination.rows.total
     return Archive(msgspec.to_builtins(run), arrays)
+
+
+def _of_combination(combination: Combination) -> dict[str, NDArray[Any]]:
+    rows = combination.rows
+    arrays = {
+        "rows": np.concatenate([rows.numbers, *combination.others]),
+        "ids": text_array(rows.ids),
+        "failed": ~combination.is_scored,
+        "groups": combination.groups,
+        "names": text_array(combination.names),
+        "sites": combination.sites,
+    }
+    return {f"combined.{name}": array for name, array in arrays.items() if array is not None}
+
+
+def combination_in(run: StoredRun, arrays: dict[str, NDArray[Any]]) -> Combination | None:
+    if run.combined_row_count is None:
+        return None
+    failed = arrays["combined.failed"]
+    numbers, *others = arrays["combined.rows"].reshape(-1, len(failed))
+    ids, names = (ids_in(arrays[f"combined.{name}"].tobytes()) for name in ("ids", "names"))
+    rows = Rows(numbers, run.combined_row_count, ids, failed if failed.any() else None)
+    return Combination(
+        rows, arrays.get("combined.groups"), arrays.get("combined.sites"), tuple(others), names or ()
+    )
 
 
 def _ragged(fronts: Fronts, prefix: str = "") -> dict[str, NDArray[Any]]:
@@ -136,7 +169,7 @@ def stored_run(document: dict[str, Any]) -> StoredRun:
     return StoredRun(2, readout, old.row_count, [], old.rules, StoredLabels(notes))
 
 
-def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], node_count: int) -> None:
+def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Readout) -> None:
     """Checksums show accidents. This is for a file that another program made."""
 
     def flat(
@@ -152,7 +185,7 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], node_count: in
 
     if (run.readout.rule != USUAL_RULE) != (USUAL_RULE in run.rules and USUAL_RULE not in arrays):
         raise InputError("A run under a rule must have the fronts of the usual one too, and no other may.")
-    examples, last_node = len(flat("rows", np.int64, None, run.row_count - 1)), node_count - 1
+    examples, last_node = len(flat("rows", np.int64, None, run.row_count - 1)), len(readout.tree) - 1
     for name in ("leaves", *(rule for rule in run.rules if rule in arrays)):
         flat(name, np.int32, examples, last_node)
     flat("leaf_confidences", np.float64, examples, 1)
@@ -163,6 +196,18 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], node_count: in
         flat("unseen", np.bool_, examples)
     if (ids := ids_in(flat("ids", np.uint8, None).tobytes())) is not None and len(ids) != examples:
         raise InputError("`ids` is not a list with one for each example.")
+    if readout.is_combined != (run.combined_row_count is not None):
+        raise InputError("A combined run must say how many rows its scores have, and no other may.")
+    if readout.is_combined:
+        rows = len(flat("combined.failed", np.bool_, None))
+        flat("combined.rows", np.int64, rows * len(readout.sources))
+        for name, length in (("combined.ids", rows), ("combined.names", run.row_count)):
+            if len(ids_in(flat(name, np.uint8, None).tobytes()) or ()) not in (0, length):
+                raise InputError(f"`{name}` has the wrong length.")
+        if readout.pool_by is not None:
+            flat("combined.groups", np.int64, rows, run.row_count - 1)
+        if readout.allowed is not None and readout.allowed.by is not None:
+            flat("combined.sites", np.int64, rows, len(readout.allowed.lists) - 1)
     for prefix in ("", *(f"{rule}." for rule in run.rules if rule not in arrays)):
         offsets = flat(f"{prefix}offsets", np.int64, examples + 1)
         nodes = flat(f"{prefix}nodes", np.int32, offsets[-1], last_node)

@@ -1,6 +1,7 @@
 """Opening a saved run."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -18,11 +19,19 @@ from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import InputError, some_of, warn_of
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.predictions import Predictions
-from hierviz.evaluation.run_file import FORMAT, MARK, StoredRun, check_arrays, ids_in, stored_run
+from hierviz.evaluation.run_file import (
+    FORMAT,
+    MARK,
+    StoredRun,
+    check_arrays,
+    combination_in,
+    ids_in,
+    stored_run,
+)
 from hierviz.evaluation.truth import Truth
 from hierviz.io.archives import is_archive, read_archive
 from hierviz.io.formats.files import expand
-from hierviz.io.readouts import readout_from
+from hierviz.io.readouts import StoredReadout, readout_from
 from hierviz.io.text import FilePath, naming
 from hierviz.io.validation import check_format
 from hierviz.matching.rows import Rows
@@ -69,7 +78,7 @@ def _opened(path: FilePath, class_set: ClassSet | None, memo: Memo) -> tuple[Pre
         try:
             run, arrays = stored_run(archive.document), archive.arrays
             readout = readout_from(run.readout)
-            check_arrays(run, arrays, len(readout.tree))
+            check_arrays(run, arrays, readout)
         except InputError as error:
             raise InputError(f"The saved run is damaged. {error} Save it again.") from None
         if class_set is not None:
@@ -84,9 +93,12 @@ def _readout_in(class_set: ClassSet, run: StoredRun) -> Readout:
     with suppress(InputError):
         return readout_from(run.readout, class_set)
     # Some columns lay outside the run's class set, at nodes that this taxonomy lacks.
-    return readout_from(
-        msgspec.structs.replace(run.readout, columns=None, top_k=None, label_order=None), class_set
-    )
+    return readout_from(_without_columns(run.readout), class_set)
+
+
+def _without_columns(stored: StoredReadout) -> StoredReadout:
+    members = tuple(map(_without_columns, stored.members))
+    return msgspec.structs.replace(stored, columns=None, top_k=None, label_order=None, members=members)
 
 
 def unpacked(
@@ -111,12 +123,14 @@ def unpacked(
         Rows(arrays["rows"], run.row_count, ids, arrays.get("failed")),
         tuple(Note(*note) for note in run.notes),
         _rule_answers=answers,
+        _combination=combination_in(run, arrays),
     )
     if run.labels is None:
         return predictions, None
     notes = tuple(Note(*note) for note in run.labels.notes)
     labels, unseen = _wide(arrays["labels"]), torch.from_numpy(arrays["unseen"])
-    return predictions, Truth(labels, unseen, notes, run.labels.order_assumed, run.labels.is_training_data)
+    truth = Truth(labels, unseen, notes, run.labels.order_assumed, run.labels.is_training_data)
+    return predictions, replace(truth, mixed_groups=run.labels.mixed_groups)
 
 
 def _wide(indices: NDArray[Any]) -> Tensor:

@@ -69,6 +69,8 @@ def _lists_inner_nodes(readout: Readout) -> bool:
 
 def other_parametrisations(readout: Readout) -> list[str]:
     """A run's own parametrisation, and the others that take scores of its width."""
+    if readout.members:
+        return [readout.parametrisation]
     if readout.top_k:
         return [name for name, kind in PARAMETRISATIONS.items() if kind.takes is not Values.LOGITS]
     return [

@@ -30,4 +30,6 @@ class Truth:
     examples: pd.DataFrame | TableSource | None = None
     weights: Tensor | None = None
     """As in `LabelledFronts`."""
+    mixed_groups: int = 0
+    """Pooled groups that are no examples, as their labels lie on different branches."""
     readings: Mapping[str, Reading] = field(default_factory=dict)

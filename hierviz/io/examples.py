@@ -4,10 +4,12 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import common_reading
-from hierviz.errors import InputError, quoted, some_of
+from hierviz.errors import InputError, choose, quoted, some_of
 from hierviz.io.formats import roles
+from hierviz.io.formats.arranging import holds_only_columns
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.ids import assign_ids, ids_in
+from hierviz.io.formats.documents import Document
+from hierviz.io.formats.ids import assign_ids, ids_in, joined_possible_ids, possible_ids_in
 from hierviz.io.formats.naming import name_nodes
 from hierviz.io.formats.sources import Part, all_or_none, read_shards
 from hierviz.io.formats.stored import Arrays
@@ -16,7 +18,8 @@ from hierviz.io.label_columns import labels_in, named_label_column
 from hierviz.io.labels import joined_labels
 from hierviz.io.records import Examples, with_reading
 
-_ANY_COLUMN = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
+_USUAL_COLUMNS = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
+_RENAMED = "renamed"
 
 
 def load_examples(source: object, tree: Hierarchy) -> Examples:
@@ -28,7 +31,14 @@ def load_examples(source: object, tree: Hierarchy) -> Examples:
     labelled = all_or_none([(name, examples.labels) for name, examples in parts], "labels")
     warnings = tuple(dict.fromkeys(warning for _, examples in parts for warning in examples.warnings))
     reading = common_reading([examples.reading for _, examples in parts])
-    return Examples(table, joined_labels(labelled) if labelled else None, warnings, reading)
+    possible_ids = joined_possible_ids([examples.possible_ids for _, examples in parts])
+    return Examples(table, joined_labels(labelled) if labelled else None, warnings, reading, possible_ids)
+
+
+def column_of(table: pd.DataFrame, name: str) -> pd.Series:
+    """Also by the file's own name for it, where a column such as "sequence" became `text` or `id`."""
+    renamed = {header: table[role] for header, role in table.attrs.get(_RENAMED, {}).items() if role in table}
+    return choose(renamed | dict(table), name, "column of the examples called")
 
 
 def joined_shards(shards: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
@@ -48,7 +58,10 @@ def _read(part: Part, tree: Hierarchy) -> Examples:
 
 
 def table_with_header(part: Part, tree: Hierarchy, cure: str) -> tuple[Table, Choices]:
-    content, choices = part.arranged(_ANY_COLUMN, lambda sheet: sheet.table(tree))
+    role = _USUAL_COLUMNS
+    if part.path is None and isinstance(part.content, Document) and holds_only_columns(part.content.value):
+        role = roles.ANY
+    content, choices = part.arranged(role, lambda sheet: sheet.table(tree))
     table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
     if not table.has_header and not choices.is_stated("header"):
         first = [table.top(column, 1)[0] for column in table.columns]
@@ -84,4 +97,10 @@ def _from_table(table: Table, tree: Hierarchy) -> Examples:
             raise InputError(f"Several columns are called {quoted(name)}. Give each its own name.")
         frame[name] = table.texts(column)
     table.name_unused(others)
-    return Examples(pd.DataFrame(frame, index=pd.RangeIndex(len(table)), dtype=str), labels_in(table, tree))
+    examples = pd.DataFrame(frame, index=pd.RangeIndex(len(table)), dtype=str)
+    examples.attrs[_RENAMED] = {
+        table.names[columns[0]]: role
+        for role, columns in {"id": table.roles["id"], **special}.items()
+        if len(columns) == 1 and table.names[columns[0]]
+    }
+    return Examples(examples, labels_in(table, tree), possible_ids=possible_ids_in(table))

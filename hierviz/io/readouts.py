@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from msgspec import Struct
 
+from hierviz.core.allowed import EVERYWHERE, Allowed
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.costs import Prices, checked_amount
@@ -37,6 +38,9 @@ class StoredReadout(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     label_order: ClassOrder | None = None
     rule: str = USUAL_RULE
     prices: Prices | None = None
+    allowed: Allowed | None = None
+    pool_by: str | None = None
+    members: tuple["StoredReadout", ...] = ()
 
 
 def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
@@ -54,13 +58,17 @@ def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
         label_order=readout.label_order,
         rule=readout.rule,
         prices=readout.prices,
+        allowed=readout.allowed,
+        pool_by=readout.pool_by,
+        members=tuple(stored_readout(member, None) for member in readout.members),
     )
 
 
 def needed_tree(readout: Readout) -> Hierarchy:
     """The readout's tree, and the nodes of any columns or labels that its class set cut off."""
     class_set, order = readout.class_set, readout.label_order
-    named = nodes_with_ids(class_set.taxonomy, [*(readout.columns or ()), *(order.ids if order else ())])
+    columns = [column for source in readout.sources for column in source.columns or ()]
+    named = nodes_with_ids(class_set.taxonomy, [*columns, *(order.ids if order else ())])
     needed = ClassSet(class_set.taxonomy, np.union1d(class_set.in_taxonomy, named))
     return replace(needed.tree, inner_classes=())
 
@@ -89,6 +97,15 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         raise InputError(f"The rule {BY_VALUE} needs `prices`, and no other rule takes them.")
     if stored.prices:
         _check_prices(stored.prices, class_set.tree)
+    if stored.allowed:
+        if not stored.allowed.lists or (stored.allowed.by is None and stored.allowed.sites != (EVERYWHERE,)):
+            raise InputError(
+                "`allowed` needs a list for each value of its column, or with no column one list."
+            )
+        for listed in stored.allowed.lists.values():
+            known(listed, "allowed", class_set.tree)
+    if any(member.allowed or member.pool_by for member in stored.members):
+        raise InputError("Only an ensemble itself has `allowed` and `pool_by`, and not its members.")
     return Readout(
         parametrisation=stored.parametrisation,
         temperature=stored.temperature,
@@ -103,6 +120,9 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         label_order=order and replace(order, ids=known(order.ids, "label_order")),
         rule=stored.rule,
         prices=stored.prices,
+        allowed=stored.allowed,
+        pool_by=stored.pool_by,
+        members=tuple(readout_from(member, class_set) for member in stored.members),
     )
 
 

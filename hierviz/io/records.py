@@ -83,6 +83,8 @@ class Examples:
     """Labels that stand in the same file."""
     warnings: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
+    possible_ids: tuple[str, ...] | None = None
+    """As in `Scores`."""
 
     @property
     def ids(self) -> tuple[str, ...] | None:

@@ -46,6 +46,22 @@ class LabelMatch:
     notes: list[Note]
     readings: dict[str, Reading]
     """Of the labels and the examples, where they are apart from the scores."""
+    given_rows: Rows
+    """Labelled or not, with any ids that they gained from the labels or the examples."""
+    mixed_groups: int = 0
+    """Pooled groups that are left out, as their labels lie on different branches."""
+
+    def take(self, examples: Indices) -> "LabelMatch":
+        table = None if self.examples is None else self.examples.iloc[examples].reset_index(drop=True)
+        return replace(
+            self,
+            places=self.places[examples],
+            rows=self.rows.take(examples),
+            given=self.given[examples],
+            nodes=self.nodes[examples],
+            unseen=self.unseen[examples],
+            examples=table,
+        )
 
     @property
     def order_assumed(self) -> bool:
@@ -103,6 +119,7 @@ def match_labels(
         None if table is None else table_for(own, table),
         as_notes([*read, *notes]),
         {role: file.reading for role, file in files.items() if file is not None},
+        rows,
     )
 
 

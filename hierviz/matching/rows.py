@@ -15,6 +15,7 @@ from hierviz.io.records import Examples, Labels, Scores
 from hierviz.notes import Note
 
 Ids = tuple[str, ...] | None
+UNLABELLED_ROWS, REPEATED_IDS = "unlabelled_rows", "repeated_ids"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,16 +70,7 @@ class Rows:
 def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[Rows, Indices, list[Note]]:
     """The rows with any ids that they gain, the place of each one's label or else -1, and notes."""
     ids, label_ids = _ids_of_both(rows, labels, examples)
-    notes = []
-    ours, theirs = ids or rows.possible_ids, label_ids or labels.possible_ids
-    if None in (ids, label_ids) and ours and theirs and ours != theirs and are_among(ours, theirs):
-        ids, label_ids = ours, theirs
-        text = (
-            f"Rows were joined by values such as {quoted(ours[0])}, from an index or a column that isn't "
-            "called id. To confirm it, state that as `id`, as in id='(index)'. To pair rows by position, "
-            "state id=''."
-        )
-        notes.append(Note(GUESS, text))
+    ids, label_ids, notes = ids_to_join_by(ids, rows.possible_ids, label_ids, labels.possible_ids)
     if ids is not None and label_ids is not None:
         places = _places_of_ids(ids, rows.noun, label_ids, "labels")
         if unused := len(labels) - int((places >= 0).sum()):
@@ -92,13 +84,48 @@ def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[R
 
     failed = _flags(rows.failed, len(rows))
     unlabelled = ~failed & ((places < 0) | _flags(labels.missing, len(labels))[places])
-    for code, flags, lack in (("failed_rows", failed, rows.noun), ("unlabelled_rows", unlabelled, "label")):
+    for code, flags, lack in (("failed_rows", failed, rows.noun), (UNLABELLED_ROWS, unlabelled, "label")):
         if flags.any():
             text = f"Left out {counted(int(flags.sum()), 'row')} with no {lack}: {rows.some_of(flags)}."
             notes.append(Note(code, text))
     if (failed | unlabelled).all():
         raise InputError(f"No example has both {rows.noun} and a label. {' '.join(notes)}")
     return rows, np.where(failed | unlabelled, -1, places), notes
+
+
+def ids_to_join_by(ours: Ids, our_guess: Ids, theirs: Ids, their_guess: Ids) -> tuple[Ids, Ids, list[Note]]:
+    """Where a side has no ids, its possible ones serve if the other side has them in another order."""
+    own, other = ours or our_guess, theirs or their_guess
+    if None not in (ours, theirs) or not own or not other or own == other or not are_among(own, other):
+        return ours, theirs, []
+    text = (
+        f"Rows were joined by values such as {quoted(own[0])}, from an index or a column that isn't "
+        "called id. To confirm it, state that as `id`, as in id='(index)'. To pair rows by position, "
+        "state id=''."
+    )
+    return own, other, [Note(GUESS, text)]
+
+
+def with_table(rows: Rows, examples: Examples) -> tuple[Rows, pd.DataFrame, list[Note]]:
+    """For rows with no labels: the rows with any ids that they gain, `table_for` them, and notes."""
+    ids, table_ids, notes = ids_to_join_by(rows.ids, rows.possible_ids, examples.ids, examples.possible_ids)
+    if table_ids is not None:
+        examples = replace(examples, table=examples.table.assign(id=list(table_ids)))
+    table = table_for(replace(rows, ids=ids), examples)
+    if ids is None and table_ids is not None:
+        ids = tuple(table["id"])
+    return replace(rows, ids=ids), table, notes
+
+
+def places_of(wanted: Indices | pd.Index, present: Indices | pd.Index) -> Indices:
+    """Where each first stands among those present, or -1. A subset may hold an example twice."""
+    index = _as_index(present)
+    firsts = np.flatnonzero(~index.duplicated())
+    return np.append(firsts, -1)[index[firsts].get_indexer(_as_index(wanted))]
+
+
+def _as_index(keys: Indices | pd.Index) -> pd.Index:
+    return keys if isinstance(keys, pd.Index) else pd.Index(keys)
 
 
 def are_among(ids: Sequence[str], others: Sequence[str]) -> bool:
@@ -113,7 +140,7 @@ def repeated_ids(ids: Sequence[str] | None) -> list[Note]:
         f"{counted(len(repeated), 'id is', 'ids are')} in more than one row: {some_of(repeated, 3)}. Each "
         "row counts as an example. Remove the repeated rows, or give each example its own id."
     )
-    return [Note("repeated_ids", text)]
+    return [Note(REPEATED_IDS, text)]
 
 
 def _ids_of_both(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[Ids, Ids]:

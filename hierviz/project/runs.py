@@ -189,7 +189,7 @@ class ScoredRun(RunOnSplit):
         return *super()._stated(), self.label_order
 
     def _attached(self, predictions: Predictions, hardware: Hardware) -> Predictions:
-        return replace(predictions, _scores=self.scores, _hardware=hardware)
+        return replace(predictions, _scores=(self.scores,), _hardware=hardware)
 
     def readout(self) -> Readout:
         return self._matched_columns()[0]

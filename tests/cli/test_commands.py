@@ -57,6 +57,7 @@ def test_eval_gives_the_librarys_figures(hierviz, project):
         "temperature": 1.0,
         "guessed": False,
         "inference_rule": "threshold",
+        **{"classes_allowed": False, "pooled_by": "", "mixed_groups": 0, "members": 1},
     }
     found = json.loads(hierviz(f"eval --scores logits.npy {LOGITS} --json").out)
     readings = found.pop("readings")

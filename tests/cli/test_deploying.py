@@ -38,6 +38,7 @@ def test_threshold_gives_the_librarys_figures(hierviz, project, line):
         "temperature": parts.temperature,
         "guessed": False,
         "inference_rule": "threshold",
+        **{"classes_allowed": False, "pooled_by": "", "mixed_groups": 0, "members": 1},
         **dict.fromkeys(["order_assumed", "partial", "answers_limited", "judged_on_training_data"], False),
         **deployment.evidence(),
         "costs": records_of(target_costs(parts, 0.8)),

@@ -145,7 +145,7 @@ def test_nodes_off_the_front_are_dominated(run):
 
 def test_only_the_examples_row_is_read_and_only_once(make_run, monkeypatch):
     run, reads = make_run(2), []
-    scores = run.predictions._open_scores()
+    (scores,) = run.predictions._open_scores()
     read = scores.read
     monkeypatch.setitem(vars(scores), "read", lambda *span: reads.append(span) or read(*span))
     inspection.example_nodes(run, 17)

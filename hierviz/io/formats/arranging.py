@@ -21,6 +21,13 @@ def under_key(value: Any, key: str) -> Any:
     return inner if isinstance(inner, Mapping) or _has_records(inner) else None
 
 
+def holds_only_columns(value: Any) -> bool:
+    """Whether this is a dict of lists or arrays, none of which holds dicts."""
+    return isinstance(value, Mapping) and all(
+        _is_array(item) and not _has_records(item) for item in value.values()
+    )
+
+
 def arranged(value: Any, role: Role, chosen: str | None, choices: Choices) -> Arrays | Table:
     """A dict holds whole arrays if a key has the `role` or is `chosen`, and else an entry for each id."""
     if not isinstance(value, Mapping):
@@ -29,9 +36,7 @@ def arranged(value: Any, role: Role, chosen: str | None, choices: Choices) -> Ar
         return table_of_records(value, choices) if _has_records(value) else {"": in_memory(value)}
     if not value:
         raise InputError("The dict is empty. Give an entry for each example.")
-    lists = {
-        str(key): item for key, item in value.items() if is_list(item) or len(getattr(item, "shape", ())) > 0
-    }
+    lists = {str(key): item for key, item in value.items() if _is_array(item)}
     named = {key for key in lists if key == chosen or has_role(key_of(key), role)}
     if not named and (frame := table_of_frame(value, choices)) is not None:
         return frame
@@ -46,6 +51,10 @@ def arranged(value: Any, role: Role, chosen: str | None, choices: Choices) -> Ar
     if named and len(lists) <= _MOST_ARRAYS:
         return {key: in_memory(item) for key, item in lists.items() if key not in tables}
     return table_of_records(list(value.values()), choices, ids=list(value))
+
+
+def _is_array(item: Any) -> bool:
+    return is_list(item) or len(getattr(item, "shape", ())) > 0
 
 
 def _has_records(value: Any) -> bool:

@@ -27,6 +27,7 @@ ID = _role(
     "example|sample|instance|otu|asv|barcode",
 )
 FILE = _role("(image|img|photo)(file)?(path|name|url)?s?", "file(path|name)?s?", "(begin)?paths?|beginfile")
+ANY = _role(".*")
 ROW_NUMBER = _role("idx|index|row|rownames")
 UNNAMED = _role(r"|unnamed\d+|indexlevel\d+")
 TEXT = _role("text", "sentence|sequence|caption|content|description|abstract|title|input|query")

@@ -1,0 +1,153 @@
+"""An ensemble: the mean of several runs' confidences."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import overload
+
+import numpy as np
+
+from hierviz.core.arrays import Indices
+from hierviz.core.progress import Progress
+from hierviz.core.readout import Readout
+from hierviz.errors import InputError, warn_of
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.pairing import alignment, matched_rows
+from hierviz.evaluation.predictions import Predictions
+from hierviz.evaluation.rescoring import check_scores_unchanged, fronts_of
+from hierviz.matching.combining import Combination
+from hierviz.notes import Note, merged_notes
+
+_SAME_EXAMPLES = "Evaluate every member on the same examples, with an id column if their rows differ."
+
+
+@overload
+def ensemble(runs: Iterable[Evaluation], *, progress: Progress | None = ...) -> Evaluation: ...
+@overload
+def ensemble(runs: Iterable[Predictions], *, progress: Progress | None = ...) -> Predictions: ...
+def ensemble(
+    runs: Iterable[Evaluation] | Iterable[Predictions], *, progress: Progress | None = None
+) -> Evaluation | Predictions:
+    """A run whose confidences are the mean of these runs' confidences, with the first one's order of rows.
+
+    The runs are all evaluations or all predictions, on one tree and the same examples. Each keeps its
+    parametrisation and temperature, and its scores are read again. They must agree on allowed classes,
+    pooling, candidates and the minimum threshold. The result answers by the usual rule, and its policy takes
+    a list of tensors, in the order of the runs.
+
+    >>> from hierviz import Hierarchy, evaluate
+    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    >>> options = {"parametrisation": "leaf_probabilities", "classes": ["owl", "jay", "cat"]}
+    >>> one = evaluate(tree, [[0.75, 0.125, 0.125]], ["owl"], **options)
+    >>> other = evaluate(tree, [[0.25, 0.5, 0.25]], ["owl"], **options)
+    >>> ensemble([one, other]).front(0)["confidence"].tolist()
+    [1.0, 0.8125, 0.5]
+    """
+    members = list(runs) if isinstance(runs, Iterable) else []
+    evaluations = [run for run in members if isinstance(run, Evaluation)]
+    predictions = [run for run in members if isinstance(run, Predictions)]
+    if len(members) < 2 or len(members) not in (len(evaluations), len(predictions)):
+        raise InputError(
+            "An ensemble needs a list of two or more runs, all from `evaluate` or all from `infer`."
+        )
+    result = _evaluated(evaluations, progress) if evaluations else ensemble_of(predictions, progress)
+    warn_of(result.warnings)
+    return result
+
+
+def _evaluated(members: Sequence[Evaluation], progress: Progress | None) -> Evaluation:
+    first, predictions = members[0], ensemble_of([one.predictions for one in members], progress)
+    for number, member in enumerate(members, 1):
+        if alignment(first, member) is None:
+            raise InputError(f"Member {number} has other labels than the first. {_SAME_EXAMPLES}")
+    truths = [member._truth for member in members]
+    truth = replace(
+        first._truth,
+        notes=_of_members([truth.notes for truth in truths]),
+        order_assumed=any(truth.order_assumed for truth in truths),
+        is_training_data=any(truth.is_training_data for truth in truths),
+    )
+    return first._with(predictions, truth)
+
+
+def ensemble_of(members: Sequence[Predictions], progress: Progress | None = None) -> Predictions:
+    """`ensemble`, without issuing the warnings."""
+    members = [member._without_rule() for member in members]
+    for number, member in enumerate(members, 1):
+        _check_member(number, member, members[0])
+    first, combination = members[0], _joined(members)
+    readout = replace(
+        first.readout.finished,
+        allowed=first.readout.allowed,
+        pool_by=first.readout.pool_by,
+        members=tuple(_as_member(member.readout, first.readout) for member in members),
+        order_assumed=any(member.readout.order_assumed for member in members),
+    )
+    failed = ~np.isin(first._rows.numbers, combination.targets[combination.is_scored])
+    mean = replace(
+        first,
+        readout=readout,
+        _rows=replace(first._rows, failed=failed if failed.any() else None),
+        _notes=_of_members([member._notes for member in members]),
+        _scores=tuple(source for member in members for source in member._scores),
+        _rule_answers={},
+        _combination=combination,
+    )
+    return replace(mean, _fronts=fronts_of(mean, progress))
+
+
+def _check_member(number: int, member: Predictions, first: Predictions) -> None:
+    if not member.has_scores:
+        raise InputError(
+            f"An ensemble needs its members' scores, and member {number} has only its fronts, as a run that "
+            "was accumulated, saved or copied does. Evaluate the scores themselves."
+        )
+    if difference := member.readout.difference_from(first.readout, as_member=True):
+        raise InputError(f"Member {number} has another {difference} than the first. Evaluate all in one way.")
+    check_scores_unchanged(member)
+
+
+def _as_member(readout: Readout, first: Readout) -> Readout:
+    """Without what the ensemble itself decides."""
+    members = tuple(_as_member(member, first) for member in readout.members)
+    plain = replace(readout, allowed=None, pool_by=None, candidates=None, min_threshold=0.0, label_order=None)
+    return replace(plain, class_set=first.class_set, members=members)
+
+
+def _joined(members: Sequence[Predictions]) -> Combination:
+    """The first member's combination, with the same rows of the others."""
+    first, *others = members
+    own = first._combination or Combination(first._rows)
+    is_used = np.isin(own.targets, first._rows.numbers)
+    rows, is_scored = list(own.others), own.is_scored & is_used
+    for number, member in enumerate(others, 2):
+        examples = matched_rows(first._rows, member._rows)
+        if len(member) != len(first) or not np.array_equal(np.unique(examples), _distinct(member)):
+            raise InputError(
+                f"Member {number} has other examples than the first: of their {len(member):,} and "
+                f"{len(first):,}, they share {int((examples >= 0).sum()):,}. {_SAME_EXAMPLES}"
+            )
+        theirs = member._combination or Combination(member._rows)
+        places = matched_rows(own.rows, theirs.rows)
+        their_target = np.full(own.total, -1)
+        their_target[first._rows.numbers] = member._rows.numbers[examples]
+        is_same = (places >= 0) & (theirs.targets[places] == their_target[own.targets])
+        if own.sites is not None and theirs.sites is not None:
+            is_same &= own.sites == theirs.sites[places]
+        is_scored &= theirs.is_scored[places] | (places < 0)
+        if (differs := is_scored & ~is_same).any():
+            raise InputError(
+                f"Member {number} lacks {own.rows.some_of(differs)}, or has another site or group for it. "
+                "Evaluate every member on the same rows, with the same table of examples."
+            )
+        rows += [numbers[places] for numbers in (theirs.rows.numbers, *theirs.others)]
+    failed = None if is_scored.all() else ~is_scored
+    return replace(own, rows=replace(own.rows, failed=failed), others=tuple(rows))
+
+
+def _distinct(member: Predictions) -> Indices:
+    """A subset may hold an example twice."""
+    return np.sort(np.unique(member._rows.numbers, return_index=True)[1])
+
+
+def _of_members(notes: Sequence[Iterable[Note]]) -> tuple[Note, ...]:
+    return tuple(merged_notes({f"Member {number}": own for number, own in enumerate(notes, 1)}))
