@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hierviz.core.arrays import Floats
+from hierviz.core.arrays import Flags, Floats
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import choose
 
@@ -24,9 +24,9 @@ class Outcomes:
     """
 
     def __init__(self, tree: Hierarchy, labels: Tensor, answers: Tensor, unseen: Tensor) -> None:
+        self.tree = tree
         self.information = torch.from_numpy(tree.information.copy())
         self.depth = torch.from_numpy(tree.depths.copy())
-        self.is_leaf = torch.from_numpy(tree.child_counts == 0)
         self.label = labels
         self.answer = answers
         self.common = _lowest_common_ancestors(tree, labels, answers)
@@ -81,6 +81,8 @@ class Metric:
     higher_is_better: bool = True
     among: "Metric | None" = None
     """Is 1 for the examples that this is a mean over, if not for all. For the others, `formula` is 0."""
+    of_nodes: Callable[[Hierarchy], Floats | Flags] | None = None
+    """Each node's value as an answer, for a metric that needs no label."""
 
     def __call__(self, outcomes: Outcomes) -> Tensor:
         return self.formula(outcomes).double()
@@ -93,8 +95,24 @@ class Metric:
             return over_all(self) / over_all(self.among)
 
 
-_ANSWER_RATE = Metric(
-    "answer_rate", "Answered", "The share of examples whose answer is not the root.", lambda o: o.answer != 0
+def _of_answer(
+    name: str,
+    title: str,
+    help: str,
+    of_nodes: Callable[[Hierarchy], Floats | Flags],
+    higher_is_better: bool = True,
+) -> Metric:
+    def formula(outcomes: Outcomes) -> Tensor:
+        return torch.from_numpy(of_nodes(outcomes.tree))[outcomes.answer]
+
+    return Metric(name, title, help, formula, higher_is_better=higher_is_better, of_nodes=of_nodes)
+
+
+_ANSWER_RATE = _of_answer(
+    "answer_rate",
+    "Answered",
+    "The share of examples whose answer is not the root.",
+    lambda tree: tree.depths > 0,
 )
 
 
@@ -152,23 +170,23 @@ METRICS = {
             is_fraction=False,
             higher_is_better=False,
         ),
-        Metric(
+        _of_answer(
             "specificity",
             "Specificity",
             "How informative the answer is, right or wrong: 0 at the root and 1 at a leaf.",
-            lambda o: o.information[o.answer] / o.information.max(),
+            lambda tree: tree.information / tree.information.max(),
         ),
-        Metric(
+        _of_answer(
             "leaf_rate",
             "Leaf rate",
             "The share of examples whose answer is a leaf.",
-            lambda o: o.is_leaf[o.answer],
+            lambda tree: tree.child_counts == 0,
         ),
-        Metric(
+        _of_answer(
             "root_rate",
             "Unanswered",
             "The share of examples left at the root, which is no answer.",
-            lambda o: o.answer == 0,
+            lambda tree: tree.depths == 0,
             higher_is_better=False,
         ),
         _ANSWER_RATE,
@@ -181,6 +199,8 @@ METRICS = {
         ),
     )
 }
+LABEL_FREE = {name: metric for name, metric in METRICS.items() if metric.of_nodes is not None}
+"""The metrics that look only at the answer."""
 
 
 def metric_named(name: str) -> Metric:

@@ -262,4 +262,5 @@ class Evaluation:
 
 
 def checked(evaluation: object) -> Evaluation:
-    return expect(evaluation, Evaluation, "what `evaluate` returns")
+    cure = "what `evaluate` returns, as this needs labels. Predictions get theirs by `evaluate(labels)`"
+    return expect(evaluation, Evaluation, cure)

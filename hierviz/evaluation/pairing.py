@@ -7,23 +7,26 @@ import pandas as pd
 
 from hierviz.core.arrays import Flags, Indices
 from hierviz.errors import InputError
-from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.any_run import AnyRun, predictions_in
+from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
 from hierviz.matching.rows import Rows, ids_serve, places_of
 
 
 @recent(64)
-def counterparts(evaluation: Evaluation, other: Evaluation) -> Indices:
+def counterparts(evaluation: AnyRun, other: AnyRun) -> Indices:
     """For each example, the other run's number, or -1: by id where both have ids, and else by row."""
-    if evaluation.tree.ids != checked(other).tree.ids:
+    if evaluation.tree.ids != predictions_in(other).tree.ids:
         raise InputError("The two runs have different hierarchies. Evaluate both on the same classes.")
     if _pool_column(evaluation) != _pool_column(other):
         raise InputError(
             "The two runs are not pooled alike, so an example of one is no example of the other. Choose "
             "runs that are, or compare their curves."
         )
-    rows = evaluation.predictions._rows
-    found = matched_rows(rows, other.predictions._rows)
+    rows = predictions_in(evaluation)._rows
+    found = matched_rows(rows, predictions_in(other)._rows)
+    if not (isinstance(evaluation, Evaluation) and isinstance(other, Evaluation)):
+        return found
     differs: Flags = (found >= 0) & (evaluation._truth.labels != other._truth.labels[found]).numpy()
     if differs.any():
         raise InputError(
@@ -33,7 +36,7 @@ def counterparts(evaluation: Evaluation, other: Evaluation) -> Indices:
     return found
 
 
-def shared_examples(evaluation: Evaluation, other: Evaluation) -> tuple[Indices, Indices]:
+def shared_examples(evaluation: AnyRun, other: AnyRun) -> tuple[Indices, Indices]:
     """The numbers in each run of the examples that both have."""
     found = counterparts(evaluation, other)
     if not len(shared := np.flatnonzero(found >= 0)):
@@ -71,8 +74,8 @@ def resampling_units(runs: Sequence[Evaluation]) -> list[Indices] | None:
     return None if any(found is None for found in units) else [found for found in units if found is not None]
 
 
-def _pool_column(evaluation: Evaluation) -> str | None:
-    return evaluation.predictions.readout.pool_by
+def _pool_column(run: AnyRun) -> str | None:
+    return predictions_in(run).readout.pool_by
 
 
 def _groups_in(pooled: Evaluation, plain: Evaluation) -> Indices | None:

@@ -17,6 +17,7 @@ from hierviz.core.engine import Hardware
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.labelled import LabelledFronts
+from hierviz.core.memo import Memo
 from hierviz.core.reading import Reading
 from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import InputError, counted, quoted, some_of, warn_of
@@ -108,6 +109,10 @@ class Predictions:
             notes.append(Note("failed_rows", text))
             answered = answered.take(torch.from_numpy(np.flatnonzero(~failed)))
         return [*notes, *extreme_logits(self.readout, answered), *condition_notes(self.conditions)]
+
+    @cached_property
+    def _memo(self) -> Memo:
+        return Memo()
 
     def __len__(self) -> int:
         return len(self._fronts)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rescoring import confidences_of
 
@@ -44,13 +44,15 @@ class PropertyCheck:
 
 
 @recent(1)
-def check_properties(evaluation: Evaluation) -> list[PropertyCheck]:
+def check_properties(run: AnyRun) -> list[PropertyCheck]:
     """Tests each property on the scores themselves: on the first rows, where there are very many."""
-    tree, sources = evaluation.tree, evaluation.predictions.readout.sources
+    predictions = predictions_in(run)
+    tree, sources, failed = run.tree, predictions.readout.sources, predictions._rows.failed
     links = _Links(torch.tensor(tree.parents[1:]), torch.tensor(tree.leaves))
-    rows = np.arange(len(evaluation))[: max(_MOST_CELLS // len(tree), 1)]
+    scored = np.arange(len(run)) if failed is None else np.flatnonzero(~failed)
+    rows = scored[: max(_MOST_CELLS // len(tree), 1)]
     holding = dict.fromkeys(_PROPERTIES, 0)
-    for batch in confidences_of(evaluation.predictions, rows):
+    for batch in confidences_of(predictions, rows):
         p = batch.T.contiguous().double()
         for letter, (_, shortfall) in _PROPERTIES.items():
             holding[letter] += int((shortfall(p, links) <= _TOLERANCE).sum())

@@ -11,7 +11,7 @@ from torch import Tensor
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import metric_named
 from hierviz.errors import InputError, choose, quoted
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rules import RULES, WEIGHT, answers_of
 
@@ -19,7 +19,7 @@ from hierviz.evaluation.rules import RULES, WEIGHT, answers_of
 @recent(len(RULES))
 def apply_rule(evaluation: Evaluation, name: str) -> Tensor | LabelledFronts:
     """The slow part, which is done once."""
-    answers, labelled = answers_of(evaluation.predictions, RULES[name]), evaluation._labelled
+    answers, labelled = answers_of(checked(evaluation).predictions, RULES[name]), evaluation._labelled
     if isinstance(answers, Tensor):
         return answers
     return labelled if answers is labelled.fronts else labelled.with_fronts(answers)

@@ -46,16 +46,27 @@ def under_rule(
     if rule == USUAL_RULE:
         return plain
     readout = replace(plain.readout, rule=rule, prices=prices)
-    fronts = answers_of(replace(plain, readout=readout), _EVERY_RULE[rule], progress)
+    answers = {**plain._rule_answers, USUAL_RULE: plain._fronts}
+    if (failed := plain._rows.failed) is None:
+        fronts = _fronts_under(readout, plain, progress)
+    else:
+        # A row with no scores stays at the root, whatever the rule.
+        scored, unscored = np.flatnonzero(~failed), np.flatnonzero(failed)
+        parts = [_fronts_under(readout, plain._take(scored), progress)] if len(scored) else []
+        fronts = Fronts.joined([*parts, plain._fronts.take(torch.from_numpy(unscored))])
+        fronts = fronts.take(torch.from_numpy(np.argsort(np.append(scored, unscored))))
+    return replace(plain, readout=readout, _fronts=fronts, _rule_answers=answers)
+
+
+def _fronts_under(readout: Readout, plain: Predictions, progress: Progress | None) -> Fronts:
+    fronts = answers_of(replace(plain, readout=readout), _EVERY_RULE[readout.rule], progress)
     if isinstance(fronts, Tensor):
         fronts = one_answer_each(
             plain._fronts, fronts, torch.full_like(plain._fronts.leaf_confidences, np.nan)
         )
     lowest = plain._fronts.min_threshold
     fronts = fronts.where((fronts.ceilings > lowest) | (fronts.nodes == 0))
-    fronts = replace(fronts, confidences=_completed(fronts, plain), min_threshold=lowest)
-    answers = {**plain._rule_answers, USUAL_RULE: plain._fronts}
-    return replace(plain, readout=readout, _fronts=fronts, _rule_answers=answers)
+    return replace(fronts, confidences=_completed(fronts, plain), min_threshold=lowest)
 
 
 def _completed(fronts: Fronts, plain: Predictions) -> Tensor:

@@ -10,17 +10,26 @@ from hierviz.errors import counted
 from hierviz.evaluation.guarantee import as_percent
 
 
-def answers_in_words(means: Mapping[str, float]) -> str:
+def answers_in_words(means: Mapping[str, float], noun: str = "example") -> str:
     """How often the answers are correct, which means little without how many there are.
 
     >>> answers_in_words({"root_rate": 0.26, "answered_correct": 0.941})
     '26% get no answer, and 94% of the answers given are correct'
+
+    Without labels, it is how deep they go.
+
+    >>> answers_in_words({"root_rate": 0.26, "leaf_rate": 0.3})
+    '26% get no answer, and 30% get a leaf'
     """
     if means["root_rate"] == 1:
-        return "no example gets an answer"
+        return f"no {noun} gets an answer"
+    if "answered_correct" not in means:
+        return (
+            f"{percentage(means['root_rate'])} get no answer, and {percentage(means['leaf_rate'])} get a leaf"
+        )
     correct = percentage(means["answered_correct"])
     if means["root_rate"] == 0:
-        return f"every example gets an answer, and {correct} are correct"
+        return f"every {noun} gets an answer, and {correct} are correct"
     return f"{percentage(means['root_rate'])} get no answer, and {correct} of the answers given are correct"
 
 

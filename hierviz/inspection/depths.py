@@ -6,28 +6,26 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hierviz.core.fronts import checked_threshold
 from hierviz.core.ranks import nodes_by_rank
-from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.any_run import AnyRun, predictions_in
+from hierviz.inspection.rates import checked_thresholds
 
 _STEPS = 200
 
 
 def depth_shares(
-    evaluation: Evaluation, thresholds: ArrayLike | None = None, *, ranks: bool = True
+    evaluation: AnyRun, thresholds: ArrayLike | None = None, *, ranks: bool = True
 ) -> pd.DataFrame:
     """The exact share of answers at the root and at each rank, with a row for each threshold.
 
     The thresholds are the index, rising; by default every 0.005 from the minimum threshold to 1. The columns
-    go from the top down. They are depths if the hierarchy names no ranks, or without `ranks`.
+    go from the top down. They are depths if the hierarchy names no ranks, or without `ranks`. It needs no
+    labels, so it takes `Predictions` too.
     """
-    labelled = checked(evaluation)._labelled
-    tree, fronts = labelled.tree, labelled.fronts
+    fronts, tree = predictions_in(evaluation)._fronts, evaluation.tree
     if thresholds is None:
         thresholds = (np.arange(_STEPS + 1) / _STEPS).clip(min=fronts.min_threshold)
-    grid = np.unique([checked_threshold(value, "threshold") for value in np.ravel(thresholds).tolist()])
-    # This refuses a threshold below the minimum.
-    fronts.checked(float(grid.min(initial=1)))
+    grid = checked_thresholds(fronts, thresholds)
     by_rank = nodes_by_rank(tree if ranks else replace(tree, ranks=()))
     column_of, width = np.zeros(len(tree), dtype=np.int64), len(by_rank) + 1
     for column, nodes in enumerate(by_rank.values(), 1):

@@ -10,18 +10,35 @@ from numpy.typing import ArrayLike
 from hierviz.core.arrays import Flags, Indices, texts_at
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose, quoted
-from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.any_run import AnyRun, needs_labels, predictions_in, threshold_of
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.pairing import counterparts, shared_examples
 from hierviz.inspection.groups import group_column
-from hierviz.inspection.naming import containing
+from hierviz.inspection.naming import containing, example_rows
 from hierviz.inspection.orders import ORDERS
-from hierviz.inspection.outcomes import OUTCOMES, Answers, answers_at, found_answers, outcome_names
+from hierviz.inspection.outcomes import (
+    OUTCOME_WORDS,
+    OUTCOMES,
+    Answers,
+    Given,
+    found_answers,
+    fronts_of,
+    given_at,
+    judged,
+    outcome_names,
+    outcomes_for,
+)
 from hierviz.inspection.places import place_flags
+
+RESULT_COLUMNS = (
+    *("prediction", "confidence", "outcome", "prediction_id"),
+    *("label", "severity", "label_id", "other_prediction", "other_outcome"),
+)
+"""Those that `example_table` may make. A column of the table of examples never passes for one."""
 
 
 def find_examples(
-    evaluation: Evaluation,
+    evaluation: AnyRun,
     threshold: OperatingPoint | float,
     *,
     search: str = "",
@@ -31,55 +48,66 @@ def find_examples(
     prediction: object = None,
     prediction_place: str = "within",
     groups: Mapping[str, object] | None = None,
-    differs_from: Evaluation | None = None,
+    differs_from: AnyRun | None = None,
     order: str = "file",
 ) -> Indices:
     """The numbers of the examples that meet every condition, for `example_table` or `Evaluation.subset`.
 
+    It takes `Predictions` too, with the conditions and orders that need no labels.
+
     Args:
         search: Text in the id, in a column of the table of examples, or in the name of the label or the
             prediction, in any letter case.
-        outcome: One or more of "exact", "coarser", "root" and "wrong".
+        outcome: One or more of "exact", "coarser", "root" and "wrong". Without labels, of "leaf", "broader"
+            and "root".
         label, prediction: A node. By default it stands for its whole subtree.
         label_place, prediction_place: "within" that node's subtree, "exactly" at it, at or "above" it,
             "elsewhere", or in the "other_children" that `confusion_matrix` leaves unnamed by default.
         groups: {column of the table of examples: value}.
         differs_from: Another run, which has the example too and predicts another node for it.
-        order: "file"; mistakes first, the most "confident" or the most "severe" at the top; or
-            "instructive": first those whose answer depends most on the threshold.
+        order: "file"; mistakes first, the most "confident" or the most "severe" at the top;
+            "instructive": first those whose answer depends most on the threshold; "specific": the most
+            informative answers first, and of those the most confident; or "doubtful": by the confidence of
+            the most confident leaf, the lowest first.
     """
-    answers, arrange = answers_at(evaluation, threshold), choose(ORDERS, order, "order").arrange
+    answers, arrange = given_at(evaluation, threshold), choose(ORDERS, order, "order").arrange
     tree = evaluation.tree
     kept = np.ones(len(evaluation), dtype=bool)
     if wanted := [outcome] if isinstance(outcome, str) else list(outcome):
-        codes = {name: code for code, name in enumerate(OUTCOMES)}
-        kept &= np.isin(answers.outcomes, [choose(codes, name, "outcome") for name in wanted])
-    for node, place, nodes in (
-        (label, label_place, answers.labels),
-        (prediction, prediction_place, answers.nodes),
-    ):
-        if node is not None:
-            kept &= place_flags(tree, answers.labels, tree.index(node), place)[nodes]
+        kept &= np.isin(answers.outcomes, [_outcome_code(evaluation, name) for name in wanted])
+    if label is not None:
+        labels = judged(answers, "A condition on the label").labels
+        kept &= place_flags(tree, labels, tree.index(label), label_place)[labels]
+    if prediction is not None:
+        sizing = answers.labels if isinstance(answers, Answers) else answers.nodes
+        kept &= place_flags(tree, sizing, tree.index(prediction), prediction_place)[answers.nodes]
     for column, value in (groups or {}).items():
         kept &= (group_column(evaluation, column) == str(value)).to_numpy(dtype=bool)
     if differs_from is not None:
         ours, theirs = shared_examples(evaluation, differs_from)
         differs = np.zeros_like(kept)
-        differs[ours] = answers.nodes[ours] != answers_at(differs_from, threshold).nodes[theirs]
+        differs[ours] = answers.nodes[ours] != given_at(differs_from, threshold).nodes[theirs]
         kept &= differs
     if search.strip():
         kept &= _mentioning(evaluation, answers, search.strip())
     return arrange(evaluation, answers, np.flatnonzero(kept))
 
 
-def _mentioning(evaluation: Evaluation, answers: Answers, words: str) -> Flags:
+def _outcome_code(run: AnyRun, name: str) -> int:
+    if name in OUTCOMES and name not in outcomes_for(run):
+        raise needs_labels(f"The outcome {name!r}")
+    choose(outcomes_for(run), name, "outcome")
+    return list(OUTCOME_WORDS).index(name)
+
+
+def _mentioning(evaluation: AnyRun, answers: Given, words: str) -> Flags:
     named, in_own_text = _mentions(evaluation, words)
-    found: Flags = in_own_text | named[answers.labels] | named[answers.nodes]
-    return found
+    found: Flags = in_own_text | named[answers.nodes]
+    return found | named[answers.labels] if isinstance(answers, Answers) else found
 
 
 @recent(2)
-def _mentions(evaluation: Evaluation, words: str) -> tuple[Flags, Flags]:
+def _mentions(evaluation: AnyRun, words: str) -> tuple[Flags, Flags]:
     """The nodes and the examples that have these words, whatever the threshold."""
     found = np.zeros(len(evaluation), dtype=bool)
     table = pd.DataFrame() if evaluation.examples is None else evaluation.examples
@@ -91,11 +119,11 @@ def _mentions(evaluation: Evaluation, words: str) -> tuple[Flags, Flags]:
 
 
 def example_table(
-    evaluation: Evaluation,
+    evaluation: AnyRun,
     threshold: OperatingPoint | float,
     examples: ArrayLike | None = None,
     *,
-    beside: Evaluation | None = None,
+    beside: AnyRun | None = None,
 ) -> pd.DataFrame:
     """A row for each example, or for those with these numbers, which are the index.
 
@@ -104,40 +132,45 @@ def example_table(
     Severity is the height of a wrong answer's common ancestor with the label, and otherwise 0.
     With another run `beside`, there are also other_prediction and other_outcome, missing where it lacks
     the example. The work grows with the rows asked for, so a page of a large table is quick.
+
+    It takes `Predictions` too. There is then no label, label_id or severity, and the outcome says only how
+    far the answer goes: "leaf", "broader" or "root".
     """
     chosen = example_numbers(evaluation, examples)
     tree, answers = evaluation.tree, _answers_of(evaluation, chosen, threshold)
-    first = {"id": texts_at(evaluation.ids, chosen)} if evaluation.ids else {"row": evaluation.rows[chosen]}
-    results = {
-        "label": texts_at(tree.names, answers.labels),
+    first = (
+        {"id": texts_at(evaluation.ids, chosen)}
+        if evaluation.ids
+        else {"row": example_rows(evaluation)[chosen]}
+    )
+    results: dict[str, object] = {
         "prediction": texts_at(tree.names, answers.nodes),
         "confidence": answers.confidences,
         "outcome": outcome_names(answers.outcomes),
         **({} if beside is None else _other_answers(evaluation, beside, chosen, threshold)),
-        "severity": answers.severities,
     }
-    last = {
-        "label_id": texts_at(tree.ids, answers.labels),
-        "prediction_id": texts_at(tree.ids, answers.nodes),
-    }
+    last = {"prediction_id": texts_at(tree.ids, answers.nodes)}
+    if isinstance(answers, Answers):
+        results = {"label": texts_at(tree.names, answers.labels), **results, "severity": answers.severities}
+        last = {"label_id": texts_at(tree.ids, answers.labels), **last}
     own = pd.DataFrame() if evaluation.examples is None else evaluation.examples.iloc[chosen]
     given = {str(name): column for name, column in own.items()}
     given.pop("id", None)
     content: dict[str, object] = {name: given.pop(name).array for name in ("text", "image") if name in given}
-    ours = {*first, *results, *last}
+    ours = {*first, *RESULT_COLUMNS}
     others = {f"{name} (given)" if name in ours else name: column.array for name, column in given.items()}
     columns: dict[str, object] = {**first, **content, **results, **others, **last}
     return pd.DataFrame(columns, index=pd.Index(chosen, name="example"))
 
 
-def _answers_of(evaluation: Evaluation, examples: Indices, point: OperatingPoint | float) -> Answers:
+def _answers_of(evaluation: AnyRun, examples: Indices, point: OperatingPoint | float) -> Given:
     return found_answers(
-        evaluation._labelled.take(torch.from_numpy(examples)), evaluation.threshold_at(point)
+        fronts_of(evaluation).take(torch.from_numpy(examples)), threshold_of(evaluation, point)
     )
 
 
 def _other_answers(
-    evaluation: Evaluation, other: Evaluation, examples: Indices, threshold: OperatingPoint | float
+    evaluation: AnyRun, other: AnyRun, examples: Indices, threshold: OperatingPoint | float
 ) -> dict[str, ArrayLike]:
     found = counterparts(evaluation, other)[examples]
     answers = _answers_of(other, found.clip(min=0), threshold)
@@ -150,9 +183,9 @@ def _other_answers(
     return dict(columns)
 
 
-def example_numbers(evaluation: Evaluation, examples: ArrayLike | None) -> Indices:
+def example_numbers(evaluation: AnyRun, examples: ArrayLike | None) -> Indices:
     """Checked, and all of them for None. A negative number counts from the end."""
-    count = len(checked(evaluation))
+    count = len(predictions_in(evaluation))
     chosen = np.arange(count) if examples is None else np.atleast_1d(examples)
     if chosen.size and (
         chosen.ndim != 1 or chosen.dtype.kind not in "iu" or chosen.min() < -count or chosen.max() >= count

@@ -6,11 +6,12 @@ import torch
 from torch import Tensor
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.metrics import METRICS, Metric
+from hierviz.core.metrics import LABEL_FREE, METRICS, Metric
 from hierviz.errors import InputError, choose, quoted
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun
+from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
-from hierviz.inspection.outcomes import answers_at
+from hierviz.inspection.outcomes import Answers, given_at, judged
 
 AVERAGES = {"example": "By example", "class": "By class"}
 ALL = "All examples"
@@ -19,14 +20,14 @@ _MOST_GROUPS = 1000
 
 
 @recent(1)
-def group_columns(evaluation: Evaluation) -> list[str]:
+def group_columns(evaluation: AnyRun) -> list[str]:
     """The columns of the table of examples that divide them into groups, and don't name nearly each one."""
     table = pd.DataFrame() if evaluation.examples is None else evaluation.examples
     most = min(len(table) // 2, _MOST_GROUPS)
     return [name for name in table.columns if name not in _CONTENT and 2 <= table[name].nunique() <= most]
 
 
-def group_column(evaluation: Evaluation, name: str) -> "pd.Series[str]":
+def group_column(evaluation: AnyRun, name: str) -> "pd.Series[str]":
     if evaluation.examples is None:
         raise InputError(
             f"There is no table of examples. Evaluate with one that has the column {quoted(name)}."
@@ -39,7 +40,7 @@ def group_title(value: str) -> str:
 
 
 @recent(4)
-def groups_of(evaluation: Evaluation, by: str | None) -> tuple[Indices, list[str]]:
+def groups_of(evaluation: AnyRun, by: str | None) -> tuple[Indices, list[str]]:
     """Each example's position among the groups, and their values, largest first."""
     if by is None:
         return np.zeros(len(evaluation), dtype=np.int64), [ALL]
@@ -60,7 +61,7 @@ def grouped(
 ) -> dict[str, Evaluation]:
     """Each group's evaluation, largest first. Averaged by class they serve for curves and means only."""
     choose(AVERAGES, average, "average")
-    codes, values = groups_of(evaluation, by)
+    codes, values = groups_of(checked(evaluation), by)
     members = np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
 
     def part(examples: Indices) -> Evaluation:
@@ -71,31 +72,31 @@ def grouped(
 
 
 def group_table(
-    evaluation: Evaluation, threshold: float, by: str | None = None, *, average: str = "example"
+    evaluation: AnyRun, threshold: float, by: str | None = None, *, average: str = "example"
 ) -> pd.DataFrame:
     """A row for each value of a column of the table of examples: group, examples, classes and every metric.
 
     The largest group comes first, and without `by` there is one, "All examples". With `average="class"` a
     mean is taken for each label that the group has, and then over those, so rare classes count as much.
+
+    `Predictions` give no classes, and only the metrics of `answer_rates`, averaged by example.
     """
     choose(AVERAGES, average, "average")
-    answers, (codes, values) = answers_at(evaluation, threshold), groups_of(evaluation, by)
-    nodes = len(evaluation.tree)
-    places, classes = pd.factorize(codes * nodes + answers.labels)
-    weights = 1 / np.bincount(places)[places] if average == "class" else np.ones(len(codes))
+    answers, (codes, values) = given_at(evaluation, threshold), groups_of(evaluation, by)
+    table = pd.DataFrame({"group": list(map(group_title, values)), "examples": np.bincount(codes)})
+    weights, metrics = np.ones(len(codes)), LABEL_FREE
+    if isinstance(answers, Answers) or average == "class":
+        nodes, metrics = len(evaluation.tree), METRICS
+        places, classes = pd.factorize(codes * nodes + judged(answers, "An average by class").labels)
+        table["classes"] = np.bincount(classes // nodes)
+        if average == "class":
+            weights = 1 / np.bincount(places)[places]
     totals = np.bincount(codes, weights)
 
     def over_all(metric: Metric) -> Floats:
         return np.bincount(codes, weights * answers.values(metric)) / totals
 
-    return pd.DataFrame(
-        {
-            "group": list(map(group_title, values)),
-            "examples": np.bincount(codes),
-            "classes": np.bincount(classes // nodes),
-            **{name: metric.mean(over_all) for name, metric in METRICS.items()},
-        }
-    )
+    return table.assign(**{name: metric.mean(over_all) for name, metric in metrics.items()})
 
 
 def group_curves(

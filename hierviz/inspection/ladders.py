@@ -11,36 +11,36 @@ from hierviz.core.fronts import Fronts
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
-from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.any_run import AnyRun, threshold_of
 from hierviz.evaluation.pairing import counterparts
 from hierviz.inspection.examples import example_numbers
 from hierviz.inspection.naming import node_columns
-from hierviz.inspection.outcomes import OUTCOMES, outcome_codes, outcome_names
+from hierviz.inspection.outcomes import OUTCOME_WORDS, AnyFronts, UnlabelledFronts, fronts_of, outcomes_named
 
 _MOST_DECIMALS = 16
 
 
-def one_number(evaluation: Evaluation, example: int) -> int:
+def one_number(evaluation: AnyRun, example: int) -> int:
     chosen = example_numbers(evaluation, example)
     if len(chosen) != 1:
         raise InputError("Give the number of one example.")
     return int(chosen[0])
 
 
-def only(evaluation: Evaluation, example: int) -> LabelledFronts:
-    return checked(evaluation)._labelled.take(torch.tensor([one_number(evaluation, example)], device="cpu"))
+def only(evaluation: AnyRun, example: int) -> AnyFronts:
+    return fronts_of(evaluation).take(torch.tensor([one_number(evaluation, example)], device="cpu"))
 
 
-def ladder(evaluation: Evaluation, example: int) -> pd.DataFrame:
+def ladder(evaluation: AnyRun, example: int) -> pd.DataFrame:
     """The example's prediction for each range of thresholds, root first.
 
     The columns are low, high, node, name, information, outcome, confidence and words, as in "0.62 to 0.91:
     bird, correct but coarser". A row holds for low ≤ τ < high, and the root's also at 1. High is the node's
-    confidence, unless a rule has a dial of its own.
+    confidence, unless a rule has a dial of its own. For `Predictions`, the outcome is as in `example_table`.
     """
     rungs = _rungs([only(evaluation, example)])
     words = [
-        f"{ends}: {name}, {outcome if outcome == 'root' else OUTCOMES[outcome]}"
+        f"{ends}: {name}, {outcome if outcome == 'root' else OUTCOME_WORDS[outcome]}"
         for ends, name, outcome in zip(range_texts(rungs), rungs["name"], rungs["outcome"], strict=True)
     ]
     return rungs.assign(words=words)
@@ -50,10 +50,23 @@ def range_texts(rungs: pd.DataFrame) -> list[str]:
     return [f"{low} to {high}" for high, low in pairwise(_bound_texts([1.0, *rungs["low"].tolist()]))]
 
 
-def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
-    """Of one example under each of some runs, in turn. All at once costs little more than one."""
+def _joined(parts: Sequence[AnyFronts]) -> AnyFronts:
+    """With labels only if all have them."""
     tree, fronts = parts[0].tree, Fronts.joined([part.fronts for part in parts])
-    labels, unseen = torch.cat([part.labels for part in parts]), torch.cat([part.unseen for part in parts])
+    labelled = [part for part in parts if isinstance(part, LabelledFronts)]
+    if len(labelled) < len(parts):
+        return UnlabelledFronts(tree, fronts)
+    labels, unseen = (
+        torch.cat([part.labels for part in labelled]),
+        torch.cat([part.unseen for part in labelled]),
+    )
+    return LabelledFronts(tree, fronts, labels, unseen)
+
+
+def _rungs(parts: Sequence[AnyFronts]) -> pd.DataFrame:
+    """Of one example under each of some runs, in turn. All at once costs little more than one."""
+    joined = _joined(parts)
+    tree, fronts = joined.tree, joined.fronts
     nodes, highs = fronts.nodes.numpy(), fronts.ceilings.numpy()
     lows = np.roll(highs, -1)
     lows[fronts.offsets[1:].numpy() - 1] = [part.fronts.min_threshold for part in parts]
@@ -63,7 +76,7 @@ def _rungs(parts: Sequence[LabelledFronts]) -> pd.DataFrame:
             "high": highs,
             **node_columns(tree, nodes),
             "information": tree.information[nodes],
-            "outcome": outcome_names(outcome_codes(LabelledFronts(tree, fronts, labels, unseen).outcomes)),
+            "outcome": outcomes_named(joined, fronts.nodes, fronts.examples()),
             "confidence": fronts.confidences.numpy(),
         }
     )
@@ -98,12 +111,12 @@ def _bound_texts(bounds: list[float]) -> list[str]:
     return [text(place, bound) for place, bound in enumerate(bounds)]
 
 
-def rung_at(evaluation: Evaluation, example: int, threshold: float) -> int:
+def rung_at(evaluation: AnyRun, example: int, threshold: float) -> int:
     """The row of the ladder that holds at this threshold."""
     return int(only(evaluation, example).fronts.entries_at(threshold)[0])
 
 
-def _in_runs(evaluations: Mapping[str, Evaluation], example: int) -> dict[str, LabelledFronts]:
+def _in_runs(evaluations: Mapping[str, AnyRun], example: int) -> dict[str, AnyFronts]:
     """The first run's example, in each run that has it."""
     if not isinstance(evaluations, Mapping) or not evaluations:
         raise InputError('Give the evaluations by title, as in {"My model": evaluation}.')
@@ -113,7 +126,7 @@ def _in_runs(evaluations: Mapping[str, Evaluation], example: int) -> dict[str, L
     return {title: only(evaluations[title], theirs) for title, theirs in found.items() if theirs >= 0}
 
 
-def ladders_across_runs(evaluations: Mapping[str, Evaluation], example: int) -> pd.DataFrame:
+def ladders_across_runs(evaluations: Mapping[str, AnyRun], example: int) -> pd.DataFrame:
     """The ladder of each run that has the first run's example, without the words but with a column run."""
     parts = _in_runs(evaluations, example)
     titles = [title for title, part in parts.items() for _ in range(len(part.fronts.nodes))]
@@ -121,17 +134,18 @@ def ladders_across_runs(evaluations: Mapping[str, Evaluation], example: int) -> 
 
 
 def example_across_runs(
-    evaluations: Mapping[str, Evaluation], example: int, threshold: OperatingPoint | float
+    evaluations: Mapping[str, AnyRun], example: int, threshold: OperatingPoint | float
 ) -> pd.DataFrame:
     """What each {title: evaluation} makes of one example, whose number is that in the first.
 
     The columns are run, prediction, confidence, outcome and prediction_id. Examples are matched by id, or
-    else by row, and a run that lacks this one has missing values.
+    else by row, and a run that lacks this one has missing values. If any is `Predictions`, the outcomes
+    of all are as for those in `example_table`.
     """
     parts = _in_runs(evaluations, example)
     starts = np.cumsum([0, *(len(part.fronts.nodes) for part in parts.values())])[:-1]
     rows = starts + [
-        int(part.fronts.entries_at(evaluations[title].threshold_at(threshold))[0])
+        int(part.fronts.entries_at(threshold_of(evaluations[title], threshold))[0])
         for title, part in parts.items()
     ]
     names = {"name": "prediction", "confidence": "confidence", "outcome": "outcome", "node": "prediction_id"}

@@ -9,13 +9,18 @@ import pandas as pd
 
 from hierviz.core.arrays import Flags, Indices, texts_at
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 
 _MOST_DIGITS = 18
 
 
 def node_columns(tree: Hierarchy, nodes: Indices) -> dict[str, list[str]]:
     return {"node": texts_at(tree.ids, nodes), "name": texts_at(tree.names, nodes)}
+
+
+def every_node(tree: Hierarchy) -> pd.DataFrame:
+    parents = [None, *texts_at(tree.ids, tree.parents[1:])]
+    return pd.DataFrame({"node": tree.ids, "name": tree.names, "parent": parents, "depth": tree.depths})
 
 
 def node_titles(tree: Hierarchy, nodes: Iterable[int], taken: Iterable[str] = ()) -> dict[int, str]:
@@ -49,17 +54,27 @@ def find_nodes(tree: Hierarchy, words: str) -> Indices:
     return found[np.lexsort((-tree.sizes[found], is_part))]
 
 
-def example_title(evaluation: Evaluation, example: int) -> str:
-    return evaluation.ids[example] if evaluation.ids else f"row {evaluation.rows[example]}"
+def example_noun(run: AnyRun, usual: str = "example") -> str:
+    """What a count of its examples counts."""
+    return usual if predictions_in(run).readout.pool_by is None else "pooled group"
 
 
-def example_titled(evaluation: Evaluation, title: str, row: str | None = None) -> int | None:
+def example_rows(run: AnyRun) -> Indices:
+    """As `rows`, without a copy."""
+    return predictions_in(run)._rows.numbers
+
+
+def example_title(run: AnyRun, example: int) -> str:
+    return run.ids[example] if run.ids else f"row {example_rows(run)[example]}"
+
+
+def example_titled(run: AnyRun, title: str, row: str | None = None) -> int | None:
     """The number of the example with this `example_title`. The row tells apart those that share an id."""
-    wanted = row if evaluation.ids else title.removeprefix("row ")
+    wanted = row if run.ids else title.removeprefix("row ")
     if wanted and wanted.isdecimal() and len(wanted) < _MOST_DIGITS:
-        for example in np.flatnonzero(evaluation.rows == int(wanted))[:1].tolist():
-            if example_title(evaluation, example) == title:
+        for example in np.flatnonzero(example_rows(run) == int(wanted))[:1].tolist():
+            if example_title(run, example) == title:
                 return int(example)
     with suppress(ValueError):
-        return (evaluation.ids or ()).index(title)
+        return (run.ids or ()).index(title)
     return None

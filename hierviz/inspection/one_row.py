@@ -1,6 +1,7 @@
 """What one example's row of the scores says besides its front. No other row is read.
 
-Of a run that was saved without its scores, only the front and the most confident leaf are known.
+Of a run that was saved without its scores, only the front and the most confident leaf are known. A row that
+the model failed on has only the root.
 """
 
 from collections import Counter
@@ -13,40 +14,41 @@ from hierviz.core.arrays import Floats, Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.labelled import LabelledFronts
 from hierviz.errors import InputError, quoted
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rescoring import confidences_of
 from hierviz.inspection.ladders import one_number, only
 from hierviz.inspection.naming import node_columns
-from hierviz.inspection.outcomes import outcome_codes, outcome_names
+from hierviz.inspection.outcomes import AnyFronts, outcomes_named
 
 
-def example_nodes(evaluation: Evaluation, example: int) -> pd.DataFrame:
+def example_nodes(evaluation: AnyRun, example: int) -> pd.DataFrame:
     """A row for each node that could be this example's prediction, the most confident first.
 
     The columns are node, name, confidence, information, outcome and on_front. A node that is not on the
-    front is dominated, or below the minimum threshold. Without scores, unknown nodes are left out.
+    front is dominated, or below the minimum threshold. Without scores, unknown nodes are left out. For
+    `Predictions`, the outcome is as in `example_table`.
     """
     one, p = _read(evaluation, one_number(evaluation, example))
-    is_candidate = evaluation.predictions.readout.candidate_flags()
+    is_candidate = predictions_in(evaluation).readout.candidate_flags()
     nodes = np.append(0, np.flatnonzero(is_candidate & ~np.isnan(p)))
     return _described(one, p, nodes[np.argsort(-p[nodes], kind="stable")])
 
 
-def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.DataFrame:
+def example_tree(evaluation: AnyRun, example: int, rivals: int = 3) -> pd.DataFrame:
     """The part of the tree that matters to one example, each node followed by those below it.
 
     It has the label's path, the front, and rivals: that many of the most confident other classes, and of the
     most confident branches that leave those paths. A chain of two or more nodes that only lead on is
     folded. Beside the columns of `example_nodes` there are is_label, is_rival, parent (the id of the row
     above it in this tree), level, and folded (the nodes left out between the two). Unknown confidences
-    are NaN.
+    are NaN. For `Predictions`, no node is the label.
     """
     if not isinstance(rivals, int) or rivals < 0:
         raise InputError(f"`rivals` is {quoted(rivals)}. Use a whole number from 0 up.")
     one, p = _read(evaluation, one_number(evaluation, example))
-    tree, label = one.tree, int(one.labels[0])
-    own = {label, *one.fronts.nodes.tolist()}
+    tree, labels = one.tree, one.labels.tolist() if isinstance(one, LabelledFronts) else []
+    own = {*labels, *one.fronts.nodes.tolist()}
     strongest = _rivals(tree, p, own, rivals)
     parents, folded = _folded(tree, own | strongest)
     below: dict[int, list[int]] = {}
@@ -58,7 +60,7 @@ def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.Da
         levels[node] = level
         waiting += [(child, level + 1) for child in below.get(node, [])]
     return _described(one, p, np.array(list(levels))).assign(
-        is_label=[node == label for node in levels],
+        is_label=[node in labels for node in levels],
         is_rival=[node in strongest for node in levels],
         parent=np.array([tree.ids[parents[node]] if node else None for node in levels], dtype=object),
         level=list(levels.values()),
@@ -66,13 +68,21 @@ def example_tree(evaluation: Evaluation, example: int, rivals: int = 3) -> pd.Da
     )
 
 
+def has_failed(run: AnyRun, example: int) -> bool:
+    """Whether the model gave this row no scores."""
+    failed = predictions_in(run)._rows.failed
+    return failed is not None and bool(failed[example])
+
+
 @recent(2)
-def _read(evaluation: Evaluation, example: int) -> tuple[LabelledFronts, Floats]:
-    one = only(evaluation, example)
-    if evaluation.predictions.has_scores:
-        p = next(confidences_of(evaluation.predictions, np.array([example])))[0].double().clone()
+def _read(evaluation: AnyRun, example: int) -> tuple[AnyFronts, Floats]:
+    one, predictions = only(evaluation, example), predictions_in(evaluation)
+    p = torch.full((len(one.tree),), torch.nan, dtype=torch.float64, device="cpu")
+    if has_failed(evaluation, example):
+        p[0] = 1
+    elif predictions.has_scores:
+        p[:] = next(confidences_of(predictions, np.array([example])))[0]
     else:
-        p = torch.full((len(one.tree),), torch.nan, dtype=torch.float64, device="cpu")
         p[one.fronts.leaves] = one.fronts.leaf_confidences.double()
     # The front's own values decide the predictions, and a second computation may round differently.
     is_known = ~one.fronts.confidences.isnan()
@@ -80,14 +90,14 @@ def _read(evaluation: Evaluation, example: int) -> tuple[LabelledFronts, Floats]
     return one, p.numpy()
 
 
-def _described(one: LabelledFronts, p: Floats, nodes: Indices) -> pd.DataFrame:
+def _described(one: AnyFronts, p: Floats, nodes: Indices) -> pd.DataFrame:
     answers = torch.from_numpy(nodes)
     return pd.DataFrame(
         {
             **node_columns(one.tree, nodes),
             "confidence": p[nodes],
             "information": one.tree.information[nodes],
-            "outcome": outcome_names(outcome_codes(one.outcomes_of(answers, torch.zeros_like(answers)))),
+            "outcome": outcomes_named(one, answers, torch.zeros_like(answers)),
             "on_front": np.isin(nodes, one.fronts.nodes.numpy()),
         }
     )

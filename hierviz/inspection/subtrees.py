@@ -11,12 +11,13 @@ from hierviz.core.intervals import wilson_interval
 from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose, quoted
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.guarantee import checked_level
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.pairing import shared_examples
-from hierviz.inspection.naming import node_columns
-from hierviz.inspection.outcomes import answers_at, outcome_names
+from hierviz.inspection.naming import every_node, node_columns
+from hierviz.inspection.outcomes import answers_at, given_at, judged, outcome_names
 from hierviz.inspection.places import branches, label_counts, place_flags
 
 MIN_EXAMPLES = 10
@@ -60,11 +61,8 @@ def node_table(
     mean is NaN. With `minus`, the last column is this run's mean less the other's, and only the examples
     that both have are counted.
     """
-    found, tree = subtree_totals(evaluation, threshold, metric, minus, by), evaluation.tree
-    parents = [None, *texts_at(tree.ids, tree.parents[1:])]
-    return pd.DataFrame(
-        {"node": tree.ids, "name": tree.names, "parent": parents, "depth": tree.depths}
-    ).assign(examples=found.examples, **{metric: found.means})
+    found = subtree_totals(checked(evaluation), threshold, metric, minus, by)
+    return every_node(evaluation.tree).assign(examples=found.examples, **{metric: found.means})
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,18 +104,19 @@ class SubtreeTotals:
 
 
 def subtree_totals(
-    evaluation: Evaluation,
+    evaluation: AnyRun,
     point: OperatingPoint | float,
     metric: str,
-    minus: Evaluation | None = None,
+    minus: AnyRun | None = None,
     by: str = "label",
 ) -> SubtreeTotals:
-    tree, kind = checked(evaluation).tree, metric_named(metric)
+    tree, kind = predictions_in(evaluation).tree, metric_named(metric)
     choose(SIDES, by, "side")
 
-    def of(run: Evaluation, examples: Indices | slice) -> SubtreeTotals:
-        answers = answers_at(run, point)
-        nodes, values = (answers.labels if by == "label" else answers.nodes)[examples], answers.values(kind)
+    def of(run: AnyRun, examples: Indices | slice) -> SubtreeTotals:
+        answers = given_at(run, point)
+        nodes = (judged(answers, "Going by label").labels if by == "label" else answers.nodes)[examples]
+        values = answers.values(kind)
         weights = np.ones(len(values)) if kind.among is None else answers.values(kind.among)
         counted, totals = (
             tree.subtree_totals(np.bincount(nodes, terms[examples], minlength=len(tree))).astype(np.float64)
@@ -154,7 +153,7 @@ def worst_subtrees(
     as in `node_table`. A difference's interval is Newcombe's, from the two runs' own: it errs on the wide
     side too, as it takes no account of their sharing the examples.
     """
-    found, tree = subtree_totals(evaluation, threshold, metric, minus, by), evaluation.tree
+    found, tree = subtree_totals(checked(evaluation), threshold, metric, minus, by), evaluation.tree
     counts, means = found.examples, found.means
     listed = branches(tree, 0 if within is None else tree.index(within)) >= 0
     listed &= (counts >= min_examples) & ~np.isnan(means)

@@ -7,10 +7,11 @@ from hierviz.plots.inspection.example_tree import plot_example_tree
 from hierviz.plots.inspection.front import plot_front
 from hierviz.plots.inspection.ladders import plot_ladders
 from hierviz.plots.inspection.slices import plot_depths, plot_groups, plot_subtree_curve
-from hierviz.plots.inspection.subtrees import plot_confusion, plot_hierarchy
+from hierviz.plots.inspection.subtrees import plot_answer_counts, plot_confusion, plot_hierarchy
 from hierviz.plots.sweeps import plot_sweeps
 
 __all__ = [
+    "plot_answer_counts",
     "plot_answer_ranks",
     "plot_comparison",
     "plot_confusion",

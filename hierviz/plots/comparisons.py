@@ -17,7 +17,7 @@ from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose
 from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rule_curves import rule_curve
 from hierviz.evaluation.rules import RULES, obstacle_to
@@ -240,7 +240,7 @@ def plot_rules(
         # A rule looks the same whichever others are chosen.
         look = next(dashes if rule.parameter else symbols)
         for panel, (title, evaluation) in enumerate(evaluations.items()):
-            if rule.name not in chosen or obstacle_to(evaluation.predictions, rule):
+            if rule.name not in chosen or obstacle_to(checked(evaluation).predictions, rule):
                 continue
             points = _rule_points(evaluation, rule.name, x, y, cells)
             group, name = rule.name, rule.title

@@ -10,8 +10,8 @@ from hierviz.core.curves import THRESHOLD
 from hierviz.core.fronts import MAJORITY
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
+from hierviz.evaluation.any_run import AnyRun, threshold_of
 from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.sketches import Point, Sketch, cells_for, point_at, sketch
 from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, figure_of, hover_lines
@@ -31,7 +31,7 @@ _MOST_MARKED = 24
 
 
 def plot_curves(
-    evaluations: Mapping[str, Evaluation],
+    evaluations: Mapping[str, AnyRun],
     x: str = "recall",
     y: str = "correct",
     *,
@@ -43,13 +43,15 @@ def plot_curves(
     Lines are solid for τ ≥ 0.5 and dashed below. A diamond marks τ = 0.5, a square the most confident
     leaf, and a disc the given `threshold`, which may be an `OperatingPoint`. Points are thinned for drawing
     only; `Evaluation.curve` has all.
+
+    A run may be `Predictions` where the axes need no labels, as with x="threshold" and y="answer_rate".
     """
     check_titled(evaluations)
     return curves_figure(evaluations, x, y, colours or {}, threshold)
 
 
 def curves_figure(
-    evaluations: Mapping[str, Evaluation],
+    evaluations: Mapping[str, AnyRun],
     x: str,
     y: str,
     colours: Mapping[str, str],
@@ -67,7 +69,7 @@ def curves_figure(
         shape = sketch(evaluation, x, y, cells)
         marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
         if threshold is not None:
-            own = evaluation.threshold_at(threshold)
+            own = threshold_of(evaluation, threshold)
             marks.append((_CHOSEN, point_at(evaluation, x, y, own), own))
         traces += drawing.lines(shape)
         if not is_light:
@@ -101,7 +103,7 @@ def curves_figure(
 
 def check_titled(evaluations: object) -> None:
     if not isinstance(evaluations, Mapping) or not all(
-        isinstance(each, Evaluation) for each in evaluations.values()
+        isinstance(each, AnyRun) for each in evaluations.values()
     ):
         raise InputError('Give the evaluations by title, as in {"My model": evaluation}.')
 

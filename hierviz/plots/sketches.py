@@ -9,7 +9,8 @@ from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.fronts import MAJORITY
 from hierviz.core.operating_points import OperatingPoint, shortest_thresholds
 from hierviz.core.overview import points_at
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun, predictions_in
+from hierviz.inspection.rates import means_at, overview_of
 
 # A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
 _LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 13_500
@@ -47,13 +48,14 @@ def cells_for(lines: int) -> int:
     return min(max(_CELLS_IN_A_FIGURE // max(lines, 1), _FEWEST_CELLS), _LINE_CELLS)
 
 
-def sketch(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> Sketch:
-    curve = evaluation._overview().curve(x, y)
+def sketch(evaluation: AnyRun, x: str, y: str, cells: int = _LINE_CELLS) -> Sketch:
+    overview = overview_of(evaluation)
+    curve = overview.curve(x, y)
     values = [curve.x, curve.y]
     # The point that holds at τ = 0.5, or else the last.
     middle = int(np.count_nonzero(curve.ceilings > MAJORITY)) - 1
     majority = None
-    if evaluation.min_threshold <= MAJORITY:
+    if predictions_in(evaluation)._fronts.min_threshold <= MAJORITY:
         first, second = (
             MAJORITY if name == THRESHOLD else float(v[middle])
             for name, v in zip((x, y), values, strict=True)
@@ -61,7 +63,7 @@ def sketch(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> 
         majority = first, second
 
     if THRESHOLD not in (x, y):
-        points, at_leaf = np.stack(values).T, evaluation.at_leaf()
+        points, at_leaf = np.stack(values).T, overview.at_leaf
         solid, dashed, leaf = points[: middle + 1], points[middle:], (at_leaf[x], at_leaf[y])
     else:
         points, leaf = _stairs(curve, x, y), None
@@ -75,9 +77,9 @@ def sketch(evaluation: Evaluation, x: str, y: str, cells: int = _LINE_CELLS) -> 
     return Sketch(solid, dashed, majority, leaf, curve, (x, y), cells)
 
 
-def point_at(evaluation: Evaluation, x: str, y: str, point: OperatingPoint | float) -> Point | None:
+def point_at(evaluation: AnyRun, x: str, y: str, point: OperatingPoint | float) -> Point | None:
     """None where there is none, as when the curve stops above the threshold."""
-    means = evaluation._quickly_at(point)
+    means = means_at(evaluation, point)
     return None if np.isnan(means[x] + means[y]) else (means[x], means[y])
 
 

@@ -10,6 +10,7 @@ import torch
 
 import hierviz
 from hierviz import InputError, InputWarning
+from hierviz.evaluation.any_run import AnyRun
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 CLASSES = ["owl", "jay", "cat", "dog"]
@@ -85,13 +86,15 @@ def test_what_needs_labels_says_so(animals):
     for module in (hierviz.comparison, hierviz.deployment, hierviz.inspection, hierviz.plots):
         for function in (getattr(module, name) for name in module.__all__):
             first, *others = inspect.signature(function).parameters.values()
-            if first.name == "evaluation":
+            if first.name == "evaluation" and first.annotation != AnyRun:
                 given = [
                     {"rule": "leaf", "node": "bird"}.get(one.name, 0)
                     for one in others
                     if one.default is one.empty
                 ]
-                with pytest.raises(InputError, match=r"That is a Predictions. Give what `evaluate` returns"):
+                with pytest.raises(
+                    InputError, match=r"That is a Predictions.*needs labels.*`evaluate\(labels\)`"
+                ):
                     function(answers, *given)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import plotly.graph_objects as go
 
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.inspection.ladders import ladder, rung_at
 from hierviz.inspection.one_row import example_tree
 from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, finished, outcome_marker
@@ -15,11 +15,12 @@ _ROW_PIXELS = 23
 
 
 def plot_example_tree(
-    evaluation: Evaluation, example: int, threshold: float | None = None, *, rivals: int = 3
+    evaluation: AnyRun, example: int, threshold: float | None = None, *, rivals: int = 3
 ) -> go.Figure:
     """`inspection.example_tree` as a tree, with each node's confidence and the label's path drawn thick.
 
     Nodes on the front are filled, a dotted edge has folded nodes, and a ring marks the threshold's answer.
+    It takes `Predictions` too.
     """
     rows = example_tree(evaluation, example, rivals)
     answer = None

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.kept import recent
 from hierviz.inspection.ladders import ladder, rung_at, threshold_within
 from hierviz.inspection.one_row import example_nodes
@@ -27,26 +27,27 @@ _WIDTH, _HEIGHT, _LETTER, _LINE = 500, 210, 6.5, 15
 _HOVER = "<b>%{customdata[1]}</b><br>Confidence: %{y:.3f}<br>Information: %{x:.2f} bits<extra></extra>"
 
 
-def plot_front(evaluation: Evaluation, example: int, threshold: float | None = None) -> go.Figure:
+def plot_front(evaluation: AnyRun, example: int, threshold: float | None = None) -> go.Figure:
     """Confidence against information for one example: its front, and faintly the nodes that it dominates.
 
     A marker's shape and colour give its outcome. The threshold is a line, and a ring marks its answer. Under
     a rule with a dial of its own, the line joins the answers in turn, and the threshold has no place.
+    It takes `Predictions` too.
     """
-    rungs = ladder(evaluation, example)
+    rungs, fronts = ladder(evaluation, example), predictions_in(evaluation)._fronts
     answer = None if threshold is None else rung_at(evaluation, example, threshold)
     most = float(evaluation.tree.information.max()) or 1.0
     # With room for a name beyond the last node.
     right = most / (1 - (_LETTER * min(max(map(len, rungs["name"])), _LONGEST_NAME) + 20) / _WIDTH)
     stairs = {
         "x": [*rungs["information"], rungs["information"].iloc[-1]],
-        "y": [*rungs["high"], evaluation.min_threshold],
+        "y": [*rungs["high"], fronts.min_threshold],
         "mode": "lines",
         "line": {"shape": "vh", "color": NEUTRAL, "width": 2},
         "hoverinfo": "skip",
         "showlegend": False,
     }
-    has_dial = evaluation._labelled.fronts.dials is not None
+    has_dial = fronts.dials is not None
     if has_dial:
         stairs |= {"x": rungs["information"].tolist(), "y": rungs["confidence"].tolist()}
         stairs["line"] = {"color": NEUTRAL, "width": 2}
@@ -70,7 +71,7 @@ def plot_front(evaluation: Evaluation, example: int, threshold: float | None = N
 
 
 @recent(1)
-def _dominated(evaluation: Evaluation, example: int, most: float) -> Trace:
+def _dominated(evaluation: AnyRun, example: int, most: float) -> Trace:
     nodes = example_nodes(evaluation, example)
     nodes = nodes[~nodes["on_front"]]
     # Of the many that fall on one spot, the most confident stands for all.
@@ -82,7 +83,7 @@ def _dominated(evaluation: Evaluation, example: int, most: float) -> Trace:
         "customdata": [["", as_text(name)] for name in nodes["name"]],
         "mode": "markers",
         "marker": {"color": NEUTRAL, "size": 5, "opacity": 0.35},
-        "name": "Dominated" if evaluation._labelled.fronts.dials is None else "Never the answer",
+        "name": "Dominated" if predictions_in(evaluation)._fronts.dials is None else "Never the answer",
         "hovertemplate": _HOVER,
     }
 

@@ -5,19 +5,20 @@ from collections.abc import Mapping
 import plotly.graph_objects as go
 
 from hierviz.core.operating_points import OperatingPoint
+from hierviz.evaluation.any_run import AnyRun, threshold_of
 from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.evaluation import Evaluation
 from hierviz.inspection.ladders import ladders_across_runs
 from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, finished, outcome_title, threshold_shapes
 from hierviz.plots.style import Trace, as_distinct_texts, as_text
 
 
 def plot_ladders(
-    evaluations: Mapping[str, Evaluation], example: int, threshold: OperatingPoint | float | None = None
+    evaluations: Mapping[str, AnyRun], example: int, threshold: OperatingPoint | float | None = None
 ) -> go.Figure:
     """A bar for each {title: evaluation}, divided into its answers to one example as the threshold rises.
 
-    The example's number is that in the first run. A run that lacks the example has no bar.
+    The example's number is that in the first run. A run that lacks the example has no bar. It takes
+    `Predictions` too.
     """
     rungs = ladders_across_runs(evaluations, example)
     names = as_distinct_texts(evaluations, 32)
@@ -62,9 +63,9 @@ def plot_ladders(
     return finished(traces, layout)
 
 
-def _thresholds(runs: list[Evaluation], point: OperatingPoint | float) -> list[Trace]:
+def _thresholds(runs: list[AnyRun], point: OperatingPoint | float) -> list[Trace]:
     """One line across all the bars, or a stroke on each where their thresholds differ."""
-    thresholds = [run.threshold_at(point) for run in runs]
+    thresholds = [threshold_of(run, point) for run in runs]
     if len(set(thresholds)) == 1:
         return threshold_shapes(thresholds[0], "x")
     look = {"type": "line", "line": {"color": ANSWER_RING["color"], "width": 3}}

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import plotly.graph_objects as go
 
 from hierviz.core.fronts import checked_threshold
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.wording import threshold_text
-from hierviz.inspection.outcomes import OUTCOMES
+from hierviz.inspection.outcomes import OUTCOME_WORDS
 from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, figure_of
 
 
@@ -24,6 +24,9 @@ LOOKS = {
     "coarser": Look("#2B8CCB", "circle", "●"),
     "root": Look(NEUTRAL, "square", "■"),
     "wrong": Look("#D55E00", "x", "✖"),
+    # Without a label, no colour or shape may pass for one of those.
+    "leaf": Look("#785EF0", "diamond", "◆"),
+    "broader": Look("#B565A7", "triangle-up", "▲"),
 }
 ANSWER_RING = {"symbol": "circle-open", "size": 22, "color": "#E69F00", "line": {"width": 2.5}}
 
@@ -40,7 +43,7 @@ def outcome_marker(outcome: str, *, filled: bool = True) -> Trace:
 
 
 def outcome_title(outcome: str) -> str:
-    return OUTCOMES[outcome].capitalize()
+    return OUTCOME_WORDS[outcome].capitalize()
 
 
 def threshold_shapes(threshold: float | None, axis: str) -> list[Trace]:
@@ -63,7 +66,7 @@ def threshold_shapes(threshold: float | None, axis: str) -> list[Trace]:
     return [line]
 
 
-def finished(traces: list[Trace], layout: Trace, *evaluations: Evaluation | None) -> go.Figure:
+def finished(traces: list[Trace], layout: Trace, *evaluations: AnyRun | None) -> go.Figure:
     """The figure, headed by whatever has to be said wherever these results are shown."""
     marks = marked("", *filter(None, evaluations))
     heading = {"text": marks.strip(), "font": {"size": 12}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 4}}

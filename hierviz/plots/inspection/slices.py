@@ -4,6 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.inspection.depths import depth_shares
 from hierviz.inspection.groups import ALL, AVERAGES, grouped
@@ -17,8 +18,11 @@ MOST_GROUPS = 12
 _MOST_BANDS = 20
 
 
-def plot_depths(evaluation: Evaluation, threshold: float | None = None, *, ranks: bool = True) -> go.Figure:
-    """`inspection.depth_shares`, stacked with the root on top. The deepest of many levels share a band."""
+def plot_depths(evaluation: AnyRun, threshold: float | None = None, *, ranks: bool = True) -> go.Figure:
+    """`inspection.depth_shares`, stacked with the root on top. The deepest of many levels share a band.
+
+    It takes `Predictions` too.
+    """
     shares = depth_shares(evaluation, ranks=ranks)
     shares = shares.loc[:, shares.any()]
     if shares.shape[1] > _MOST_BANDS:

@@ -1,24 +1,31 @@
-"""The tree at one threshold: a treemap, and the confusion among a node's children."""
+"""The tree at one threshold: treemaps, and the confusion among a node's children."""
 
 from textwrap import wrap
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from hierviz.core.arrays import Floats
 from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import OperatingPoint
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.wording import percentage
 from hierviz.inspection.confusion import Heading, confusion_of
-from hierviz.inspection.subtrees import subtree_totals
+from hierviz.inspection.naming import example_noun
+from hierviz.inspection.rates import means_at
+from hierviz.inspection.subtrees import SubtreeTotals, subtree_totals
 from hierviz.inspection.tiles import ALIKE, tiles, yardstick
 from hierviz.plots.inspection.looks import finished
 from hierviz.plots.style import NEUTRAL, Trace, as_text
 
 # From worse to better, in hues that colour-blind readers can tell apart.
 _SCALE = ["#B2400A", "#F0A860", "#F2EFE6", "#7FB8DC", "#0B5C96"]
+# One hue, which stands for neither better nor worse.
+_SPECIFICITY_SCALE = [[0, "#F3F0FA"], [0.5, "#B5A6E3"], [1, "#4B2E9E"]]
+_TREEMAP_LAYOUT = {"uniformtext": {"mode": "hide", "minsize": 9}, "height": 420}
 _LINE_LETTERS = 14
 _MOSTLY, _WORDY_SHARE = 0.5, 0.006
 REST = "+"
@@ -60,8 +67,60 @@ def plot_hierarchy(
         f"{percentage(share)} no answer" if silent else text
         for text, share, silent in zip(texts, unanswered, is_silent, strict=True)
     ]
+    hover = f"{title}: %{{customdata[1]}}<br>Unanswered: %{{customdata[2]:.1%}}"
+    colouring = {
+        "colors": [
+            NEUTRAL if np.isnan(value) else value for value in np.where(is_silent, np.nan, values).tolist()
+        ],
+        **_scale(values, middle, not kind.higher_is_better, bounds),
+        "colorbar": _colour_bar(title, kind.is_fraction),
+    }
+    treemap = _treemap(evaluation, shown, found, captions, hover, [texts, unanswered.tolist()], colouring)
+    return finished([treemap], _TREEMAP_LAYOUT, evaluation, minus)
+
+
+def plot_answer_counts(
+    run: AnyRun, threshold: OperatingPoint | float, *, node: object = None, levels: int = 3
+) -> go.Figure:
+    """`inspection.answer_counts` as a treemap of some levels below a node, by default the root.
+
+    A tile's size is the answers at or below it, and its bare part those that stop there. So the root's is
+    the rows with no answer, and is grey. The darker a tile, the more specific its answers, right or wrong.
+    Tiles are pooled and give way as in `plot_hierarchy`.
+    """
+    found, tree = subtree_totals(run, threshold, "specificity", by="answer"), run.tree
+    shown = tiles(tree, found, 0 if node is None else tree.index(node), levels)
+    values = [found.pooled(nodes) for nodes in shown["nodes"]]
+    shares = [percentage(found.examples[nodes].sum() / len(run), 1) for nodes in shown["nodes"]]
+    captions, colours = shares.copy(), list[float | str](values)
+    if shown["position"][0] == 0:
+        captions[0], colours[0] = f"{percentage(means_at(run, threshold)['root_rate'])} no answer", NEUTRAL
+    colouring = {
+        "colors": colours,
+        "colorscale": _SPECIFICITY_SCALE,
+        "cmin": 0,
+        "cmax": 1,
+        "colorbar": _colour_bar("Specificity", True),
+    }
+    hover = "Share of all: %{customdata[1]}<br>Specificity: %{customdata[2]:.1%}"
+    return finished(
+        [_treemap(run, shown, found, captions, hover, [shares, values], colouring)], _TREEMAP_LAYOUT, run
+    )
+
+
+def _treemap(
+    run: AnyRun,
+    shown: pd.DataFrame,
+    found: SubtreeTotals,
+    captions: list[str],
+    hover: str,
+    hovered: list[list[str] | list[float]],
+    colouring: Trace,
+) -> Trace:
+    """`hover` ends the hover's template, and finds the two columns of `hovered` in customdata 1 and 2."""
     sizes = [int(found.examples[nodes].sum()) for nodes in shown["nodes"]]
-    treemap = {
+    counting = f"{example_noun(run).capitalize()}s"
+    return {
         "type": "treemap",
         "ids": [
             f"{n}{REST * is_rest}" for n, is_rest in zip(shown["position"], shown["is_rest"], strict=True)
@@ -72,38 +131,30 @@ def plot_hierarchy(
         "values": sizes,
         "branchvalues": "total",
         "text": ["<br>".join(map(as_text, wrap(name, _LINE_LETTERS, max_lines=3))) for name in shown["name"]],
-        "customdata": list(
-            zip(map(as_text, shown["name"]), texts, unanswered.tolist(), captions, strict=True)
-        ),
+        "customdata": list(zip(map(as_text, shown["name"]), *hovered, captions, strict=True)),
         # The browser takes long over measuring words, even those that it then finds no room for.
         "texttemplate": [
             "%{text}<br>%{customdata[3]}" if size > _WORDY_SHARE * sizes[0] else " " for size in sizes
         ],
         "textfont": {"size": 12},
-        "hovertemplate": f"<b>%{{customdata[0]}}</b><br>Examples: %{{value:,}}<br>"
-        f"{title}: %{{customdata[1]}}<br>"
-        "Unanswered: %{customdata[2]:.1%}<extra></extra>",
+        "hovertemplate": f"<b>%{{customdata[0]}}</b><br>{counting}: %{{value:,}}<br>{hover}<extra></extra>",
         "marker": {
-            "colors": [
-                NEUTRAL if np.isnan(value) else value
-                for value in np.where(is_silent, np.nan, values).tolist()
-            ],
-            **_scale(values, middle, not kind.higher_is_better, bounds),
+            **colouring,
             "line": {"width": 0.5, "color": "#555555"},
             "pad": {"t": 24, "l": 2, "r": 2, "b": 2},
-            "colorbar": {
-                "title": {"text": title, "side": "right"},
-                "tickformat": "~%" if kind.is_fraction else "",
-                "thickness": 12,
-            },
         },
         "tiling": {"pad": 1, "squarifyratio": 1},
         "pathbar": {"visible": False},
         "sort": False,
     }
-    return finished(
-        [treemap], {"uniformtext": {"mode": "hide", "minsize": 9}, "height": 420}, evaluation, minus
-    )
+
+
+def _colour_bar(title: str, is_fraction: bool) -> Trace:
+    return {
+        "title": {"text": title, "side": "right"},
+        "tickformat": "~%" if is_fraction else "",
+        "thickness": 12,
+    }
 
 
 def _scale(values: Floats, middle: float, lower_is_better: bool, bounds: tuple[float, float]) -> Trace:
@@ -149,7 +200,8 @@ def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None
         "textfont": {"size": 14},
         "marker": {"symbol": "square", "size": 26, "color": "rgba(0, 0, 0, 0)"},
         "hovertemplate": "Label: %{customdata[0]}<br>Answer: %{customdata[1]}<br>"
-        "Examples: %{text} (%{customdata[2]:.1%} of the row)<extra></extra>",
+        f"{example_noun(evaluation).capitalize()}s: "
+        "%{text} (%{customdata[2]:.1%} of the row)<extra></extra>",
     }
     is_crowded = len(found.columns) > 8
     layout = {

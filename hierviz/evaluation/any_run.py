@@ -1,0 +1,34 @@
+"""For the questions that need no labels, and so can be asked of predictions as of an evaluation."""
+
+from hierviz.core.curves import THRESHOLD
+from hierviz.core.fronts import checked_threshold
+from hierviz.core.operating_points import OperatingPoint
+from hierviz.errors import InputError, expect
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.predictions import Predictions
+
+AnyRun = Evaluation | Predictions
+
+
+def predictions_in(run: AnyRun) -> Predictions:
+    if isinstance(run, Evaluation):
+        return run.predictions
+    return expect(run, Predictions, "what `evaluate` or `infer` returns")
+
+
+def needs_labels(what: str) -> InputError:
+    """`what` begins a sentence."""
+    return InputError(
+        f"{what} needs labels, and Predictions have none. Their `evaluate(labels)` gives an Evaluation."
+    )
+
+
+def threshold_of(run: AnyRun, point: OperatingPoint | float) -> float:
+    """As `Evaluation.threshold_at`. Only a threshold needs no labels."""
+    if not isinstance(point, OperatingPoint):
+        return checked_threshold(point, "threshold")
+    if point.kind == THRESHOLD:
+        return float(point.value)
+    if not isinstance(run, Evaluation):
+        raise needs_labels(f"The operating point {point.kind!r}")
+    return run.threshold_at(point)
