@@ -13,7 +13,7 @@ AnyRun = Evaluation | Predictions
 def predictions_in(run: AnyRun) -> Predictions:
     if isinstance(run, Evaluation):
         return run.predictions
-    return expect(run, Predictions, "what `evaluate` or `infer` returns")
+    return expect(run, Predictions, "what `evaluate` returns, or `infer`")
 
 
 def needs_labels(what: str) -> InputError:
