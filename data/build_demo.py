@@ -42,6 +42,11 @@ DEMO = Manifest(
             unseen=name == "unseen",
         )
         for name, title in {"test": "Test", "unseen": "Unseen classes", "train": "Training"}.items()
+    }
+    | {
+        "field": Split(
+            title="Field (no labels)", examples="field/examples.csv", features="unseen/features.npy"
+        )
     },
 )
 
@@ -83,6 +88,15 @@ def write_examples(folder: Path, nouns: Path) -> None:
         np.save(folder / split / "features.npy", values.numpy())
 
 
+def write_field(folder: Path) -> None:
+    """The unseen classes as they would arrive in use: with no labels, and with columns to group them by."""
+    table = pd.read_csv(folder / "unseen/examples.csv", keep_default_na=False).drop(columns="label")
+    words = table["text"].str.count(r"\S+")
+    table.insert(2, "length", pd.cut(words, [0, 7, 12, np.inf], labels=["short", "medium", "long"]))
+    (folder / "field").mkdir(exist_ok=True)
+    write_text(folder / "field/examples.csv", table.to_csv(index=False, lineterminator="\n"))
+
+
 def write_head(folder: Path, examples: TrainingSet, recipe: Recipe) -> dict[str, Any]:
     """Trains one head, saves it in float16, and returns its entry for hierviz.toml."""
     head = fit_head(examples, recipe, "cpu")
@@ -119,6 +133,7 @@ def main() -> None:
 
     if options.start == "examples":
         write_examples(folder, options.wordnet / "data.noun")
+    write_field(folder)
     # Sums round differently with other numbers of threads.
     torch.set_num_threads(1)
     examples = training_set(Folder.at(folder), DEMO, "train")

@@ -28,6 +28,6 @@ if view == "sweeps":
     finding = sweeps.show_sweeps(folder, manifest)
 else:
     {"heads": heads.show_heads, "features": features.show_features}[view](folder, manifest)
-answer(finding or heads.finding(manifest))
+answer(finding or heads.finding(folder, manifest))
 with st.sidebar:
     choose_device()

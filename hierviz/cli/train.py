@@ -17,6 +17,7 @@ from hierviz.notes import merged_notes
 from hierviz.project.loading import run_on_split
 from hierviz.project.project import Project
 from hierviz.training import Recipe, TrainedRun, add_features, paper_recipes
+from hierviz.training.examples import held_out_splits
 from hierviz.training.fitting import Step
 from hierviz.training.recipes import OPTIMISER, numbers_in
 from hierviz.training.runs import Training, starting_recipe
@@ -122,8 +123,7 @@ def _trained(training: Training) -> list[TrainedRun]:
 
 def _print_results(project: Project, training: Training, runs: list[TrainedRun], as_json: bool) -> None:
     manifest = project._folder.manifest()
-    others = [name for name, split in manifest.splits.items() if split.features and name != training.split]
-    split = next(iter(others), training.split)
+    split = next(iter(held_out_splits(project._folder, manifest, training.split)), training.split)
     results = [
         run_on_split(project._folder, manifest, run.name, split).evaluation(device=training.device)
         for run in runs

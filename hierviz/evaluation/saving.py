@@ -42,33 +42,29 @@ Arrays = dict[str, NDArray[Any]]
 
 def load_evaluation(path: FilePath) -> Evaluation:
     """What `Evaluation.save` wrote. It answers all that fronts can, and has no scores to go back to."""
-    evaluation = saved_evaluation(path)
-    warn_of(evaluation.warnings)
-    return evaluation
-
-
-def load_predictions(path: FilePath) -> Predictions:
-    """What `Predictions.save` wrote, or the predictions of a saved evaluation."""
-    predictions, _ = _opened(path, None, Memo())
-    warn_of(predictions.warnings)
-    return predictions
-
-
-def saved_evaluation(
-    path: FilePath, class_set: ClassSet | None = None, memo: Memo | None = None
-) -> Evaluation:
-    """With a class set, the result is in that tree. The file's may differ in names and order only."""
-    predictions, truth = _opened(path, class_set, memo or Memo())
+    predictions, truth = saved_run(path)
     if truth is None:
         with naming(path):
             raise InputError(
                 "These are predictions, with no labels. Open them with `load_predictions`, and save what "
                 "their `evaluate` gives."
             )
-    return Evaluation(predictions, truth)
+    evaluation = Evaluation(predictions, truth)
+    warn_of(evaluation.warnings)
+    return evaluation
 
 
-def _opened(path: FilePath, class_set: ClassSet | None, memo: Memo) -> tuple[Predictions, Truth | None]:
+def load_predictions(path: FilePath) -> Predictions:
+    """What `Predictions.save` wrote, or the predictions of a saved evaluation."""
+    predictions, _ = saved_run(path)
+    warn_of(predictions.warnings)
+    return predictions
+
+
+def saved_run(
+    path: FilePath, class_set: ClassSet | None = None, memo: Memo | None = None
+) -> tuple[Predictions, Truth | None]:
+    """With a class set, the result is in that tree. The file's may differ in names and order only."""
     file, *others = expand(path)
     with naming(file):
         archive = read_archive(file) if is_archive(file) and not others else None
@@ -86,7 +82,7 @@ def _opened(path: FilePath, class_set: ClassSet | None, memo: Memo) -> tuple[Pre
             # Arrays of nodes are the only ones in int32.
             arrays |= {name: places[array] for name, array in arrays.items() if array.dtype == np.int32}
             readout = _readout_in(class_set, run)
-        return unpacked(run, arrays, readout, memo)
+        return unpacked(run, arrays, readout, memo or Memo())
 
 
 def _readout_in(class_set: ClassSet, run: StoredRun) -> Readout:

@@ -14,7 +14,9 @@ import msgspec
 from hierviz.core.class_set import ClassSet
 from hierviz.core.overview import Overview
 from hierviz.errors import InputError
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.run_file import StoredRun, packed
 from hierviz.evaluation.saving import unpacked
 from hierviz.io.archives import Archive, read_archive, write_archive
@@ -46,9 +48,9 @@ def cache_folder(folder: Folder) -> Path | None:
 
 
 class Entry:
-    """The place of one evaluation, named after the content of its files, its settings and the code.
+    """The place of an evaluation, or of predictions, named after the files' content, settings and code.
 
-    It is a saved run, without the tree and with the overview.
+    It is a saved run, without the tree and with an evaluation's overview.
     """
 
     def __init__(self, folder: Folder, home: Path, entries: Iterable[str | None], settings: object) -> None:
@@ -64,7 +66,10 @@ class Entry:
         self._key, self._memo = _digest_of([_code(), files, settings]), folder.memory.inputs
         self._path = home / f"{self._key}.fronts"
 
-    def read(self, class_set: ClassSet) -> Evaluation | None:
+    def is_there(self) -> bool:
+        return self._path.is_file()
+
+    def read(self, class_set: ClassSet) -> AnyRun | None:
         """The class set is the project's. Where that states none, the run may have cut the tree down."""
         try:
             archive = read_archive(self._path)
@@ -76,20 +81,31 @@ class Entry:
                 cut = partial(class_set_in, class_set.taxonomy, run.readout)
                 class_set = self._memo.get("cut", (class_set, run.readout.classes), cut, keep=4)
             predictions, truth = unpacked(run, arrays, readout_from(run.readout, class_set), self._memo)
-            overview = Overview(**document["overview"] | {name: arrays[name] for name in _OVERVIEW_ARRAYS})
+            result = predictions if truth is None else Evaluation(predictions, truth, _overview_in(archive))
         except (InputError, KeyError, msgspec.ValidationError):
             return None
         with suppress(OSError):
             os.utime(self._path)
-        return None if truth is None else Evaluation(predictions, truth, overview)
+        return result
 
-    def write(self, evaluation: Evaluation) -> None:
-        overview = dict(vars(evaluation._overview()))
-        arrays = {name: overview.pop(name) for name in _OVERVIEW_ARRAYS}
-        extras = Archive({"key": self._key, "overview": overview}, arrays)
+    def write(self, result: AnyRun) -> None:
+        if isinstance(result, Predictions):
+            archive = packed(result, None, None)
+        else:
+            overview = dict(vars(result._overview()))
+            arrays = {name: overview.pop(name) for name in _OVERVIEW_ARRAYS}
+            archive = packed(result.predictions, result._truth, None) | Archive(
+                {"overview": overview}, arrays
+            )
         with suppress(InputError):
-            write_archive(self._path, packed(evaluation.predictions, evaluation._truth, None) | extras)
+            write_archive(self._path, archive | Archive({"key": self._key}, {}))
         _prune(self._path.parent)
+
+
+def _overview_in(archive: Archive) -> Overview:
+    return Overview(
+        **archive.document["overview"] | {name: archive.arrays[name] for name in _OVERVIEW_ARRAYS}
+    )
 
 
 def digests_of(folder: Folder, entries: Iterable[str | None]) -> dict[Path, str]:

@@ -13,9 +13,10 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.processes import ALONE, Processes
 from hierviz.notes import Note
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split
+from hierviz.project.loading import first_labelled, lacks_labels, run_on_split
 from hierviz.project.manifest import Manifest, distinct_titles
 from hierviz.project.sources import load_class_set
+from hierviz.project.unlabelled import needs_labels
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,15 @@ def evaluate_split(
     processes: Processes = ALONE,
 ) -> SplitResults:
     """Of this process's share of the runs."""
-    split = split or next(iter([*manifest.splits, *manifest.broken_splits]), "test")
+    split = split or first_labelled(folder, manifest, [*manifest.splits, *manifest.broken_splits] or ["test"])
     names = manifest.runs_on(split)
     names = [names[place] for place in processes.share_of(len(names))]
     # A fault that all the runs share is raised once.
     resolve_device(device)
     checked_threshold(min_threshold, "minimum threshold")
     load_class_set(folder, manifest.hierarchy)
+    if lacks_labels(folder, manifest, split):
+        raise needs_labels(manifest.splits[split])
 
     results = SplitResults(split, {}, dict(manifest.broken_runs))
     for number, name in enumerate(names):

@@ -17,7 +17,7 @@ from hierviz.project.locations import MANIFEST, projects_folder, shipped_demo
 from hierviz.project.sources import HeadOnFeatures
 
 _AS_SCORE_FILES = ("flat-softmax", "ps-softmax")
-_SCORED_SPLITS = ("test", "unseen")
+_SCORED_SPLITS = ("test", "unseen", "field")
 
 
 def users_demo() -> Path:

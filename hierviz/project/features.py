@@ -19,30 +19,42 @@ from hierviz.notes import Note, as_notes
 from hierviz.project.folder import Folder
 from hierviz.project.loading import scored_runs, stated_order
 from hierviz.project.manifest import Manifest
-from hierviz.project.sources import load_class_set, load_order, open_features, open_labels
+from hierviz.project.sources import (
+    features_have_labels,
+    load_class_set,
+    load_order,
+    open_features,
+    open_labels,
+)
 
 CHUNK_CELLS = 2**22
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledFeatures:
+class SplitFeatures:
     features: Scores
     class_set: ClassSet
     order: ClassOrder
-    labels: LabelMatch
+    labels: LabelMatch | None
+
+    @property
+    def order_assumed(self) -> bool:
+        return self.labels is not None and self.labels.order_assumed
 
     @property
     def warnings(self) -> list[Note]:
         # What becomes of such labels depends on whether a head is trained on them or judged by them.
-        notes = (note for note in self.labels.notes if note.code != LABELS_OUTSIDE)
+        notes = (note for note in (self.labels.notes if self.labels else ()) if note.code != LABELS_OUTSIDE)
         return as_notes([*self.features.warnings, *notes])
 
 
-def labelled_features(folder: Folder, manifest: Manifest, name: str) -> LabelledFeatures:
+def split_features(folder: Folder, manifest: Manifest, name: str) -> SplitFeatures:
     """No feature's value is read."""
     split, class_set = manifest.splits[name], _class_set(folder, manifest)
     features = open_features(folder, str(split.features), class_set.taxonomy)
     order = _label_order(folder, manifest, name, class_set)
+    if not features_have_labels(folder, manifest.hierarchy, split):
+        return SplitFeatures(features, class_set, order, None)
     labels = match_labels(
         Rows.of(features, "features"),
         class_set,
@@ -51,7 +63,7 @@ def labelled_features(folder: Folder, manifest: Manifest, name: str) -> Labelled
         examples=folder.source("examples", split.examples),
         labels_as=split.labels_as,
     )
-    return LabelledFeatures(features, class_set, order, labels)
+    return SplitFeatures(features, class_set, order, labels)
 
 
 def _class_set(folder: Folder, manifest: Manifest) -> ClassSet:
@@ -72,7 +84,7 @@ def _label_order(folder: Folder, manifest: Manifest, name: str, class_set: Class
     return unnamed_order(class_set)
 
 
-def check_alike(folder: Folder, manifest: Manifest, found: LabelledFeatures) -> None:
+def check_alike(folder: Folder, manifest: Manifest, found: SplitFeatures) -> None:
     """Every head is applied to every split with features."""
     own = found.features
     for split in manifest.splits.values():

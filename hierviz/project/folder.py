@@ -39,6 +39,7 @@ class Memory:
         self.evaluations = Memo(
             Budget(2 * 2**30, lambda evaluation: tensor_bytes(evaluation._labelled.fronts))
         )
+        self.predictions = Memo(Budget(2**30, lambda predictions: tensor_bytes(predictions._fronts)))
         self.workings = Budget(2**30)
 
 

@@ -10,15 +10,17 @@ from hierviz.core.class_set import ClassSet, lowest
 from hierviz.core.columns import nodes_with_ids
 from hierviz.core.progress import Progress, part_of
 from hierviz.errors import InputError, quoted
-from hierviz.evaluation.pairing import alignment
-from hierviz.evaluation.saving import saved_evaluation
+from hierviz.evaluation.any_run import AnyRun
+from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.pairing import alignment, counterparts
+from hierviz.evaluation.saving import saved_run
 from hierviz.io.archives import is_archive
-from hierviz.matching.rows import Rows
+from hierviz.matching.rows import Rows, table_for
 from hierviz.notes import Note
 from hierviz.project.editing import Draft, editing
-from hierviz.project.features import LabelledFeatures, check_alike, labelled_features, read_rows
+from hierviz.project.features import SplitFeatures, check_alike, read_rows, split_features
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split, scored_runs
+from hierviz.project.loading import lacks_labels, run_on_split, scored_runs
 from hierviz.project.manifest import HierarchyEntry, Manifest, checked_entry, is_called_training
 from hierviz.project.placing import place_run
 from hierviz.project.plans import Action, Placement, Plan
@@ -26,8 +28,9 @@ from hierviz.project.readings import check_readings_stay
 from hierviz.project.requests import NO_HIERARCHY, Addition, Request
 from hierviz.project.revising import name_nodes
 from hierviz.project.runs import SavedRun
-from hierviz.project.sources import load_order, load_taxonomy
+from hierviz.project.sources import load_order, load_taxonomy, open_examples
 from hierviz.project.splitting import check_given_labels, merge_split
+from hierviz.project.unlabelled import no_labels
 
 
 def plan_import(folder: Folder, request: Request, progress: Progress | None = None) -> Plan:
@@ -44,7 +47,7 @@ def commit(folder: Folder, request: Request, progress: Progress | None = None) -
     # Entries of the cache go by content, so the files' copies in the project find these.
     for name, source in plan.sources.items():
         with suppress(InputError):
-            replace(source, hierarchy=draft.manifest.hierarchy).cache(plan.evaluations[name])
+            replace(source, hierarchy=draft.manifest.hierarchy).cache(plan.results[name])
     return plan
 
 
@@ -67,7 +70,7 @@ def _new_project(folder: Folder, request: Request) -> Manifest:
 
 
 def _class_set_of_saved(folder: Folder, entry: str) -> ClassSet:
-    return saved_evaluation(folder.locate(entry)).predictions.readout.class_set
+    return saved_run(folder.locate(entry))[0].readout.class_set
 
 
 def _planned(draft: Draft, request: Request, progress: Progress | None) -> Plan:
@@ -79,24 +82,31 @@ def _planned(draft: Draft, request: Request, progress: Progress | None) -> Plan:
     _keep_class_set(draft)
     # Pages open on a project's first split, which should not be the one that heads are fitted to.
     additions: dict[str, Addition] = {}
+    newly_labelled = []
     for addition in sorted(request.additions, key=lambda one: is_called_training(one.split.title)):
         split = draft.manifest.split_named(addition.split.title)
         if split in additions:
             raise InputError(f"The split {quoted(addition.split.title)} is given twice.")
         additions[split] = addition
         _start_class_set(draft, addition)
+        had_no_labels = lacks_labels(draft.folder, draft.manifest, split)
         merge_split(draft, split, checked_entry(addition.split, "The split"))
+        if had_no_labels and not lacks_labels(draft.folder, draft.manifest, split):
+            newly_labelled.append(split)
 
     plan = Plan(draft.manifest, notes=draft.notes)
     for split, addition in additions.items():
         for run, entry in addition.runs:
             with _about(run.title):
-                plan.placements.append(
-                    place_run(draft, split, addition, checked_entry(run, "The run"), entry)
-                )
+                placement = place_run(draft, split, addition, checked_entry(run, "The run"), entry)
+            if placement.action is Action.PASS_OVER and split in newly_labelled:
+                placement = replace(placement, action=Action.LABEL, reason="The split had none.")
+            plan.placements.append(placement)
         if addition.split.features is not None:
             with _about(addition.split.title):
                 plan.features[split] = _checked_features(draft, split, addition)
+        if lacks_labels(draft.folder, draft.manifest, split):
+            plan.notes.append(no_labels(draft.manifest.splits[split]))
 
     plan.manifest, placements = (
         draft.manifest,
@@ -108,8 +118,10 @@ def _planned(draft: Draft, request: Request, progress: Progress | None) -> Plan:
             draft.folder, draft.manifest, placement.name, placement.split
         )
         with _about(placement.title):
-            plan.evaluations[placement.name] = source.evaluation(progress=advance, on_disk=False)
-        if isinstance(source, SavedRun):
+            if not source.has_labels():
+                source.check()
+            plan.results[placement.name] = source.result(progress=advance, on_disk=False)
+        if isinstance(source, SavedRun) or not source.has_labels():
             plan.notes += _unpaired(draft, placement)
         advance(1, 1)
     return plan
@@ -166,37 +178,41 @@ def _start_class_set(draft: Draft, addition: Addition) -> None:
     draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(ids))
 
 
-def _checked_features(draft: Draft, split: str, addition: Addition) -> LabelledFeatures:
-    folder, found = draft.folder, labelled_features(draft.folder, draft.manifest, split)
-    check_given_labels(
-        draft,
-        split,
-        addition.split,
-        Rows.of(found.features, "features"),
-        found.class_set,
-        found.order,
-        found.labels,
-    )
+def _checked_features(draft: Draft, split: str, addition: Addition) -> SplitFeatures:
+    folder, entry = draft.folder, draft.manifest.splits[split]
+    found = split_features(folder, draft.manifest, split)
+    rows = Rows.of(found.features, "features")
+    if found.labels is not None:
+        check_given_labels(draft, split, addition.split, rows, found.class_set, found.order, found.labels)
+        rows = found.labels.rows
+    elif entry.examples is not None:
+        table_for(rows, open_examples(folder, entry.examples, found.class_set.taxonomy))
     check_alike(folder, draft.manifest, found)
-    rows = found.labels.rows.numbers
-    key = folder.state([draft.manifest.splits[split].features]), addition.split.features, rows.tobytes()
+    key = folder.state([entry.features]), addition.split.features, rows.numbers.tobytes()
     # Reading them shows any value that can't be trained on.
-    folder.memory.inputs.get(read_rows, key, lambda: len(read_rows(found.features, rows)), keep=8)
+    folder.memory.inputs.get(read_rows, key, lambda: len(read_rows(found.features, rows.numbers)), keep=8)
     return found
 
 
 def _unpaired(draft: Draft, placement: Placement) -> list[Note]:
-    """A saved run brings its own labels, which nothing else holds against the split's."""
+    """For a run that the split's labels don't vouch for, as it brings its own or there are none."""
     first = draft.manifest.runs_on(placement.split)[0]
     with suppress(InputError):
         ours, theirs = (
             run_on_split(draft.folder, draft.manifest, name, placement.split)
             for name in (placement.name, first)
         )
-        if alignment(theirs.evaluation(on_disk=False), ours.evaluation(on_disk=False)) is None:
+        if not _are_paired(theirs.result(on_disk=False), ours.result(on_disk=False)):
             text = (
                 f"Its examples or labels differ from those of {quoted(theirs.run.title)}, so the two are "
                 "never paired. If it was evaluated on other data, give it a split of its own."
             )
             return [Note("unpaired", text).about(placement.title)]
     return []
+
+
+def _are_paired(first: AnyRun, second: AnyRun) -> bool:
+    if isinstance(first, Evaluation) and isinstance(second, Evaluation):
+        return alignment(first, second) is not None
+    is_alike = type(first) is type(second) and len(first) == len(second)
+    return is_alike and bool((counterparts(first, second) >= 0).all())

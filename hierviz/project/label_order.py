@@ -26,7 +26,7 @@ _CLEAR_LEAD = 3
 def settle(draft: Draft, before: Manifest, name: str, split: str) -> None:
     """After this run has come to the split, or got a class list. It raises if the run doesn't fit."""
     source = run_on_split(draft.folder, draft.manifest, name, split)
-    if not isinstance(source, ScoredRun) or (used := source.labels().order) is None:
+    if not isinstance(source, ScoredRun) or (used := source.order_of_labels()) is None:
         return
     present, own = stated_order(draft.folder, before, split), source.readout().label_order
     assert own is not None

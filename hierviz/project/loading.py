@@ -1,6 +1,6 @@
 """Finding a project's run on a split, with the one meaning that the split's labels have."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,15 +12,22 @@ from hierviz.io.labels import load_labels
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
 from hierviz.project.runs import RunOnSplit, ScoredRun, as_listed
-from hierviz.project.sources import hierarchy_key, load_order, load_taxonomy
+from hierviz.project.sources import (
+    features_have_labels,
+    has_own_labels,
+    hierarchy_key,
+    load_order,
+    load_taxonomy,
+)
 
 
 def run_on_split(folder: Folder, manifest: Manifest, run: str, split: str | None = None) -> RunOnSplit:
-    """Without a split, it is the first that the run has scores for."""
-    entry = manifest.run(run)
-    split = split or next(iter([*manifest.splits_of(run), *entry.scores, *entry.fronts]), None)
-    if split is None:
-        raise InputError("The run has a head, but no split has features. Add `features` to one.")
+    """Without a split, it is the first that the run has scores for, and by preference one with labels."""
+    if not split:
+        entry = manifest.run(run)
+        if not (splits := manifest.splits_of(run) or [*entry.scores, *entry.fronts]):
+            raise InputError("The run has a head, but no split has features. Add `features` to one.")
+        split = first_labelled(folder, manifest, splits)
     source = as_listed(folder, manifest, run, split)
     if not isinstance(source, ScoredRun) or (order := _shared_order(folder, manifest, split)) is None:
         return source
@@ -29,6 +36,30 @@ def run_on_split(folder: Folder, manifest: Manifest, run: str, split: str | None
         if source.readout().order_assumed:
             return source
     return replace(source, label_order=order)
+
+
+def lacks_labels(folder: Folder, manifest: Manifest, name: str) -> bool:
+    """Whether the split is known to have none. One whose files can't be read is broken instead."""
+    found = []
+    with suppress(InputError):
+        split = manifest.split(name)
+        if has_own_labels(folder, manifest.hierarchy, split):
+            return False
+        if split.features is not None:
+            found.append(features_have_labels(folder, manifest.hierarchy, split))
+        for run in manifest.runs_on(name):
+            if any(found):
+                break
+            with suppress(InputError):
+                found.append(as_listed(folder, manifest, run, name).has_labels())
+    return bool(found) and not any(found)
+
+
+def first_labelled(folder: Folder, manifest: Manifest, splits: Sequence[str]) -> str:
+    """The default where labels are needed. If none of these splits has any, it is the first."""
+    if len(splits) == 1:
+        return splits[0]
+    return next((split for split in splits if not lacks_labels(folder, manifest, split)), splits[0])
 
 
 def unlike_runs(manifest: Manifest, split: str) -> list[str]:

@@ -38,7 +38,7 @@ class HierarchyEntry:
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
-    """A set of labelled examples."""
+    """A set of examples. It may have no labels."""
 
     title: str
     labels: str | None = None

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError
-from hierviz.evaluation.saving import saved_evaluation
+from hierviz.evaluation.saving import saved_run
 from hierviz.matching.rows import Rows
 from hierviz.project.editing import Draft
 from hierviz.project.folder import is_there
 from hierviz.project.label_order import assume_order_of_labels, settle
-from hierviz.project.loading import run_on_split, stated_order
+from hierviz.project.loading import lacks_labels, run_on_split, stated_order
 from hierviz.project.locations import new_key
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.plans import Action, Placement
@@ -25,7 +25,7 @@ from hierviz.project.splitting import check_given_labels
 def place_run(draft: Draft, split: str, addition: Addition, given: Run, entry: str) -> Placement:
     """Changes the draft, and says how."""
     if addition.are_saved:
-        own = saved_evaluation(draft.folder.locate(entry)).predictions.readout
+        own = saved_run(draft.folder.locate(entry))[0].readout
         given = replace(
             given, parametrisation=own.parametrisation, temperature=own.temperature, fronts={split: entry}
         )
@@ -37,7 +37,14 @@ def place_run(draft: Draft, split: str, addition: Addition, given: Run, entry: s
     )
     if placement.action in (Action.START, Action.JOIN):
         settle(draft, before, placement.name, split)
-    if isinstance(source := run_on_split(draft.folder, draft.manifest, placement.name, split), ScoredRun):
+    source = run_on_split(draft.folder, draft.manifest, placement.name, split)
+    if not source.has_labels():
+        if not lacks_labels(draft.folder, draft.manifest, split):
+            raise InputError(
+                "There are no labels for these, and the split's other runs bring their own. Add a label "
+                "column to the scores' table, or name a new split (--split)."
+            )
+    elif isinstance(source, ScoredRun):
         readout, rows = source.readout(), Rows.of(source.scores.open())
         check_given_labels(
             draft, split, addition.split, rows, readout.class_set, readout.label_order, source.labels()

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.notes import Note, merged_notes
-from hierviz.project.features import LabelledFeatures
+from hierviz.project.features import SplitFeatures
 from hierviz.project.manifest import Manifest
 from hierviz.project.runs import RunOnSplit
 
@@ -14,6 +14,7 @@ class Action(Enum):
     START = "starts a new run"
     JOIN = "joins the run of that title"
     CORRECT = "corrects the run of that title"
+    LABEL = "takes these labels"
     PASS_OVER = "is passed over"
 
 
@@ -39,8 +40,9 @@ class Plan:
     placements: list[Placement] = field(default_factory=list)
     sources: dict[str, RunOnSplit] = field(default_factory=dict)
     """By name, the runs that will be new or changed."""
-    evaluations: dict[str, Evaluation] = field(default_factory=dict)
-    features: dict[str, LabelledFeatures] = field(default_factory=dict)
+    results: dict[str, AnyRun] = field(default_factory=dict)
+    """Of each of those. On a split with no labels they are predictions."""
+    features: dict[str, SplitFeatures] = field(default_factory=dict)
     """By the split's name."""
     notes: list[Note] = field(default_factory=list)
 
@@ -54,6 +56,6 @@ class Plan:
 
     def warnings(self) -> list[Note]:
         titles = self.manifest.run_titles()
-        about = {titles[name]: evaluation.warnings for name, evaluation in self.evaluations.items()}
+        about = {titles[name]: result.warnings for name, result in self.results.items()}
         about |= {self.manifest.splits[name].title: found.warnings for name, found in self.features.items()}
         return [*self.notes, *merged_notes(about)]

@@ -15,6 +15,7 @@ from hierviz.core.reading import Reading
 from hierviz.errors import InputError, expect, quoted, warn_of
 from hierviz.evaluation.conditions import CONDITION_COLUMNS, condition_columns
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.predictions import Predictions
 from hierviz.io.stating import Stated, reading_from, unwrapped
 from hierviz.matching.integers import LabelsAs
 from hierviz.notes import merged_notes
@@ -29,13 +30,14 @@ from hierviz.project.manifest import Manifest, Run, Split, checked_entry
 from hierviz.project.readings import reading_of
 from hierviz.project.requests import Addition, Request
 from hierviz.project.sources import load_class_set, load_taxonomy
+from hierviz.project.splitting import set_labels
 from hierviz.project.staging import Staging, as_entry
 
 _EDITABLE = ("title", "group", "seed", "hyperparameters", "parametrisation", "temperature", "trained_on")
 
 
 class Project:
-    """A folder with a hierviz.toml: one hierarchy, splits with labels, and runs with scores.
+    """A folder with a hierviz.toml: one hierarchy, splits of examples, and runs with scores.
 
     The file is read anew by every call, so edits by hand or by another program show at once. A method that
     changes the project does so wholly or not at all. The folder need not exist until `add_runs`.
@@ -97,11 +99,28 @@ class Project:
         device: str | torch.device = "auto",
         progress: Progress | None = None,
     ) -> Evaluation:
-        """One run on a split: by default, its first. Its fronts are kept until one of its files changes."""
+        """One run on a split: by default, its first with labels. It is kept until a file changes."""
         source = run_on_split(self._folder, self._manifest, run, split).viewed(parametrisation)
         evaluation = source.evaluation(min_threshold, device, progress)._unshared()
         warn_of(evaluation.warnings)
         return evaluation
+
+    def infer(
+        self,
+        run: str,
+        split: str | None = None,
+        *,
+        parametrisation: str | None = None,
+        min_threshold: float = 0.0,
+        device: str | torch.device = "auto",
+        progress: Progress | None = None,
+    ) -> Predictions:
+        """As `evaluate`, with the same default split, but of every row, and with no need of labels."""
+        source = run_on_split(self._folder, self._manifest, run, split).viewed(parametrisation)
+        # A copy, so that what the user does to its table stays with it.
+        predictions = replace(source.predictions(device, progress, min_threshold=min_threshold))
+        warn_of(predictions.warnings)
+        return predictions
 
     def summary(self, split: str | None = None, *, device: str | torch.device = "auto") -> pd.DataFrame:
         """A row for each run with scores for the split. A broken run has its reason under `error`."""
@@ -153,7 +172,8 @@ class Project:
         further split join the run with the same title, and need no class list of their own.
 
         `hierarchy` is needed at first only: a Hierarchy, a path, or the settings of [hierarchy] as a mapping.
-        `labels` is needed once for each split, which is by default the first. The rest is as in `evaluate`.
+        `labels` is given once for each split, which is by default the first. A split may have none, which is
+        a warning, and get them later. The rest is as in `evaluate`.
         """
         with Staging() as staging:
             folder = self._folder.with_staging(staging)
@@ -175,7 +195,7 @@ class Project:
             request = Request([Addition(replace(entry, unseen=unseen), runs)], staging, given)
             plan = commit(self._folder, request, progress)
         warn_of([*plan.surprises(), *plan.warnings()])
-        return list(plan.evaluations)
+        return list(plan.results)
 
     def add_evaluations(
         self,
@@ -187,9 +207,10 @@ class Project:
         seed: int | None = None,
         hyperparameters: Mapping[str, float | str | bool] | None = None,
     ) -> list[str]:
-        """As `add_runs`, for runs that have only their fronts and labels, as from an Accumulator.
+        """As `add_runs`, for runs that have only their fronts, as from an Accumulator.
 
-        `evaluations` is {title: an Evaluation, or the path of a saved one}, or one or more paths or globs.
+        `evaluations` is {title: an Evaluation or Predictions, or the path of a saved one}, or one or more
+        paths or globs. An evaluation brings its own labels, and predictions take the split's, if it has any.
         A new project takes the first one's tree, unless `hierarchy` is given.
         """
         shared = Run(
@@ -203,7 +224,7 @@ class Project:
                 self._folder, Request([addition], staging, requests.hierarchy_entry(hierarchy, staging))
             )
         warn_of([*plan.surprises(), *plan.warnings()])
-        return list(plan.evaluations)
+        return list(plan.results)
 
     def rename(self, title: str) -> None:
         """Gives the project another title. Its folder stays."""
@@ -227,10 +248,22 @@ class Project:
                 draft.manifest.split(changes["trained_on"])
             draft.manifest = draft.manifest.with_run(run, checked_entry(new, "The run"))
             if (new.parametrisation, new.temperature) != (old.parametrisation, old.temperature):
-                run_on_split(self._folder, draft.manifest, run).evaluation()
+                run_on_split(self._folder, draft.manifest, run).result()
 
-    def update_split(self, split: str, *, title: str | None = None, classes: Any = None) -> None:
-        """Sets a split's title, or the class list that its whole-number labels are positions in."""
+    def update_split(
+        self,
+        split: str,
+        *,
+        title: str | None = None,
+        classes: Any = None,
+        labels: Any = None,
+        labels_as: LabelsAs | None = None,
+        examples: Any = None,
+    ) -> None:
+        """Sets a split's title, or the class list that its whole-number labels are positions in.
+
+        `labels` and `examples`, as in `add_runs`, take the place of any that it has. Its runs must fit them.
+        """
         with editing(self._folder) as draft:
             entry = draft.manifest.split(split)
             if title is not None:
@@ -239,6 +272,10 @@ class Project:
                 draft.manifest = draft.manifest.with_split(
                     split, replace(entry, title=_checked_title(title, "split"))
                 )
+            if labels is not None or labels_as is not None or examples is not None:
+                tree = load_taxonomy(draft.folder, draft.manifest.hierarchy)
+                given = requests.split_entry(entry.title, labels, labels_as, examples, draft.staging, tree)
+                set_labels(draft, split, given)
             if classes is not None:
                 revising.set_label_classes(draft, split, _copied_list(draft, classes))
 

@@ -68,19 +68,19 @@ def confirm_order(draft: Draft, name: str) -> None:
     draft.manifest = draft.manifest.with_run(name, replace(draft.manifest.runs[name], order="confirmed"))
     for split in before.splits_of(name):
         source = run_on_split(draft.folder, draft.manifest, name, split)
-        if isinstance(source, ScoredRun) and (order := source.labels().order):
+        if isinstance(source, ScoredRun) and (order := source.order_of_labels()):
             store(draft, split, replace(order, assumed=False), source)
 
 
 def _write_down_columns(draft: Draft, name: str, source: ScoredRun) -> None:
     """Gives the run a class list that says what its columns are taken to be now."""
-    run, readout, labels = source.run, source.readout(), source.labels()
-    counts_classes = readout.top_k is not None and (readout.order_assumed or labels.order is not None)
+    run, readout, of_labels = source.run, source.readout(), source.order_of_labels()
+    counts_classes = readout.top_k is not None and (readout.order_assumed or of_labels is not None)
     if run.classes is not None or (source.scores.open().classes is not None and not counts_classes):
         return
-    order = labels.order or readout.label_order
+    order = of_labels or readout.label_order
     classes = draft.staging.classes(order.ids if readout.top_k and order else readout.known_columns())
-    is_assumed = readout.order_assumed or labels.order_assumed
+    is_assumed = readout.order_assumed or (of_labels is not None and of_labels.assumed)
     draft.manifest = draft.manifest.with_run(
         name, replace(run, classes=classes, order="assumed" if is_assumed else run.order)
     )
@@ -93,7 +93,7 @@ def set_label_classes(draft: Draft, split: str, classes: str) -> None:
     draft.manifest = draft.manifest.with_split(split, replace(draft.manifest.split(split), classes=classes))
     follow_labels(draft, split, present)
     for _, source in scored_runs(draft.folder, draft.manifest, split):
-        source.labels()
+        source.labels_if_any()
 
 
 def set_class_set(draft: Draft, classes: str | None) -> None:
@@ -118,7 +118,7 @@ def set_class_set(draft: Draft, classes: str | None) -> None:
     draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(ids_of(taxonomy, nodes)))
     for (name, split), source in working.items():
         try:
-            _again(draft, name, split).labels()
+            _again(draft, name, split).labels_if_any()
         except InputError as error:
             raise InputError(f"{source.run.title} would not fit that class set: {error}") from None
 
@@ -131,9 +131,8 @@ def name_nodes(draft: Draft, names: str) -> None:
     for (name, split), old in working.items():
         with suppress(InputError):
             new = _again(draft, name, split)
-            if (
-                old.readout().columns == new.readout().columns
-                and (old.labels().nodes == new.labels().nodes).all()
+            if old.readout().columns == new.readout().columns and (
+                not old.has_labels() or (old.labels().nodes == new.labels().nodes).all()
             ):
                 continue
         raise InputError(
@@ -159,7 +158,7 @@ def set_reading(draft: Draft, kind: FileKind, entry: str, reading: Reading) -> N
     reading_of(draft.folder, draft.manifest, kind, entry)
     for (name, split), source in working.items():
         try:
-            _again(draft, name, split).labels()
+            _again(draft, name, split).labels_if_any()
         except InputError as error:
             raise InputError(f"{source.run.title} would not fit that reading: {error}") from None
 
@@ -170,7 +169,7 @@ def _working_runs(draft: Draft) -> dict[tuple[str, str], ScoredRun]:
     for split in draft.manifest.splits:
         for name, source in scored_runs(draft.folder, draft.manifest, split):
             with suppress(InputError):
-                source.labels()
+                source.labels_if_any()
                 working[name, split] = source
     return working
 

@@ -1,9 +1,10 @@
 """A run on a split: all that one curve depends on, and the way from there to its evaluation."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import torch
 
@@ -12,18 +13,20 @@ from hierviz.core.engine import Hardware
 from hierviz.core.progress import Progress
 from hierviz.core.readout import ClassOrder, Readout, Settings
 from hierviz.errors import InputError, quoted
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.from_scores import predictions_of
 from hierviz.evaluation.predictions import Predictions
-from hierviz.evaluation.saving import saved_evaluation
+from hierviz.evaluation.saving import saved_run
 from hierviz.evaluation.score_sources import NO_SCORES
+from hierviz.evaluation.truth import Truth
 from hierviz.io.class_lists import load_classes
 from hierviz.io.records import ClassList
 from hierviz.io.stating import stored_settings
-from hierviz.matching.columns import match_columns
+from hierviz.matching.columns import about_file, match_columns
 from hierviz.matching.labels import LabelMatch, match_labels
 from hierviz.matching.report import MatchReport, match_report
-from hierviz.matching.rows import Rows
+from hierviz.matching.rows import Rows, with_table
 from hierviz.notes import Note
 from hierviz.project import format_1
 from hierviz.project.cache import Entry, cache_folder
@@ -33,15 +36,19 @@ from hierviz.project.sources import (
     ExampleFile,
     HeadOnFeatures,
     ScoreFile,
+    has_own_labels,
     hierarchy_key,
     load_class_set,
     load_order,
     load_taxonomy,
+    open_examples,
     open_labels,
     stated_class_set,
 )
+from hierviz.project.unlabelled import needs_labels
 
 _MOST_EVALUATIONS = 256
+_Result = TypeVar("_Result", Evaluation, Predictions)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,11 +69,25 @@ class RunOnSplit(ABC):
         """The files of the run and the split."""
 
     @abstractmethod
+    def has_labels(self) -> bool:
+        """Whether any example has one. Without, there are `predictions` and no `evaluation`."""
+
+    @abstractmethod
+    def _inferred(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Predictions:
+        """Of every row."""
+
+    @abstractmethod
     def _computed(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Evaluation: ...
 
     @abstractmethod
     def readout(self) -> Readout:
         """As far as the files decide it. No score is read."""
+
+    def check(self) -> None:
+        """Raises where the run doesn't fit the split's labels or its table of examples."""
+        result, table = self.result(on_disk=False), self._example_file()
+        if table is not None:
+            predictions_in(result)._table(table)
 
     def _attached(self, predictions: Predictions, hardware: Hardware) -> Predictions:
         """With what the cache can't hold."""
@@ -94,19 +115,45 @@ class RunOnSplit(ABC):
         The result is shared: never change it.
         """
         settings, hardware = self._settings(min_threshold), Hardware(device)
-        key = self._key(settings, hardware)
 
         def load() -> Evaluation:
-            entry = self._cache_entry(settings, hardware) if on_disk else None
-            evaluation = entry.read(load_class_set(self.folder, self.hierarchy)) if entry else None
-            if evaluation is None:
-                evaluation = self._computed(settings, hardware, progress)
-                # A file that changed meanwhile may no longer be what the entry is named after.
-                if entry and self._key(settings, hardware) == key:
-                    entry.write(evaluation)
+            compute = partial(self._computed, settings, hardware, progress)
+            evaluation = self._cached(Evaluation, settings, hardware, compute) if on_disk else compute()
             return self._in_project(evaluation, hardware)
 
+        key = self._key(settings, hardware)
         return self.folder.memory.evaluations.get(Evaluation, key, load, _MOST_EVALUATIONS)
+
+    def predictions(
+        self,
+        device: str | torch.device = "auto",
+        progress: Progress | None = None,
+        *,
+        min_threshold: float = 0.0,
+        on_disk: bool = True,
+    ) -> Predictions:
+        """Of every row, with a label or without. They are kept and shared as an `evaluation` is."""
+        settings, hardware = self._settings(min_threshold), Hardware(device)
+
+        def load() -> Predictions:
+            compute = partial(self._inferred, settings, hardware, progress)
+            predictions = self._cached(Predictions, settings, hardware, compute) if on_disk else compute()
+            return replace(self._attached(predictions, hardware), _examples=self._example_file())
+
+        key = self._key(settings, hardware)
+        return self.folder.memory.predictions.get(Predictions, key, load, _MOST_EVALUATIONS)
+
+    def result(
+        self, device: str = "auto", progress: Progress | None = None, *, on_disk: bool = True
+    ) -> AnyRun:
+        """The evaluation where there are labels, and else the predictions."""
+        find = self.evaluation if self.has_labels() else self.predictions
+        return find(device=device, progress=progress, on_disk=on_disk)
+
+    def predictions_at_hand(self, device: str) -> Predictions | None:
+        key = self._key(self._settings(), Hardware(device))
+        predictions: Predictions | None = self.folder.memory.predictions.at_hand(Predictions, key)
+        return predictions
 
     def evaluation_at_hand(self, device: str) -> Evaluation | None:
         key = self._key(self._settings(), Hardware(device))
@@ -122,16 +169,47 @@ class RunOnSplit(ABC):
             keep=4096,
         )
 
-    def cache(self, evaluation: Evaluation) -> None:
-        """Puts on disk what was evaluated before the project could be written to."""
-        if entry := self._cache_entry(self._settings(), Hardware()):
-            entry.write(evaluation)
+    def cache(self, result: AnyRun) -> None:
+        """Puts on disk what was worked out before the project could be written to."""
+        if entry := self._cache_entry(type(result), self._settings(), Hardware()):
+            entry.write(result)
+
+    def _cached(
+        self, kind: type[_Result], settings: Settings, hardware: Hardware, compute: Callable[[], _Result]
+    ) -> _Result:
+        key, entry = self._key(settings, hardware), self._cache_entry(kind, settings, hardware)
+        if entry and isinstance(found := entry.read(load_class_set(self.folder, self.hierarchy)), kind):
+            return found
+        result = compute()
+        # A file that changed meanwhile may no longer be what the entry is named after.
+        if entry and self._key(settings, hardware) == key:
+            entry.write(result)
+        return result
+
+    def _matched_labels(self, rows: Rows, readout: Readout, order: ClassOrder | None = None) -> LabelMatch:
+        """`order` is what the labels are positions in, in place of the split's list or the run's classes."""
+        folder, split = self.folder, self.split
+        if not self.has_labels():
+            raise needs_labels(split)
+        listed = None if split.classes is None else load_order(folder, self.hierarchy, split.classes)
+        return match_labels(
+            rows,
+            readout.class_set,
+            order or listed or readout.label_order,
+            open_labels(folder, split.labels, readout.class_set.taxonomy),
+            examples=folder.source("examples", split.examples),
+            labels_as=split.labels_as,
+            unseen=split.unseen,
+        )
+
+    def _example_file(self) -> ExampleFile | None:
+        if (entry := self.split.examples) is None:
+            return None
+        state = self.folder.state([entry])
+        return ExampleFile(self.folder, self.hierarchy, entry, state, isinstance(self, SavedRun))
 
     def _in_project(self, evaluation: Evaluation, hardware: Hardware) -> Evaluation:
-        truth, examples = evaluation._truth, None
-        if (entry := self.split.examples) is not None:
-            state = self.folder.state([entry])
-            examples = ExampleFile(self.folder, self.hierarchy, entry, state, isinstance(self, SavedRun))
+        truth, examples = evaluation._truth, self._example_file()
         notes = truth.notes
         if self.is_training_data and self.run.trained_on is None:
             text = (
@@ -141,7 +219,7 @@ class RunOnSplit(ABC):
             notes += (Note("training_by_name", text),)
         is_training_data = self.is_training_data or truth.is_training_data
         truth = replace(truth, notes=notes, examples=examples, is_training_data=is_training_data)
-        predictions = self._attached(evaluation.predictions, hardware)
+        predictions = replace(self._attached(evaluation.predictions, hardware), _examples=examples)
         return Evaluation(predictions, truth, evaluation._overview(), self.folder.memory.workings)
 
     def _settings(self, min_threshold: float = 0.0) -> Settings:
@@ -161,16 +239,15 @@ class RunOnSplit(ABC):
         training = self.is_training_data and (self.run.trained_on, self.split.title)
         return hierarchy, *entries, self.folder.state(entries), training, self._choices(settings, hardware)
 
-    def _cache_entry(self, settings: Settings, hardware: Hardware) -> Entry | None:
+    def _cache_entry(self, kind: type, settings: Settings, hardware: Hardware) -> Entry | None:
         if (home := cache_folder(self.folder)) is None:
             return None
         tree = self.hierarchy
         options = replace(tree, path="", names=None, class_set=None)
         entries = [tree.path, tree.names, tree.class_set, *self.entries()]
         readings = [reading and stored_settings(reading) for reading in self.folder.stated_readings(entries)]
-        return Entry(
-            self.folder, home, entries, [repr(options), readings, repr(self._choices(settings, hardware))]
-        )
+        choices = repr(self._choices(settings, hardware))
+        return Entry(self.folder, home, entries, [kind.__name__, repr(options), readings, choices])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,23 +271,41 @@ class ScoredRun(RunOnSplit):
     def readout(self) -> Readout:
         return self._matched_columns()[0]
 
+    def has_labels(self) -> bool:
+        def stand_beside_scores() -> bool:
+            # A cached evaluation tells without opening the scores, which can take long.
+            entry = self._cache_entry(Evaluation, self._settings(), Hardware())
+            return (entry is not None and entry.is_there()) or self.scores.open().labels is not None
+
+        if has_own_labels(self.folder, self.hierarchy, self.split):
+            return True
+        return self.split.labels is None and self.folder.memory.inputs.get(
+            "has labels", self._columns_key(), stand_beside_scores, keep=4096
+        )
+
     def labels(self) -> LabelMatch:
         def match() -> LabelMatch:
-            folder, split, readout = self.folder, self.split, self.readout()
-            listed = None if split.classes is None else load_order(folder, self.hierarchy, split.classes)
-            return match_labels(
-                Rows.of(self.scores.open()),
-                readout.class_set,
-                self.label_order or listed or readout.label_order,
-                open_labels(folder, split.labels, readout.class_set.taxonomy),
-                examples=folder.source("examples", split.examples),
-                labels_as=split.labels_as,
-                unseen=split.unseen,
-            )
+            readout = self.readout()
+            return self._matched_labels(Rows.of(self.scores.open()), readout, self.label_order)
 
         return self.folder.memory.inputs.get(
             LabelMatch, self._key(self._settings(), Hardware()), match, keep=4
         )
+
+    def labels_if_any(self) -> LabelMatch | None:
+        """It raises where the columns or the labels don't fit."""
+        self.readout()
+        return self.labels() if self.has_labels() else None
+
+    def check(self) -> None:
+        # No score need be read.
+        if self.labels_if_any() is None and (table := self._example_file()) is not None:
+            table.table_for(Rows.of(self.scores.open()))
+
+    def order_of_labels(self) -> ClassOrder | None:
+        """What the labels are positions in, if there are any and they are positions."""
+        labels = self.labels_if_any()
+        return None if labels is None else labels.order
 
     def report(self) -> MatchReport:
         def make() -> MatchReport:
@@ -218,7 +313,7 @@ class ScoredRun(RunOnSplit):
             return match_report(
                 self.readout(),
                 self.scores.open().classes or (listed.names if listed else None),
-                self.labels(),
+                self.labels_if_any(),
             )
 
         return self.folder.memory.inputs.get(
@@ -258,7 +353,21 @@ class ScoredRun(RunOnSplit):
         return self.folder.memory.inputs.get(Readout, self._columns_key(), match, keep=64)
 
     def _computed(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Evaluation:
-        labels, (readout, notes) = self.labels(), self._matched_columns()
+        # Before the engine's pass, so that a bad label doesn't wait for it.
+        labels = self.labels()
+        return self._read(settings, hardware, progress)._with(labels)
+
+    def _inferred(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Predictions:
+        predictions = self._read(settings, hardware, progress)
+        if (entry := self.split.examples) is None:
+            return predictions
+        examples = open_examples(self.folder, entry, load_taxonomy(self.folder, self.hierarchy))
+        rows, _, joining = with_table(predictions._rows, examples)
+        notes = *predictions._notes, *about_file("examples", examples.warnings), *joining
+        return replace(predictions, _rows=rows, _notes=notes)
+
+    def _read(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Predictions:
+        readout, notes = self._matched_columns()
         readout = replace(readout, **vars(settings)).limited_to(settings.candidates)
 
         def infer() -> Predictions:
@@ -268,23 +377,38 @@ class ScoredRun(RunOnSplit):
 
         # The latest are kept, so that trying another meaning of the labels needs no second pass.
         key = self._columns_key(), *vars(settings).values(), hardware
-        return self.folder.memory.inputs.get(Predictions, key, infer)._with(labels)
+        return self.folder.memory.inputs.get(Predictions, key, infer)
 
 
 @dataclass(frozen=True, kw_only=True)
 class SavedRun(RunOnSplit):
-    """A run that has only its fronts here, and brings its own labels."""
+    """A run that has only its fronts here. An evaluation brings its labels; predictions take the split's."""
 
     def entries(self) -> list[str | None]:
-        return [self.run.fronts[self.split_name], self.split.examples]
+        split = self.split
+        return [self.run.fronts[self.split_name], split.labels, split.classes, split.examples]
 
     def readout(self) -> Readout:
-        return self.evaluation(on_disk=False).predictions.readout
+        return self._inferred(self._settings(), Hardware(), None).readout
 
-    def _computed(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Evaluation:
-        path = self.folder.locate(self.run.fronts[self.split_name])
-        saved = saved_evaluation(path, load_class_set(self.folder, self.hierarchy), self.folder.memory.inputs)
-        readout, truth = saved.predictions.readout, saved._truth
+    def has_labels(self) -> bool:
+        return self.brings_labels() or has_own_labels(self.folder, self.hierarchy, self.split)
+
+    def brings_labels(self) -> bool:
+        key = self.folder.stamp([self.run.fronts[self.split_name]])
+        return self.folder.memory.inputs.get(
+            "brings labels", key, lambda: self._opened()[1] is not None, keep=4096
+        )
+
+    def _opened(self) -> tuple[Predictions, Truth | None]:
+        folder, entry = self.folder, self.run.fronts[self.split_name]
+        class_set, memo = load_class_set(folder, self.hierarchy), folder.memory.inputs
+        key = class_set, folder.stamp([entry])
+        return memo.get(SavedRun, key, lambda: saved_run(folder.locate(entry), class_set, memo))
+
+    def _inferred(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Predictions:
+        predictions, _ = self._opened()
+        readout = predictions.readout
         if (settings.parametrisation, settings.temperature) != (readout.parametrisation, readout.temperature):
             raise InputError(
                 f"This run has only its fronts, which are those of {readout.parametrisation} at temperature "
@@ -293,9 +417,16 @@ class SavedRun(RunOnSplit):
         if settings.candidates is not None or settings.min_threshold > readout.min_threshold:
             raise InputError(NO_SCORES)
         if self.run.order == "confirmed":
-            readout, truth = readout.with_order(assumed=False), replace(truth, order_assumed=False)
-        truth = replace(truth, unseen=truth.unseen | self.split.unseen)
-        return Evaluation(replace(saved.predictions, readout=readout), truth)
+            return replace(predictions, readout=readout.with_order(assumed=False))
+        return predictions
+
+    def _computed(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Evaluation:
+        predictions, (_, truth) = self._inferred(settings, hardware, progress), self._opened()
+        if truth is None:
+            return predictions._with(self._matched_labels(predictions._rows, predictions.readout))
+        if self.run.order == "confirmed":
+            truth = replace(truth, order_assumed=False)
+        return Evaluation(predictions, replace(truth, unseen=truth.unseen | self.split.unseen))
 
 
 def as_listed(folder: Folder, manifest: Manifest, name: str, split_name: str) -> RunOnSplit:

@@ -17,16 +17,16 @@ from hierviz.io.examples import load_examples
 from hierviz.io.features import load_features
 from hierviz.io.hierarchies import load_hierarchy
 from hierviz.io.labels import load_labels
-from hierviz.io.records import ClassList, Labels, Scores
+from hierviz.io.records import ClassList, Examples, Labels, Scores
 from hierviz.io.scores import load_scores
 from hierviz.io.stating import Stated
-from hierviz.matching.rows import Rows, ids_serve, table_for
+from hierviz.matching.rows import Rows, ids_serve, with_table
 from hierviz.notes import as_notes
 from hierviz.project import format_1
 from hierviz.project.folder import Folder
 from hierviz.project.heads import head_scores
 from hierviz.project.locations import MANIFEST
-from hierviz.project.manifest import FileKind, HierarchyEntry
+from hierviz.project.manifest import FileKind, HierarchyEntry, Split
 
 
 def hierarchy_key(folder: Folder, entry: HierarchyEntry) -> Hashable:
@@ -79,6 +79,43 @@ def open_labels(folder: Folder, entry: str | None, taxonomy: Hierarchy) -> Label
         return load_labels(source, taxonomy)
 
 
+def open_examples(folder: Folder, entry: str, taxonomy: Hierarchy) -> Examples:
+    key = taxonomy, entry, folder.state([entry])
+    return folder.memory.inputs.get(
+        "examples", key, lambda: load_examples(folder.source("examples", entry), taxonomy)
+    )
+
+
+def has_own_labels(folder: Folder, hierarchy: HierarchyEntry, split: Split) -> bool:
+    """Whether its file of labels has any, or else its table of examples. Others may stand beside scores."""
+
+    def find() -> bool:
+        taxonomy = load_taxonomy(folder, hierarchy)
+        if split.labels is None and split.examples is not None:
+            return _has_any(open_examples(folder, split.examples, taxonomy).labels)
+        return _has_any(open_labels(folder, split.labels, taxonomy))
+
+    state = folder.state([split.labels or split.examples])
+    key = hierarchy_key(folder, hierarchy), split.labels, split.examples, state
+    return folder.memory.inputs.get(has_own_labels, key, find, keep=64)
+
+
+def features_have_labels(folder: Folder, hierarchy: HierarchyEntry, split: Split) -> bool:
+    if has_own_labels(folder, hierarchy, split):
+        return True
+    features = open_features(folder, str(split.features), load_taxonomy(folder, hierarchy))
+    return split.labels is None and features.labels is not None
+
+
+def _has_any(labels: Labels | None) -> bool:
+    return labels is not None and (labels.missing is None or not labels.missing.all())
+
+
+def _without_blank_labels(matrix: Scores) -> Scores:
+    """A label column that is all blank must not stand in the way of labels from elsewhere."""
+    return matrix if _has_any(matrix.labels) else replace(matrix, labels=None)
+
+
 def _load_list(folder: Folder, entry: str, taxonomy: Hierarchy) -> ClassList:
     """The class set, or a split's class list."""
     listed = load_classes(folder.source("classes", entry), taxonomy)
@@ -113,10 +150,10 @@ def load_order(folder: Folder, hierarchy: HierarchyEntry, entry: str) -> ClassOr
 
 
 def open_features(folder: Folder, entry: str, taxonomy: Hierarchy) -> Scores:
-    key = taxonomy, entry, folder.state([entry])
-    return folder.memory.inputs.get(
-        "features", key, lambda: load_features(folder.source("features", entry), taxonomy), keep=3
-    )
+    def load() -> Scores:
+        return _without_blank_labels(load_features(folder.source("features", entry), taxonomy))
+
+    return folder.memory.inputs.get("features", (taxonomy, entry, folder.state([entry])), load, keep=3)
 
 
 @dataclass(frozen=True)
@@ -148,7 +185,7 @@ class ScoreFile:
             with blaming_reading(folder, "scores", self.entry):
                 scores = load_scores(source, taxonomy, has_class_list=self.has_class_list)
             notes = format_1.score_notes(scores) if folder.predates_readings("scores", self.entry) else []
-            return replace(scores, warnings=(*scores.warnings, *notes))
+            return replace(_without_blank_labels(scores), warnings=(*scores.warnings, *notes))
 
         # Only the latest is kept, as some formats are held whole in memory.
         return folder.memory.inputs.get(Scores, self._key(), load)
@@ -183,11 +220,7 @@ class ExampleFile:
         folder, taxonomy = self.folder, load_taxonomy(self.folder, self.hierarchy)
         if folder.state([self.entry]) != self.state:
             raise InputError("The project's files have changed since this was evaluated. Evaluate again.")
-        examples = folder.memory.inputs.get(
-            "examples",
-            (taxonomy, self.entry, self.state),
-            lambda: load_examples(folder.source("examples", self.entry), taxonomy),
-        )
+        examples = open_examples(folder, self.entry, taxonomy)
         if self.may_count_rows and not ids_serve(rows, examples.ids):
             rows = replace(rows, ids=None)
-        return table_for(rows, examples)
+        return with_table(rows, examples)[1]

@@ -11,11 +11,12 @@ from hierviz.io.labels import load_labels
 from hierviz.matching.labels import LabelMatch, match_labels
 from hierviz.matching.rows import Rows
 from hierviz.project.editing import Draft
-from hierviz.project.label_order import follow_labels
-from hierviz.project.loading import run_on_split, scored_runs
+from hierviz.project.features import split_features
+from hierviz.project.label_order import follow_labels, store
+from hierviz.project.loading import lacks_labels, run_on_split, scored_runs, stated_order
 from hierviz.project.manifest import Split
 from hierviz.project.runs import ScoredRun
-from hierviz.project.sources import load_order
+from hierviz.project.sources import has_own_labels, load_order, load_taxonomy, open_examples
 
 
 def merge_split(draft: Draft, name: str, given: Split) -> None:
@@ -25,6 +26,11 @@ def merge_split(draft: Draft, name: str, given: Split) -> None:
         draft.manifest = before.with_split(name, given)
         return
     present, runs = before.split(name), [before.runs[run] for run in before.runs_on(name)]
+    if lacks_labels(draft.folder, before, name):
+        _check_same_features(draft, present, given)
+        _check_same_table(draft, present, given)
+        set_labels(draft, name, given)
+        return
     if given.unseen and not present.unseen and (runs or present.features):
         raise InputError(f"The labels of the split {quoted(present.title)} are not unseen. Name a new split.")
     stated = {key: value for key, value in vars(given).items() if value and key != "title"}
@@ -40,15 +46,7 @@ def merge_split(draft: Draft, name: str, given: Split) -> None:
         draft.manifest = before.with_split(name, merged)
         return
 
-    if (
-        present.features
-        and given.features
-        and not draft.folder.is_same_content(present.features, given.features)
-    ):
-        raise InputError(
-            f"The split {quoted(present.title)} has other features, and runs that use it. "
-            "Name a new split, or start a new project."
-        )
+    _check_same_features(draft, present, given)
     # Scores find their labels as the split's other runs do. Features may need them given.
     wanted = ("features", "examples", "labels", "labels_as") if given.features else ("examples",)
     merged = replace(
@@ -61,6 +59,65 @@ def merge_split(draft: Draft, name: str, given: Split) -> None:
         for run, source in scored_runs(draft.folder, before, name):
             _check_unchanged(source, run_on_split(draft.folder, draft.manifest, run, name))
         follow_labels(draft, name)
+
+
+def _check_same_features(draft: Draft, present: Split, given: Split) -> None:
+    if (
+        present.features
+        and given.features
+        and not draft.folder.is_same_content(present.features, given.features)
+    ):
+        raise InputError(
+            f"The split {quoted(present.title)} has other features, and runs that use it. "
+            "Name a new split, or start a new project."
+        )
+
+
+def _check_same_table(draft: Draft, present: Split, given: Split) -> None:
+    """With no labels to compare, only the tables show that these are other examples."""
+    if present.examples and given.examples:
+        taxonomy = load_taxonomy(draft.folder, draft.manifest.hierarchy)
+        old, new = (open_examples(draft.folder, str(one.examples), taxonomy) for one in (present, given))
+        if not old.table.equals(new.table):
+            raise InputError(
+                f"The split {quoted(present.title)} already has another table of examples. Name a new split. "
+                "To replace the table, use the Data page's Project tab or `Project.update_split`."
+            )
+
+
+def set_labels(draft: Draft, name: str, given: Split) -> None:
+    """The split takes the labels and the table of examples that are given. Its runs must fit them."""
+    folder, before = draft.folder, draft.manifest
+    working = [run for run in before.runs_on(name) if _problem_of(draft, run, name) is None]
+    stated = {key: value for key, value in vars(given).items() if value and key != "title"}
+    merged = replace(before.splits[name], **stated)
+    if given.labels is not None:
+        merged = replace(merged, labels_as=given.labels_as)
+    elif given.examples is not None and not has_own_labels(folder, before.hierarchy, merged):
+        # A file of blanks would hide the labels of the new table.
+        merged = replace(merged, labels=None)
+    draft.manifest = before.with_split(name, merged)
+    if merged == before.splits[name]:
+        return
+    follow_labels(draft, name)
+    if order := stated_order(folder, draft.manifest, name):
+        store(draft, name, order)
+    for run in working:
+        if problem := _problem_of(draft, run, name):
+            raise InputError(
+                f"{before.runs[run].title}, on the split {quoted(merged.title)}, would not fit: {problem} If "
+                "these are other examples, name a new split."
+            )
+    if merged.features is not None:
+        split_features(folder, draft.manifest, name)
+
+
+def _problem_of(draft: Draft, run: str, split: str) -> str | None:
+    try:
+        run_on_split(draft.folder, draft.manifest, run, split).check()
+    except InputError as error:
+        return str(error)
+    return None
 
 
 def _is_same_list(draft: Draft, first: str, second: str) -> bool:

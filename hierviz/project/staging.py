@@ -20,6 +20,7 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, some_of
 from hierviz.evaluation.evaluation import checked
+from hierviz.evaluation.predictions import Predictions
 from hierviz.io.class_lists import load_classes
 from hierviz.io.hierarchies import stored
 from hierviz.io.records import Labels
@@ -141,7 +142,7 @@ class Staging:
 
     def evaluation(self, evaluation: object) -> str:
         path = self._new_path("run.hierviz")
-        checked(evaluation).save(path)
+        (evaluation if isinstance(evaluation, Predictions) else checked(evaluation)).save(path)
         return str(path)
 
     def labels(self, labels: Labels) -> str:

@@ -14,9 +14,11 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.evaluation.conditions import ORDER_ASSUMED
 from hierviz.notes import Note
-from hierviz.project.features import labelled_features, read_rows
+from hierviz.project.features import read_rows, split_features
 from hierviz.project.folder import Folder
+from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import Manifest, is_called_training
+from hierviz.project.unlabelled import needs_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,31 +44,53 @@ class TrainingSet:
         return digest.hexdigest()
 
 
-def trainable_splits(manifest: Manifest) -> dict[str, str]:
+def trainable_splits(folder: Folder, manifest: Manifest) -> dict[str, str]:
     """Names and titles. Those that heads were trained on come first, and then those that are called so."""
     used = {run.trained_on for run in manifest.runs.values()}
-    splits = {name: s.title for name, s in manifest.splits.items() if s.features and not s.unseen}
+    splits = {
+        name: split.title
+        for name, split in manifest.splits.items()
+        if split.features and not split.unseen and not lacks_labels(folder, manifest, name)
+    }
     return dict(sorted(splits.items(), key=lambda s: (not is_called_training(*s), s[0] not in used)))
 
 
-def training_split(manifest: Manifest, split: str | None) -> str:
+def training_split(folder: Folder, manifest: Manifest, split: str | None) -> str:
     """By default the only one with features, or the only one that is called training: never a guess."""
-    offered = trainable_splits(manifest)
+    offered = trainable_splits(folder, manifest)
     if split is None:
         if not offered:
-            raise InputError("No split of this project has features. Give a file of them (--features).")
+            lack = (
+                "both features and labels"
+                if any(s.features for s in manifest.splits.values())
+                else "features"
+            )
+            raise InputError(f"No split of this project has {lack}. Give a file of them (--features).")
         likely = [name for name in offered if is_called_training(name, offered[name])] or list(offered)
         if len(likely) > 1:
             raise InputError(f"Say which split to train on (--split): {', '.join(likely)}.")
         return likely[0]
     if split not in offered:
+        if manifest.split(split).features and lacks_labels(folder, manifest, split):
+            raise needs_labels(manifest.splits[split], "Training")
         why = "unseen classes" if manifest.split(split).unseen else "no features"
         raise InputError(f"The split {quoted(split)} has {why}. Train on: {', '.join(offered) or 'another'}.")
     return split
 
 
+def held_out_splits(folder: Folder, manifest: Manifest, trained_on: str) -> list[str]:
+    """The other splits with features and labels, on which a head can be judged."""
+    return [
+        name
+        for name, split in manifest.splits.items()
+        if split.features and name != trained_on and not lacks_labels(folder, manifest, name)
+    ]
+
+
 def training_set(folder: Folder, manifest: Manifest, split: str) -> TrainingSet:
-    found = labelled_features(folder, manifest, split)
+    found = split_features(folder, manifest, split)
+    if found.labels is None:
+        raise needs_labels(manifest.splits[split], "Training")
     tree, known, warnings = found.class_set.tree, ~found.labels.unseen, list(found.warnings)
     labels = found.labels.nodes[known]
     if len(np.unique(labels[labels > 0])) < 2:
@@ -110,10 +134,6 @@ def _splits_with_assumed_order(folder: Folder, manifest: Manifest) -> list[str]:
     assumed = []
     for name, split in manifest.splits.items():
         with suppress(InputError):
-            if (
-                split.features
-                and not split.classes
-                and labelled_features(folder, manifest, name).labels.order_assumed
-            ):
+            if split.features and not split.classes and split_features(folder, manifest, name).order_assumed:
                 assumed.append(split.title)
     return assumed

@@ -28,8 +28,9 @@ def add_features(
     """Checks and adds features, starts the project if need be, and returns the splits' names.
 
     `features` and `labels` are {split: array or path}, such as {"train": ..., "test": ...}. A split needs no
-    labels if it has them already, or if they stand beside its features. `classes` is the list that integer
-    labels are positions in; a new project's hierarchy is cut down to it. The rest is as in `add_runs`.
+    labels if it has them already, if they stand beside its features, or if heads are only to answer on it.
+    `classes` is the list that integer labels are positions in; a new project's hierarchy is cut down to it.
+    The rest is as in `add_runs`.
     """
     labels = {} if labels is None else labels
     if not (isinstance(features, Mapping) and isinstance(labels, Mapping) and set(labels) <= set(features)):

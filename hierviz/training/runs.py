@@ -18,7 +18,7 @@ from hierviz.project.heads import History, head_file, read_history
 from hierviz.project.locations import new_key
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.project import Project, checked_project
-from hierviz.training.examples import TrainingSet, training_set, training_split
+from hierviz.training.examples import TrainingSet, held_out_splits, training_set, training_split
 from hierviz.training.fitting import Head, Step, fit_head
 from hierviz.training.recipes import OPTIMISER, Recipe
 
@@ -78,13 +78,13 @@ class Training:
         # An edit that changes nothing still finds out whether the project can be written.
         with editing(folder) as draft:
             manifest = draft.manifest
-        self.split = training_split(manifest, split)
+        self.split = training_split(folder, manifest, split)
         self.examples = training_set(folder, manifest, self.split)
         self.warnings = list(self.examples.warnings)
-        if not any(entry.features for name, entry in manifest.splits.items() if name != self.split):
+        if not held_out_splits(folder, manifest, self.split):
             text = (
-                "No other split has features, so these heads can be judged only on the examples that they "
-                "were trained on, which flatters them. Add the features of a test split."
+                "No other split has features and labels, so these heads can be judged only on the examples "
+                "that they were trained on, which flatters them. Add the features of a test split."
             )
             self.warnings.append(Note("no_test_split", text))
 
@@ -98,7 +98,7 @@ class Training:
     def _seeds_of(self, manifest: Manifest, recipe: Recipe) -> dict[str, History]:
         """The runs that differ from this recipe's in the seed at most."""
         setting = recipe.loss, recipe.hyperparameters, recipe.kind.parametrisation, 1
-        judged_on = {name for name, split in manifest.splits.items() if split.features} - {self.split}
+        judged_on = set(held_out_splits(self._folder, manifest, self.split))
         # As in a written demo, a head may have been replaced with its scores.
         known = histories(self._folder, manifest) | {
             name: History(self.examples.digest, ())

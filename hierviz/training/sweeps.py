@@ -17,9 +17,10 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.losses import LOSSES
 from hierviz.notes import Note, merged_notes
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split
+from hierviz.project.loading import lacks_labels, run_on_split
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.project import Project, checked_project
+from hierviz.project.unlabelled import needs_labels
 from hierviz.training.recipes import Recipe, settings_of
 from hierviz.training.runs import starting_recipe
 
@@ -99,15 +100,21 @@ def find_sweeps(
     """
     folder = checked_project(project)._folder
     manifest = folder.manifest()
-    split = split or next(iter(judging_splits(manifest)), "test")
+    split = split or next(iter(judging_splits(folder, manifest)), "test")
+    if lacks_labels(folder, manifest, split):
+        raise needs_labels(manifest.splits[split], "A sweep")
     sweeps, warnings = evaluated(folder, manifest, split, families(manifest, split), device, progress)
     warn_of(warnings)
     return sweeps
 
 
-def judging_splits(manifest: Manifest) -> dict[str, str]:
-    """The names and titles of the splits with runs, with those that heads were trained on last."""
-    runs = {split: manifest.runs_on(split) for split in manifest.splits}
+def judging_splits(folder: Folder, manifest: Manifest) -> dict[str, str]:
+    """The names and titles of the splits with runs and labels, with those that heads were trained on last."""
+    runs = {
+        split: manifest.runs_on(split)
+        for split in manifest.splits
+        if not lacks_labels(folder, manifest, split)
+    }
     is_trained_on = {
         split: any(manifest.is_training_data(run, split) for run in runs[split]) for split in runs
     }

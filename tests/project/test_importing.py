@@ -130,7 +130,7 @@ def test_integer_labels_keep_their_meaning_for_a_run_in_another_order(
         (lambda o: o.update(labels=["fox"] * 300), "already has other labels"),
         (lambda o: o.update(hierarchy=hierviz.Hierarchy.from_paths(o["classes"])), "another hierarchy"),
         (lambda o: o["scores"].update(top=[[{"label": "fox", "score": 0.5}]] * 300), "Save top-k"),
-        (lambda o: o.update(split="new"), "no labels"),
+        (lambda o: o.update(split="new", labels=["owl"]), "there are 1 label"),
         (lambda o: o.update(seed="one"), "whole number"),
         (lambda o: o.update(scores=np.eye(2)), "need a title"),
     ],

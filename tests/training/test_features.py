@@ -94,7 +94,7 @@ def test_heads_join_the_runs_of_a_split_that_has_scores(project, files):
         (lambda x, y: (x[:, 0], y), "Give a row of numbers"),
         (lambda x, y: (np.where(np.arange(80)[:, None] == 7, np.nan, x), y), "nan in row 7, column 0"),
         (lambda x, y: (x, ["emu"] * 80), "'emu', is not in the hierarchy"),
-        (lambda x, y: (x, None), "no labels"),
+        (lambda x, y: (x * np.inf, None), "inf in row 0, column 0"),
     ],
 )
 def test_bad_features_change_nothing(trainable, clusters, change, words):

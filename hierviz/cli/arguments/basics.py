@@ -32,7 +32,9 @@ def for_serve(command: ArgumentParser) -> None:
 
 def for_eval(command: ArgumentParser) -> None:
     command.add_argument("project", nargs="?", metavar="PROJECT", help="a project, in place of the files")
-    command.add_argument("--split", metavar="NAME", help="the project's split (default: its first)")
+    command.add_argument(
+        "--split", metavar="NAME", help="the project's split (default: its first with labels)"
+    )
     command.add_argument("--scores", metavar="F", help="a file, or a folder or glob of shards")
     add_model_flags(command)
     command.add_argument("--min-threshold", type=float, default=0.0, metavar="T", help="cuts the curve short")
@@ -77,7 +79,7 @@ def for_report(command: ArgumentParser) -> None:
     command.add_argument(
         "--pdf", metavar="DIR", help="also write each figure there as PDF; needs hierviz[pdf]"
     )
-    command.add_argument("--split", metavar="NAME", help="default: the project's first")
+    command.add_argument("--split", metavar="NAME", help="default: the project's first with labels")
     command.add_argument(
         "--baseline", metavar="RUN", help="a run's name or title, or a group (default: the first)"
     )

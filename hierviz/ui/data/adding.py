@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.errors import counted
+from hierviz.evaluation.evaluation import Evaluation
 from hierviz.project.example_files import example_archive, example_files
 from hierviz.project.folder import Folder
 from hierviz.project.importing import commit, plan_import
@@ -15,6 +16,7 @@ from hierviz.project.plans import Action, Plan
 from hierviz.project.requests import Addition, Request
 from hierviz.project.runs import ScoredRun
 from hierviz.project.sources import load_taxonomy
+from hierviz.project.unlabelled import NO_LABELS
 from hierviz.ui import choices
 from hierviz.ui.data import steps
 from hierviz.ui.data.files import discard_uploads, fill_in, staging
@@ -30,6 +32,7 @@ _ICONS = {
     Action.START: ":material/add:",
     Action.JOIN: ":material/merge:",
     Action.CORRECT: ":material/edit:",
+    Action.LABEL: ":material/label:",
     Action.PASS_OVER: ":material/block:",
 }
 _EXAMPLE_INPUTS = {
@@ -82,11 +85,13 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
         show_warnings(warning for warning in plan.warnings() if warning not in shown)
         _show_results(plan)
         are_new = all(placement.action in (Action.START, Action.PASS_OVER) for placement in plan.placements)
-        label = f"{'Add' if are_new else 'Save'} {counted(len(plan.evaluations), 'run')}"
-        if st.button(label, type="primary", disabled=not plan.evaluations):
+        label = f"{'Add' if are_new else 'Save'} {counted(len(plan.results), 'run')}"
+        if any(note.code == NO_LABELS for note in plan.notes):
+            label += " with no labels"
+        if st.button(label, type="primary", disabled=not plan.results):
             with st.spinner("Saving"):
                 plan = commit(folder, request)
-            _open_curves(folder, plan.placements[0].split, next(iter(plan.evaluations)))
+            _open_curves(folder, plan.placements[0].split, next(iter(plan.results)))
 
 
 def _use_examples(target_key: str) -> None:
@@ -125,10 +130,11 @@ def _planned(folder: Folder, manifest: Manifest | None, request: Request) -> Pla
 
 
 def _show_results(plan: Plan) -> None:
-    if not plan.evaluations:
-        return
     titles = plan.manifest.run_titles()
-    show_summary({titles[name]: evaluation for name, evaluation in plan.evaluations.items()})
+    if evaluations := {
+        titles[name]: one for name, one in plan.results.items() if isinstance(one, Evaluation)
+    }:
+        show_summary(evaluations)
     scored = {titles[name]: source for name, source in plan.sources.items() if isinstance(source, ScoredRun)}
     if scored:
         show_match(

@@ -9,10 +9,13 @@ from hierviz.errors import InputError, counted, some_of
 from hierviz.io.formats.files import split_key
 from hierviz.project.editing import delete_project
 from hierviz.project.folder import Folder, is_there
+from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import Manifest, distinct_titles
+from hierviz.project.project import Project
 from hierviz.ui import choices, controls
 from hierviz.ui.data.files import file_input, typed_path
 from hierviz.ui.data.runs import as_project
+from hierviz.ui.data.steps import LABEL_READINGS
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import confirmation, finish, plain, showing_errors
 from hierviz.ui.projects import is_served
@@ -85,12 +88,31 @@ def _offer_removal(folder: Folder, manifest: Manifest) -> None:
             finish(f"Removed {manifest.title}.")
 
 
+def _offer_labels(project: Project, name: str, key: str, *, has_none: bool) -> None:
+    if has_none:
+        st.info("This split has no labels, so the pages show only what is answered.")
+    title = "Give it labels" if has_none else "Replace its labels"
+    with st.expander(f"{title}, or a table of examples", expanded=has_none), showing_errors():
+        about = "One for each row, or some of them with their ids. Every run of the split follows."
+        labels = file_input("Labels of the split", f"labels of split {name}", about, paste="owl\ncat\nowl")
+        labels_as = st.selectbox("Whole numbers in these are", LABEL_READINGS, key=f"labels as {key}")
+        about = "Ids, text, image paths and columns such as a site. It may have a label column."
+        examples = file_input("Table of the split", f"examples of split {name}", about)
+        if st.button("Use these for the split", f"use labels {key}", disabled=not (labels or examples)):
+            with st.spinner("Checking the runs"):
+                project.update_split(
+                    name, labels=labels, labels_as=LABEL_READINGS[labels_as], examples=examples
+                )
+            finish("The split is changed.")
+
+
 def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> None:
     project, key, lost = as_project(folder), f"{folder.path} {name}", []
     if name in manifest.splits:
         if (new := _new_title("Split title", title, key)) is not None:
             project.update_split(name, title=new)
             finish("The split is renamed.")
+        _offer_labels(project, name, key, has_none=lacks_labels(folder, manifest, name))
         with st.expander("Correct the class list of its labels"):
             about = (
                 "If the labels are whole numbers: the class that each stands for, from 0. Every run follows."

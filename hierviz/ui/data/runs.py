@@ -50,7 +50,7 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
         with showing_errors():
             source = run_on_split(folder, manifest, name)
             report = source.report() if isinstance(source, ScoredRun) else None
-            is_assumed = (report or source.evaluation()).order_assumed
+            is_assumed = report.order_assumed if report else _is_assumed(source)
             if is_assumed:
                 _settle_order(project, name, source, key)
             if report is not None:
@@ -68,6 +68,10 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
                 project.remove_run(name)
                 choices.withdraw(name, choices.RUNS, choices.RUN)
                 finish(f"Removed {titles[name]}.")
+
+
+def _is_assumed(source: RunOnSplit) -> bool:
+    return any(condition.code == ORDER_ASSUMED for condition in source.result().conditions)
 
 
 def _overview(manifest: Manifest) -> pd.DataFrame:
@@ -135,7 +139,7 @@ def _show_settings(project: Project, manifest: Manifest, name: str, key: str) ->
 
 def _settle_order(project: Project, name: str, source: RunOnSplit, key: str) -> None:
     with st.spinner("Checking the order"):
-        notes = source.evaluation().warnings
+        notes = source.result().warnings
     signs = [note for note in notes if note.code in SIGNS_AGAINST_ORDER]
     show_warnings([*(note for note in notes if note.code == ORDER_ASSUMED), *signs])
     naming, confirming = st.columns(2, gap="medium")

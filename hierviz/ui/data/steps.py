@@ -18,6 +18,7 @@ from hierviz.io.hierarchies import FORMATS
 from hierviz.matching.integers import LabelsAs
 from hierviz.project import requests
 from hierviz.project.folder import Folder
+from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import FileKind, HierarchyEntry, Manifest, Run, Split
 from hierviz.project.requests import Addition
 from hierviz.project.sources import ScoreFile, load_class_set, load_taxonomy, stated_class_set
@@ -189,7 +190,7 @@ def _split_input(manifest: Manifest | None) -> str:
         "Split",
         present or ["Test", "Validation"],
         accept_new_options=True,
-        help="A set of labelled examples. Type a name to start a new one.",
+        help="A set of examples, with labels or without. Type a name to start a new one.",
     )
     return title or next(iter(present), "Test")
 
@@ -212,8 +213,9 @@ def labels_step(folder: Folder, hierarchy: HierarchyEntry | None, manifest: Mani
     inputs, details = _step()
     with details:
         title = _split_input(manifest)
-        if manifest and manifest.split_named(title) in manifest.splits:
-            st.caption("This split has its labels already. For scores on other examples, type a new name.")
+        if manifest and (name := manifest.split_named(title)) in manifest.splits:
+            has = "no labels yet" if lacks_labels(folder, manifest, name) else "its labels already"
+            st.caption(f"This split has {has}. For scores on other examples, type a new name.")
         labels_as = LABEL_READINGS[st.selectbox("Whole numbers are", LABEL_READINGS, key="labels as")]
         unseen = st.checkbox(
             "The true classes are not in the tree",
@@ -223,7 +225,8 @@ def labels_step(folder: Folder, hierarchy: HierarchyEntry | None, manifest: Mani
         labels = file_input(
             "Labels",
             "labels",
-            "Positions, ids, names, paths or one-hot rows. A label column beside the scores serves too.",
+            "Positions, ids, names, paths or one-hot rows. A label column beside the scores serves too. "
+            "With none, the pages show what is answered, and not whether that is right.",
             paste="owl\ncat\nowl",
         )
         _read_beside(folder, hierarchy, "labels", labels, st.container(), details)

@@ -62,5 +62,7 @@ def show_match(report: MatchReport) -> None:
     columns, labels = st.columns(2)
     columns.caption("Which column is which node" + (" (assumed)" if report.order_assumed else ""))
     columns.dataframe(report.columns, hide_index=True, height=250)
+    if report.labels is None:
+        return
     labels.caption("Which label is which node, for the first examples")
     labels.dataframe(report.labels, hide_index=True, height=250)

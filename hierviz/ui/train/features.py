@@ -30,7 +30,7 @@ def show_features(current: Folder, manifest: Manifest) -> None:
     hierarchy = None if title is None else hierarchy_step(folder.with_staging(staging()))
 
     present = [split.title for split in manifest.splits.values()] if title is None else []
-    trained = list(trainable_splits(manifest).values())[:1] if title is None else []
+    trained = list(trainable_splits(current, manifest).values())[:1] if title is None else []
     left, right = st.container(border=True).columns(2, gap="medium")
     with left:
         training = _split_step("Training", list(dict.fromkeys([*trained, "Training", *present])))
@@ -87,13 +87,15 @@ def _split_step(role: str, titles: list[str]) -> tuple[str, str | None, str | No
 
 def _show_plan(plan: Plan) -> None:
     for name, found in plan.features.items():
+        count, labels = len(found.features), "no labels"
+        if found.labels is not None:
+            count, labels = len(found.labels.nodes), counted(len(set(found.labels.nodes)), "different label")
         st.markdown(
-            f"**{plain(plan.manifest.splits[name].title)}**: {counted(len(found.labels.nodes), 'example')} "
-            f"with {counted(found.features.shape[1], 'feature')} each, and "
-            f"{counted(len(set(found.labels.nodes.tolist())), 'different label')}."
+            f"**{plain(plan.manifest.splits[name].title)}**: {counted(count, 'example')} "
+            f"with {counted(found.features.shape[1], 'feature')} each, and {labels}."
         )
     show_warnings(plan.warnings())
-    if any(found.labels.order_assumed for found in plan.features.values()):
+    if any(found.order_assumed for found in plan.features.values()):
         show_warnings(
             ["The labels are numbers with no class list, so their order is assumed. Give the list."]
         )

@@ -25,15 +25,15 @@ from hierviz.ui.train.training_job import latest_job
 from hierviz.ui.train.views import TRAIN_ON, VIEW
 
 
-def finding(manifest: Manifest) -> str:
-    if not trainable_splits(manifest):
+def finding(folder: Folder, manifest: Manifest) -> str:
+    if not trainable_splits(folder, manifest):
         return "That can be tried here, on a linear head, once this project has features."
     heads = sum(run.loss is not None for run in manifest.runs.values())
     return f"Train a linear head to see: this project has {heads:,} so far, and each is a run like any other."
 
 
 def show_heads(folder: Folder, manifest: Manifest) -> None:
-    if not trainable_splits(manifest):
+    if not trainable_splits(folder, manifest):
         st.info(
             "This page fits linear heads on features, such as an encoder's embeddings, with any of nine "
             "losses, and adds each head as a run. **This project has no features to train on yet.** Add "
@@ -80,7 +80,7 @@ def _show_form(folder: Folder, manifest: Manifest) -> str:
         placeholder="0, or several: 0, 1, 2",
         help="A head for each. The same seed gives the same head, and seeds of one setting form a group.",
     )
-    splits = trainable_splits(manifest)
+    splits = trainable_splits(folder, manifest)
     split = controls.select("Train on", TRAIN_ON, splits)
     if not is_called_training(split, splits[split]):
         st.caption("Figures on this split will flatter the heads that are trained on it.")
@@ -109,7 +109,7 @@ def _field(start: Recipe, setting: Hyperparameter) -> str:
 
 
 def _show_results(folder: Folder, manifest: Manifest, names: list[str]) -> None:
-    split = next(name for name in judging_splits(manifest) if manifest.splits[name].features)
+    split = next(name for name in judging_splits(folder, manifest) if manifest.splits[name].features)
     titles, evaluations = manifest.run_titles(), {}
     for name in names:
         with showing_errors(titles[name]):

@@ -26,7 +26,7 @@ _SWEEPS_AT_FIRST = 6
 
 
 def paper_button(folder: Folder, manifest: Manifest) -> bool:
-    if not trainable_splits(manifest):
+    if not trainable_splits(folder, manifest):
         return False
     st.caption("Trains up to 15 heads: allow a few minutes.", width="content")
     return st.button(
@@ -39,7 +39,7 @@ def paper_button(folder: Folder, manifest: Manifest) -> bool:
 
 
 def start_paper_figure(folder: Folder, manifest: Manifest) -> None:
-    progress.start(folder, paper_recipes(Project._at(folder)), chosen_split(manifest))
+    progress.start(folder, paper_recipes(Project._at(folder)), chosen_split(folder, manifest))
     choices.forget(_SHOWN)
     choices.choose(VIEW, "sweeps")
     st.rerun()
@@ -55,11 +55,11 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
 
     # A head may have come since the page began.
     manifest = folder.manifest()
-    found = {split: families(manifest, split) for split in judging_splits(manifest)}
+    found = {split: families(manifest, split) for split in judging_splits(folder, manifest)}
     splits = {split: manifest.splits[split].title for split in found if found[split]}
     if not splits:
         if not progress.is_training(folder):
-            _show_empty(manifest)
+            _show_empty(folder, manifest)
         return None
     with st.sidebar:
         split = controls.select("Split", _JUDGE_ON, splits)
@@ -85,9 +85,9 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
     return f"{bold(sweeps[0].title)}, on {plain(splits[split])}: {plain(sweeps[0].in_words())}"
 
 
-def _show_empty(manifest: Manifest) -> None:
+def _show_empty(folder: Folder, manifest: Manifest) -> None:
     ways = []
-    if trainable_splits(manifest):
+    if trainable_splits(folder, manifest):
         ways += [
             "**Make the paper's figure**, above, trains the heads for label smoothing, HXE and the margin.",
             "Or give a hyper-parameter a list of values under **Train heads**.",
