@@ -29,6 +29,16 @@ def as_stated(options: Namespace, kind: str, source: Any) -> Any:
     return read_as(source, **settings) if settings and source is not None else source
 
 
+def new_scores(options: Namespace) -> dict[str, Any]:
+    """The arguments that say which scores a policy is to answer. An ensemble's are a list."""
+    scores = [as_stated(options, "scores", one) for one in options.scores]
+    return {
+        "scores": scores[0] if len(scores) == 1 else scores,
+        **{kind: given_file(options, kind) for kind in ("classes", "examples")},
+        **{name: getattr(options, name) for name in ("labels_as", "device")},
+    }
+
+
 def _setting(text: str, kind: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     if not equals:

@@ -1,9 +1,13 @@
 """From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it."""
 
 from hierviz.core.costs import Costs
+from hierviz.deployment.audit_drawing import AuditSheet, draw_audit
+from hierviz.deployment.auditing import Audit, read_audit
 from hierviz.deployment.comparing import gains
 from hierviz.deployment.costing import CostedDeployment, deploy_for_costs
 from hierviz.deployment.deploying import deploy, target_costs
+from hierviz.deployment.monitoring import monitor
+from hierviz.deployment.monitoring_result import Monitoring
 from hierviz.deployment.partitioning import Partition, partition
 from hierviz.deployment.policy import Policy, load_policy
 from hierviz.deployment.predicting import predict_batches
@@ -14,9 +18,12 @@ from hierviz.deployment.temperature import fit_temperature
 from hierviz.deployment.tiered import TieredDeployment
 
 __all__ = [
+    "Audit",
+    "AuditSheet",
     "CostedDeployment",
     "Costs",
     "Deployment",
+    "Monitoring",
     "Partition",
     "Policy",
     "Reliability",
@@ -24,11 +31,14 @@ __all__ = [
     "TieredDeployment",
     "deploy",
     "deploy_for_costs",
+    "draw_audit",
     "fit_temperature",
     "gains",
     "load_policy",
+    "monitor",
     "partition",
     "predict_batches",
+    "read_audit",
     "reliability_at",
     "reliability_by_depth",
     "target_costs",

@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from torch import Tensor
 
+from hierviz.core.arrays import Floats, Indices
+from hierviz.deployment.counting import Answered, table_of
 from hierviz.deployment.partitioning import Partition, kept_together
 from hierviz.deployment.policy import Policy
 from hierviz.deployment.policy_file import Decision, as_json, from_document
+from hierviz.deployment.reference import recorded_reference
 from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.evaluation.conditions import (
     ORDER_ASSUMED,
@@ -50,8 +52,8 @@ class BaseDeployment(ABC):
         """What the policy goes by, beside its readout."""
 
     @abstractmethod
-    def _held_out_nodes(self) -> Tensor:
-        """Each held-out example's answer."""
+    def _answers_in(self, part: Evaluation) -> tuple[Indices, Floats]:
+        """Each example's answer, and its confidence."""
 
     @abstractmethod
     def _own_evidence(self) -> dict[str, Any]:
@@ -65,7 +67,7 @@ class BaseDeployment(ABC):
     def held_out_answers(self) -> NDArray[np.object_]:
         """The id of each held-out example's answer, which is the root's where it gets none."""
         ids = np.array(self.parts.held_out.tree.ids, dtype=object)
-        return ids.take(self._held_out_nodes().numpy())
+        return ids.take(self._answers_in(self.parts.held_out)[0])
 
     def evidence(self) -> dict[str, Any]:
         """The promise and what it rests on, as plain values: what a policy records."""
@@ -85,6 +87,7 @@ class BaseDeployment(ABC):
             },
             "held_out": {"examples": len(parts.held_out), **held_out},
             "warnings": list(map(str, as_notes([*parts.calibration.warnings, *self.warnings]))),
+            "reference": recorded_reference(parts, self._counted_answers()),
         }
 
     def policy(self) -> Policy:
@@ -117,6 +120,16 @@ class BaseDeployment(ABC):
         """Writes the policy as an ONNX model, which needs the extra `onnx`."""
         policy_from_json(self.policy_json(**source)).save_onnx(path)
         warn_of(cut_warnings(self.parts.calibration))
+
+    def _calibration_parts(self) -> tuple[Evaluation, ...]:
+        return (self.parts.calibration,)
+
+    def _counted_answers(self) -> Answered:
+        """What monitoring compares with. Held-out examples that were given apart may be of another kind."""
+        parts = self._calibration_parts()
+        if self.parts.share is not None:
+            parts += (self.parts.held_out,)
+        return Answered.joined([Answered(*self._answers_in(part), table_of(part)) for part in parts])
 
     def _scope(self) -> str:
         """The examples that the promise is about: "new examples", and any limits on them."""

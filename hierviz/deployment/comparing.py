@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+import torch
 
 from hierviz.core.intervals import mean_interval
 from hierviz.core.metrics import METRICS
@@ -42,7 +43,7 @@ def gains(
                 f"{quoted(title)} has other held-out examples than the first, so they can't be paired. "
                 "Partition them with the same seed and settings."
             )
-        outcomes = held_out._labelled.outcomes_of(deployment._held_out_nodes())
+        outcomes = held_out._labelled.outcomes_of(torch.from_numpy(deployment._answers_in(held_out)[0]))
         means = held_out._labelled.mean_metrics(outcomes)
         values.append(measure(outcomes).numpy())
         differences = values[-1] - values[0]

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from torch import Tensor
+import torch
 
+from hierviz.core.arrays import Floats, Indices
 from hierviz.core.costs import Costs
 from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.intervals import mean_interval
@@ -16,6 +17,7 @@ from hierviz.core.operating_points import shortest_thresholds
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment.base import BaseDeployment, records_of
+from hierviz.deployment.new_answers import at_threshold
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.errors import choose, counted, expect, warn_of
 from hierviz.evaluation.conditions import TRAINING_DATA, holds
@@ -94,8 +96,8 @@ class CostedDeployment(BaseDeployment):
     def _decision(self) -> float:
         return self.threshold or 0.0
 
-    def _held_out_nodes(self) -> Tensor:
-        return _answers(self.parts.held_out, self.threshold)
+    def _answers_in(self, part: Evaluation) -> tuple[Indices, Floats]:
+        return at_threshold(part.predictions, self.threshold)
 
     def _own_evidence(self) -> dict[str, Any]:
         def plain(amounts: Any) -> Any:
@@ -180,15 +182,10 @@ def _value_curve(evaluation: Evaluation, value: Metric) -> Curve:
     return replace(evaluation.curve(THRESHOLD, THRESHOLD), y=means.numpy())
 
 
-def _answers(evaluation: Evaluation, threshold: float | None) -> Tensor:
-    return evaluation._labelled.fronts.answers_at(
-        evaluation.min_threshold if threshold is None else threshold
-    )
-
-
 def _row(parts: Partition, threshold: float | None, value: Metric, level: float) -> dict[str, float]:
     calibration, held_out = (
-        part._labelled.outcomes_of(_answers(part, threshold)) for part in (parts.calibration, parts.held_out)
+        part._labelled.outcomes_of(torch.from_numpy(at_threshold(part.predictions, threshold)[0]))
+        for part in (parts.calibration, parts.held_out)
     )
     values, means = value(held_out).numpy(), parts.held_out._labelled.mean_metrics(held_out)
     low, high = mean_interval(values, parts._held_out_groups, level)

@@ -5,8 +5,8 @@ from math import nan
 from typing import Any
 
 import pandas as pd
-from torch import Tensor
 
+from hierviz.core.arrays import Floats, Indices
 from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
 from hierviz.deployment.held_out import (
     answered_interval,
@@ -17,9 +17,11 @@ from hierviz.deployment.held_out import (
     unanswered_sentence,
     values_at,
 )
+from hierviz.deployment.new_answers import at_threshold
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.rounding import rounded_down, rounded_up
 from hierviz.errors import counted
+from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.guarantee import ANSWER_RATE, ANSWERED_CORRECT, Guarantee, as_percent
 from hierviz.notes import Note
 
@@ -126,8 +128,8 @@ class Deployment(BaseDeployment):
     def _decision(self) -> float:
         return self.threshold
 
-    def _held_out_nodes(self) -> Tensor:
-        return self.parts.held_out._labelled.fronts.answers_at(self.threshold)
+    def _answers_in(self, part: Evaluation) -> tuple[Indices, Floats]:
+        return at_threshold(part.predictions, self.threshold)
 
     def _own_evidence(self) -> dict[str, Any]:
         guarantee = self.guarantee

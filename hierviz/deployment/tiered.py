@@ -4,21 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
 
+from hierviz.core.arrays import Floats, Indices
 from hierviz.core.columns import ids_of
 from hierviz.core.progress import Progress
 from hierviz.core.readout import USUAL_RULE
-from hierviz.core.tiers import NEVER, Branch, Tier
+from hierviz.core.tiers import NEVER, Branch, Tier, tier_nodes
 from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
 from hierviz.deployment.held_out import answered_interval, unanswered_sentence
+from hierviz.deployment.new_answers import by_tiers
 from hierviz.deployment.partitioning import Partition
+from hierviz.deployment.proposals import proposals_for
 from hierviz.deployment.targets import WHOLE_TIER, Targets, planned_tiers
 from hierviz.deployment.tier_search import settled_tiers
 from hierviz.deployment.tier_table import answers_and_table, table_for_thresholds
 from hierviz.errors import InputError, counted, listed, quoted, some_of
+from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.guarantee import ANSWERED_CORRECT, as_percent, checked_level, void_warnings
 from hierviz.notes import Note
 
@@ -46,7 +50,6 @@ class TieredDeployment(BaseDeployment):
     """The mean of every metric on the held-out examples. Here unchecked answers count as correct."""
     answered_interval: tuple[float, float]
     """For `held_out["answered_correct"]`. NaN where none is answered."""
-    _answers: Tensor = field(repr=False)
 
     @property
     def promise(self) -> str:
@@ -95,8 +98,15 @@ class TieredDeployment(BaseDeployment):
     def _decision(self) -> tuple[Tier, ...]:
         return self.tiers
 
-    def _held_out_nodes(self) -> Tensor:
-        return self._answers
+    def _answers_in(self, part: Evaluation) -> tuple[Indices, Floats]:
+        proposed = proposals_for(part, tier_nodes(part.tree, self.tiers))
+        nodes = np.column_stack([proposals.nodes for proposals in proposed])
+        confidences = np.column_stack([proposals.confidences for proposals in proposed])
+        return by_tiers(part.tree, self.tiers, nodes, confidences)
+
+    def _calibration_parts(self) -> tuple[Evaluation, ...]:
+        # Their proposals are at hand, so the scores need not be read again.
+        return self.parts._search_and_test
 
     def _own_evidence(self) -> dict[str, Any]:
         return {
@@ -136,7 +146,6 @@ def tiered_deployment(
         table=table,
         held_out=parts.held_out._labelled.mean_metrics(outcomes),
         answered_interval=answered_interval(outcomes, parts._held_out_groups, level),
-        _answers=outcomes.answer,
     )
 
 

@@ -8,6 +8,7 @@ from hierviz.plots.inspection.front import plot_front
 from hierviz.plots.inspection.ladders import plot_ladders
 from hierviz.plots.inspection.slices import plot_depths, plot_groups, plot_subtree_curve
 from hierviz.plots.inspection.subtrees import plot_answer_counts, plot_confusion, plot_hierarchy
+from hierviz.plots.monitoring import plot_monitoring
 from hierviz.plots.sweeps import plot_sweeps
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "plot_groups",
     "plot_hierarchy",
     "plot_ladders",
+    "plot_monitoring",
     "plot_reliability",
     "plot_rules",
     "plot_splits",

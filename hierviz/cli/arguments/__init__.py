@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 
 from hierviz import __version__
-from hierviz.cli.arguments import basics, deploying, predicting, training
+from hierviz.cli.arguments import basics, deploying, monitoring, predicting, training
 
 
 def parser() -> ArgumentParser:
@@ -23,6 +23,12 @@ def parser() -> ArgumentParser:
         ("report", "write a project's comparison as one HTML file", basics.for_report),
         ("threshold", "find a threshold with a guarantee, and export its policy", deploying.for_threshold),
         ("predict", "apply a policy to scores", predicting.for_predict),
+        (
+            "monitor",
+            "check that a policy's new answers look as they did at calibration",
+            monitoring.for_monitor,
+        ),
+        ("audit", "draw new answers to label, and then test the promise on them", monitoring.for_audit),
         ("tree", "show how a hierarchy file is read", basics.for_tree),
         ("demo", "write a copy of the demo project to imitate", basics.for_demo),
     ):

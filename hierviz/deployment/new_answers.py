@@ -1,0 +1,118 @@
+"""A policy's answers for new examples, a batch at a time: from scores, or from predictions already made."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hierviz.core.arrays import Floats, Indices
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.progress import Progress
+from hierviz.core.readout import Readout
+from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
+from hierviz.deployment.aspects import FAILED
+from hierviz.deployment.counting import Answered, table_of
+from hierviz.deployment.policy import Policy
+from hierviz.deployment.predicting import predict_batches
+from hierviz.errors import InputError
+from hierviz.evaluation.any_run import AnyRun, predictions_in
+from hierviz.evaluation.predictions import Predictions
+from hierviz.evaluation.rescoring import proposals_of
+from hierviz.evaluation.ruled import under_rule
+from hierviz.io.examples import load_examples
+from hierviz.matching.rows import table_for
+
+_OWN_COLUMNS = 5
+"""`predict_batches` begins with the id, node, name, rank and confidence, whatever it has to call them."""
+
+
+def new_answers(
+    policy: Policy, source: Any, examples: Any, progress: Progress | None, **reading: Any
+) -> Iterator[Answered]:
+    """Each table has the ids, or else the rows, as its index. `reading` is for `predict_batches`."""
+    if isinstance(source, AnyRun):
+        yield _from_predictions(policy, source, examples, progress)
+        return
+    ids = pd.Index(policy.tree.ids)
+    for batch in predict_batches(policy, source, examples=examples, progress=progress, **reading):
+        confidences = batch.iloc[:, _OWN_COLUMNS - 1].to_numpy()
+        nodes = np.where(np.isnan(confidences), FAILED, ids.get_indexer(pd.Index(batch.iloc[:, 1])))
+        yield Answered(nodes, confidences, batch.iloc[:, _OWN_COLUMNS:].set_axis(pd.Index(batch.iloc[:, 0])))
+
+
+def one_of_each(batches: Iterable[Answered], column: str, seed: int) -> Iterator[Answered]:
+    """One example of each group, at random. Where the table lacks the column, all of them."""
+    held = []
+    for batch in batches:
+        if batch.has(column):
+            held.append(batch)
+        else:
+            yield batch
+    if held:
+        answered = Answered.joined(held)
+        order = np.random.default_rng([seed, 1]).permutation(len(answered.nodes))
+        groups = pd.Series(answered.texts(column)[order])
+        yield answered.take(np.sort(order[~groups.duplicated() | (groups == "")]))
+
+
+def at_threshold(predictions: Predictions, threshold: float | None) -> tuple[Indices, Floats]:
+    """Each answer and its confidence. A rule with no dial has no threshold."""
+    fronts = predictions._fronts
+    entries = fronts.entries_at(fronts.min_threshold if threshold is None else threshold)
+    return fronts.nodes[entries].numpy(), fronts.confidences[entries].numpy()
+
+
+def by_tiers(
+    tree: Hierarchy, tiers: Sequence[Tier], proposals: Indices, confidences: Floats
+) -> tuple[Indices, Floats]:
+    """The same, from proposals with a column for each tier."""
+    passes = confidences > node_thresholds(tree, tiers)[proposals]
+    first, is_answered = (np.arange(len(passes)), passes.argmax(1)), passes.any(1)
+    return np.where(is_answered, proposals[first], 0), np.where(is_answered, confidences[first], 1.0)
+
+
+def _from_predictions(policy: Policy, source: AnyRun, examples: Any, progress: Progress | None) -> Answered:
+    predictions = predictions_in(source)
+    readout, rows = policy._readout, predictions._rows
+    _check_read_alike(policy, predictions.readout)
+    if (predictions.readout.rule, predictions.readout.prices) != (readout.rule, readout.prices):
+        predictions = under_rule(predictions, readout.rule, readout.prices, progress)
+    if policy.tiers:
+        p, proposals = proposals_of(predictions, tier_nodes(policy.tree, policy.tiers), progress)
+        nodes, confidences = by_tiers(policy.tree, policy.tiers, proposals.numpy(), p.numpy())
+    else:
+        nodes, confidences = at_threshold(predictions, policy.threshold)
+    if rows.failed is not None:
+        nodes = np.where(rows.failed, FAILED, nodes)
+
+    table = table_of(source)
+    if examples is not None:
+        own_rows = rows if predictions._pooled is None else predictions._pooled.rows
+        table = predictions._of_groups(
+            table_for(own_rows, load_examples(examples, readout.class_set.taxonomy))
+        )
+    ids = rows.ids or table.get("id")
+    index = pd.Index(rows.numbers, name="row") if ids is None else pd.Index(ids, name="id")
+    return Answered(nodes, confidences, table.set_axis(index))
+
+
+def _check_read_alike(policy: Policy, theirs: Readout) -> None:
+    ours = policy._readout
+    # The rule is applied afresh, and tiers and prices name their own nodes.
+    theirs = replace(theirs, rule=ours.rule, prices=ours.prices, min_threshold=ours.min_threshold)
+    if (policy.tiers or ours.prices) and theirs.tree.ids == ours.tree.ids:
+        theirs = replace(theirs, candidates=ours.candidates)
+    name = ours.difference_from(theirs)
+    tops = [[one.top_k and one.top_k.k for one in readout.sources] for readout in (ours, theirs)]
+    if name is None and tops[0] != tops[1]:
+        name = "number of top classes"
+    if name is not None:
+        hint = (
+            f", at its temperature of {ours.temperature:g}" if ours.temperature != theirs.temperature else ""
+        )
+        raise InputError(
+            f"These predictions have another {name} than the policy. Give the scores themselves, or read "
+            f"them as the policy does{hint}."
+        )
