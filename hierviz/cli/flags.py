@@ -10,7 +10,7 @@ from hierviz.cli.arguments import parser
 from hierviz.core.columns import siblings_together
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import LIST_SETTINGS
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, counted, quoted
 from hierviz.io.stating import read_as
 
 _HIERARCHY_SETTINGS = ("names", "format", "columns", "separator", "several_parents")
@@ -22,6 +22,18 @@ def given_file(options: Namespace, kind: str) -> Any:
     if getattr(options, kind) is None and getattr(options, f"read_{kind}"):
         raise InputError(f"--read-{kind} is about a file. Give --{kind} too.")
     return as_stated(options, kind, getattr(options, kind))
+
+
+def files_for_models(options: Namespace, kind: str, models: int) -> Any:
+    """The flag's file or, for the policy of an ensemble, a list with each member's."""
+    if (files := getattr(options, kind)) is None:
+        return given_file(options, kind)
+    if len(files) != models:
+        cure = "Give one for each member, in their order." if models > 1 else "For shards, give their folder."
+        given = f"{counted(len(files), 'file')} of {kind}"
+        raise InputError(f"The policy is for {counted(models, 'model')}, but got {given}. {cure}")
+    stated = [as_stated(options, kind, file) for file in files]
+    return stated if models > 1 else stated[0]
 
 
 def as_stated(options: Namespace, kind: str, source: Any) -> Any:

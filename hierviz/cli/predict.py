@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hierviz.cli.flags import given_file
+from hierviz.cli.flags import files_for_models, given_file
 from hierviz.cli.terminal import progress_bar
 from hierviz.deployment import load_policy, predict_batches
 from hierviz.errors import InputError
@@ -16,11 +16,12 @@ from hierviz.io.output import WRITERS, check_not_an_input, replacing, write_csv
 
 def run(options: Namespace) -> None:
     policy = load_policy(options.policy)
+    models = len(policy.members) or 1
     with progress_bar("Predicting") as progress:
         batches = predict_batches(
             policy,
-            given_file(options, "scores"),
-            classes=given_file(options, "classes"),
+            files_for_models(options, "scores", models),
+            classes=files_for_models(options, "classes", models),
             labels_as=options.labels_as,
             device=options.device,
             progress=progress,
@@ -37,7 +38,7 @@ def run(options: Namespace) -> None:
                 f"The output is {options.output}. Give a name that ends in {' or '.join(WRITERS)}."
             )
         check_not_an_input(
-            options.output, [options.policy, options.scores, options.classes, options.examples]
+            options.output, [options.policy, *options.scores, *(options.classes or ()), options.examples]
         )
         with _tidy_if_terminated(), replacing(options.output) as file:
             write(batches, file)

@@ -19,7 +19,7 @@ class Combined(nn.Module):
 
     def __init__(self, readout: Readout, parametrisations: Sequence[Parametrisation]) -> None:
         super().__init__()
-        self._readout = readout
+        self._readout, self.parametrisations = readout, tuple(parametrisations)
         self._models = nn.ModuleList(_Masked(readout, one) for one in parametrisations)
 
     def forward(self, batches: Sequence[Tensor], sites: Tensor | None) -> tuple[Tensor, Tensor]:

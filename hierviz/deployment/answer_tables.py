@@ -10,12 +10,12 @@ import pandas as pd
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.ranks import nodes_by_rank
-from hierviz.core.reading import GUESS
 from hierviz.deployment.held_out import rank_titles
 from hierviz.errors import InputError, counted, quoted
 from hierviz.io.kept_columns import KeptColumns
-from hierviz.io.records import Examples, Scores
-from hierviz.matching.rows import Ids, Rows, are_among, table_for
+from hierviz.io.records import Examples
+from hierviz.matching.combining import Combination
+from hierviz.matching.rows import Rows, with_table
 from hierviz.notes import Note
 
 
@@ -32,17 +32,28 @@ class AnswerTable:
     """The columns are settled once, so that every batch has the same names and types."""
 
     def __init__(
-        self, tree: Hierarchy, scores: Scores, kept: KeptColumns | None, *, ranks: bool, review: bool
+        self,
+        tree: Hierarchy,
+        rows: Rows,
+        kept: KeptColumns | None,
+        combination: Combination | None,
+        *,
+        ranks: bool,
+        review: bool,
     ) -> None:
+        """`rows` are those of the scores. A group of them has its own id, and its first row's columns."""
         self.warnings: list[str] = []
         self._tree, self._review = tree, review
         self._names, self._rank_titles = np.array(tree.names, dtype=object), rank_titles(tree)
         self._node_ids = np.array(tree.ids, dtype=object)
-        self._ids, self._kept = scores.ids, pd.DataFrame(index=pd.RangeIndex(len(scores)))
+        self._kept = pd.DataFrame(index=pd.RangeIndex(len(rows)))
         if kept is not None:
-            self._ids, places, notes = _joined(scores, kept)
+            rows, places, notes = _joined(rows, kept)
             self._kept = kept.table.take(places)
             self.warnings += [*kept.warnings, *notes]
+        self._ids = rows.ids
+        if combination is not None and combination.groups is not None:
+            self._ids, self._kept = combination.names, self._kept.take(combination.firsts())
 
         by_rank = nodes_by_rank(tree) if ranks else {}
         self.ranks = [rank for rank in by_rank if rank != "no rank"]
@@ -97,38 +108,15 @@ def _name_for_r(rank: str) -> str:
     return name if name[:1].isalpha() else f"rank_{name}"
 
 
-def _joined(scores: Scores, kept: KeptColumns) -> tuple[Ids, Indices, list[Note]]:
-    """The id of each row of the scores, its place in the table of examples, and notes."""
-    ours, theirs = scores.ids, kept.ids
-    notes: list[Note] = []
-    if ours is None or theirs is None:
-        ours, theirs, notes = _ids_to_join_by(scores, kept)
+def _joined(rows: Rows, kept: KeptColumns) -> tuple[Rows, Indices, list[Note]]:
+    """The rows with any ids that they gain, each one's place in the table of examples, and notes."""
     table = pd.DataFrame({"place": np.arange(len(kept.table)).astype(object)})
-    examples = Examples(table if theirs is None else table.assign(id=list(theirs)))
-    rows = Rows(np.arange(len(scores)), len(scores), ours)
-    places = table_for(rows, examples)["place"].to_numpy()
+    table = table if kept.ids is None else table.assign(id=list(kept.ids))
+    rows, table, notes = with_table(rows, Examples(table, possible_ids=kept.possible_ids))
+    places = table["place"].to_numpy()
     if (is_lacking := places == "").any():
         raise InputError(
             f"The table of examples lacks {counted(int(is_lacking.sum()), 'id')} of the scores: "
             f"{rows.some_of(is_lacking)}. Give it a row for each, with the id written in the same way."
         )
-    return ours or kept.ids, places.astype(np.int64), notes
-
-
-def _ids_to_join_by(scores: Scores, kept: KeptColumns) -> tuple[Ids, Ids, list[Note]]:
-    """Where one side has no column that is called id. Rows in another order must not pass unnoticed."""
-    ours, theirs = scores.ids or scores.possible_ids, kept.ids or kept.possible_ids
-    if ours and theirs and ours != theirs and are_among(ours, theirs):
-        text = (
-            f"Rows were joined by values such as {quoted(ours[0])}, from an index or a column that isn't "
-            "called id. To confirm it, state that as `id`. To pair rows by position, state id=''."
-        )
-        return ours, theirs, [Note(GUESS, text)]
-    have_some_in_common = ours and theirs and not set(ours).isdisjoint(theirs)
-    if ours is None or ours == theirs or not (scores.ids or have_some_in_common):
-        return scores.ids, None, []
-    text = (
-        f"Rows were paired by position, though the scores have values such as {quoted(ours[0])}. To join "
-        "rows by those, state their column as `id` in both the scores and the table of examples."
-    )
-    return scores.ids, None, [Note("paired_by_position", text)]
+    return rows, places.astype(np.int64), notes

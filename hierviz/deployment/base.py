@@ -194,8 +194,8 @@ def policy_from_json(text: str) -> Policy:
 
 def cut_warnings(evaluation: Evaluation) -> list[Note]:
     """A policy can repeat a top-k cut, but no other way of shortening lists."""
-    top_k = evaluation.predictions.readout.top_k
-    if top_k is None or top_k.fewest is None:
+    cuts = (source.top_k for source in evaluation.predictions.readout.sources)
+    if (top_k := next((cut for cut in cuts if cut and cut.fewest is not None), None)) is None:
         return []
     text = (
         f"The rows give from {top_k.fewest} to {top_k.k} classes a probability, and the policy keeps the top "

@@ -17,9 +17,9 @@ from torch import Tensor
 from hierviz.core.kernels.plain import PLAIN, Kernels
 from hierviz.core.parametrisations import EveryNode, Values
 from hierviz.core.readout import BY_RECALL
-from hierviz.deployment.onnx_check import check_answers, trial_scores
+from hierviz.deployment.onnx_check import Trial, check_answers
 from hierviz.deployment.policy_file import Decision
-from hierviz.errors import InputError
+from hierviz.errors import InputError, quoted
 
 if TYPE_CHECKING:
     from hierviz.deployment.policy import Policy
@@ -45,12 +45,17 @@ def check_onnx_is_installed() -> None:
 
 def checked_onnx(policy: "Policy") -> bytes:
     check_onnx_is_installed()
-    scores, columns = trial_scores(policy), policy.columns
+    if policy.pool_by is not None:
+        raise InputError(
+            f"The promise is about rows pooled by {quoted(policy.pool_by)}, and an ONNX model answers each "
+            "row by itself. Use `hierviz predict`, or export a policy that was calibrated without pooling."
+        )
+    trial, columns = Trial.for_policy(policy), [intake.columns for intake in policy._intakes]
     exact = policy._remade(policy._decision(), columns, PLAIN)
     exported = policy._remade(_with_margin(exact), columns, _OnnxKernels())
     further = policy._remade(_with_margin(exported), columns, PLAIN)
-    content = _exported_apart(exported.eval(), scores[:5], _metadata(policy))
-    check_answers(content, scores, exact, further)
+    content = _exported_apart(exported.eval(), trial.first(5), _metadata(policy))
+    check_answers(content, trial, exact, further)
     return content
 
 
@@ -71,7 +76,7 @@ def _with_margin(policy: "Policy") -> Decision:
     """
     margin = _DIAL_MARGIN if policy.rule == BY_RECALL else _MARGIN
     # A sigmoid of logits is in float64, where 1 − p keeps its precision.
-    p = EveryNode(policy._reading)(torch.zeros(1, policy._width, dtype=torch.float32))
+    p = EveryNode(policy._reading)(torch.zeros(1, len(policy._reading.columns.nodes), dtype=torch.float32))
     is_fine_near_1 = policy._reading.takes is Values.LOGITS and p.dtype == torch.float64
 
     sign = -1 if policy.evidence.get("metric") == "answer_rate" else 1
@@ -93,7 +98,8 @@ def _metadata(policy: "Policy") -> dict[str, object]:
     # A threshold that was set by hand is not the one that the evidence is about.
     evidence = policy.evidence if policy.threshold == policy._first_threshold else {}
     return {
-        "columns": policy.columns,
+        "columns": policy.members or policy.columns,
+        **({"sites": policy.sites} if policy.sites else {}),
         "node_ids": policy.tree.ids,
         "node_names": policy.tree.names,
         "node_parents": policy.tree.parents.tolist(),
@@ -103,14 +109,14 @@ def _metadata(policy: "Policy") -> dict[str, object]:
     }
 
 
-def _exported_apart(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> bytes:
+def _exported_apart(policy: "Policy", trial: Trial, metadata: dict[str, object]) -> bytes:
     """In a process of its own. While torch exports, other threads of its process get wrong results."""
     script = f"import sys, {__name__} as export; export._serve_request(sys.argv[1])"
     with TemporaryDirectory() as folder:
         path = Path(folder) / "policy.onnx"
         process = subprocess.run(
             [sys.executable, "-P", "-c", script, path],
-            input=pickle.dumps((policy, scores, metadata)),
+            input=pickle.dumps((policy, trial, metadata)),
             capture_output=True,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
@@ -123,17 +129,22 @@ def _exported_apart(policy: "Policy", scores: Tensor, metadata: dict[str, object
         return path.read_bytes()
 
 
-def _exported(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> bytes:
+def _exported(policy: "Policy", trial: Trial, metadata: dict[str, object]) -> bytes:
     import onnx
     from onnx_ir.passes.common import ClearMetadataAndDocStringPass
     from onnxscript import optimizer
 
+    arguments, batch = trial.arguments(), {0: "batch"}
     program = torch.onnx.export(
         policy,
-        (scores,),
-        input_names=[INPUT],
+        (),
+        kwargs=arguments,
+        input_names=_input_names(trial),
         output_names=OUTPUTS,
-        dynamic_shapes=[{0: "batch"}],
+        dynamic_shapes={
+            name: [batch] * len(given) if isinstance(given, list) else batch
+            for name, given in arguments.items()
+        },
         opset_version=_OPSET,
         # Its rewriting takes a factor such as 0.999999 for 1.
         optimize=False,
@@ -148,6 +159,12 @@ def _exported(policy: "Policy", scores: Tensor, metadata: dict[str, object]) -> 
     model = program.model_proto
     onnx.helper.set_model_props(model, {key: json.dumps(value) for key, value in metadata.items()})
     return bytes(model.SerializeToString())
+
+
+def _input_names(trial: Trial) -> list[str]:
+    count = len(trial.scores)
+    names = [INPUT] if count == 1 else [f"{INPUT}_{number + 1}" for number in range(count)]
+    return names if trial.sites is None else [*names, "site_index"]
 
 
 def _serve_request(path: str) -> None:

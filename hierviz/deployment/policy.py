@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,9 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.columns import ids_of, nodes_with_ids
-from hierviz.core.devices import in_float64, index_buffer, working_dtype
+from hierviz.core.columns import ids_of
+from hierviz.core.combining import Combined
+from hierviz.core.devices import in_float64
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import PLAIN, Kernels
@@ -19,12 +21,13 @@ from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
 from hierviz.core.tiers import Tier, tier_nodes
 from hierviz.deployment.decisions import decision_for
+from hierviz.deployment.intake import Given, Intake, for_each_source, site_numbers
 from hierviz.deployment.onnx_export import checked_onnx
 from hierviz.deployment.policy_file import Decision, from_document, threshold_and_tiers
-from hierviz.errors import InputError, counted, some_of, warn_of
+from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.io.output import replacing
 from hierviz.io.text import FilePath, naming, read_json
-from hierviz.matching.columns import Classes, class_nodes, places_among
+from hierviz.matching.columns import Classes, class_nodes
 from hierviz.notes import Note
 
 
@@ -36,11 +39,23 @@ class Policy(nn.Module):
     float64, so on an MPS device the results come back on the CPU. A row that can't be scores of this kind,
     such as one with NaN, gets the root and a confidence of NaN: raising would wait for the GPU, and could
     not be exported.
+
+    An ensemble's policy takes a list with each member's scores. Where classes are allowed by site, `site` is
+    the site of all rows, or a list with that of each. In its place, `site_index` is a tensor of positions in
+    `sites`, which can be exported. The module answers each row by itself: `predict_batches` pools.
     """
 
     tree: Hierarchy
     columns: tuple[str, ...] | None
     """The id of each column's class, in the order that the scores must have. None where it is not known."""
+    members: tuple[tuple[str, ...] | None, ...]
+    """For an ensemble, whose `columns` are None, those of each member."""
+    allowed_by: str | None
+    """The column of the examples that says which list of allowed classes a row has."""
+    sites: tuple[str, ...]
+    """Its values that have a list."""
+    pool_by: str | None
+    """The column of the examples whose groups the promise is about."""
     parametrisation: str
     temperature: float
     candidates: tuple[str, ...]
@@ -61,17 +76,24 @@ class Policy(nn.Module):
         readout: Readout,
         threshold: Decision,
         evidence: dict[str, Any],
-        given: tuple[str, ...] | None = None,
+        given: Given | list[Given] = None,
         kernels: Kernels = PLAIN,
     ) -> None:
-        """`given` has the id of each column of the scores, if they are not the readout's own."""
+        """For an ensemble, `given` is a list."""
         super().__init__()
-        own, top_k = readout.known_columns(), readout.top_k
+        sources = zip(readout.sources, given if isinstance(given, list) else repeat(given), strict=False)
+        self._intakes = [Intake(source, columns) for source, columns in sources]
+        # So that they follow the policy to its device.
+        self._intake_modules = nn.ModuleList(self._intakes)
         self.tree = readout.tree
-        self.columns = given or (own if top_k is None or top_k.ordered else None)
+        self.members = tuple(intake.columns for intake in self._intakes) if readout.members else ()
+        self.columns = None if readout.members else self._intakes[0].columns
+        self.allowed_by = readout.allowed.by if readout.allowed else None
+        self.sites = readout.allowed.sites if readout.allowed and self.allowed_by is not None else ()
+        self.pool_by = readout.pool_by
         self.parametrisation = readout.parametrisation
         self.temperature = readout.temperature
-        self.top_k = top_k.k if top_k else None
+        self.top_k = readout.top_k.k if readout.top_k else None
         self.rule = readout.rule
         self.threshold, self.tiers = threshold_and_tiers(readout, threshold)
         self.candidates = readout.candidates or ()
@@ -79,9 +101,10 @@ class Policy(nn.Module):
             self.candidates = ids_of(self.tree, np.sort(np.concatenate(tier_nodes(self.tree, self.tiers))))
         self.evidence = evidence
 
-        self._readout, self._width = readout, len(own)
-        self._places = None if given is None or given == own else index_buffer(_places_of(given, readout))
-        self._reading = _for_every_column(readout, kernels)
+        self._readout, self._reading = readout, _for_every_column(readout.for_engine, kernels)
+        self._combined = None
+        if readout.is_combined:
+            self._combined = Combined(readout, [_for_every_column(one, kernels) for one in readout.sources])
         self._decide = decision_for(readout, self.tiers, self._reading)
         self._first_threshold = self.threshold
 
@@ -90,22 +113,30 @@ class Policy(nn.Module):
             decision = f"tiers {some_of(tier.name for tier in self.tiers)}"
         else:
             decision = self.rule if self.threshold is None else f"{self.rule} {self.threshold!r}"
-        return f"{self.parametrisation}, {counted(self._width, 'column')}, {decision}"
+        models = (f"{one.readout.parametrisation}, {counted(one.width, 'column')}" for one in self._intakes)
+        return f"{'; '.join(models)}, {decision}"
 
-    def forward(self, scores: Tensor) -> tuple[Tensor, Tensor]:
-        scores = scores.detach() if isinstance(scores, Tensor) else _as_tensor(scores)
-        self._check_shape(scores)
-        shape = scores.shape[:-1]
-        if scores.numel() == 0:
-            return scores.new_zeros(shape, dtype=torch.int64), in_float64(scores.new_zeros(shape))
-        batch, threshold = scores.reshape(-1, scores.shape[-1]), self._checked_threshold()
-        theta = self._arranged(batch)
-        table = self._reading(self._cut(theta))
-        unusable = unusable_rows(theta, self._reading)
+    def forward(
+        self, scores: Tensor | Sequence[Tensor], site: Any = None, *, site_index: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        given = for_each_source(self._readout, scores, "scores")
+        first, *others = (intake.checked(one) for intake, one in zip(self._intakes, given, strict=True))
+        shape = first.shape[:-1]
+        if any(other.shape[:-1] != shape for other in others):
+            raise InputError(
+                "The members' scores have different numbers of rows. Give each the same examples."
+            )
+        sites = site_numbers(self._readout.allowed, site, site_index, first[..., 0])
+        if self.pool_by is not None and not torch.compiler.is_compiling():
+            warn_of([_not_pooling(self.pool_by)])
+        if first.numel() == 0:
+            return first.new_zeros(shape, dtype=torch.int64), in_float64(first.new_zeros(shape))
+        table, unusable = self._table([one.reshape(-1, one.shape[-1]) for one in (first, *others)], sites)
+        threshold = self._checked_threshold()
         dial: Tensor | float | None = threshold
         if torch.compiler.is_exporting():
-            # In ONNX a maximum may pass over NaN, and a plain number is rounded to float32.
-            unusable = unusable | ~(batch < torch.inf).all(1) | table.isnan().any(0)
+            # As in `_unusable`. And in ONNX a plain number is rounded to float32.
+            unusable = unusable | table.isnan().any(0)
             dial = None if threshold is None else torch.tensor(threshold, dtype=torch.float64, device="cpu")
         nodes, confidence = self._decide(table, dial)
         unusable = unusable.to(confidence.device) | confidence.isnan()
@@ -117,7 +148,8 @@ class Policy(nn.Module):
 
         It needs the "onnx" extra. The model is tried in onnxruntime first, and wrong answers are an error.
         Its thresholds are moved very slightly to the safe side, as other rounding could flip the examples
-        that lie on one. Its metadata has the columns, the nodes' ids and names, and the promise.
+        that lie on one. Its metadata has the columns, the nodes' ids and names, and the promise. A
+        policy that pools can't be exported.
         """
         return checked_onnx(self)
 
@@ -126,12 +158,36 @@ class Policy(nn.Module):
         with replacing(path) as file:
             file.write(self.onnx_bytes())
 
-    def _remade(self, decision: Decision, given: tuple[str, ...] | None, kernels: Kernels) -> "Policy":
+    def _remade(self, decision: Decision, given: list[Given], kernels: Kernels) -> "Policy":
         return Policy(self._readout, decision, self.evidence, given, kernels)
 
-    def _confidences_of(self, nodes: Indices, batch: Tensor) -> Floats:
+    def _table(self, batches: Sequence[Tensor], sites: Tensor | None) -> tuple[Tensor, Tensor]:
+        """What the decision reads, and flags for the unusable rows."""
+        if self._combined is not None:
+            p, unusable = self._node_confidences(batches, sites)
+            return self._reading(p), unusable.any(0)
+        theta = self._intakes[0].arranged(batches[0])
+        return self._reading(self._intakes[0].cut(theta)), _unusable(theta, self._reading)
+
+    def _node_confidences(self, batches: Sequence[Tensor], sites: Tensor | None) -> tuple[Tensor, Tensor]:
+        """As `Combined`, from scores as they are given."""
+        assert self._combined is not None
+        thetas = [intake.arranged(batch) for intake, batch in zip(self._intakes, batches, strict=True)]
+        known = None if sites is None else sites.clamp(0, len(self.sites) - 1)
+        p, unusable = self._combined(
+            [i.cut(theta) for i, theta in zip(self._intakes, thetas, strict=True)], known
+        )
+        # The top k alone may look usable.
+        whole = torch.stack(list(map(_unusable, thetas, self._combined.parametrisations)))
+        if sites is not None:
+            whole = whole | (sites != known)
+        return p, unusable | whole.to(p.device)
+
+    def _confidences_of(
+        self, nodes: Indices, batches: Sequence[Tensor], sites: Tensor | None = None
+    ) -> Floats:
         """The p of any nodes, which have a column for each example."""
-        table = self._reading(self._cut(self._arranged(batch.detach())))
+        table, _ = self._table([batch.detach() for batch in batches], sites)
         # Some tables have no row for the root.
         rows = torch.from_numpy(np.where(nodes == 0, 0, self._reading.rows[nodes])).to(table.device)
         p = in_float64(self._reading.confidences(table.gather(0, rows), table))
@@ -152,47 +208,19 @@ class Policy(nn.Module):
         threshold = self._checked_threshold()
         return self.tiers or threshold or 0.0
 
-    def _known_columns(self) -> tuple[str, ...]:
-        if self.columns is None:
-            raise InputError(
-                "This policy was calibrated on top-k lists, which don't tell the order of the model's "
-                "columns. Name them with load_policy(path, classes=…), or --classes on the command line."
-            )
-        return self.columns
 
-    def _check_shape(self, scores: Tensor) -> None:
-        columns, width = self._known_columns(), scores.shape[-1] if scores.ndim else 0
-        if width != len(columns):
-            raise InputError(
-                f"The scores have {counted(width, 'column')}, but the policy takes {len(columns):,}: "
-                f"{some_of(columns, 3)}. Give it the output of the model that it was calibrated for, "
-                "with a row for each example."
-            )
-
-    def _arranged(self, batch: Tensor) -> Tensor:
-        # Top-k lists are always read as float64.
-        theta = batch.to(torch.float64 if self.top_k and not batch.is_mps else working_dtype(batch.dtype))
-        if self._places is None:
-            return theta
-        return theta.new_zeros(theta.shape[0], self._width).index_copy(1, self._places, theta)
-
-    def _cut(self, theta: Tensor) -> Tensor:
-        if not self.top_k:
-            return theta
-        kept, places = theta.topk(self.top_k, dim=1)
-        return torch.zeros_like(theta).scatter(1, places, kept)
-
-
-def load_policy(path: FilePath, *, classes: Classes | None = None) -> Policy:
+def load_policy(path: FilePath, *, classes: Classes | Sequence[Classes | None] | None = None) -> Policy:
     """The policy in a file that `hierviz threshold`, the Deploy page or `Deployment.save_policy` wrote.
 
     It is on the CPU until moved with `.to(device)`. `classes` names the node of each column of the scores
-    that it will be given, as a list or a file, where they are not in the order of `columns`.
+    that it will be given, as a list or a file, where they are not in the order of `columns`. For an
+    ensemble it is a list, with those or None for each member.
     """
     with naming(path):
         readout, decision, evidence = from_document(read_json(path))
     taxonomy = readout.class_set.taxonomy
-    given = None if classes is None else ids_of(taxonomy, class_nodes(taxonomy, classes))
+    lists = for_each_source(readout, classes, "classes")
+    given = [None if listed is None else ids_of(taxonomy, class_nodes(taxonomy, listed)) for listed in lists]
     with naming(path):
         policy = Policy(readout, decision, evidence, given)
     if not policy.evidence:
@@ -209,28 +237,15 @@ def _for_every_column(readout: Readout, kernels: Kernels) -> Parametrisation:
     return readout.kind(readout.tree, columns, readout.temperature, kernels)
 
 
-def _as_tensor(scores: object) -> Tensor:
-    try:
-        # A copy, as torch takes no array that is reversed or read-only.
-        return torch.from_numpy(np.array(scores))
-    except (TypeError, ValueError):
-        raise InputError(
-            f"The scores are a {type(scores).__name__}, and not a matrix of numbers. Give a tensor with a "
-            "row for each example, such as a model's `.logits`."
-        ) from None
+def _unusable(theta: Tensor, reading: Parametrisation) -> Tensor:
+    unusable = unusable_rows(theta, reading)
+    # In ONNX a maximum may pass over NaN.
+    return unusable | ~(theta < torch.inf).all(1) if torch.compiler.is_exporting() else unusable
 
 
-def _places_of(given: Sequence[str], readout: Readout) -> Indices:
-    """The policy's column for each given one. Only top-k output may leave some out."""
-    taxonomy = readout.class_set.taxonomy
-    theirs, ours = (nodes_with_ids(taxonomy, ids) for ids in (given, readout.known_columns()))
-    places = places_among(theirs, ours)
-    cure = "Give the output of the model that it was calibrated for, with each class named once."
-    if len(extra := theirs[places < 0]):
-        raise InputError(f"The policy has no further column for {some_of(ids_of(taxonomy, extra))}. {cure}")
-    if readout.top_k is None and len(missing := np.delete(ours, places)):
-        raise InputError(
-            f"The scores lack {len(missing):,} of the policy's {len(ours):,} columns: "
-            f"{some_of(ids_of(taxonomy, missing))}. {cure}"
-        )
-    return places
+def _not_pooling(column: str) -> Note:
+    text = (
+        f"The promise is about rows pooled by {quoted(column)}, and the module answers each row by itself. "
+        "For the promised answers, use `hierviz predict` or `predict_batches`."
+    )
+    return Note("rows_not_pooled", text)

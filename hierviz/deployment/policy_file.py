@@ -27,7 +27,7 @@ Decision = float | tuple[Tier, ...]
 
 _MARK = "hierviz_policy"
 _SHORT_FIELDS = (_MARK, "rule", "threshold", "parametrisation", "temperature", "top_k", "evidence")
-_SINCE_FORMAT_2 = ("rule", "tiers", "prices")
+_SINCE_FORMAT_2 = ("rule", "tiers", "prices", "allowed", "pool_by", "members")
 
 
 class _StoredBranch(msgspec.Struct, forbid_unknown_fields=True):
@@ -52,14 +52,7 @@ def as_json(readout: Readout, decision: Decision, evidence: dict[str, Any]) -> s
     """One line for each field, the short ones first."""
     threshold, tiers = threshold_and_tiers(readout, decision)
     # Only what decides an answer, with the candidates spelt out so that no later default can change them.
-    readout = replace(
-        readout,
-        columns=readout.known_columns(),
-        candidates=None if tiers else _possible_answers(readout),
-        min_threshold=0.0,
-        top_k=readout.top_k and replace(readout.top_k, fewest=None),
-        label_order=None,
-    )
+    readout = replace(_for_answering(readout), candidates=None if tiers else _possible_answers(readout))
     fields = {_MARK: FORMAT, "rule": readout.rule, "threshold": threshold, "evidence": evidence}
     if tiers:
         fields["tiers"] = msgspec.to_builtins(list(map(_stored_tier, tiers)))
@@ -112,6 +105,17 @@ def threshold_and_tiers(readout: Readout, decision: Decision) -> tuple[float | N
             )
         return None, None
     return checked_threshold(decision, "threshold"), None
+
+
+def _for_answering(readout: Readout) -> Readout:
+    return replace(
+        readout,
+        columns=readout.known_columns(),
+        min_threshold=0.0,
+        top_k=readout.top_k and replace(readout.top_k, fewest=None),
+        label_order=None,
+        members=tuple(map(_for_answering, readout.members)),
+    )
 
 
 def _possible_answers(readout: Readout) -> tuple[str, ...]:

@@ -38,8 +38,8 @@ class CombinedScores:
     """The ids of each source's columns."""
     combine: Combine
     device: torch.device
-    skips_nan: bool = False
-    """A row of scores with NaN is then in no mean, and a row of the result that has none is NaN."""
+    skipped: list[int] | None = None
+    """If given, rows of scores with NaN are in no mean, and are listed here. A mean of none is then NaN."""
 
     @classmethod
     def of(
@@ -65,7 +65,7 @@ class CombinedScores:
             for batch, p in self._confidences(places):
                 totals.index_add_(0, torch.from_numpy(combination.targets[batch] - start), p)
             # The root's p is 1, so its total counts the rows.
-            return totals.div_(totals[:, :1].clamp(min=0 if self.skips_nan else 1))
+            return totals.div_(totals[:, :1].clamp(min=1 if self.skipped is None else 0))
 
         return Scores((combination.total, len(self.readout.tree)), read)
 
@@ -87,8 +87,12 @@ class CombinedScores:
                 yield places[batch], p
                 continue
             has_nan = torch.stack([theta.isnan().any(1) for theta in thetas]).any(0)
-            for model, place in (unusable & ~has_nan if self.skips_nan else unusable).nonzero().tolist():
+            for model, place in (
+                (unusable if self.skipped is None else unusable & ~has_nan).nonzero().tolist()
+            ):
                 raise self._error(model, thetas[model][place], int(rows[model][batch][place]))
+            if self.skipped is not None:
+                self.skipped.extend(places[batch][has_nan.numpy()].tolist())
             yield places[batch][~has_nan.numpy()], p[~has_nan]
 
     def _error(self, model: int, scores: Tensor, row: int) -> InputError:

@@ -11,7 +11,7 @@ from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.pairing import alignment, matched_rows
+from hierviz.evaluation.pairing import alignment, rows_in_member
 from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.rescoring import check_scores_unchanged, fronts_of
 from hierviz.matching.combining import Combination
@@ -120,14 +120,14 @@ def _joined(members: Sequence[Predictions]) -> Combination:
     is_used = np.isin(own.targets, first._rows.numbers)
     rows, is_scored = list(own.others), own.is_scored & is_used
     for number, member in enumerate(others, 2):
-        examples = matched_rows(first._rows, member._rows)
+        examples = rows_in_member(first._rows, member._rows)
         if len(member) != len(first) or not np.array_equal(np.unique(examples), _distinct(member)):
             raise InputError(
                 f"Member {number} has other examples than the first: of their {len(member):,} and "
                 f"{len(first):,}, they share {int((examples >= 0).sum()):,}. {_SAME_EXAMPLES}"
             )
         theirs = member._combination or Combination(member._rows)
-        places = matched_rows(own.rows, theirs.rows)
+        places = rows_in_member(own.rows, theirs.rows)
         their_target = np.full(own.total, -1)
         their_target[first._rows.numbers] = member._rows.numbers[examples]
         is_same = (places >= 0) & (theirs.targets[places] == their_target[own.targets])

@@ -35,7 +35,7 @@ from hierviz.matching.combining import Combination, combination_for
 from hierviz.matching.integers import LabelsAs
 from hierviz.matching.labels import match_labels
 from hierviz.matching.rows import Rows, repeated_ids, with_table
-from hierviz.notes import Note
+from hierviz.notes import Note, as_notes
 
 
 def infer(
@@ -259,7 +259,7 @@ def predictions_of(
         failed = None if rows.failed is None else rows.failed[share.start :]
         own = engine.fronts(read, len(share), failed, progress, share.start) if share else None
     fronts = Fronts.joined([part for part in processes.gathered(own) if part is not None])
-    notes = (*notes, *repeated_ids(rows.ids), *value_notes(readout, scores))
+    notes = tuple(as_notes([*notes, *repeated_ids(rows.ids), *value_notes(readout, scores)]))
     return Predictions(
         readout, fronts, rows, notes, (HeldScores(scores),), hardware, _combination=combination
     )

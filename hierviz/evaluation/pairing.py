@@ -1,6 +1,7 @@
 """The same example in two runs, which may each lack some rows or have them in another order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from hierviz.errors import InputError
 from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
-from hierviz.matching.rows import Rows, ids_serve, places_of
+from hierviz.matching.rows import Rows, ids_serve, ids_to_join_by, places_of
 
 
 @recent(64)
@@ -104,6 +105,12 @@ def _have_one_tree(first: Evaluation, second: Evaluation) -> bool:
     one, other = first.tree, second.tree
     is_alike = (one.ids, one.inner_classes) == (other.ids, other.inner_classes)
     return is_alike and np.array_equal(one.parents, other.parents)
+
+
+def rows_in_member(ours: Rows, theirs: Rows) -> Indices:
+    """`matched_rows` for an ensemble, which may have no labels to show that rows are in another order."""
+    own, other, _ = ids_to_join_by(ours.ids, ours.possible_ids, theirs.ids, theirs.possible_ids)
+    return matched_rows(replace(ours, ids=own), replace(theirs, ids=other))
 
 
 def matched_rows(ours: Rows, theirs: Rows) -> Indices:

@@ -79,30 +79,26 @@ def combination_for(
     if allowed is None and pool_by is None:
         return readout, None, []
     lists, notes = (None, []) if allowed is None else _match_lists(readout.class_set, allowed, allowed_by)
-    readout, table = replace(readout, allowed=lists, pool_by=pool_by), None
-    if examples is not None and readout.needed_columns:
-        rows, table, joining = with_table(rows, load_examples(examples, readout.class_set.taxonomy))
-        notes += joining
-    combination, of_rows = combination_of(readout, rows, table)
+    readout = replace(readout, allowed=lists, pool_by=pool_by)
+    combination, of_rows = combination_of(readout, rows, examples)
     return readout, combination, [*notes, *of_rows]
 
 
-def combination_of(
-    readout: Readout, rows: Rows, table: pd.DataFrame | None
-) -> tuple[Combination, list[Note]]:
-    """The table has a row of text for each of the rows."""
-    if table is None:
-        if readout.needed_columns:
-            raise InputError(
-                f"This needs each row's {quoted(readout.needed_columns[0])}. Give a table of examples with "
-                "that column (`examples`, or --examples on the command line)."
-            )
+def combination_of(readout: Readout, rows: Rows, examples: object) -> tuple[Combination, list[Note]]:
+    """For a readout that has its settings already, as a policy's does."""
+    if not readout.needed_columns:
         return Combination(rows), []
+    if examples is None:
+        raise InputError(
+            f"This needs each row's {quoted(readout.needed_columns[0])}. Give a table of examples with that "
+            "column (`examples`, or --examples on the command line)."
+        )
+    rows, table, notes = with_table(rows, load_examples(examples, readout.class_set.taxonomy))
     sites = None
     if readout.allowed is not None and readout.allowed.by is not None:
         sites = _sites(readout.allowed, rows, column_of(table, readout.allowed.by))
     if readout.pool_by is None:
-        return Combination(rows, sites=sites), []
+        return Combination(rows, sites=sites), notes
     values = column_of(table, readout.pool_by)
     is_alone = (values == "").to_numpy()
     if is_alone.all():
@@ -110,7 +106,7 @@ def combination_of(
     keys = pd.factorize(values)[0]
     groups = pd.factorize(np.where(is_alone, -1 - np.arange(len(rows)), keys))[0].astype(np.int64)
     combination = Combination(rows, groups, sites, names=_group_names(rows, values, groups))
-    notes = _groups_across_sites(readout, combination)
+    notes += _groups_across_sites(readout, combination)
     if is_alone.any():
         text = (
             f"{counted(int(is_alone.sum()), 'row has', 'rows have')} no {quoted(readout.pool_by)}, so each "

@@ -109,12 +109,27 @@ def ids_to_join_by(ours: Ids, our_guess: Ids, theirs: Ids, their_guess: Ids) -> 
 def with_table(rows: Rows, examples: Examples) -> tuple[Rows, pd.DataFrame, list[Note]]:
     """For rows with no labels: the rows with any ids that they gain, `table_for` them, and notes."""
     ids, table_ids, notes = ids_to_join_by(rows.ids, rows.possible_ids, examples.ids, examples.possible_ids)
+    if None in (ids, table_ids):
+        notes = _paired_by_position(rows, examples.ids or examples.possible_ids)
     if table_ids is not None:
         examples = replace(examples, table=examples.table.assign(id=list(table_ids)))
     table = table_for(replace(rows, ids=ids), examples)
     if ids is None and table_ids is not None:
         ids = tuple(table["id"])
     return replace(rows, ids=ids), table, notes
+
+
+def _paired_by_position(rows: Rows, theirs: Ids) -> list[Note]:
+    """Rows in another order must not pass unnoticed."""
+    ours = rows.ids or rows.possible_ids
+    have_some_in_common = ours and theirs and not set(ours).isdisjoint(theirs)
+    if ours is None or ours == theirs or not (rows.ids or have_some_in_common):
+        return []
+    text = (
+        f"Rows were paired by position, though the scores have values such as {quoted(ours[0])}. To join "
+        "rows by those, state their column as `id` in both the scores and the table of examples."
+    )
+    return [Note("paired_by_position", text)]
 
 
 def places_of(wanted: Indices | pd.Index, present: Indices | pd.Index) -> Indices:

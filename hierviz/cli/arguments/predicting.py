@@ -7,12 +7,20 @@ from hierviz.cli.arguments.shared import add_reading_flags
 
 def for_predict(command: ArgumentParser) -> None:
     command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
-    command.add_argument("scores", metavar="SCORES", help="a file, or a folder or glob of shards")
+    command.add_argument(
+        "scores",
+        metavar="SCORES",
+        nargs="+",
+        help="a file, or a folder or quoted glob of shards; for an ensemble, one for each member",
+    )
     command.add_argument(
         "-o", "--output", metavar="F", help="a .csv or .parquet file (default: CSV on stdout)"
     )
     command.add_argument(
-        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
+        "--classes",
+        action="append",
+        metavar="F",
+        help="the node of each column, if not in the policy's order; for an ensemble, once for each member",
     )
     command.add_argument(
         "--labels-as", choices=("ids", "positions"), help="where numbers in top-k lists could be either"
@@ -24,7 +32,11 @@ def for_predict(command: ArgumentParser) -> None:
         "--ranks", action="store_true", help="the answer's name and confidence at each rank down to its own"
     )
     columns.add_argument("--review", action="store_true", help="`decision`: auto, or review with no answer")
-    columns.add_argument("--examples", metavar="F", help="a table whose columns are added, by id or by row")
+    columns.add_argument(
+        "--examples",
+        metavar="F",
+        help="a table whose columns are added, by id or by row; it has the sites, and what to pool by",
+    )
     columns.add_argument(
         "--keep", action="append", metavar="COLUMN", help="only this column of --examples; may be repeated"
     )
