@@ -14,6 +14,7 @@ from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 import torch
@@ -77,6 +78,27 @@ def expected_recall(folder: Path) -> tuple[float, int | None]:
     return fastest(lambda: evaluation.with_rule("expected_recall").summary(), 1)[0], peak_bytes()
 
 
+def combined(folder: Path, kind: str) -> tuple[float, int | None]:
+    """Twenty sites that each allow a third of the classes, and bursts of five rows."""
+    tree, labels = hierviz.load_hierarchy(folder / "hierarchy.csv"), np.load(folder / "labels.npy")
+    random, rows = np.random.default_rng(0), np.arange(len(labels))
+    table = {"site": rows % 20, "burst": rows // 5, "scattered": random.permutation(rows) // 5}
+    leaves = [tree.ids[leaf] for leaf in tree.leaves]
+    lists = {site: random.choice(leaves, len(leaves) // 3, replace=False).tolist() for site in range(20)}
+
+    def infer(**options: Any) -> hierviz.Predictions:
+        options |= {"parametrisation": "flat_softmax", "classes": folder / "classes.json", "device": "cpu"}
+        return hierviz.infer(tree, folder / "scores.npy", **options)
+
+    seconds, plain = fastest(infer, 2)
+    works = {
+        "allowed": lambda: infer(examples=table, allowed=lists, allowed_by="site"),
+        "ensemble": lambda: hierviz.ensemble([plain, plain]),
+    }
+    work = works.get(kind, lambda: infer(examples=table, pool_by=kind))
+    return fastest(work, 1)[0] / seconds, peak_bytes()
+
+
 def validation_loop(folder: Path) -> tuple[float, int | None]:
     """Each batch's scores are made afresh, as a model's are."""
     accumulator = hierviz.Accumulator(
@@ -93,6 +115,10 @@ def validation_loop(folder: Path) -> tuple[float, int | None]:
         accumulator.update(batch, labels[first : first + LOOP_BATCH])
         seconds += perf_counter() - start
     return seconds + fastest(lambda: accumulator.compute().summary(), 1)[0], peak_bytes()
+
+
+def memory(peak: int | None, size: int) -> str:
+    return f"{peak / 1e9:.2f} GB at the peak, {peak / size:.2f} of the file" if peak else "memory unknown"
 
 
 def main() -> None:
@@ -116,12 +142,10 @@ def main() -> None:
         }
         for title, work in works.items():
             seconds, peak = apart(work, Path(scratch))
-            memory = (
-                f"{peak / 1e9:.2f} GB at the peak, {peak / size:.2f} of the file"
-                if peak
-                else "memory unknown"
-            )
-            print(f"{title}: {seconds:.1f} s, {memory}")
+            print(f"{title}: {seconds:.1f} s, {memory(peak, size)}")
+        for kind in ("allowed", "burst", "scattered", "ensemble"):
+            ratio, peak = apart(combined, Path(scratch), kind)
+            print(f"Combining, {kind}: {ratio:.1f} times the plain pass, {memory(peak, size)}")
     helping = [sys.executable, "-m", "hierviz", "--help"]
     seconds, _ = fastest(lambda: subprocess.run(helping, capture_output=True, check=True), 5)
     print(f"hierviz --help: {seconds:.2f} s")

@@ -56,7 +56,9 @@ def _draw(policy: Policy, options: Namespace) -> None:
         raise InputError("With --json, the sheet needs a file of its own. Give --output too.")
     settings = {"size": options.size, "seed": options.seed, "confidence_level": options.confidence_level}
     with progress_bar("Drawing") as progress:
-        sheet = draw_audit(policy, **new_scores(options), **settings, progress=progress)
+        sheet = draw_audit(
+            policy, **new_scores(options, len(policy.members), options.scores), **settings, progress=progress
+        )
     if options.output is None:
         sys.stdout.buffer.write(sheet.csv_bytes())
         print(sheet, file=sys.stderr)

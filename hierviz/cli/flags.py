@@ -24,29 +24,24 @@ def given_file(options: Namespace, kind: str) -> Any:
     return as_stated(options, kind, getattr(options, kind))
 
 
-def files_for_models(options: Namespace, kind: str, models: int) -> Any:
-    """The flag's file or, for the policy of an ensemble, a list with each member's."""
-    if (files := getattr(options, kind)) is None:
-        return given_file(options, kind)
-    if len(files) != models:
-        cure = "Give one for each member, in their order." if models > 1 else "For shards, give their folder."
-        given = f"{counted(len(files), 'file')} of {kind}"
-        raise InputError(f"The policy is for {counted(models, 'model')}, but got {given}. {cure}")
-    stated = [as_stated(options, kind, file) for file in files]
-    return stated if models > 1 else stated[0]
-
-
 def as_stated(options: Namespace, kind: str, source: Any) -> Any:
     settings = dict(_setting(text, kind) for text in getattr(options, f"read_{kind}") or ())
     return read_as(source, **settings) if settings and source is not None else source
 
 
-def new_scores(options: Namespace) -> dict[str, Any]:
-    """The arguments that say which scores a policy is to answer. An ensemble's are a list."""
-    scores = [as_stated(options, "scores", one) for one in options.scores]
+def new_scores(options: Namespace, members: int, files: list[str]) -> dict[str, Any]:
+    """The arguments that say which scores a policy is to answer. An ensemble has a file for each member."""
+    if len(files) != (members or 1):
+        cure = "Give one for each member, in their order." if members else "For shards, give their folder."
+        given = counted(len(files), "file")
+        raise InputError(
+            f"The policy is for {counted(members or 1, 'model')}, but got {given} of scores. {cure}"
+        )
+    scores, classes = [as_stated(options, "scores", one) for one in files], given_file(options, "classes")
     return {
-        "scores": scores[0] if len(scores) == 1 else scores,
-        **{kind: given_file(options, kind) for kind in ("classes", "examples")},
+        "scores": scores if members else scores[0],
+        "classes": [classes] * members if members else classes,
+        "examples": given_file(options, "examples"),
         **{name: getattr(options, name) for name in ("labels_as", "device")},
     }
 

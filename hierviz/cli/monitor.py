@@ -13,7 +13,11 @@ def run(options: Namespace) -> int:
     policy = load_policy(options.policy)
     with progress_bar("Monitoring") as progress:
         found = monitor(
-            policy, **new_scores(options), by=options.by, min_shift=options.min_shift, progress=progress
+            policy,
+            **new_scores(options, len(policy.members), options.scores),
+            by=options.by,
+            min_shift=options.min_shift,
+            progress=progress,
         )
     document = {
         "alarm": found.alarm,

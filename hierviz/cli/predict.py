@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from hierviz.cli.flags import files_for_models, given_file
+from hierviz.cli.flags import new_scores
 from hierviz.cli.terminal import progress_bar
 from hierviz.deployment import load_policy, predict_batches
 from hierviz.errors import InputError
@@ -16,18 +16,14 @@ from hierviz.io.output import WRITERS, check_not_an_input, replacing, write_csv
 
 def run(options: Namespace) -> None:
     policy = load_policy(options.policy)
-    models = len(policy.members) or 1
+    files = [options.scores, *options.others]
     with progress_bar("Predicting") as progress:
         batches = predict_batches(
             policy,
-            files_for_models(options, "scores", models),
-            classes=files_for_models(options, "classes", models),
-            labels_as=options.labels_as,
-            device=options.device,
+            **new_scores(options, len(policy.members), files),
             progress=progress,
             ranks=options.ranks,
             review=options.review,
-            examples=given_file(options, "examples"),
             keep=options.keep,
         )
         if options.output is None:
@@ -37,9 +33,7 @@ def run(options: Namespace) -> None:
             raise InputError(
                 f"The output is {options.output}. Give a name that ends in {' or '.join(WRITERS)}."
             )
-        check_not_an_input(
-            options.output, [options.policy, *options.scores, *(options.classes or ()), options.examples]
-        )
+        check_not_an_input(options.output, [options.policy, *files, options.classes, options.examples])
         with _tidy_if_terminated(), replacing(options.output) as file:
             write(batches, file)
 

@@ -7,20 +7,15 @@ from hierviz.cli.arguments.shared import add_reading_flags
 
 def for_predict(command: ArgumentParser) -> None:
     command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
+    command.add_argument("scores", metavar="SCORES", help="a file, or a folder or quoted glob of shards")
     command.add_argument(
-        "scores",
-        metavar="SCORES",
-        nargs="+",
-        help="a file, or a folder or quoted glob of shards; for an ensemble, one for each member",
+        "others", nargs="*", default=(), metavar="MORE", help="for an ensemble, each further member's scores"
     )
     command.add_argument(
         "-o", "--output", metavar="F", help="a .csv or .parquet file (default: CSV on stdout)"
     )
     command.add_argument(
-        "--classes",
-        action="append",
-        metavar="F",
-        help="the node of each column, if not in the policy's order; for an ensemble, once for each member",
+        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
     )
     command.add_argument(
         "--labels-as", choices=("ids", "positions"), help="where numbers in top-k lists could be either"
