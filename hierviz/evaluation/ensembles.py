@@ -6,7 +6,6 @@ from typing import overload
 
 import numpy as np
 
-from hierviz.core.arrays import Indices
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError, warn_of
@@ -121,7 +120,7 @@ def _joined(members: Sequence[Predictions]) -> Combination:
     rows, is_scored = list(own.others), own.is_scored & is_used
     for number, member in enumerate(others, 2):
         examples = rows_in_member(first._rows, member._rows)
-        if len(member) != len(first) or not np.array_equal(np.unique(examples), _distinct(member)):
+        if not np.array_equal(np.sort(examples), np.arange(len(member))):
             raise InputError(
                 f"Member {number} has other examples than the first: of their {len(member):,} and "
                 f"{len(first):,}, they share {int((examples >= 0).sum()):,}. {_SAME_EXAMPLES}"
@@ -142,11 +141,6 @@ def _joined(members: Sequence[Predictions]) -> Combination:
         rows += [numbers[places] for numbers in (theirs.rows.numbers, *theirs.others)]
     failed = None if is_scored.all() else ~is_scored
     return replace(own, rows=replace(own.rows, failed=failed), others=tuple(rows))
-
-
-def _distinct(member: Predictions) -> Indices:
-    """A subset may hold an example twice."""
-    return np.sort(np.unique(member._rows.numbers, return_index=True)[1])
 
 
 def _of_members(notes: Sequence[Iterable[Note]]) -> tuple[Note, ...]:

@@ -1,5 +1,7 @@
 """The table of examples."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
@@ -39,6 +41,14 @@ def column_of(table: pd.DataFrame, name: str) -> pd.Series:
     """Also by the file's own name for it, where a column such as "sequence" became `text` or `id`."""
     renamed = {header: table[role] for header, role in table.attrs.get(_RENAMED, {}).items() if role in table}
     return choose(renamed | dict(table), name, "column of the examples called")
+
+
+def as_groups(firsts: pd.DataFrame, column: str, ids: Sequence[str] | None) -> pd.DataFrame:
+    """The table of groups, from that of their first rows. What they were pooled by is not their text."""
+    table = firsts.assign(**{column: column_of(firsts, column)}).reset_index(drop=True)
+    if column != "text" and firsts.attrs.get(_RENAMED, {}).get(column) == "text":
+        table = table.drop(columns="text")
+    return table.assign(id=list(ids or ()))
 
 
 def joined_shards(shards: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from hierviz.core.arrays import Flags, Indices
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, named_nodes
 from hierviz.core.readout import Readout
-from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.errors import InputError, counted, expect, quoted, some_of
 from hierviz.io.allowed import load_allowed
 from hierviz.io.examples import column_of, load_examples
 from hierviz.matching.columns import about_file
@@ -72,6 +72,9 @@ def combination_for(
 
     `examples` and `allowed` are whatever their readers take.
     """
+    for column in (allowed_by, pool_by):
+        if column is not None:
+            expect(column, str, "the name of one column of the examples. To go by two, add one that has both")
     if allowed is None and allowed_by is not None:
         raise InputError(
             f"Classes are allowed by {quoted(allowed_by)}, but there are no lists. Give them as `allowed`."

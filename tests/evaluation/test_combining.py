@@ -73,7 +73,11 @@ def test_a_group_has_the_mean_of_its_rows_confidences(name):
     assert_fronts(run, pooled_by_hand(by_hand(name, FIELD.scores(name), OWN_LISTS)))
     firsts = FIELD.table.drop_duplicates("sequence")
     assert list(run.ids) == run.examples["id"].tolist() == firsts["sequence"].tolist()
-    assert run.examples["site"].tolist() == firsts["site"].tolist()
+    assert (
+        run.examples[["site", "sequence"]].to_numpy().tolist()
+        == firsts[["site", "sequence"]].to_numpy().tolist()
+    )
+    assert "text" not in run.examples
 
 
 def test_an_ensemble_has_the_mean_of_any_parametrisations():
@@ -248,6 +252,7 @@ def test_sites_may_be_numbers():
         ({"allowed": LISTS, "allowed_by": "place"}, "no column of the examples called 'place'.*site"),
         ({"pool_by": "burst"}, "no column of the examples called 'burst'"),
         ({"pool_by": "sequence", "examples": None}, "each row's 'sequence'. Give a table of examples"),
+        ({"pool_by": ["site", "sequence"]}, "That is a list. Give the name of one column"),
         ({"pool_by": "site"}, "No group of 'site' can be scored"),
         (BY_SITE | {"examples": FIELD.table.replace("coast", "")}, "gives no 'site' for 'frame "),
     ],
