@@ -3,6 +3,7 @@
 import streamlit as st
 
 from hierviz.evaluation.wording import answers_in_words
+from hierviz.inspection.naming import example_noun
 from hierviz.ui.charts import chart_columns
 from hierviz.ui.examples.example import show_example
 from hierviz.ui.examples.filters import OTHER_RUN, choose_filters
@@ -14,14 +15,15 @@ from hierviz.ui.shell import current_project
 
 folder = current_project()
 answer = show_question("What does the model answer, example by example?")
-selection = select_runs(folder)
+selection = select_runs(folder, needs_labels=False)
 
 with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
     run = choose_run(selection, swaps_with=OTHER_RUN)
     listing = Listing(run, choose_filters(selection, run))
 run.check_has_answers()
-means = run.evaluation._quickly_at(run.point)
-answer(f"With {bold(run.marked_title)} at {run.point_words}, {answers_in_words(means)}.")
+words = answers_in_words(run.means, example_noun(run.result))
+unchecked = "" if selection.has_labels else " Whether they are right needs labels."
+answer(f"With {bold(run.marked_title)} at {run.point_words}, {words}.{unchecked}")
 
 with st.container():
     example = chosen_example(listing)

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
 from hierviz.core.arrays import Indices
-from hierviz.core.fronts import offsets_of
+from hierviz.core.fronts import MAJORITY, offsets_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.kept import recent
@@ -63,18 +62,20 @@ def _worth(run: AnyRun) -> NDArray[np.int8]:
 
 
 def _endings(part: AnyFronts) -> tuple[Tensor, Tensor]:
-    """Flags the fronts known to end on their label, and those known to end on a near miss."""
-    ends = part.fronts.nodes[part.fronts.offsets[1:] - 1]
+    """Flags the fronts that end on their label, and those that end on a near miss.
+
+    Without labels, those that end on a confident answer, and on a doubtful one.
+    """
+    ends = part.fronts.offsets[1:] - 1
     if not isinstance(part, LabelledFronts):
-        unknown = torch.zeros_like(ends, dtype=torch.bool)
-        return unknown, unknown
-    last = part.outcomes_of(ends)
+        return part.fronts.ceilings[ends] > MAJORITY, part.fronts.ceilings[ends] <= MAJORITY
+    last = part.outcomes_of(part.fronts.nodes[ends])
     return last.counted == last.label, (last.counted != last.common) & (last.recall(last.information) > 0.5)
 
 
 @recent(1)
 def telling_examples(run: AnyRun) -> list[int]:
-    """Up to three whose answers are easy to watch: with labels, two that end on their label, and a near miss.
+    """Up to three whose answers are easy to watch: two that end on their label, and a near miss.
 
     Each answer should hold over a good range of thresholds, and no answer at the highest few.
     """

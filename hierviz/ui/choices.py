@@ -21,6 +21,8 @@ RUN = "run"
 """The one run that is being looked into."""
 ALSO_RULE = "also"
 """A rule of inference under which each run is shown once more."""
+ROWS = "rows"
+"""Of a split with some labels: the labelled rows, or all."""
 POINT_KIND = "at"
 POINT_VALUES = {"threshold": "threshold", "correct": "at.correct", "recall": "at.recall"}
 """The name of the choice that holds each kind of operating point."""
@@ -28,8 +30,8 @@ POINT_VALUES = {"threshold": "threshold", "correct": "at.correct", "recall": "at
 # Here and in `forget`, a name that ends in a dot stands for all that begin with it.
 _POINT = (POINT_KIND, *POINT_VALUES.values())
 _OF_ANY_PROJECT = (PROJECT, DEVICE, IMAGE_FORMAT, *_POINT)
-_SHARED = (*_OF_ANY_PROJECT, SPLIT, RUNS, RUN, ALSO_RULE, "run.", "only.")
-_ALWAYS_CHECKED = (PROJECT, SPLIT, RUNS)
+_SHARED = (*_OF_ANY_PROJECT, SPLIT, ROWS, RUNS, RUN, ALSO_RULE, "run.", "only.")
+_ALWAYS_CHECKED = (PROJECT, SPLIT, RUNS, POINT_KIND)
 _KEY = "choices"
 
 Values = dict[str, list[str]]
@@ -45,6 +47,8 @@ class _State:
     shown: Values = field(default_factory=dict)
     """What the page as it is being drawn depends on, defaults included."""
     gone: dict[str, str] = field(default_factory=dict)
+    ruled_out: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For some choices, the values that exist but are not on offer here, and why."""
 
     def holding(self, name: str, page: str | None = None) -> Values:
         return self.shared if _is_among(name, _SHARED) else self.own[page or self.page]
@@ -63,7 +67,7 @@ def begin(page: str) -> None:
     """The URL decides on a first visit, and after Back or Forward. Otherwise it only follows."""
     state, context = _state(), get_script_run_ctx()
     is_link = not state.page or (context is not None and context.is_history_navigation)
-    state.page, state.shown, state.gone = page, {}, {}
+    state.page, state.shown, state.gone, state.ruled_out = page, {}, {}, {}
     if is_link:
         state.shared, state.own[page], state.linked = {}, {}, set(st.query_params)
         for name in st.query_params:
@@ -143,6 +147,11 @@ def open_project(name: str | None) -> None:
         choose(PROJECT, name)
 
 
+def rule_out(name: str, values: Iterable[str], reason: str = "needs labels") -> None:
+    """Before a choice is read: a link that asks for one of these in vain is told this reason."""
+    _state().ruled_out[name] = dict.fromkeys(values, reason)
+
+
 def one_of(label: str, name: str, titles: Mapping[str, str], default: str | None = None) -> str:
     """The chosen one of `titles`' keys, or else the default, or else the first."""
     wanted = chosen(name)
@@ -172,7 +181,9 @@ def record(label: str, name: str, values: list[str], missing: list[str], instead
     if not missing:
         state.linked.discard(name)
     elif name in state.linked or name in _ALWAYS_CHECKED:
-        state.gone[name] = f"{label}: there is no {some_of(missing)} here, so the page shows {instead}."
+        reason = state.ruled_out.get(name, {}).get(missing[0])
+        cause = f"{some_of(missing)} {reason}" if reason else f"there is no {some_of(missing)} here"
+        state.gone[name] = f"{label}: {cause}, so the page shows {instead}."
 
 
 def view() -> str:

@@ -57,9 +57,11 @@ def select(
     return value
 
 
-def buttons(label: str, name: str, titles: Mapping[str, str], **options: Any) -> str:
+def buttons(
+    label: str, name: str, titles: Mapping[str, str], default: str | None = None, **options: Any
+) -> str:
     """As `select`, for a few options that are all on show."""
-    value = choices.one_of(label, name, titles)
+    value = choices.one_of(label, name, titles, default)
     options = {"label_visibility": "collapsed"} | options | bound(name, value, lambda new: [new])
     st.segmented_control(label, list(titles), format_func=titles.__getitem__, required=True, **options)
     return value

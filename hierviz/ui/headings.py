@@ -6,16 +6,27 @@ import streamlit as st
 
 from hierviz.ui.messages import plain
 
+Say = Callable[[str], None]
 
-def show_question(question: str) -> Callable[[str], None]:
+
+def show_question(question: str) -> Say:
     """Returns the way to give the answer, in Markdown, once the page has worked it out."""
+    return show_heading(question)[1]
+
+
+def show_heading(question: str) -> tuple[Say, Say]:
+    """Returns the ways to put another question in this one's place, and to give the answer."""
     place = st.container(key="heading", gap=None)
-    place.title(question, anchor=False)
+    title = place.empty()
+
+    def ask(question: str) -> None:
+        title.title(question, anchor=False)
 
     def answer(sentence: str) -> None:
         place.markdown(sentence)
 
-    return answer
+    ask(question)
+    return ask, answer
 
 
 def bold(text: object) -> str:

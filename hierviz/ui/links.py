@@ -26,8 +26,14 @@ def open_mistakes(run: str, **filters: str) -> None:
     open_examples(run, outcome="wrong", order="confident", **filters)
 
 
-def open_subtree(run: str, node: str) -> None:
-    _open("Hierarchy", run, {NODE: node, SIDE: "label"})
+def open_subtree(run: str, node: str, by: str = "label") -> None:
+    _open("Hierarchy", run, {NODE: node, SIDE: by})
+
+
+def open_split(split: str) -> None:
+    choices.choose(DATA_TAB, "project", page="Data")
+    choices.choose("split.changed", split, page="Data")
+    st.switch_page(page_named("Data"))
 
 
 def open_data(run: str, tab: str = "runs") -> None:

@@ -29,8 +29,12 @@ POINT_HELP = (
 )
 
 
-def chosen_point() -> OperatingPoint:
-    kind = choices.one_of(_LABEL, choices.POINT_KIND, _KINDS)
+def chosen_point(*, has_labels: bool = True) -> OperatingPoint:
+    if not has_labels:
+        choices.rule_out(choices.POINT_KIND, _KINDS)
+    kind = choices.one_of(
+        _LABEL, choices.POINT_KIND, _KINDS if has_labels else {THRESHOLD: _KINDS[THRESHOLD]}
+    )
     value = controls.chosen_number(_SLIDERS[kind][0], choices.POINT_VALUES[kind], _DEFAULTS[kind], 0.0, 1.0)
     return OperatingPoint(kind, value)
 

@@ -7,7 +7,7 @@ import streamlit as st
 
 from hierviz.core.curves import THRESHOLD
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import LABEL_FREE, METRICS
 from hierviz.errors import counted
 from hierviz.inspection.naming import find_nodes, node_titles
 from hierviz.ui import choices, controls
@@ -20,10 +20,21 @@ METRICS_HELP = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in ME
 
 
 def choose_axes() -> tuple[str, str]:
+    return _choose_axes(METRIC_TITLES, METRICS_HELP, "recall", "correct")
+
+
+def choose_unlabelled_axes() -> tuple[str, str]:
+    titles = {name: metric.title for name, metric in LABEL_FREE.items()}
+    about = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in LABEL_FREE.values())
+    for axis in "xy":
+        choices.rule_out(axis, METRICS)
+    return _choose_axes(titles, about, THRESHOLD, "answer_rate")
+
+
+def _choose_axes(titles: dict[str, str], about: str, usual_x: str, usual_y: str) -> tuple[str, str]:
     with st.container(horizontal=True, width="content", gap="xsmall"):
-        y = controls.select("Vertical axis", "y", METRIC_TITLES, "correct", help=METRICS_HELP, width=160)
-        across = METRIC_TITLES | {THRESHOLD: "Threshold"}
-        x = controls.select("Horizontal axis", "x", across, "recall", width=160)
+        y = controls.select("Vertical axis", "y", titles, usual_y, help=about, width=160)
+        x = controls.select("Horizontal axis", "x", titles | {THRESHOLD: "Threshold"}, usual_x, width=160)
     return x, y
 
 
@@ -41,9 +52,15 @@ def choose_run(selection: Selection, label: str = "Run", swaps_with: str | None 
 
 
 def choose_other_run(
-    selection: Selection, run: ShownRun, label: str, name: str, **options: Any
+    selection: Selection, run: ShownRun, label: str, name: str, *, is_paired: bool = True, **options: Any
 ) -> ShownRun | None:
+    """If it `is_paired` example by example, a run that is pooled in another way is not offered."""
     others = {other.name: other for other in selection.runs if other is not run}
+    if is_paired and (unlike := [one for one in others if not run.pairs_with(others[one])]):
+        others = {one: others[one] for one in others if one not in unlike}
+        choices.rule_out(name, unlike, "is not pooled alike, and has other examples")
+        note = "A run that is not pooled alike has other examples, so it is not offered."
+        options["help"] = f"{options.get('help', '')} {note}".strip()
     if not (others or choices.chosen(name)):
         return None
     return others.get(controls.select(label, name, {"": "None"} | _titles(others), **options))

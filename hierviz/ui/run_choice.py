@@ -18,8 +18,8 @@ Models = dict[str, list[str]]
 """The names of the runs under each title."""
 
 
-def choose_runs(manifest: Manifest, split: str, merits: Callable[[], dict[str, float]]) -> list[str]:
-    """By default all of them, or else the models of the highest mean in `merits`."""
+def choose_runs(manifest: Manifest, split: str, merits: Callable[[], dict[str, float]] | None) -> list[str]:
+    """By default all of them, or else the models of the highest mean in `merits`, or else the first."""
     every_title = manifest.run_titles()
     titles = {name: every_title[name] for name in manifest.runs_on(split)}
     models = seed_groups(manifest, titles)
@@ -29,21 +29,27 @@ def choose_runs(manifest: Manifest, split: str, merits: Callable[[], dict[str, f
         choices.forget(choices.RUNS)
     wanted = choices.several_of("Runs", choices.RUNS, titles, [])
     is_default = not wanted and choices.chosen(choices.RUNS) != ""
-    default = _best(models, merits()) if are_many and is_default else set(titles)
+    default = set(titles)
+    if are_many and is_default:
+        default = _best(models, merits() if merits else dict.fromkeys(titles, 0.0))
     names = choices.several_of("Runs", choices.RUNS, titles, [name for name in titles if name in default])
 
     with st.sidebar:
         _show_choice(titles, models, names)
     if len(names) < len(titles):
         count = f"{len(names)} of {len(titles)} runs"
+        why = f"The best {count} are shown, by AC."
+        if merits is None:
+            why = f"The first {count} are shown, as ranking them needs labels."
         # Where the user didn't leave them out, the page itself has to say so.
         with (st.container if is_default else st.sidebar.container)(
             horizontal=True, vertical_alignment="center", gap="xsmall", key="run-count"
         ):
-            st.caption(f"The best {count} are shown, by AC." if is_default else f"{count}.", width="content")
+            st.caption(why if is_default else f"{count}.", width="content")
             st.button("Show all", type="tertiary", on_click=choices.choose, args=[choices.RUNS, *titles])
     if are_many and not is_default:
-        st.sidebar.button("Show the best", type="tertiary", on_click=choices.forget, args=[choices.RUNS])
+        label = "Show the best" if merits else "Show the first"
+        st.sidebar.button(label, type="tertiary", on_click=choices.forget, args=[choices.RUNS])
     return names
 
 

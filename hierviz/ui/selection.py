@@ -1,5 +1,6 @@
 """The split, runs and operating point that the sidebar holds for the pages that show results."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,20 +13,25 @@ from hierviz.core.operating_points import OperatingPoint, falls_short
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.progress import part_of
 from hierviz.errors import InputError, quoted
+from hierviz.evaluation.any_run import AnyRun, predictions_in, threshold_of
 from hierviz.evaluation.conditions import marked
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.wording import percentage, point_text, threshold_text
+from hierviz.inspection.rates import means_at
 from hierviz.notes import merged_notes
 from hierviz.plots.style import colour_at
 from hierviz.project.comparing import model_numbers, seed_groups
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split
+from hierviz.project.loading import first_labelled, lacks_labels, run_on_split
 from hierviz.project.manifest import Manifest
 from hierviz.project.runs import RunOnSplit
 from hierviz.project.sources import load_class_set
 from hierviz.ui import choices, controls
 from hierviz.ui.devices import choose_device, chosen_device
-from hierviz.ui.limits import Limit, choose_limit
+from hierviz.ui.headings import Say, show_heading
+from hierviz.ui.labels import choose_all_rows, end_without_labels, show_coverage
+from hierviz.ui.limits import choose_limit
 from hierviz.ui.links import PLACE_IN_LIST, open_data
 from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
 from hierviz.ui.operating_point import choose_kind, chosen_point, show_slider
@@ -33,6 +39,7 @@ from hierviz.ui.run_choice import choose_runs
 from hierviz.ui.shell import page_named
 from hierviz.ui.twins import choose_rule, ruled, stored_name, twin_name, twin_title
 
+_HAD_LABELS = "had labels"
 _NOT_LIMITED = "Only the marks and figures of the most confident leaf take no account of that."
 
 
@@ -45,10 +52,23 @@ class ShownRun:
     """As the project has it, with the user's limit on answers."""
     source: RunOnSplit
     """With the parametrisation that the user chose to see."""
-    evaluation: Evaluation
+    result: AnyRun
+    """`Predictions` of every row, where the page shows no labels."""
     point: OperatingPoint
     rule: str | None = None
     """Set for the twin of a run, which answers by this rule of inference."""
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return checked(self.result)
+
+    @property
+    def predictions(self) -> Predictions:
+        return predictions_in(self.result)
+
+    @property
+    def has_labels(self) -> bool:
+        return isinstance(self.result, Evaluation)
 
     @property
     def stored_name(self) -> str:
@@ -57,11 +77,23 @@ class ShownRun:
 
     @property
     def marked_title(self) -> str:
-        return marked(self.title, self.evaluation)
+        return marked(self.title, self.result)
 
     @property
     def threshold(self) -> float:
-        return self.evaluation.threshold_at(self.point)
+        return threshold_of(self.result, self.point)
+
+    @property
+    def min_threshold(self) -> float:
+        return self.predictions._fronts.min_threshold
+
+    @property
+    def has_answers(self) -> bool:
+        return self.threshold >= self.min_threshold
+
+    @property
+    def means(self) -> dict[str, float]:
+        return means_at(self.result, self.point)
 
     @property
     def point_words(self) -> str:
@@ -71,16 +103,20 @@ class ShownRun:
             return words
         target = point_text(self.point)
         if self.point.kind == "recall":
-            recall = self.evaluation._quickly_at(self.point)["recall"]
+            recall = self.means["recall"]
             if falls_short(self.point.value, np.array(recall)):
                 return f"{words} (its curve ends at {percentage(recall, 1)}, short of {target})"
         return f"{words} (its own, for {target})"
 
+    def pairs_with(self, other: "ShownRun") -> bool:
+        """A pooled group is no example of a run that is not pooled alike."""
+        return self.predictions.readout.pool_by == other.predictions.readout.pool_by
+
     def check_has_answers(self) -> None:
-        if self.threshold < (lowest := self.evaluation.min_threshold):
+        if not self.has_answers:
             raise InputError(
                 f"{self.title} has no answers at {self.point_words}, as it was saved only down to "
-                f"{threshold_text(lowest)}. Raise the threshold, or choose another run."
+                f"{threshold_text(self.min_threshold)}. Raise the threshold, or choose another run."
             )
 
 
@@ -90,6 +126,10 @@ class Selection:
     split: str
     runs: list[ShownRun]
     point: OperatingPoint
+
+    @property
+    def has_labels(self) -> bool:
+        return self.runs[0].has_labels
 
     def models(self) -> dict[str, list[ShownRun]]:
         """The runs by group. One that is read in another way for the moment is no seed of its group."""
@@ -113,7 +153,7 @@ class Selection:
 
 
 def show_warnings_of(*runs: ShownRun | None) -> None:
-    show_warnings(merged_notes({run.title: run.evaluation.warnings for run in runs if run}))
+    show_warnings(merged_notes({run.title: run.result.warnings for run in runs if run}))
 
 
 def reading_choice(run: str) -> str:
@@ -121,8 +161,13 @@ def reading_choice(run: str) -> str:
     return f"run.{run}"
 
 
-def select_runs(folder: Folder, *, offers_point: bool = True, offers_rule: bool = True) -> Selection:
-    """Evaluates the chosen runs. With none to show, it says what to do next and ends the page."""
+def select_runs(
+    folder: Folder, *, offers_point: bool = True, offers_rule: bool = True, needs_labels: bool = True
+) -> Selection:
+    """Evaluates the chosen runs. With none to show, it says what to do next and ends the page.
+
+    So it does on a split with no labels. A page that doesn't need them gets runs of `Predictions` there.
+    """
     manifest = folder.manifest()
     titles = manifest.run_titles()
     splits = {name: split.title for name, split in manifest.splits.items() if manifest.runs_on(name)}
@@ -134,13 +179,15 @@ def select_runs(folder: Folder, *, offers_point: bool = True, offers_rule: bool 
             st.page_link(page_named("Data"), label="Add your model's scores")
             choices.end_page()
 
-        point = chosen_point()
         with st.sidebar:
-            split = controls.select("Split", choices.SPLIT, splits, resets=PLACE_IN_LIST)
-            if offers_point:
-                choose_kind()
-                show_slider(point)
-        names = choose_runs(manifest, split, partial(_merits, folder, manifest, split))
+            split = _choose_split(folder, manifest, splits)
+            point_place = st.container() if offers_point else None
+        is_unlabelled = lacks_labels(folder, manifest, split)
+        if is_unlabelled and needs_labels:
+            end_without_labels(manifest, split)
+        names = choose_runs(
+            manifest, split, None if is_unlabelled else partial(_merits, folder, manifest, split)
+        )
         with st.spinner("Reading the hierarchy"):
             tree = load_class_set(folder, manifest.hierarchy).tree
         rule = choose_rule() if offers_rule else None
@@ -152,11 +199,23 @@ def select_runs(folder: Folder, *, offers_point: bool = True, offers_rule: bool 
                 plain(f"Answers are limited to {limit.words}, or else the root. {_NOT_LIMITED}"),
                 icon=":material/filter_alt:",
             )
-        runs, numbers = [], model_numbers(manifest)
+
+        def source_of(name: str) -> RunOnSplit:
+            return run_on_split(folder, manifest, name, split).viewed(candidates=limit.ids if limit else None)
+
+        has_labels = not is_unlabelled and _keeps_to_labels(names, titles, source_of, needs_labels)
+        point = chosen_point(has_labels=has_labels)
+        if point_place:
+            with point_place:
+                if has_labels:
+                    choose_kind()
+                show_slider(point)
+        runs, numbers, find = [], model_numbers(manifest), evaluated if has_labels else _predicted
         for name in names:
             with showing_errors(titles[name]):
-                source = run_on_split(folder, manifest, name, split)
-                runs.append(_shown(name, titles[name], colour_at(numbers[name]), source, limit, point))
+                runs.append(
+                    _shown(name, titles[name], colour_at(numbers[name]), source_of(name), find, point)
+                )
         if failed := [name for name in names if name not in {run.name for run in runs}]:
             st.button(
                 "Correct that on the Data page", icon=":material/build:", on_click=open_data, args=failed[:1]
@@ -170,6 +229,43 @@ def select_runs(folder: Folder, *, offers_point: bool = True, offers_rule: bool 
     return Selection(manifest, split, runs, point)
 
 
+def ask_of_runs(
+    folder: Folder, with_labels: str, without: str, *, offers_point: bool = True
+) -> tuple[Selection, Say]:
+    """`show_question` and `select_runs`, for a page that asks another question where it has no labels."""
+    # Which is known only once the runs are read. Starting from the last keeps the title from flickering.
+    ask, answer = show_heading(with_labels if st.session_state.get(_HAD_LABELS, True) else without)
+    selection = select_runs(folder, offers_point=offers_point, needs_labels=False)
+    st.session_state[_HAD_LABELS] = selection.has_labels
+    ask(with_labels if selection.has_labels else without)
+    return selection, answer
+
+
+def _choose_split(folder: Folder, manifest: Manifest, titles: dict[str, str]) -> str:
+    default = (
+        None if choices.chosen(choices.SPLIT) in titles else first_labelled(folder, manifest, list(titles))
+    )
+    return controls.select("Split", choices.SPLIT, titles, default, resets=(choices.ROWS, *PLACE_IN_LIST))
+
+
+def _keeps_to_labels(
+    names: list[str], titles: dict[str, str], source_of: Callable[[str], RunOnSplit], needs_labels: bool
+) -> bool:
+    """Says so where only some rows have labels, and offers all of the rows if the page can do without."""
+    evaluations, some_lack_labels = [], False
+    for name in names:
+        # The error comes again, and is shown, with the run itself.
+        with suppress(InputError):
+            if (source := source_of(name)).has_labels():
+                evaluations.append(evaluated(source, titles[name]))
+            else:
+                some_lack_labels = True
+    if needs_labels:
+        show_coverage(evaluations)
+        return True
+    return not choose_all_rows(evaluations, some_lack_labels=some_lack_labels)
+
+
 def _with_twins(runs: list[ShownRun], rule: str, numbers: dict[str, int]) -> list[ShownRun]:
     shown, titles = [], {run.title for run in runs}
     for run in runs:
@@ -179,7 +275,7 @@ def _with_twins(runs: list[ShownRun], rule: str, numbers: dict[str, int]) -> lis
             if title in titles:
                 raise InputError(f"Under the rule it would be titled {quoted(title)}. Rename that other run.")
             twin = replace(run, name=twin_name(run.name), title=title, colour=colour, rule=rule)
-            shown.append(replace(twin, evaluation=ruled(run.evaluation, rule)))
+            shown.append(replace(twin, result=ruled(run.result, rule)))
     return shown
 
 
@@ -197,19 +293,30 @@ def _merits(folder: Folder, manifest: Manifest, split: str) -> dict[str, float]:
 
 
 def _shown(
-    name: str, title: str, colour: str, source: RunOnSplit, limit: Limit | None, point: OperatingPoint
+    name: str,
+    title: str,
+    colour: str,
+    stored: RunOnSplit,
+    find: Callable[[RunOnSplit, str], AnyRun],
+    point: OperatingPoint,
 ) -> ShownRun:
-    stored = source.viewed(candidates=limit.ids if limit else None)
-    run = ShownRun(name, title, colour, stored, stored, evaluated(stored, title), point)
+    run = ShownRun(name, title, colour, stored, stored, find(stored, title), point)
     wanted = choices.chosen(reading_choice(name))
     if wanted and wanted != stored.run.parametrisation:
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
             source = stored.viewed(wanted, stored.candidates)
-            evaluation = evaluated(source, title)
+            result = find(source, title)
             other = f"{title}, read as {PARAMETRISATIONS[wanted].title}"
-            return replace(run, title=other, source=source, evaluation=evaluation)
+            return replace(run, title=other, source=source, result=result)
         choices.forget(reading_choice(name))
     return run
+
+
+def _predicted(source: RunOnSplit, title: str) -> Predictions:
+    if (predictions := source.predictions_at_hand(chosen_device())) is not None:
+        return predictions
+    with progress_bar(f"Running {title}") as progress, st.spinner(plain(f"Reading {title}")):
+        return source.predictions(device=chosen_device(), progress=progress)
 
 
 def evaluated(source: RunOnSplit, title: str) -> Evaluation:

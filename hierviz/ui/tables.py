@@ -1,6 +1,6 @@
 """Tables that several pages show."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from math import isnan
 from typing import Any, Literal
@@ -10,9 +10,11 @@ import streamlit as st
 
 from hierviz.comparison.tables import Cells, summary_cells
 from hierviz.core.metrics import Metric
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.wording import percentage
-from hierviz.inspection.outcomes import OUTCOMES
+from hierviz.inspection.naming import example_noun
+from hierviz.inspection.outcomes import OUTCOME_WORDS
 from hierviz.plots.cells import cells_html
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.ui.browser import run_script
@@ -44,6 +46,14 @@ def count_column(title: str, counts: Iterable[int], help: str = "") -> Column:
     return Column(title, [f"{count:,}" for count in counts], help, is_number=True)
 
 
+def examples_column(run: AnyRun, counts: Iterable[int]) -> Column:
+    return count_column(f"{example_noun(run).capitalize()}s", counts)
+
+
+def share_column(title: str, shares: Iterable[float]) -> Column:
+    return Column(title, list(map(value_text, shares)), is_number=True)
+
+
 def metric_column(metric: Metric, values: Iterable[float]) -> Column:
     return Column(
         metric.title, [value_text(v, metric.is_fraction) for v in values], metric.help, is_number=True
@@ -58,6 +68,10 @@ def value_text(value: float, is_fraction: bool = True, *, is_difference: bool = 
     return percentage(value, 1) if is_fraction else f"{value:.2f}"
 
 
+def confidence_text(confidence: float) -> str:
+    return "n/a" if isnan(confidence) else f"{confidence:.3f}"
+
+
 def interval_cells(table: pd.DataFrame, *names: str, **unit: bool) -> list[Cell]:
     """From the columns of a value, and of its interval's two ends. `unit` is as for `value_text`."""
     texts = ([value_text(value, **unit) for value in row] for row in table[list(names)].to_numpy().tolist())
@@ -66,13 +80,13 @@ def interval_cells(table: pd.DataFrame, *names: str, **unit: bool) -> list[Cell]
     ]
 
 
-def how_many(table: pd.DataFrame) -> str:
+def how_many(table: Sized) -> str:
     return f"The first {MOST_ROWS} of {len(table):,}. " if len(table) > MOST_ROWS else ""
 
 
 def answer_cell(name: str, outcome: str) -> dict[str, str]:
     """The root's name would pass for an answer, so it is only in the note."""
-    text, note = (OUTCOMES[outcome], name) if outcome == "root" else (name, OUTCOMES[outcome])
+    text, note = (OUTCOME_WORDS[outcome], name) if outcome == "root" else (name, OUTCOME_WORDS[outcome])
     return {"text": text, "note": note, "sign": LOOKS[outcome].sign, "colour": LOOKS[outcome].colour}
 
 

@@ -1,13 +1,18 @@
 """Showing each run once more, as a twin that answers by another rule of inference."""
 
+from typing import TypeVar, cast
+
 import streamlit as st
 
 from hierviz.core.readout import USUAL_RULE
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.ruled import under_rule
 from hierviz.evaluation.rules import RULES
 from hierviz.ui import choices, controls
 from hierviz.ui.messages import progress_bar
 
+_Run = TypeVar("_Run", bound=AnyRun)
 # The names that hierviz gives to runs have no spaces.
 _SUFFIX = " ruled"
 _HELP = (
@@ -22,9 +27,14 @@ def choose_rule() -> str | None:
         return controls.select("Also by a rule", choices.ALSO_RULE, titles, help=_HELP) or None
 
 
-def ruled(evaluation: Evaluation, rule: str) -> Evaluation:
-    with progress_bar(f"Applying the rule {RULES[rule].title}") as progress:
-        return evaluation._memo.get(ruled, rule, lambda: evaluation.with_rule(rule, progress=progress))
+def ruled(run: _Run, rule: str) -> _Run:
+    def apply() -> AnyRun:
+        with progress_bar(f"Applying the rule {RULES[rule].title}") as progress:
+            if isinstance(run, Evaluation):
+                return run.with_rule(rule, progress=progress)
+            return under_rule(predictions_in(run), rule, None, progress)
+
+    return cast(_Run, run._memo.get(ruled, rule, apply))
 
 
 def twin_name(name: str) -> str:

@@ -1,6 +1,7 @@
 """The other end of `run_script`: what a page sent to the browser, and the browser's replies."""
 
 import json
+import re
 from base64 import b64decode
 
 import numpy as np
@@ -64,3 +65,18 @@ def discs(app, run=0):
 def finding(app):
     """The sentence under the page's question, as the reader sees it."""
     return app.main.markdown[0].value.replace("**", "").replace("\\", "").replace("\u2060", "")
+
+
+def text_of(app):
+    parts = [element.proto.body for element in app.get("html")] + [c.value for c in app.caption]
+    parts = [re.sub("<style>.*</style>", "", part, flags=re.DOTALL) for part in parts]
+    return " ".join(parts).replace("\\", "").replace("\u2060", "")
+
+
+def button(app, start):
+    return next(button for button in app.button if button.label.startswith(start))
+
+
+def listed(app):
+    """The rows of the scores that the Examples page lists."""
+    return [int(row) for _, row in sent(app)["examples"]["values"]]

@@ -14,7 +14,19 @@ from hierviz.ui import pickers
 from hierviz.ui.examples.listing import PAGE_ROWS, Listing
 from hierviz.ui.hierarchy.views import VIEWS
 from hierviz.ui.tables import value_text
-from tests.ui.scripts import chart, click_row, columns, finding, reply, sent, slide, slider_value
+from tests.ui.scripts import (
+    button,
+    chart,
+    click_row,
+    columns,
+    finding,
+    listed,
+    reply,
+    sent,
+    slide,
+    slider_value,
+    text_of,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -41,19 +53,6 @@ def project(tmp_path, files):
 @pytest.fixture
 def run(project):
     return project.evaluate("logits")
-
-
-def text_of(app):
-    parts = [element.proto.body for element in app.get("html")] + [c.value for c in app.caption]
-    return " ".join(parts).replace("\\", "").replace("\u2060", "")
-
-
-def button(app, start):
-    return next(button for button in app.button if button.label.startswith(start))
-
-
-def listed(app):
-    return [int(row) for _, row in sent(app)["examples"]["values"]]
 
 
 def open_node(app):

@@ -16,6 +16,8 @@ from hierviz.plots.style import NEUTRAL, as_text, colour_at
 
 MOST_GROUPS = 12
 _MOST_BANDS = 20
+# No green or red: deeper is not more correct.
+_DEEPER = ["#F6DCEB", "#E09BC8", "#B565A7", "#785EF0", "#3A2580"]
 
 
 def plot_depths(evaluation: AnyRun, threshold: float | None = None, *, ranks: bool = True) -> go.Figure:
@@ -30,7 +32,7 @@ def plot_depths(evaluation: AnyRun, threshold: float | None = None, *, ranks: bo
         shares = shares.iloc[:, : _MOST_BANDS - 1].assign(
             **{f"{deepest.columns[0]} and below": deepest.sum(axis=1)}
         )
-    colours = [NEUTRAL, *sample_colorscale("Viridis", np.linspace(0.95, 0.1, shares.shape[1] - 1).tolist())]
+    colours = [NEUTRAL, *sample_colorscale(_DEEPER, np.linspace(0, 1, shares.shape[1] - 1).tolist())]
     bands = [
         {
             "x": shares.index.to_numpy("float32"),

@@ -10,8 +10,9 @@ from hierviz.comparison.tables import figure_cells, leader
 from hierviz.evaluation.wording import point_text
 from hierviz.notes import merged_notes
 from hierviz.plots.comparisons import curves_note, plot_splits
+from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import distinct_titles
-from hierviz.ui import controls
+from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
@@ -27,9 +28,17 @@ def choose_splits(selection: Selection) -> dict[str, str]:
     titles = distinct_titles(
         {name: split.title for name, split in manifest.splits.items() if manifest.runs_on(name)}
     )
+    folder = selection.runs[0].source.folder
+    unlabelled = {name: titles.pop(name) for name in list(titles) if lacks_labels(folder, manifest, name)}
+    choices.rule_out("splits", unlabelled)
+    about = (
+        plain(f"Not offered, for want of labels: {', '.join(unlabelled.values())}.") if unlabelled else None
+    )
     others = [name for name in titles if name != selection.split]
     others.sort(key=lambda name: not manifest.splits[name].unseen)
-    names = controls.select_several("Splits", "splits", titles, [selection.split, *others[:1]], width=330)
+    names = controls.select_several(
+        "Splits", "splits", titles, [selection.split, *others[:1]], help=about, width=330
+    )
     return {name: titles[name] for name in names}
 
 

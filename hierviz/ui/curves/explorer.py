@@ -12,7 +12,7 @@ from hierviz.core.metrics import METRICS
 from hierviz.core.operating_points import FALLS_SHORT, falls_short
 from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection import example_table, ladder
-from hierviz.inspection.naming import example_title
+from hierviz.inspection.naming import example_noun, example_title
 from hierviz.inspection.orders import telling_examples
 from hierviz.plots.curves import curves_figure
 from hierviz.ui.browser import run_script
@@ -28,16 +28,21 @@ _HEIGHT, _LONGEST_TEXT = 340, 300
 
 def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -> None:
     point, runs = selection.point, selection.runs
-    stops = stops_for([run.evaluation for run in runs], point)
-    means = {run.name: means_at_stops(run.evaluation, point, stops) for run in runs}
-    metrics = [name for name in dict.fromkeys([y, x, "root_rate", "answered_correct"]) if name in METRICS]
+    stops = stops_for([run.result for run in runs], point)
+    means = {run.name: means_at_stops(run.result, point, stops) for run in runs}
+    usual = (
+        ["root_rate", "answered_correct"]
+        if selection.has_labels
+        else ["answer_rate", "leaf_rate", "specificity"]
+    )
+    metrics = [name for name in dict.fromkeys([y, x, *usual]) if name in METRICS]
     columns = [{"name": name, "title": METRICS[name].title, "help": METRICS[name].help} for name in metrics]
     if point.kind != THRESHOLD:
         columns.insert(0, {"name": THRESHOLD, "title": "Threshold", "help": "Each run's own."})
 
     def described(run: ShownRun) -> dict[str, Any]:
         own = means[run.name]
-        is_short = falls_short(stops, own["recall"]) & (point.kind == "recall")
+        short = int(falls_short(stops, own["recall"]).sum()) if point.kind == "recall" else 0
         return {
             "name": run.name,
             "title": run.marked_title,
@@ -45,20 +50,21 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
             "x": _packed(own[x]),
             "y": _packed(own[y]),
             "columns": [_texts(column["name"], own[column["name"]].tobytes()) for column in columns],
-            "firstShort": len(stops) - int(is_short.sum()),
+            "firstShort": len(stops) - short,
         }
 
     colours = {run.title: run.colour for run in runs}
-    figure = curves_figure({run.title: run.evaluation for run in runs}, x, y, colours, is_light=True)
-    alt = "A trade-off curve for each run. The table beside it has their figures."
+    figure = curves_figure({run.title: run.result for run in runs}, x, y, colours, is_light=True)
+    alt = "A curve for each run. The table beside it has their figures."
+    noun = example_noun(looked_into.result)
     data = {
-        "view": repr([str(looked_into.source.folder.path), selection.split, x, y]),
+        "view": repr([str(looked_into.source.folder.path), selection.split, selection.has_labels, x, y]),
         "stops": stops_of(point.kind, stops.tolist()),
         "columns": columns,
         "runs": list(map(described, runs)),
         "shortNote": f"In italics: {FALLS_SHORT}, so this is its nearest point.",
         "run": looked_into.name,
-        "examplesTitle": f"What {looked_into.marked_title} answers there, for some real examples:",
+        "examplesTitle": f"What {looked_into.marked_title} answers there, for some real {noun}s:",
         "examples": _examples(looked_into, means[looked_into.name][THRESHOLD]),
     }
     run_script(
@@ -80,15 +86,15 @@ def _texts(name: str, packed: bytes) -> str:
 
 
 def _examples(run: ShownRun, thresholds: Floats) -> list[dict[str, Any]]:
-    evaluation, cards = run.evaluation, []
-    numbers = telling_examples(evaluation)
-    for number, row in zip(numbers, example_table(evaluation, 1, numbers).to_dict("records"), strict=True):
-        rungs = ladder(evaluation, number)
+    result, cards = run.result, []
+    numbers = telling_examples(result)
+    for number, row in zip(numbers, example_table(result, 1, numbers).to_dict("records"), strict=True):
+        rungs = ladder(result, number)
         cards.append(
             {
-                "text": str(row.get("text") or example_title(evaluation, number))[:_LONGEST_TEXT],
+                "text": str(row.get("text") or example_title(result, number))[:_LONGEST_TEXT],
                 "image": image_of(run, row.get("image"), 160),
-                "label": row["label"],
+                "label": row.get("label"),
                 "answers": list(map(answer_cell, rungs["name"], rungs["outcome"])),
                 "answerAt": rungs_at(rungs, thresholds).tolist(),
             }

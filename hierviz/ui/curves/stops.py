@@ -7,16 +7,18 @@ import pandas as pd
 
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import LABEL_FREE, METRICS
 from hierviz.core.operating_points import STEPS, OperatingPoint, points_meeting, shortest_thresholds
 from hierviz.core.overview import GRID, points_at
+from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
+from hierviz.inspection.rates import means_at, overview_of
 
 _EXTRA_THRESHOLDS = 150
 
 
-def stops_for(runs: Sequence[Evaluation], point: OperatingPoint) -> Floats:
+def stops_for(runs: Sequence[AnyRun], point: OperatingPoint) -> Floats:
     """Rising: the slider's steps and the present value.
 
     Thresholds are added wherever some curve moves fast, as that of a run whose confidences all exceed 0.99.
@@ -30,28 +32,29 @@ def stops_for(runs: Sequence[Evaluation], point: OperatingPoint) -> Floats:
 
 
 @recent(1)
-def _moves(evaluation: Evaluation) -> Floats:
+def _moves(run: AnyRun) -> Floats:
     """How far the curve goes from each threshold of `GRID` to the next."""
-    overview = evaluation._overview()
+    overview = overview_of(run)
     specificity = overview.means("specificity")[points_at(overview.ceilings, GRID)]
     return np.abs(np.diff(specificity, prepend=specificity[0]))
 
 
-def means_at_stops(evaluation: Evaluation, point: OperatingPoint, stops: Floats) -> dict[str, Floats]:
-    """The threshold and every metric. They are NaN at a threshold below the run's minimum."""
-    overview = evaluation._overview()
+def means_at_stops(run: AnyRun, point: OperatingPoint, stops: Floats) -> dict[str, Floats]:
+    """The threshold and every metric that it has. They are NaN at a threshold below the run's minimum."""
+    overview = overview_of(run)
     if point.kind == THRESHOLD:
         points, thresholds = points_at(overview.ceilings, stops), stops.copy()
     else:
         curve = overview.curve("recall", "correct")
         points = points_meeting(point.kind, stops, curve.x, curve.y)
         thresholds = shortest_thresholds(curve, points)
-    is_known = thresholds >= evaluation.min_threshold
-    means = {name: np.where(is_known, overview.means(name)[points], np.nan) for name in METRICS}
+    is_known = thresholds >= predictions_in(run)._fronts.min_threshold
+    metrics = METRICS if isinstance(run, Evaluation) else LABEL_FREE
+    means = {name: np.where(is_known, overview.means(name)[points], np.nan) for name in metrics}
     means[THRESHOLD] = thresholds
     # The overview has every stop but this one, which a link may put anywhere.
     if point.value not in (GRID if point.kind == THRESHOLD else STEPS[point.kind]):
-        for name, mean in evaluation._quickly_at(point).items():
+        for name, mean in means_at(run, point).items():
             means[name][stops == point.value] = mean
     return means
 

@@ -9,6 +9,7 @@ from hierviz.core.metrics import METRICS
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import counted
 from hierviz.evaluation.wording import percentage, point_text
+from hierviz.inspection.naming import example_noun
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain
@@ -27,9 +28,8 @@ WORKED_EXAMPLE = {
 
 def task(selection: Selection) -> str:
     manifest, evaluation = selection.manifest, selection.runs[0].evaluation
-    size = (
-        f"{counted(len(evaluation), 'example')} in {counted(len(evaluation.tree.leaves), 'class', 'classes')}"
-    )
+    classes = counted(len(evaluation.tree.leaves), "class", "classes")
+    size = f"{counted(len(evaluation), example_noun(evaluation))} in {classes}"
     about = manifest.description or f"{manifest.title}: {size}."
     return f"{plain(about)} A model that is unsure can name a broader class, or give no answer."
 
@@ -48,7 +48,7 @@ def finding(selection: Selection) -> str:
     subject = f"{name} reaches" if len(models) == 1 else f"{name} says the most: it reaches"
     return (
         f"Held to {target}, {subject} {percentage(mean(best, 'recall'))} recall, and leaves "
-        f"{percentage(mean(best, 'root_rate'))} of examples unanswered."
+        f"{percentage(mean(best, 'root_rate'))} of {example_noun(models[best][0])}s unanswered."
     )
 
 
@@ -65,8 +65,9 @@ def show_worked_example() -> None:
     )
 
 
-def show_axes(x: str, y: str) -> None:
+def show_axes(x: str, y: str, *, has_labels: bool) -> None:
     explained = (f"**{METRICS[n].title}**: {METRICS[n].help}" for n in dict.fromkeys((y, x)) if n in METRICS)
     how = "Drag along a curve to move the point, and anywhere else to zoom. Lines are dashed below τ = 0.5."
     st.caption(" ".join([*explained, how]))
-    st.caption(POINT_HELP)
+    if has_labels:
+        st.caption(POINT_HELP)

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 
 from hierviz.core.arrays import Indices
 from hierviz.errors import counted
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.wording import percentage
 from hierviz.inspection import example_table, find_examples
-from hierviz.inspection.naming import example_title, example_titled
-from hierviz.inspection.outcomes import OUTCOMES_HELP
+from hierviz.inspection.naming import example_noun, example_rows, example_title, example_titled
+from hierviz.inspection.outcomes import outcomes_help
 from hierviz.io.export import csv_bytes
 from hierviz.ui import choices
 from hierviz.ui.examples.filters import Filters
@@ -23,7 +23,7 @@ from hierviz.ui.images import image_of
 from hierviz.ui.links import EXAMPLE_ID, EXAMPLE_ROW, FILTERS, LIST_PAGE, PLACE_IN_LIST
 from hierviz.ui.messages import plain
 from hierviz.ui.selection import ShownRun
-from hierviz.ui.tables import Cell, Column, answer_cell, show_rows
+from hierviz.ui.tables import Cell, Column, answer_cell, confidence_text, show_rows
 
 PAGE_ROWS = 50
 _HEIGHT, _LONGEST_TEXT = 470, 200
@@ -37,14 +37,14 @@ class Listing:
 
     @cached_property
     def found(self) -> Indices:
-        return _find(self.run.evaluation, self.run.point, differs_from=self._beside, **self.filters.options)
+        return _find(self.run.result, self.run.point, differs_from=self._beside, **self.filters.options)
 
     @property
-    def _beside(self) -> Evaluation | None:
-        return self.filters.other.evaluation if self.filters.other else None
+    def _beside(self) -> AnyRun | None:
+        return self.filters.other.result if self.filters.other else None
 
     def table(self, examples: ArrayLike) -> pd.DataFrame:
-        return example_table(self.run.evaluation, self.run.point, examples, beside=self._beside)
+        return example_table(self.run.result, self.run.point, examples, beside=self._beside)
 
     def csv(self) -> bytes:
         about: dict[str, str | float] = {}
@@ -58,12 +58,12 @@ class Listing:
         return next(iter(np.flatnonzero(self.found == example).tolist()), None)
 
     def open_at(self, place: int) -> None:
-        _open(_link_to(self.run.evaluation, int(self.found[place])))
+        _open(_link_to(self.run.result, int(self.found[place])))
 
 
-def _link_to(evaluation: Evaluation, example: int) -> list[str]:
+def _link_to(run: AnyRun, example: int) -> list[str]:
     """Its title, and its row, which tells apart examples that share an id."""
-    return [example_title(evaluation, example), str(evaluation.rows[example])]
+    return [example_title(run, example), str(example_rows(run)[example])]
 
 
 def _open(link: list[str]) -> None:
@@ -74,16 +74,16 @@ def _open(link: list[str]) -> None:
 
 def chosen_example(listing: Listing) -> int | None:
     """It outlasts a new threshold or run, but gives way to the first with new filters."""
-    evaluation, title = listing.run.evaluation, choices.chosen(EXAMPLE_ID)
+    result, title = listing.run.result, choices.chosen(EXAMPLE_ID)
     if listing.filters.other is not None:
         listing.filters.other.check_has_answers()
     with st.spinner("Finding the examples"):
         found = listing.found
-    example = example_titled(evaluation, title, choices.chosen(EXAMPLE_ROW)) if title else None
+    example = example_titled(result, title, choices.chosen(EXAMPLE_ROW)) if title else None
     missing = [title] if title and example is None else []
     if example is None and len(found):
         example = int(found[0])
-    link = [] if example is None else _link_to(evaluation, example)
+    link = [] if example is None else _link_to(result, example)
     choices.record("Example", EXAMPLE_ID, link[:1], missing, "the first in the list")
     choices.record("Example", EXAMPLE_ROW, link[1:], [], "")
     if link and not title:
@@ -107,18 +107,21 @@ def show_listing(listing: Listing, example: int | None) -> None:
 
 def _show_page(listing: Listing, examples: list[int], current: int | None) -> None:
     run, other = listing.run, listing.filters.other
-    rows, links = listing.table(examples).to_dict("records"), [_link_to(run.evaluation, n) for n in examples]
+    rows, links = listing.table(examples).to_dict("records"), [_link_to(run.result, n) for n in examples]
     with st.spinner("Reading the images"):
         images = [image_of(run, row.get("image"), 240) for row in rows]
     firsts: list[Cell] = [
         {"image": image} if image else str(row.get("text") or title)[:_LONGEST_TEXT]
         for row, image, (title, _) in zip(rows, images, links, strict=True)
     ]
-    columns = [
-        Column("Example", firsts),
-        Column("Label", [row["label"] for row in rows]),
-        Column("Answer", [answer_cell(row["prediction"], row["outcome"]) for row in rows], OUTCOMES_HELP),
-    ]
+    columns = [Column(example_noun(run.result).capitalize(), firsts)]
+    if run.has_labels:
+        columns.append(Column("Label", [row["label"] for row in rows]))
+    answers = [answer_cell(row["prediction"], row["outcome"]) for row in rows]
+    columns.append(Column("Answer", answers, outcomes_help(run.result)))
+    if not run.has_labels:
+        confidences = ["" if row["outcome"] == "root" else confidence_text(row["confidence"]) for row in rows]
+        columns.append(Column("Confidence", confidences, is_number=True))
     if other is not None:
         answers = [answer_cell(row["other_prediction"], row["other_outcome"]) for row in rows]
         columns.append(Column(other.marked_title, answers))
@@ -135,8 +138,8 @@ def _show_page(listing: Listing, examples: list[int], current: int | None) -> No
 
 
 def _show_footer(listing: Listing, page: int, pages: int) -> None:
-    count, total = len(listing.found), len(listing.run.evaluation)
-    share = f"{count:,} of {counted(total, 'example')} ({percentage(count / total)})"
+    count, total = len(listing.found), len(listing.run.result)
+    share = f"{count:,} of {counted(total, example_noun(listing.run.result))} ({percentage(count / total)})"
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         if pages > 1:
             # It can't be set through its key, so another page needs another widget.

@@ -22,6 +22,7 @@ from hierviz.ui.tables import (
     MOST_ROWS,
     Column,
     count_column,
+    examples_column,
     how_many,
     interval_cells,
     metric_column,
@@ -87,7 +88,7 @@ def show_classes(focus: Focus) -> None:
             precision,
             True,
         ),
-        count_column("Examples", shown["examples"]),
+        examples_column(focus.evaluation, shown["examples"]),
         Column(
             "Recall: examples found",
             interval_cells(shown, "recall", "recall_low", "recall_high"),

@@ -11,11 +11,12 @@ from hierviz.evaluation.kept import recent
 from hierviz.inspection import worst_subtrees
 from hierviz.inspection.subtrees import SIDES, SubtreeTotals, subtree_totals
 from hierviz.ui import controls
+from hierviz.ui.hierarchy.moving import fork_at
 from hierviz.ui.links import NODE, SIDE
 from hierviz.ui.pickers import METRIC_TITLES, METRICS_HELP, choose_node, choose_other_run, choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
-_MINUS = f"{NODE}.minus"
+MINUS = f"{NODE}.minus"
 _totals, _worst = recent(4)(subtree_totals), recent(2)(worst_subtrees)
 
 
@@ -41,9 +42,7 @@ class Focus:
 
     @property
     def fork(self) -> int:
-        """The node, or for a leaf its parent: a leaf is seen among its siblings."""
-        tree = self.evaluation.tree
-        return self.position if tree.child_counts[self.position] else int(tree.parents[self.position])
+        return fork_at(self.evaluation.tree, self.position)
 
     @cached_property
     def examples(self) -> int:
@@ -73,10 +72,10 @@ def choose_focus(selection: Selection) -> Focus:
     sides = "A node's examples are those whose label is at or below it, or else those whose answer is."
     difference = "Colours the tree by the first run's mean less this one's, on the examples that both have."
     with st.container(horizontal=True, gap="xsmall"):
-        run = choose_run(selection, swaps_with=_MINUS)
+        run = choose_run(selection, swaps_with=MINUS)
         by = controls.select("Examples", SIDE, SIDES, help=sides, width=120)
         metric = controls.select("Colour by", "colour", METRIC_TITLES, help=METRICS_HELP, width=150)
-        minus = choose_other_run(selection, run, "Difference from", _MINUS, help=difference, width=130)
+        minus = choose_other_run(selection, run, "Difference from", MINUS, help=difference, width=130)
         position = choose_node("Subtree", NODE, run.evaluation.tree, width=150)
     for shown in filter(None, (run, minus)):
         shown.check_has_answers()

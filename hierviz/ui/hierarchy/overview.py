@@ -1,38 +1,36 @@
 """The treemap, what it comes to, and moving about in it."""
 
+from functools import partial
+
 import streamlit as st
 
 from hierviz.core.metrics import METRICS
 from hierviz.errors import counted
 from hierviz.evaluation.wording import answers_in_words
+from hierviz.inspection.naming import example_noun
 from hierviz.inspection.subtrees import MIN_EXAMPLES
 from hierviz.inspection.tiles import yardstick
 from hierviz.plots import plot_hierarchy
-from hierviz.plots.inspection.subtrees import REST
-from hierviz.ui import choices
-from hierviz.ui.charts import Click, show_figure
+from hierviz.ui.charts import show_figure
 from hierviz.ui.headings import bold
 from hierviz.ui.hierarchy.classes import class_in_words
 from hierviz.ui.hierarchy.focus import Focus
-from hierviz.ui.links import NODE, open_examples, open_mistakes
+from hierviz.ui.hierarchy.moving import open_tile, show_way_up
+from hierviz.ui.links import open_examples, open_mistakes
 from hierviz.ui.messages import plain
-
-_MOST_STEPS = 12
 
 
 def finding(focus: Focus) -> str:
     tree, run = focus.evaluation.tree, focus.run
     name, opening = bold(tree.names[focus.position]), f"With {bold(run.marked_title)} at {run.point_words}"
+    noun = example_noun(focus.evaluation)
     if not focus.examples:
-        return f"{opening}, no example has its {focus.by} at or below {name}."
+        return f"{opening}, no {noun} has its {focus.by} at or below {name}."
     if focus.by == "answer" and focus.position:
         return f"{opening}, {class_in_words(focus)}."
     means = {one: focus.totals(one).means[focus.position] for one in ("root_rate", "answered_correct")}
-    words = (
-        f"{opening}, in {name} {answers_in_words(means)}"
-        if focus.position
-        else f"{opening}, {answers_in_words(means)}"
-    )
+    place = f"in {name} " if focus.position else ""
+    words = f"{opening}, {place}{answers_in_words(means, noun)}"
     if focus.fork != focus.position or means["root_rate"] == 1:
         return f"{words}."
     by = f"by “{METRICS[focus.metric].title}”"
@@ -54,18 +52,11 @@ def _clearly_worst(focus: Focus) -> str | None:
 def show_ways_on(focus: Focus) -> None:
     """Back up the tree, and to the node's examples."""
     tree, run = focus.evaluation.tree, focus.run.name
-    *above, _ = tree.lineage(focus.position)
     wrong = focus.examples - round(focus.totals("correct").totals[focus.position])
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="way-up"):
-        for step in dict.fromkeys([*above[:1], *above[-_MOST_STEPS:]]):
-            label = f"{plain(tree.names[step])} ›"
-            st.button(
-                label, f"up {step}", type="tertiary", on_click=choices.choose, args=[NODE, tree.ids[step]]
-            )
-        st.markdown(bold(tree.names[focus.position]), width="content")
-        st.space("stretch")
+        show_way_up(tree, focus.position)
         for count, noun, action in (
-            (focus.examples, "example", open_examples),
+            (focus.examples, example_noun(focus.evaluation), open_examples),
             (wrong, "mistake", open_mistakes),
         ):
             if count:
@@ -80,12 +71,6 @@ def show_ways_on(focus: Focus) -> None:
 
 def show_treemap(focus: Focus) -> None:
     tree, minus = focus.evaluation.tree, focus.minus
-
-    def clicked(tile: Click) -> None:
-        is_top = tile["id"] == str(focus.fork) == str(focus.position)
-        node = max(tree.parents[focus.fork], 0) if is_top else int(tile["id"].removesuffix(REST))
-        choices.choose(NODE, tree.ids[node])
-
     figure = plot_hierarchy(
         focus.evaluation,
         focus.run.point,
@@ -96,7 +81,7 @@ def show_treemap(focus: Focus) -> None:
         by=focus.by,
     )
     alt = "The subtree's nodes, sized by their examples. The list of the worst subtrees has their figures."
-    show_figure(figure, "hierarchy", alt, on_click=clicked)
+    show_figure(figure, "hierarchy", alt, on_click=partial(open_tile, tree, focus.position))
     metric = METRICS[focus.metric]
     whole = f"all {'of' if focus.by == 'label' else 'answers given in'} {tree.names[focus.fork]}"
     baseline = minus.marked_title if minus else whole

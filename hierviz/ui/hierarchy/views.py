@@ -10,12 +10,14 @@ from hierviz.errors import counted
 from hierviz.inspection import destinations, group_table
 from hierviz.inspection.confusion import confusion_of
 from hierviz.inspection.groups import AVERAGES, group_columns, groups_of
+from hierviz.inspection.naming import example_noun
 from hierviz.inspection.outcomes import OUTCOMES_HELP
 from hierviz.inspection.subtrees import MIN_EXAMPLES, shared_subtree
-from hierviz.plots import plot_confusion, plot_depths, plot_groups, plot_subtree_curve
+from hierviz.plots import plot_confusion, plot_groups, plot_subtree_curve
 from hierviz.plots.inspection.slices import MOST_GROUPS
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import Click, show_figure, show_threshold_chart
+from hierviz.ui.depths import show_depths
 from hierviz.ui.hierarchy.classes import show_classes
 from hierviz.ui.hierarchy.focus import Focus
 from hierviz.ui.links import NODE, open_examples, open_listed
@@ -26,17 +28,19 @@ from hierviz.ui.tables import (
     Column,
     answer_cell,
     count_column,
+    examples_column,
     how_many,
     interval_cells,
     metric_column,
+    share_column,
     show_rows,
-    value_text,
 )
 
 
 def _show_worst(focus: Focus) -> None:
     sizes = {
-        str(size): f"At least {counted(size, 'example')}" for size in (1, 3, MIN_EXAMPLES, 30, 100, 1000)
+        str(size): f"At least {counted(size, example_noun(focus.evaluation))}"
+        for size in (1, 3, MIN_EXAMPLES, 30, 100, 1000)
     }
     table = focus.worst(
         int(controls.select("Smallest subtree", "least", sizes, str(MIN_EXAMPLES), width=220))
@@ -50,7 +54,7 @@ def _show_worst(focus: Focus) -> None:
     columns = [
         Column("Subtree", shown["name"].tolist()),
         Column("In", shown["parent_name"].tolist()),
-        count_column("Examples", shown["examples"]),
+        examples_column(focus.evaluation, shown["examples"]),
         Column(
             title, interval_cells(shown, focus.metric, "low", "high", **unit), metric.help, is_number=True
         ),
@@ -87,8 +91,8 @@ def _show_destinations(focus: Focus) -> None:
     shown = table[:MOST_ROWS]
     columns = [
         Column("Answer", list(map(answer_cell, shown["name"], shown["outcome"])), OUTCOMES_HELP),
-        count_column("Examples", shown["examples"]),
-        Column("Share", list(map(value_text, shown["share"])), is_number=True),
+        examples_column(focus.evaluation, shown["examples"]),
+        share_column("Share", shown["share"]),
     ]
     place = {"run": focus.run.name, "label": focus.node, "prediction_place": "exactly"}
     values = [
@@ -123,10 +127,7 @@ def _show_confusion(focus: Focus) -> None:
 
 
 def _show_depths(focus: Focus) -> None:
-    levels = {"rank": "By rank", "depth": "By depth"}
-    ranks = any(focus.evaluation.tree.ranks) and controls.buttons("Levels", "levels", levels) == "rank"
-    figure = plot_depths(shared_subtree(focus.evaluation, focus.node), focus.threshold, ranks=ranks)
-    show_figure(figure, "depths", "The share of answers at each level, against the threshold.")
+    show_depths(shared_subtree(focus.evaluation, focus.node), focus.threshold)
 
 
 def _show_groups(focus: Focus) -> None:
@@ -161,7 +162,7 @@ def _show_groups(focus: Focus) -> None:
     metrics = [METRICS[name] for name in dict.fromkeys((y, x, focus.metric, "root_rate")) if name in METRICS]
     columns = [
         Column(by or "Average", table["group"].tolist()),
-        count_column("Examples", table["examples"]),
+        examples_column(focus.evaluation, table["examples"]),
         count_column("Classes", table["classes"]),
         *(metric_column(metric, table[metric.name]) for metric in metrics),
     ]

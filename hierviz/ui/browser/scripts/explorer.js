@@ -63,7 +63,7 @@ class Explorer {
         this.answers = this.data.examples.map(() => element("div", { class: "hv-answer" }));
         const cards = this.data.examples.map(({ text, image, label }, number) => {
             const about = element("p", { title: text }, text);
-            const truth = element("small", {}, "Label: ", element("b", {}, label));
+            const truth = label !== null && element("small", {}, "Label: ", element("b", {}, label));
             const words = element("div", {}, about, truth, this.answers[number]);
             return element("article", {}, image && element("img", { src: image, alt: "" }), words);
         });
