@@ -23,7 +23,7 @@ from hierviz.io.stating import unwrapped
 
 _PLACEHOLDER = re.compile(r"(label|class)[ _-]?\d+", re.IGNORECASE)
 _LIST = (*roles.CLASS_LIST, re.compile("names|labels"))
-_POSITION = (re.compile("(class|label|column|output|model)?(index|idx|position|pos)|column|col"),)
+POSITION = (re.compile("(class|label|column|output|model)?(index|idx|position|pos)|column|col"),)
 _NUMBER = (re.compile("(class|label|category)?(id|number|no|num)?|target"),)
 
 
@@ -47,7 +47,7 @@ def _read(part: Part, tree: Hierarchy) -> ClassList:
     classes = (
         _from_table(content, tree, part.key)
         if isinstance(content, Table)
-        else _from_arrays(content, part.key, choices)
+        else classes_in_arrays(content, part.key, choices)
     )
     if "" in classes:
         raise InputError(
@@ -94,7 +94,7 @@ def _columns_of(rows: Sequence[Any]) -> list[Any]:
     return [objects([row[n] for row in rows]) for n in range(min(map(len, rows)))]
 
 
-def _from_arrays(arrays: Arrays, key: str | None, choices: Choices) -> list[str]:
+def classes_in_arrays(arrays: Arrays, key: str | None, choices: Choices) -> list[str]:
     fitting = [name for name, array in arrays.items() if len(array.shape) == 1]
     telling = [name for name in fitting if roles.has_role(roles.key_of(name), roles.CLASS_LIST)]
     array = arrays[chosen_array(arrays, key, _LIST, telling or fitting, "classes", choices)]
@@ -106,7 +106,8 @@ def _from_arrays(arrays: Arrays, key: str | None, choices: Choices) -> list[str]
     return texts_of(array.whole().ravel())
 
 
-def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
+def classes_in_column(table: Table, tree: Hierarchy, key: str | None) -> tuple[int, list[str]]:
+    """The column that holds the classes, and each row's."""
     column = table.assign_one("name", lambda: _class_column(table, tree) if key is None else table.named(key))
     if column is None:
         raise InputError("No column is stated to hold the classes. State one as `name`.")
@@ -115,8 +116,11 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
         text.removeprefix(choices.stated.prefix or "").removesuffix(choices.stated.suffix or "")
         for text in classes
     ]
-    if not names_node(tree, classes[0]):
-        classes = without_decimals(classes)
+    return column, classes if names_node(tree, classes[0]) else without_decimals(classes)
+
+
+def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
+    column, classes = classes_in_column(table, tree, key)
     position = table.assign_one("position", lambda: _position_column(table, tree, column))
     table.name_unused()
     if position is None:
@@ -126,13 +130,13 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
             f"The positions of the {len(table):,} classes don't run from 0 to {len(table) - 1:,} without "
             f"gaps or repeats: they are {some_of(numbers)}. Give each column of the scores one class."
         )
-    choices.settle("first", lambda: min(map(int, numbers)))
+    table.choices.settle("first", lambda: min(map(int, numbers)))
     return [name for _, name in sorted(zip(map(int, numbers), classes, strict=True))]
 
 
 def _class_column(table: Table, tree: Hierarchy) -> int:
     """The column that names the most different nodes. Numbers that count the rows come last."""
-    free = [n for n in table.free if not roles.has_role(table.keys[n], _POSITION)]
+    free = [n for n in table.free if not roles.has_role(table.keys[n], POSITION)]
     if not free:
         raise InputError("The table has only positions. Add a column with each class's id or name.")
     if len(free) == 1:
@@ -162,7 +166,7 @@ def _is_called(tree: Hierarchy, node: int | None, name: str) -> bool:
 
 def _position_column(table: Table, tree: Hierarchy, classes: int) -> int | None:
     """The column that gives each row's place in the list, if one does."""
-    if named := table.with_role(_POSITION):
+    if named := table.with_role(POSITION):
         return named[0]
     # A DataFrame is in the order in which its user has put it.
     index = [] if table.index is None or isinstance(table, FrameTable) else [table.index]

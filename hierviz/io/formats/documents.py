@@ -33,6 +33,10 @@ class Document:
         """The table of a file that has a whole value on each line, with only its first rows in memory."""
         return None
 
+    def as_typed(self) -> Any:
+        """The value, where a file's numbers stay text and a key that it repeats is an error."""
+        return self.value
+
 
 class _SavedDocument(Document):
     """A file of JSON or YAML, which is parsed when its `value` is wanted."""
@@ -52,6 +56,9 @@ class _SavedDocument(Document):
             )
         is_one_line = not _LINES_SUFFIXES.isdisjoint(self._sheet.path.suffixes) and "\n" not in text.strip()
         return [parse_json(text)] if is_one_line else parse_json(text)
+
+    def as_typed(self) -> Any:
+        return _SavedDocument(self._sheet, is_yaml=self._is_yaml, as_typed=True).value
 
     def streamed(self) -> Table | None:
         start = [line.strip() for _, line in islice(self._sheet.lines(), 3) if line.strip()]
