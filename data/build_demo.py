@@ -20,7 +20,7 @@ from hierviz.core.columns import Span
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.project.folder import Folder
 from hierviz.project.heads import History, head_file
-from hierviz.project.manifest import HierarchyEntry, Manifest, Split, as_settings
+from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split, as_settings
 from hierviz.training import Recipe
 from hierviz.training.examples import TrainingSet, training_set
 from hierviz.training.fitting import fit_head
@@ -49,6 +49,9 @@ DEMO = Manifest(
         )
     },
 )
+
+# The best three on the examples that tuning held out. Each has another parametrisation.
+ENSEMBLE = Run(title="Ensemble of three", members=["hxe", "ps-softmax", "soft-max-margin"])
 
 
 @torch.no_grad()
@@ -149,7 +152,8 @@ def main() -> None:
         "runs": {
             recipe.loss.replace("_", "-"): write_head(folder, examples, recipe)
             for recipe in tqdm(recipes, desc="Training")
-        },
+        }
+        | {"ensemble": as_settings(ENSEMBLE)},
     }
     write_text(folder / "hierviz.toml", tomlkit.dumps(project))
 

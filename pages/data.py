@@ -4,6 +4,7 @@ import streamlit as st
 
 from hierviz.ui import controls
 from hierviz.ui.data.adding import show_adding
+from hierviz.ui.data.combining import show_combining
 from hierviz.ui.data.hierarchy import show_hierarchy
 from hierviz.ui.data.images import show_images
 from hierviz.ui.data.project import finding, show_missing_files, show_project
@@ -17,6 +18,7 @@ from hierviz.ui.shell import current_project
 TABS = {
     "add": "Add runs",
     "runs": "Runs",
+    "combine": "Combine",
     "files": "Files",
     "hierarchy": "Hierarchy",
     "images": "Images",
@@ -34,13 +36,16 @@ with st.container(), showing_errors():
     answer(finding(manifest))
     show_missing_files(folder, manifest)
 
-adding, runs, files, hierarchy, images, project = controls.tabs("Tab", DATA_TAB, TABS)
+adding, runs, combining, files, hierarchy, images, project = controls.tabs("Tab", DATA_TAB, TABS)
 with adding, showing_errors():
     show_adding(folder, manifest)
 if manifest is not None:
     with runs, showing_errors():
         show_runs(folder, manifest)
-    # Reading a large file takes long, so this waits until its tab is open.
+    # Reading a large file takes long, so these wait until their tab is open.
+    if combining.open:
+        with combining, showing_errors():
+            show_combining(folder, manifest)
     if files.open:
         with files, showing_errors():
             show_files(folder, manifest)

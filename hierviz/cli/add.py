@@ -21,8 +21,11 @@ _FOR_SCORES = [
     "siblings_together",
     "examples",
     "temperature",
+    "allowed",
+    "allowed_by",
+    "pool_by",
     "shards",
-    *(f"read_{kind}" for kind in ("scores", "labels", "classes", "examples")),
+    *(f"read_{kind}" for kind in ("scores", "labels", "classes", "examples", "allowed")),
 ]
 
 

@@ -75,8 +75,8 @@ def hierarchy_settings(options: Namespace) -> dict[str, Any] | None:
 
 def model_settings(options: Namespace, tree: Hierarchy) -> dict[str, Any]:
     """The arguments that `evaluate` and `Project.add_runs` share."""
-    keys = ("labels_as", "unseen", "temperature", "parametrisation")
-    files = {kind: given_file(options, kind) for kind in ("labels", "examples", "classes")}
+    keys = ("labels_as", "unseen", "temperature", "parametrisation", "allowed_by", "pool_by")
+    files = {kind: given_file(options, kind) for kind in ("labels", "examples", "classes", "allowed")}
     order = {"classes": siblings_together(tree)} if options.siblings_together else {}
     return files | order | {key: getattr(options, key) for key in keys}
 

@@ -28,6 +28,7 @@ from hierviz.io.hierarchies import load_hierarchy
 from hierviz.io.output import check_not_an_input
 from hierviz.io.scores.loading import load_scores
 from hierviz.matching.columns import match_columns
+from hierviz.matching.combining import combination_for
 from hierviz.matching.labels import match_labels
 from hierviz.matching.rows import Rows
 from hierviz.project.folder import Folder
@@ -42,7 +43,7 @@ _FOR_EITHER = (
     *("among", "target", "subtree_target", "each_class", "review", "rule", "present_at", "onnx"),
     *("value", "wrong_cost", "review_cost"),
 )
-_FILES = ("hierarchy", "names", "scores", "labels", "examples", "classes")
+_FILES = ("hierarchy", "names", "scores", "labels", "examples", "classes", "allowed")
 _REPORT_FILES = ("report_scores", "report_labels", "report_examples")
 
 
@@ -160,8 +161,24 @@ def _files(options: Namespace) -> _Evaluated:
             "unseen": options.unseen,
         }
         matched = match_labels(Rows.of(scores), readout.class_set, readout.label_order, given, **how)
+        readout, combination, combining = combination_for(
+            readout,
+            matched.given_rows,
+            how["examples"],
+            settings["allowed"],
+            options.allowed_by,
+            options.pool_by,
+        )
         with progress_bar("Evaluating") as progress:
-            return predictions_of(scores, readout, notes, Hardware(options.device), progress)._with(matched)
+            predictions = predictions_of(
+                scores,
+                readout,
+                [*notes, *combining],
+                Hardware(options.device),
+                progress,
+                combination=combination,
+            )
+        return predictions._with(matched)
 
     source = {"run": Path(options.scores).name}
     calibration = evaluated(options.scores, options.labels, options.examples, None)

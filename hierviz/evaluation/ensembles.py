@@ -48,12 +48,12 @@ def ensemble(
         raise InputError(
             "An ensemble needs a list of two or more runs, all from `evaluate` or all from `infer`."
         )
-    result = _evaluated(evaluations, progress) if evaluations else ensemble_of(predictions, progress)
+    result = evaluated_ensemble(evaluations, progress) if evaluations else ensemble_of(predictions, progress)
     warn_of(result.warnings)
     return result
 
 
-def _evaluated(members: Sequence[Evaluation], progress: Progress | None) -> Evaluation:
+def evaluated_ensemble(members: Sequence[Evaluation], progress: Progress | None) -> Evaluation:
     first, predictions = members[0], ensemble_of([one.predictions for one in members], progress)
     for number, member in enumerate(members, 1):
         if alignment(first, member) is None:

@@ -51,6 +51,12 @@ def as_groups(firsts: pd.DataFrame, column: str, ids: Sequence[str] | None) -> p
     return table.assign(id=list(ids or ()))
 
 
+def column_names(table: pd.DataFrame) -> list[str]:
+    """What `column_of` takes, as the file has them, but for columns that are called id, text or image."""
+    names = dict.fromkeys([*table.columns, *table.attrs.get(_RENAMED, {})])
+    return [name for name in names if name not in ("id", "text", "image")]
+
+
 def joined_shards(shards: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:
     first_name, first = shards[0]
     for name, table in shards:

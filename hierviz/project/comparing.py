@@ -1,6 +1,6 @@
 """All of a project's runs on one split. A broken run doesn't stop the others."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -60,13 +60,13 @@ def evaluate_split(
 
 def seed_groups(manifest: Manifest, titles: Mapping[str, str]) -> dict[str, list[str]]:
     """From {name: title} to the names under each title, where runs of one group go under the group's."""
-    members: dict[tuple[bool, str], list[str]] = {}
+    members: dict[tuple[bool, str, Hashable], list[str]] = {}
     for name in titles:
-        group = manifest.runs[name].group
-        members.setdefault((bool(group), group or name), []).append(name)
+        run = manifest.runs[name]
+        members.setdefault((bool(run.group), run.group or name, run.way_of_combining()), []).append(name)
     by_first = {names[0]: names for names in members.values()}
     headings = {
-        names[0]: group if len(names) > 1 else titles[names[0]] for (_, group), names in members.items()
+        names[0]: group if len(names) > 1 else titles[names[0]] for (_, group, _), names in members.items()
     }
     return {title: by_first[first] for first, title in distinct_titles(headings).items()}
 

@@ -118,8 +118,7 @@ def _planned(draft: Draft, request: Request, progress: Progress | None) -> Plan:
             draft.folder, draft.manifest, placement.name, placement.split
         )
         with _about(placement.title):
-            if not source.has_labels():
-                source.check()
+            source.check()
             plan.results[placement.name] = source.result(progress=advance, on_disk=False)
         if isinstance(source, SavedRun) or not source.has_labels():
             plan.notes += _unpaired(draft, placement)
@@ -196,7 +195,10 @@ def _checked_features(draft: Draft, split: str, addition: Addition) -> SplitFeat
 
 def _unpaired(draft: Draft, placement: Placement) -> list[Note]:
     """For a run that the split's labels don't vouch for, as it brings its own or there are none."""
-    first = draft.manifest.runs_on(placement.split)[0]
+    runs, pool_by = draft.manifest.runs, draft.manifest.runs[placement.name].pool_by
+    first = next(
+        name for name in draft.manifest.own_runs_on(placement.split) if runs[name].pool_by == pool_by
+    )
     with suppress(InputError):
         ours, theirs = (
             run_on_split(draft.folder, draft.manifest, name, placement.split)

@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hierviz.core.readout import ClassOrder
-from hierviz.errors import InputError
+from hierviz.errors import InputError, quoted
 from hierviz.evaluation.order_checks import NEAR_CHANCE
 from hierviz.io.examples import load_examples
 from hierviz.io.labels import load_labels
+from hierviz.project.combined import CombinedRun
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
-from hierviz.project.runs import RunOnSplit, ScoredRun, as_listed
+from hierviz.project.runs import RunOnSplit, ScoredRun, as_listed, placed
 from hierviz.project.sources import (
     features_have_labels,
     has_own_labels,
@@ -26,8 +27,19 @@ def run_on_split(folder: Folder, manifest: Manifest, run: str, split: str | None
     if not split:
         entry = manifest.run(run)
         if not (splits := manifest.splits_of(run) or [*entry.scores, *entry.fronts]):
+            if entry.members:
+                raise InputError("The run's members have no split in common. Add their scores for one.")
             raise InputError("The run has a head, but no split has features. Add `features` to one.")
         split = first_labelled(folder, manifest, splits)
+    if members := manifest.run(run).members:
+        if run not in manifest.runs_on(split):
+            lacking = next(name for name in members if name not in manifest.scored_on(split))
+            raise InputError(
+                f"The member {quoted(manifest.runs[lacking].title)} has no scores for the split "
+                f"{quoted(split)}. Add them first."
+            )
+        sources = [run_on_split(folder, manifest, member, split) for member in members]
+        return CombinedRun.of(sources, **placed(folder, manifest, run, split))
     source = as_listed(folder, manifest, run, split)
     if not isinstance(source, ScoredRun) or (order := _shared_order(folder, manifest, split)) is None:
         return source
@@ -47,7 +59,7 @@ def lacks_labels(folder: Folder, manifest: Manifest, name: str) -> bool:
             return False
         if split.features is not None:
             found.append(features_have_labels(folder, manifest.hierarchy, split))
-        for run in manifest.runs_on(name):
+        for run in manifest.own_runs_on(name):
             if any(found):
                 break
             with suppress(InputError):
@@ -65,7 +77,7 @@ def first_labelled(folder: Folder, manifest: Manifest, splits: Sequence[str]) ->
 def unlike_runs(manifest: Manifest, split: str) -> list[str]:
     """The split's runs, less any that is sure to have an earlier one's order of classes."""
     kinds: dict[Hashable, str] = {}
-    for name in manifest.runs_on(split):
+    for name in manifest.own_runs_on(split):
         run = manifest.runs[name]
         scores = run.scores.get(split) or run.fronts.get(split, "")
         # Only a .npy file is sure to have no header.
@@ -78,7 +90,7 @@ def scored_runs(
     folder: Folder, manifest: Manifest, split: str, names: list[str] | None = None
 ) -> Iterator[tuple[str, ScoredRun]]:
     """The split's runs, or these of them, whose scores can be opened and matched."""
-    for name in manifest.runs_on(split) if names is None else names:
+    for name in manifest.own_runs_on(split) if names is None else names:
         with suppress(InputError):
             if isinstance(source := run_on_split(folder, manifest, name, split), ScoredRun):
                 source.readout()

@@ -3,22 +3,24 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from hierviz.core.allowed import EVERYWHERE
 from hierviz.core.graph import SeveralParents
 from hierviz.core.reading import Reading
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, choose
 from hierviz.io.stating import reading_from
 from hierviz.io.validation import check_format, validated
 from hierviz.matching.integers import LabelsAs
 from hierviz.project.locations import MANIFEST, new_key
+from hierviz.project.run_problems import problem_with
 
 FORMAT = 2
 
-FileKind = Literal["hierarchy", "names", "scores", "labels", "classes", "examples", "features"]
+FileKind = Literal["hierarchy", "names", "scores", "labels", "classes", "examples", "features", "allowed"]
 
 _Entry = TypeVar("_Entry", "HierarchyEntry", "Split", "Run", "_Top")
 _TRAINING = re.compile(r"(?<![a-z])train(ing|val)?(set|data)?(?![a-z])")
@@ -54,16 +56,22 @@ class Split:
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One model: for each split a file of scores or a saved run, or else a linear head on its features."""
+    """One model: scores or a saved run for each split, a linear head on its features, or other runs."""
 
     title: str
-    parametrisation: str
+    parametrisation: str = ""
     scores: dict[str, str] = field(default_factory=dict)
     fronts: dict[str, str] = field(default_factory=dict)
     head: str | None = None
+    members: list[str] = field(default_factory=list)
+    """The runs that it is the mean of. With one, it is that run with other settings."""
     classes: str | None = None
     order: Literal["assumed", "confirmed"] | None = None
     temperature: float = 1.0
+    allowed: str | dict[str, str] | None = None
+    """The file of the allowed classes, or one for each value of `allowed_by`."""
+    allowed_by: str | None = None
+    pool_by: str | None = None
     loss: str | None = None
     """The name of the loss that it was trained with."""
     trained_on: str | None = None
@@ -73,6 +81,22 @@ class Run:
     hyperparameters: dict[str, int | float | str | bool] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)
     """The first release listed its copies here. They are now known by their place."""
+
+    @property
+    def masks_or_pools(self) -> bool:
+        return (self.allowed, self.allowed_by, self.pool_by) != (None, None, None)
+
+    @property
+    def is_only_saved(self) -> bool:
+        return not (self.scores or self.head or self.members)
+
+    def allowed_files(self) -> dict[str, str]:
+        """By the value that each is for. One file for all is under `EVERYWHERE`."""
+        return {EVERYWHERE: self.allowed} if isinstance(self.allowed, str) else dict(self.allowed or {})
+
+    def way_of_combining(self) -> Hashable:
+        """Runs that differ in this are neither seeds of one model nor points of one sweep."""
+        return len(self.members), self.allowed is None, self.allowed_by, self.pool_by
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,12 +139,33 @@ class Manifest:
         return choose(self.splits, name, "split")
 
     def runs_on(self, split: str) -> list[str]:
+        scored = set(self.scored_on(split))
+        return [name for name, run in self.runs.items() if name in scored or split in run.fronts]
+
+    def own_runs_on(self, split: str) -> list[str]:
+        """Without those that are made of other runs."""
+        return [name for name in self.runs_on(split) if not self.runs[name].members]
+
+    def scored_on(self, split: str) -> list[str]:
+        """The runs whose scores can be read, and so may be members there."""
         has_features = self.split(split).features is not None
-        return [
-            name
-            for name, run in self.runs.items()
-            if split in run.scores or split in run.fronts or (run.head is not None and has_features)
-        ]
+
+        def has_scores(run: Run) -> bool:
+            if run.members:
+                return all(has_scores(self.runs[member]) for member in run.members)
+            return split in run.scores or (run.head is not None and has_features)
+
+        return [name for name, run in self.runs.items() if has_scores(run)]
+
+    def runs_made_of(self, name: str) -> list[str]:
+        return [other for other, run in self.runs.items() if name in run.members]
+
+    def goes_with(self, name: str, split: str) -> bool:
+        """Whether the run, or a member of it, has files for no other split."""
+        run = self.runs[name]
+        if run.members:
+            return any(self.goes_with(member, split) for member in run.members)
+        return run.head is None and {*run.scores, *run.fronts} == {split}
 
     def splits_of(self, run: str) -> list[str]:
         return [split for split in self.splits if run in self.runs_on(split)]
@@ -135,9 +180,11 @@ class Manifest:
 
     def is_training_data(self, run: str, split: str) -> bool:
         """Where the run doesn't say what it was trained on, only the split's name can tell."""
-        trained_on, entry = self.runs[run].trained_on, self.splits[split]
+        trained_on, members, entry = self.runs[run].trained_on, self.runs[run].members, self.splits[split]
+        if any(self.is_training_data(member, split) for member in members):
+            return True
         if trained_on is None:
-            return is_called_training(split, entry.title)
+            return not members and is_called_training(split, entry.title)
         fitted_to = self.splits.get(trained_on)
         has_its_features = (
             fitted_to is not None and entry.features is not None and entry.features == fitted_to.features
@@ -161,6 +208,10 @@ class Manifest:
         """Whether a run names the columns of this file of scores with a list."""
         return any(run.classes and scores in run.scores.values() for run in self.runs.values())
 
+    def allowed_by(self, entry: str) -> str | None:
+        """The column that chooses among the lists in this file of allowed classes, if it has several."""
+        return next((run.allowed_by for run in self.runs.values() if run.allowed == entry), None)
+
     def with_paths(self, change: Callable[[str], str]) -> "Manifest":
         """With every entry that names a file or a folder put through `change`."""
 
@@ -172,6 +223,10 @@ class Manifest:
             scores, fronts = (
                 {split: change(path) for split, path in each.items()} for each in (run.scores, run.fronts)
             )
+            if isinstance(run.allowed, dict):
+                run = replace(run, allowed={site: change(path) for site, path in run.allowed.items()})
+            else:
+                run = changed(run, "allowed")
             return replace(changed(run, "head", "classes"), scores=scores, fronts=fronts)
 
         of_a_split = "labels", "classes", "examples", "images", "features"
@@ -201,6 +256,7 @@ class Manifest:
         for run in self.runs.values():
             found += [("scores", entry) for entry in run.scores.values()]
             found.append(("classes", run.classes))
+            found += [("allowed", entry) for entry in run.allowed_files().values()]
         return [(kind, entry) for kind, entry in dict.fromkeys(found) if entry]
 
     def paths(self) -> list[str]:
@@ -235,10 +291,10 @@ def manifest_in(text: str, path: Path) -> Manifest:
     top = parsed(_Top, {"title": path.parent.name} | document, MANIFEST)
     splits, broken_splits = _each_parsed(Split, top.splits, "splits")
     runs, broken_runs = _each_parsed(Run, top.runs, "runs")
-    for name, run in list(runs.items()):
-        if problem := _problem_with_source(run, top.splits):
-            broken_runs[name] = f"[runs.{name}] in {MANIFEST} {problem}"
-            del runs[name]
+    # A run breaks with its member, so this goes on until no more do.
+    while problems := {name: why for name in runs if (why := problem_with(name, runs, top.splits, top.runs))}:
+        broken_runs |= {name: f"[runs.{name}] in {MANIFEST} {why}" for name, why in problems.items()}
+        runs = {name: run for name, run in runs.items() if name not in problems}
     return Manifest(
         title=top.title,
         description=top.description,
@@ -269,16 +325,6 @@ def as_settings(entry: HierarchyEntry | Split | Run) -> dict[str, Any]:
 def checked_entry(entry: _Entry, where: str) -> _Entry:
     """Refuses, before it is written, an entry that could not be read back."""
     return parsed(type(entry), {k: v for k, v in vars(entry).items() if v is not None}, where)
-
-
-def _problem_with_source(run: Run, splits: Mapping[str, object]) -> str | None:
-    if not run.scores and not run.fronts and run.head is None:
-        return 'has no scores. Add a line such as `scores = { test = "logits.npy" }`.'
-    if unknown := [split for split in (*run.scores, *run.fronts) if split not in splits]:
-        return (
-            f"has scores for the split {quoted(unknown[0])}, which has no entry. Add [splits.{unknown[0]}]."
-        )
-    return None
 
 
 def _each_parsed(

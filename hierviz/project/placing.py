@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from hierviz.core.readout import Readout
-from hierviz.errors import InputError
+from hierviz.errors import InputError, listed
 from hierviz.evaluation.saving import saved_run
 from hierviz.matching.rows import Rows
 from hierviz.project.editing import Draft
+from hierviz.project.fitting import put_run
 from hierviz.project.folder import is_there
 from hierviz.project.label_order import assume_order_of_labels, settle
 from hierviz.project.loading import lacks_labels, run_on_split, stated_order
@@ -16,7 +17,7 @@ from hierviz.project.locations import new_key
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.plans import Action, Placement
 from hierviz.project.requests import Addition
-from hierviz.project.revising import name_columns
+from hierviz.project.revising import is_combined_alike, name_columns
 from hierviz.project.runs import ScoredRun, as_listed
 from hierviz.project.sources import ScoreFile
 from hierviz.project.splitting import check_given_labels
@@ -57,7 +58,7 @@ def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Placement | Non
     folder, before = draft.folder, draft.manifest
     for name, run in before.runs.items():
         present = run.scores.get(split) or run.fronts.get(split)
-        if present is None or not _is_read_alike(given, run):
+        if present is None or not _is_read_alike(draft, given, run):
             continue
         if given.title == run.title and not is_there(folder.locate_start(present)):
             draft.manifest = before.with_run(name, _with_files_of(given, run))
@@ -96,7 +97,7 @@ def _join(draft: Draft, split: str, given: Run) -> Placement | None:
             run.title != given.title
             or run.head
             or name in before.runs_on(split)
-            or not _is_read_alike(given, run)
+            or not _is_read_alike(draft, given, run)
         ):
             continue
         draft.manifest = before.with_run(name, _with_files_of(given, run))
@@ -105,13 +106,11 @@ def _join(draft: Draft, split: str, given: Run) -> Placement | None:
         with suppress(InputError):
             if _share_columns(draft, split, given, name, before):
                 inherits = given.classes is None and draft.manifest.runs[name].classes is not None
-                return Placement(
-                    Action.JOIN,
-                    given.title,
-                    name,
-                    split,
-                    "It takes that run's class list." if inherits else "",
-                )
+                taken = ["class list"] if inherits else []
+                if run.masks_or_pools and not given.masks_or_pools:
+                    taken.append("way of allowing classes or pooling")
+                reason = f"It takes that run's {listed(taken)}." if taken else ""
+                return Placement(Action.JOIN, given.title, name, split, reason)
         draft.manifest, draft.notes[:] = before, notes
     return None
 
@@ -145,7 +144,7 @@ def _share_columns(draft: Draft, split: str, given: Run, name: str, before: Mani
 def _start(draft: Draft, split: str, given: Run) -> Placement:
     before = draft.manifest
     name = new_key(given.title, before.runs | before.broken_runs)
-    draft.manifest = before.with_run(name, given)
+    put_run(draft, name, given)
     if given.classes is None and (order := stated_order(draft.folder, before, split)):
         assume_order_of_labels(draft, name, split, order)
     if not before.runs and before.hierarchy.class_set is None:
@@ -157,12 +156,20 @@ def _start(draft: Draft, split: str, given: Run) -> Placement:
         if other in before.runs_on(split):
             reason = "The run of that title has other scores for this split, or reads them in another way."
         else:
-            reason = "The run of that title has another parametrisation, temperature or class list."
+            reason = (
+                "The run of that title has another parametrisation, temperature or class list, or is "
+                "combined in another way."
+            )
     return Placement(Action.START, given.title, name, split, reason)
 
 
-def _is_read_alike(one: Run, other: Run) -> bool:
-    return (one.parametrisation, one.temperature) == (other.parametrisation, other.temperature)
+def _is_read_alike(draft: Draft, given: Run, run: Run) -> bool:
+    if (given.parametrisation, given.temperature) != (run.parametrisation, run.temperature):
+        return False
+    # As with its class list, a run's further scores need not repeat its allowed classes and pooling.
+    if given.title == run.title and given.scores and not given.masks_or_pools:
+        return True
+    return is_combined_alike(draft, given, run)
 
 
 def _with_files_of(given: Run, run: Run) -> Run:

@@ -26,14 +26,14 @@ from hierviz.project.folder import Folder
 from hierviz.project.importing import commit
 from hierviz.project.loading import run_on_split
 from hierviz.project.locations import absolute
-from hierviz.project.manifest import Manifest, Run, Split, checked_entry
+from hierviz.project.manifest import Manifest, Run, Split
 from hierviz.project.readings import reading_of
 from hierviz.project.requests import Addition, Request
 from hierviz.project.sources import load_class_set, load_taxonomy
 from hierviz.project.splitting import set_labels
 from hierviz.project.staging import Staging, as_entry
 
-_EDITABLE = ("title", "group", "seed", "hyperparameters", "parametrisation", "temperature", "trained_on")
+_EDITABLE = ("title", "group", "seed", "hyperparameters", "trained_on", *revising.DECIDING)
 
 
 class Project:
@@ -157,6 +157,9 @@ class Project:
         labels_as: LabelsAs | None = None,
         unseen: bool = False,
         temperature: float = 1.0,
+        allowed: Any = None,
+        allowed_by: str | None = None,
+        pool_by: str | None = None,
         group: str | None = None,
         seed: int | None = None,
         hyperparameters: Mapping[str, float | str | bool] | None = None,
@@ -169,7 +172,8 @@ class Project:
         run, with its title, group and seed taken from its path; with `shards`, they are one run together.
         Files stay where they are, and data in memory is saved in the project. Scores that the project has
         already are passed over, or correct their run if they come with another class list. Scores for a
-        further split join the run with the same title, and need no class list of their own.
+        further split join the run with the same title, and need no class list, allowed classes or pooling
+        of their own.
 
         `hierarchy` is needed at first only: a Hierarchy, a path, or the settings of [hierarchy] as a mapping.
         `labels` is given once for each split, which is by default the first. A split may have none, which is
@@ -184,6 +188,9 @@ class Project:
                 parametrisation=parametrisation,
                 classes=requests.classes_entry(classes, staging, tree),
                 temperature=temperature,
+                allowed=requests.allowed_entry(allowed, allowed_by, staging, tree),
+                allowed_by=allowed_by,
+                pool_by=pool_by,
                 group=group,
                 seed=seed,
                 hyperparameters=dict(hyperparameters or {}),
@@ -226,6 +233,30 @@ class Project:
         warn_of([*plan.surprises(), *plan.warnings()])
         return list(plan.results)
 
+    def combine_runs(
+        self,
+        title: str,
+        members: str | Iterable[str],
+        *,
+        allowed: Any = None,
+        allowed_by: str | None = None,
+        pool_by: str | None = None,
+    ) -> str:
+        """Adds a run that is made of other runs, and returns its name. They stay, to compare it with.
+
+        Several `members` give their ensemble, and one gives that run with these settings, which are as in
+        `evaluate`. A setting that is left out is the members' own. The run is on every split that all its
+        members have scores for, and follows any change to them. The same call again adds nothing.
+        """
+        with editing(self._folder) as draft:
+            run = Run(title=_checked_title(title, "run"), members=_names_of(members))
+            run = replace(
+                run, allowed=_allowed(draft, allowed, allowed_by), allowed_by=allowed_by, pool_by=pool_by
+            )
+            name = revising.combine_runs(draft, run)
+        warn_of(draft.notes)
+        return name
+
     def rename(self, title: str) -> None:
         """Gives the project another title. Its folder stays."""
         with editing(self._folder) as draft:
@@ -235,6 +266,8 @@ class Project:
         """Sets a run's title, group, seed, hyperparameters, parametrisation, temperature or trained_on.
 
         `trained_on` is the name of the split that the model was fitted to, or "" for none of the project's.
+        It also sets members, allowed, allowed_by and pool_by, as in `combine_runs`. None removes any of the
+        last three, and `allowed_by` goes with `allowed`.
         """
         if unknown := [key for key in changes if key not in _EDITABLE]:
             raise InputError(
@@ -242,13 +275,17 @@ class Project:
             )
         with editing(self._folder) as draft:
             old = draft.manifest.run(run)
+            if "members" in changes:
+                changes["members"] = _names_of(changes["members"])
+            if "allowed" in changes:
+                by = changes.setdefault("allowed_by", None if changes["allowed"] is None else old.allowed_by)
+                changes["allowed"] = _allowed(draft, changes["allowed"], by)
             new = replace(old, **changes)
             _checked_title(new.title, "run")
             if changes.get("trained_on"):
                 draft.manifest.split(changes["trained_on"])
-            draft.manifest = draft.manifest.with_run(run, checked_entry(new, "The run"))
-            if (new.parametrisation, new.temperature) != (old.parametrisation, old.temperature):
-                run_on_split(self._folder, draft.manifest, run).result()
+            revising.change_run(draft, run, new)
+        warn_of(draft.notes)
 
     def update_split(
         self,
@@ -280,7 +317,10 @@ class Project:
                 revising.set_label_classes(draft, split, _copied_list(draft, classes))
 
     def remove_run(self, run: str) -> None:
-        """Deletes the copies that hierviz saved for the run, and never a file that was given by its path."""
+        """Deletes the copies that hierviz saved for the run, and never a file that was given by its path.
+
+        A member of another run is refused.
+        """
         with editing(self._folder) as draft:
             revising.remove_run(draft, run)
 
@@ -341,6 +381,18 @@ def _checked_title(title: object, what: str) -> str:
     if not isinstance(title, str) or not title.strip():
         raise InputError(f"A {what} needs a title.")
     return title
+
+
+def _names_of(members: object) -> list[str]:
+    names = list(members) if isinstance(members, Iterable) and not isinstance(members, str) else [members]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise InputError("Give one or more members, each by its name in `Project.runs`.")
+    return list(map(str, names))
+
+
+def _allowed(draft: Draft, allowed: Any, by: str | None) -> Any:
+    tree = load_taxonomy(draft.folder, draft.manifest.hierarchy)
+    return requests.allowed_entry(allowed, by, draft.staging, tree)
 
 
 def _copied_list(draft: Draft, classes: Any) -> str:

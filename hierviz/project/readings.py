@@ -7,6 +7,7 @@ from pathlib import Path
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, quoted
+from hierviz.io.allowed import load_allowed
 from hierviz.io.class_lists import load_classes
 from hierviz.io.examples import load_examples
 from hierviz.io.labels import load_labels
@@ -21,7 +22,13 @@ Content = Hierarchy | Scores | Labels | ClassList | Examples
 
 
 def content_of(
-    folder: Folder, hierarchy: HierarchyEntry, kind: FileKind, entry: str, *, has_class_list: bool = False
+    folder: Folder,
+    hierarchy: HierarchyEntry,
+    kind: FileKind,
+    entry: str,
+    *,
+    has_class_list: bool = False,
+    allowed_by: str | None = None,
 ) -> Content:
     """What the file holds, with its `reading`."""
     taxonomy = load_taxonomy(folder, hierarchy)
@@ -34,11 +41,14 @@ def content_of(
 
     def load() -> Content:
         source = folder.source(kind, entry)
+        if kind == "allowed":
+            lists = list(load_allowed(source, taxonomy, allowed_by).values())
+            return replace(lists[0], names=tuple(dict.fromkeys(name for one in lists for name in one.names)))
         if kind == "classes":
             return load_classes(source, taxonomy)
         return load_labels(source, taxonomy) if kind == "labels" else load_examples(source, taxonomy)
 
-    return folder.memory.inputs.get(kind, (taxonomy, entry, folder.state([entry])), load)
+    return folder.memory.inputs.get(kind, (taxonomy, entry, folder.state([entry]), allowed_by), load)
 
 
 def reading_of(folder: Folder, manifest: Manifest, kind: FileKind, entry: str) -> Reading:
@@ -46,7 +56,8 @@ def reading_of(folder: Folder, manifest: Manifest, kind: FileKind, entry: str) -
         return folder.stated_reading(kind, entry)
     if kind == "scores":
         return ScoreFile(folder, manifest.hierarchy, entry, manifest.has_class_list(entry)).reading()
-    return content_of(folder, manifest.hierarchy, kind, entry).reading or Reading()
+    content = content_of(folder, manifest.hierarchy, kind, entry, allowed_by=manifest.allowed_by(entry))
+    return content.reading or Reading()
 
 
 def check_readings_stay(folder: Folder, manifest: Manifest) -> None:

@@ -11,6 +11,8 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
+from hierviz.io.allowed import load_allowed
+from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.files import expand, in_natural_order, split_key
 from hierviz.io.labels import load_labels
 from hierviz.io.stating import Stated, reading_from, unwrapped
@@ -49,7 +51,11 @@ class Request:
         for addition in self.additions:
             split = addition.split
             entries += [split.labels, split.classes, split.examples, split.features]
-            entries += [entry for run, file in addition.runs for entry in (file, run.classes)]
+            entries += [
+                entry
+                for run, file in addition.runs
+                for entry in (file, run.classes, *run.allowed_files().values())
+            ]
         return entries
 
 
@@ -63,6 +69,25 @@ def taxonomy_for(folder: Folder, given: HierarchyEntry | None) -> Hierarchy:
 
 def classes_entry(classes: object, staging: Staging, tree: Hierarchy) -> str | None:
     return staging.entry("classes", classes, lambda listed: staging.class_list(listed, tree))
+
+
+def allowed_entry(allowed: object, by: str | None, staging: Staging, tree: Hierarchy) -> Any:
+    """A path stays, and so does each of {value: path}. Lists in memory are saved."""
+    if (
+        by is not None
+        and isinstance(allowed, Mapping)
+        and any(as_entry(unwrapped(one)[0]) for one in allowed.values())
+    ):
+        return {text_of(site): allowed_entry(listed, None, staging, tree) for site, listed in allowed.items()}
+    source, reading = unwrapped(allowed)
+    if source is None:
+        return None
+    entry = as_entry(source)
+    return (
+        staging.allowed(load_allowed(allowed, tree, by))
+        if entry is None
+        else staging.stating("allowed", entry, reading)
+    )
 
 
 def hierarchy_entry(hierarchy: object, staging: Staging) -> HierarchyEntry | None:

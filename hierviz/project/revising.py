@@ -11,21 +11,26 @@ from hierviz.core.reading import Reading
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.formats.files import split_key
 from hierviz.project.editing import Draft
+from hierviz.project.fitting import check_still_fit, fitting_runs, note_broken_ensembles, put_run, try_run
 from hierviz.project.folder import is_there
 from hierviz.project.label_order import follow_labels, settle, store
 from hierviz.project.loading import run_on_split, scored_runs, stated_order
-from hierviz.project.locations import with_home
-from hierviz.project.manifest import FileKind, Manifest
+from hierviz.project.locations import new_key, with_home
+from hierviz.project.manifest import FileKind, Manifest, Run
 from hierviz.project.readings import reading_of
 from hierviz.project.runs import ScoredRun
 from hierviz.project.sources import load_class_set, load_order, load_taxonomy
+
+DECIDING = ("parametrisation", "temperature", "members", "allowed", "allowed_by", "pool_by")
+"""The settings of a run that change its answers."""
 
 
 def name_columns(draft: Draft, name: str, classes: str) -> None:
     """The labels that were in step with the run's columns follow them."""
     before, old = draft.manifest, None
     run = before.run(name)
-    if not run.scores and run.head is None:
+    _check_has_columns(run)
+    if run.is_only_saved:
         raise InputError("A saved run's columns can't be named afterwards. Save it again, with `classes`.")
     split = next(iter(run.scores), None)
     with suppress(InputError):
@@ -34,7 +39,7 @@ def name_columns(draft: Draft, name: str, classes: str) -> None:
 
     if (
         old
-        and list(before.runs) == [name]
+        and [other for other, entry in before.runs.items() if not entry.members] == [name]
         and not run.fronts
         and _has_own_class_set(draft, before, name, split)
     ):
@@ -53,6 +58,11 @@ def name_columns(draft: Draft, name: str, classes: str) -> None:
         settle(draft, before, name, split)
 
 
+def _check_has_columns(run: Run) -> None:
+    if run.members:
+        raise InputError("This run is made of others, and has no columns of its own. Do that for a member.")
+
+
 def _has_own_class_set(draft: Draft, manifest: Manifest, name: str, split: str | None) -> bool:
     with suppress(InputError):
         own = run_on_split(draft.folder, manifest.with_hierarchy(class_set=None), name, split).readout()
@@ -63,6 +73,7 @@ def _has_own_class_set(draft: Draft, manifest: Manifest, name: str, split: str |
 def confirm_order(draft: Draft, name: str) -> None:
     """The order is written down, so that it still holds if the hierarchy's file is sorted later."""
     before = draft.manifest
+    _check_has_columns(before.run(name))
     if isinstance(source := run_on_split(draft.folder, before, name), ScoredRun):
         _write_down_columns(draft, name, source)
     draft.manifest = draft.manifest.with_run(name, replace(draft.manifest.runs[name], order="confirmed"))
@@ -111,21 +122,18 @@ def set_class_set(draft: Draft, classes: str | None) -> None:
             f"The fronts of a saved run hold for one class set alone. Remove {some_of(saved, 3)} first."
         )
 
-    working = _working_runs(draft)
-    for (name, _), source in working.items():
+    fitting = fitting_runs(draft)
+    for (name, _), source in _working_runs(draft).items():
         # Unnamed columns follow the class set, and must not move with it.
         _write_down_columns(draft, name, source)
     draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(ids_of(taxonomy, nodes)))
-    for (name, split), source in working.items():
-        try:
-            _again(draft, name, split).labels_if_any()
-        except InputError as error:
-            raise InputError(f"{source.run.title} would not fit that class set: {error}") from None
+    check_still_fit(draft, fitting, "that class set")
 
 
 def name_nodes(draft: Draft, names: str) -> None:
     """Gives the nodes display names. Columns and labels may go by name, and must not move."""
     working = _working_runs(draft)
+    fitting = fitting_runs(draft)
     draft.manifest = draft.manifest.with_hierarchy(names=names)
     load_taxonomy(draft.folder, draft.manifest.hierarchy)
     for (name, split), old in working.items():
@@ -139,11 +147,12 @@ def name_nodes(draft: Draft, names: str) -> None:
             f"The columns or labels of {quoted(old.run.title)} would no longer name the same nodes. Keep the "
             "names that they use, or give them as ids."
         )
+    check_still_fit(draft, fitting, "those names")
 
 
 def set_reading(draft: Draft, kind: FileKind, entry: str, reading: Reading) -> None:
     """States how one of the project's files is read. The runs that worked must still do."""
-    working, before = _working_runs(draft), draft.manifest
+    fitting, before = fitting_runs(draft), draft.manifest
     was_whole = False
     with suppress(InputError):
         class_set = load_class_set(draft.folder, before.hierarchy)
@@ -156,11 +165,7 @@ def set_reading(draft: Draft, kind: FileKind, entry: str, reading: Reading) -> N
         if was_whole and before.hierarchy.class_set and set(ids) != set(class_set.ids):
             draft.manifest = draft.manifest.with_hierarchy(class_set=draft.staging.classes(ids))
     reading_of(draft.folder, draft.manifest, kind, entry)
-    for (name, split), source in working.items():
-        try:
-            _again(draft, name, split).labels_if_any()
-        except InputError as error:
-            raise InputError(f"{source.run.title} would not fit that reading: {error}") from None
+    check_still_fit(draft, fitting, "that reading")
 
 
 def _working_runs(draft: Draft) -> dict[tuple[str, str], ScoredRun]:
@@ -180,10 +185,44 @@ def _again(draft: Draft, name: str, split: str) -> ScoredRun:
     return source
 
 
+def combine_runs(draft: Draft, run: Run) -> str:
+    """The name of the new run, or of one that is the same already."""
+    before = draft.manifest
+    for name, other in before.runs.items():
+        if (other.title, other.members) == (run.title, run.members) and is_combined_alike(draft, run, other):
+            return name
+    name = new_key(run.title, before.runs | before.broken_runs)
+    put_run(draft, name, run)
+    if len(run.members) == 1 and not run.masks_or_pools:
+        raise InputError("That is the same run again. Give it allowed classes, pooling or a second member.")
+    try_run(draft, name)
+    return name
+
+
+def change_run(draft: Draft, name: str, new: Run) -> None:
+    old = draft.manifest.run(name)
+    put_run(draft, name, new)
+    if any(getattr(new, key) != getattr(old, key) for key in DECIDING):
+        try_run(draft, name)
+        note_broken_ensembles(draft, name)
+
+
+def is_combined_alike(draft: Draft, one: Run, other: Run) -> bool:
+    """Whether the two have the same allowed classes and pooling."""
+    ours, theirs = one.allowed_files(), other.allowed_files()
+    if (one.allowed_by, one.pool_by, ours.keys()) != (other.allowed_by, other.pool_by, theirs.keys()):
+        return False
+    return all(draft.folder.is_same_content(entry, theirs[site]) for site, entry in ours.items())
+
+
 def remove_run(draft: Draft, name: str) -> None:
     before = draft.manifest
     if name not in before.broken_runs:
         before.run(name)
+    if users := [before.runs[other].title for other in before.runs_made_of(name)]:
+        raise InputError(
+            f"This run is a member of {some_of(users, 3)}. Remove that first, or take this one out of it."
+        )
     draft.manifest = replace(
         before, runs=_without(before.runs, name), broken_runs=_without(before.broken_runs, name)
     )
@@ -195,7 +234,7 @@ def remove_run(draft: Draft, name: str) -> None:
 
 
 def remove_split(draft: Draft, split: str) -> None:
-    """Runs that have files for no other split go with it."""
+    """Runs that have files for no other split go with it, and so do those that are made of them."""
     before, runs = draft.manifest, {}
     if split not in before.broken_splits:
         before.split(split)
@@ -205,7 +244,7 @@ def remove_split(draft: Draft, split: str) -> None:
         run = replace(
             run, scores=_without(run.scores, split), fronts=_without(run.fronts, split), trained_on=trained_on
         )
-        if run.scores or run.fronts or run.head:
+        if not before.goes_with(name, split):
             runs[name] = run
     draft.manifest = replace(
         before,

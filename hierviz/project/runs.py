@@ -21,13 +21,14 @@ from hierviz.evaluation.saving import saved_run
 from hierviz.evaluation.score_sources import NO_SCORES
 from hierviz.evaluation.truth import Truth
 from hierviz.io.class_lists import load_classes
-from hierviz.io.records import ClassList
+from hierviz.io.records import ClassList, Examples
 from hierviz.io.stating import stored_settings
 from hierviz.matching.columns import about_file, match_columns
+from hierviz.matching.combining import Combination, combination_for
 from hierviz.matching.labels import LabelMatch, match_labels
 from hierviz.matching.report import MatchReport, match_report
 from hierviz.matching.rows import Rows, with_table
-from hierviz.notes import Note
+from hierviz.notes import Note, as_notes
 from hierviz.project import format_1
 from hierviz.project.cache import Entry, cache_folder
 from hierviz.project.folder import Folder
@@ -36,6 +37,7 @@ from hierviz.project.sources import (
     ExampleFile,
     HeadOnFeatures,
     ScoreFile,
+    allowed_source,
     has_own_labels,
     hierarchy_key,
     load_class_set,
@@ -236,8 +238,11 @@ class RunOnSplit(ABC):
 
     def _key(self, settings: Settings, hardware: Hardware) -> Hashable:
         entries, hierarchy = self.entries(), hierarchy_key(self.folder, self.hierarchy)
-        training = self.is_training_data and (self.run.trained_on, self.split.title)
-        return hierarchy, *entries, self.folder.state(entries), training, self._choices(settings, hardware)
+        choices = self._training(), self._choices(settings, hardware)
+        return hierarchy, *entries, self.folder.state(entries), choices
+
+    def _training(self) -> Hashable:
+        return self.is_training_data and (self.run.trained_on, self.split.title)
 
     def _cache_entry(self, kind: type, settings: Settings, hardware: Hardware) -> Entry | None:
         if (home := cache_folder(self.folder)) is None:
@@ -260,10 +265,12 @@ class ScoredRun(RunOnSplit):
 
     def entries(self) -> list[str | None]:
         split = self.split
-        return [*self.scores.entries(), self.run.classes, split.labels, split.classes, split.examples]
+        own = [*self.scores.entries(), self.run.classes, *self.run.allowed_files().values()]
+        return [*own, split.labels, split.classes, split.examples]
 
     def _stated(self) -> tuple[object, ...]:
-        return *super()._stated(), self.label_order
+        run = self.run
+        return *super()._stated(), self.label_order, tuple(run.allowed_files()), run.allowed_by, run.pool_by
 
     def _attached(self, predictions: Predictions, hardware: Hardware) -> Predictions:
         return replace(predictions, _scores=(self.scores,), _hardware=hardware)
@@ -299,8 +306,8 @@ class ScoredRun(RunOnSplit):
 
     def check(self) -> None:
         # No score need be read.
-        if self.labels_if_any() is None and (table := self._example_file()) is not None:
-            table.table_for(Rows.of(self.scores.open()))
+        labels = self.labels_if_any()
+        self._combined(self.readout(), self._rows()[0] if labels is None else labels.given_rows)
 
     def order_of_labels(self) -> ClassOrder | None:
         """What the labels are positions in, if there are any and they are positions."""
@@ -355,26 +362,56 @@ class ScoredRun(RunOnSplit):
     def _computed(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Evaluation:
         # Before the engine's pass, so that a bad label doesn't wait for it.
         labels = self.labels()
-        return self._read(settings, hardware, progress)._with(labels)
+        return self._read(labels.given_rows, settings, hardware, progress)._with(labels)
 
     def _inferred(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Predictions:
-        predictions = self._read(settings, hardware, progress)
-        if (entry := self.split.examples) is None:
-            return predictions
-        examples = open_examples(self.folder, entry, load_taxonomy(self.folder, self.hierarchy))
-        rows, _, joining = with_table(predictions._rows, examples)
-        notes = *predictions._notes, *about_file("examples", examples.warnings), *joining
-        return replace(predictions, _rows=rows, _notes=notes)
+        rows, notes = self._rows()
+        predictions = self._read(rows, settings, hardware, progress)
+        if self.run.pool_by is None:
+            predictions = replace(predictions, _rows=rows)
+        return replace(predictions, _notes=tuple(as_notes([*predictions._notes, *notes])))
 
-    def _read(self, settings: Settings, hardware: Hardware, progress: Progress | None) -> Predictions:
-        readout, notes = self._matched_columns()
-        readout = replace(readout, **vars(settings)).limited_to(settings.candidates)
+    def _examples(self) -> Examples | None:
+        entry = self.split.examples
+        return None if entry is None else open_examples(self.folder, entry, self.readout().class_set.taxonomy)
+
+    def _rows(self) -> tuple[Rows, list[Note]]:
+        """Of the scores, with any ids that the table of examples gives them."""
+        rows = Rows.of(self.scores.open())
+        if (examples := self._examples()) is None:
+            return rows, []
+        rows, _, joining = with_table(rows, examples)
+        return rows, [*about_file("examples", examples.warnings), *joining]
+
+    def _combined(self, readout: Readout, rows: Rows) -> tuple[Readout, Combination | None, list[Note]]:
+        run, allowed = self.run, allowed_source(self.folder, self.run)
+        if (column := run.allowed_by or run.pool_by) is None:
+            return combination_for(readout, rows, None, allowed)
+        if (examples := self._examples()) is None:
+            raise InputError(
+                f"This needs each row's {quoted(column)}, and the split {quoted(self.split.title)} has no "
+                "table of examples. Give it one with that column: in the Data page's Project tab, with "
+                "`Project.update_split`, or as `examples` when you add the scores."
+            )
+        return combination_for(readout, rows, examples, allowed, run.allowed_by, run.pool_by)
+
+    def _read(
+        self, rows: Rows, settings: Settings, hardware: Hardware, progress: Progress | None
+    ) -> Predictions:
+        plain, notes = self._matched_columns()
+        readout, combination, combining = self._combined(
+            replace(plain, **vars(settings)).limited_to(settings.candidates), rows
+        )
 
         def infer() -> Predictions:
-            return self._attached(
-                predictions_of(self.scores.open(), readout, notes, hardware, progress), hardware
+            scores = self.scores.open()
+            found = predictions_of(
+                scores, readout, [*notes, *combining], hardware, progress, combination=combination
             )
+            return self._attached(found, hardware)
 
+        if combination is not None:
+            return infer()
         # The latest are kept, so that trying another meaning of the labels needs no second pass.
         key = self._columns_key(), *vars(settings).values(), hardware
         return self.folder.memory.inputs.get(Predictions, key, infer)
@@ -429,17 +466,22 @@ class SavedRun(RunOnSplit):
         return Evaluation(predictions, replace(truth, unseen=truth.unseen | self.split.unseen))
 
 
-def as_listed(folder: Folder, manifest: Manifest, name: str, split_name: str) -> RunOnSplit:
-    """From the run's and the split's own entries alone. `run_on_split` minds the split's other runs too."""
-    run, split, tree = manifest.run(name), manifest.split(split_name), manifest.hierarchy
-    shared: dict[str, Any] = {
+def placed(folder: Folder, manifest: Manifest, name: str, split_name: str) -> dict[str, Any]:
+    """What every kind of `RunOnSplit` is made with."""
+    return {
         "folder": folder,
-        "hierarchy": tree,
+        "hierarchy": manifest.hierarchy,
         "split_name": split_name,
-        "split": split,
-        "run": run,
+        "run": manifest.run(name),
+        "split": manifest.split(split_name),
+        "is_training_data": manifest.is_training_data(name, split_name),
     }
-    shared["is_training_data"] = manifest.is_training_data(name, split_name)
+
+
+def as_listed(folder: Folder, manifest: Manifest, name: str, split_name: str) -> RunOnSplit:
+    """From the run's and the split's own entries alone. `run_on_split` minds other runs too."""
+    run, split, tree = manifest.run(name), manifest.split(split_name), manifest.hierarchy
+    shared = placed(folder, manifest, name, split_name)
     if split_name in run.scores:
         return ScoredRun(
             scores=ScoreFile(folder, tree, run.scores[split_name], run.classes is not None), **shared

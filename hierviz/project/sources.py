@@ -13,7 +13,7 @@ from hierviz.core.reading import Reading
 from hierviz.core.readout import ClassOrder
 from hierviz.errors import InputError
 from hierviz.io.class_lists import load_classes
-from hierviz.io.examples import load_examples
+from hierviz.io.examples import column_names, load_examples
 from hierviz.io.features import load_features
 from hierviz.io.hierarchies import load_hierarchy
 from hierviz.io.labels import load_labels
@@ -26,7 +26,7 @@ from hierviz.project import format_1
 from hierviz.project.folder import Folder
 from hierviz.project.heads import head_scores
 from hierviz.project.locations import MANIFEST
-from hierviz.project.manifest import FileKind, HierarchyEntry, Split
+from hierviz.project.manifest import FileKind, HierarchyEntry, Run, Split
 
 
 def hierarchy_key(folder: Folder, entry: HierarchyEntry) -> Hashable:
@@ -86,6 +86,17 @@ def open_examples(folder: Folder, entry: str, taxonomy: Hierarchy) -> Examples:
     )
 
 
+def example_columns(folder: Folder, hierarchy: HierarchyEntry, entry: str) -> list[str]:
+    """Those that rows can be grouped by."""
+    taxonomy = load_taxonomy(folder, hierarchy)
+    return folder.memory.inputs.get(
+        example_columns,
+        (taxonomy, entry, folder.state([entry])),
+        lambda: column_names(open_examples(folder, entry, taxonomy).table),
+        keep=64,
+    )
+
+
 def has_own_labels(folder: Folder, hierarchy: HierarchyEntry, split: Split) -> bool:
     """Whether its file of labels has any, or else its table of examples. Others may stand beside scores."""
 
@@ -105,6 +116,13 @@ def features_have_labels(folder: Folder, hierarchy: HierarchyEntry, split: Split
         return True
     features = open_features(folder, str(split.features), load_taxonomy(folder, hierarchy))
     return split.labels is None and features.labels is not None
+
+
+def allowed_source(folder: Folder, run: Run) -> object:
+    """The run's allowed classes as their reader takes them."""
+    if isinstance(run.allowed, dict):
+        return {site: folder.source("allowed", entry) for site, entry in run.allowed.items()}
+    return folder.source("allowed", run.allowed)
 
 
 def _has_any(labels: Labels | None) -> bool:

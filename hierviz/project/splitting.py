@@ -1,5 +1,6 @@
 """What an import does to a split. Given labels are never passed over in silence, and never change a run."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,10 +13,11 @@ from hierviz.matching.labels import LabelMatch, match_labels
 from hierviz.matching.rows import Rows
 from hierviz.project.editing import Draft
 from hierviz.project.features import split_features
+from hierviz.project.fitting import check_still_fit, fitting_runs
 from hierviz.project.label_order import follow_labels, store
 from hierviz.project.loading import lacks_labels, run_on_split, scored_runs, stated_order
 from hierviz.project.manifest import Split
-from hierviz.project.runs import ScoredRun
+from hierviz.project.runs import SavedRun, ScoredRun
 from hierviz.project.sources import has_own_labels, load_order, load_taxonomy, open_examples
 
 
@@ -34,8 +36,8 @@ def merge_split(draft: Draft, name: str, given: Split) -> None:
     if given.unseen and not present.unseen and (runs or present.features):
         raise InputError(f"The labels of the split {quoted(present.title)} are not unseen. Name a new split.")
     stated = {key: value for key, value in vars(given).items() if value and key != "title"}
-    # Saved runs have their own labels. A broken run may need the split's once it is mended.
-    is_used = any(name in run.scores or name not in run.fronts for run in runs)
+    # Saved evaluations have their own labels. A broken run may need the split's once it is mended.
+    is_used = not all(_brings_labels(draft, run, name) for run in before.runs_on(name))
     is_used |= bool(before.broken_runs and (present.labels or present.examples))
     is_used |= present.features is not None and given.features is None
     if not is_used:
@@ -59,6 +61,13 @@ def merge_split(draft: Draft, name: str, given: Split) -> None:
         for run, source in scored_runs(draft.folder, before, name):
             _check_unchanged(source, run_on_split(draft.folder, draft.manifest, run, name))
         follow_labels(draft, name)
+
+
+def _brings_labels(draft: Draft, run: str, split: str) -> bool:
+    with suppress(InputError):
+        source = run_on_split(draft.folder, draft.manifest, run, split)
+        return isinstance(source, SavedRun) and source.brings_labels()
+    return split in draft.manifest.runs[run].fronts
 
 
 def _check_same_features(draft: Draft, present: Split, given: Split) -> None:
@@ -88,7 +97,6 @@ def _check_same_table(draft: Draft, present: Split, given: Split) -> None:
 def set_labels(draft: Draft, name: str, given: Split) -> None:
     """The split takes the labels and the table of examples that are given. Its runs must fit them."""
     folder, before = draft.folder, draft.manifest
-    working = [run for run in before.runs_on(name) if _problem_of(draft, run, name) is None]
     stated = {key: value for key, value in vars(given).items() if value and key != "title"}
     merged = replace(before.splits[name], **stated)
     if given.labels is not None:
@@ -96,28 +104,16 @@ def set_labels(draft: Draft, name: str, given: Split) -> None:
     elif given.examples is not None and not has_own_labels(folder, before.hierarchy, merged):
         # A file of blanks would hide the labels of the new table.
         merged = replace(merged, labels=None)
-    draft.manifest = before.with_split(name, merged)
     if merged == before.splits[name]:
         return
+    working = fitting_runs(draft, [name])
+    draft.manifest = before.with_split(name, merged)
     follow_labels(draft, name)
     if order := stated_order(folder, draft.manifest, name):
         store(draft, name, order)
-    for run in working:
-        if problem := _problem_of(draft, run, name):
-            raise InputError(
-                f"{before.runs[run].title}, on the split {quoted(merged.title)}, would not fit: {problem} If "
-                "these are other examples, name a new split."
-            )
+    check_still_fit(draft, working, f"what is given for the split {quoted(merged.title)}")
     if merged.features is not None:
         split_features(folder, draft.manifest, name)
-
-
-def _problem_of(draft: Draft, run: str, split: str) -> str | None:
-    try:
-        run_on_split(draft.folder, draft.manifest, run, split).check()
-    except InputError as error:
-        return str(error)
-    return None
 
 
 def _is_same_list(draft: Draft, first: str, second: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 import torch
 
+from hierviz.core.allowed import EVERYWHERE
 from hierviz.core.devices import working_dtype
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import Reading
@@ -23,7 +24,7 @@ from hierviz.evaluation.evaluation import checked
 from hierviz.evaluation.predictions import Predictions
 from hierviz.io.class_lists import load_classes
 from hierviz.io.hierarchies import stored
-from hierviz.io.records import Labels
+from hierviz.io.records import ClassList, Labels
 from hierviz.io.scores import load_scores
 from hierviz.io.stating import unwrapped
 from hierviz.project.locations import absolute, safe_file_name
@@ -167,6 +168,12 @@ class Staging:
         """A copy of it, which holds whatever becomes of the original."""
         listed = load_classes(source, tree)
         return self.classes(listed.names, listed.reading.first, listed.reading.guesses)
+
+    def allowed(self, lists: Mapping[str, ClassList]) -> str:
+        """One list, or a list for each site."""
+        names = {site: list(listed.names) for site, listed in lists.items()}
+        content = json.dumps(names[EVERYWHERE] if list(names) == [EVERYWHERE] else names, indent=0)
+        return self.file("allowed.json", content.encode("ascii"))
 
     def names(self, tree: Hierarchy) -> str:
         return self.file(

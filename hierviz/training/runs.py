@@ -112,6 +112,7 @@ class Training:
             name: known[name]
             for name, run in manifest.runs.items()
             if name in known
+            and not run.masks_or_pools
             and known[name].examples_digest == self.examples.digest
             and (run.loss, run.hyperparameters, run.parametrisation, run.temperature) == setting
         }

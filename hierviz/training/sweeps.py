@@ -155,9 +155,11 @@ def evaluated(
 
 def families(manifest: Manifest, split: str) -> list[Family]:
     models: dict[Hashable, dict[str, Run]] = defaultdict(dict)
-    for name in manifest.runs_on(split):
+    for name in manifest.own_runs_on(split):
         run = manifest.runs[name]
-        models[run.loss, run.parametrisation, run.temperature, run.trained_on][name] = run
+        models[run.loss, run.parametrisation, run.temperature, run.trained_on, run.way_of_combining()][
+            name
+        ] = run
     found = [
         family
         for runs in models.values()

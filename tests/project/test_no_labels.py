@@ -90,7 +90,7 @@ def test_what_does_not_fit_the_runs_leaves_the_split_as_it_was(field, files, log
     table = pd.read_csv(files / "labels.csv")[["id"]]
     field.update_split("field", examples=table)
     before = (field.folder / "hierviz.toml").read_text("utf-8")
-    with pytest.raises(InputError, match="Logits, on the split 'Field', would not fit"):
+    with pytest.raises(InputError, match="Logits would not fit what is given for the split 'Field'"):
         field.add_runs({"Short": logits[:50]}, labels[:50], **model)
     with pytest.raises(InputError, match="has 50 rows, but the scores have 300"):
         field.update_split("field", examples=table[:50])

@@ -190,8 +190,9 @@ def test_misuse_is_explained(trainable, misuse, words):
 def test_the_demo_has_every_loss_as_it_would_be_trained_today():
     demo = Project(shipped_demo())
     manifest = demo._folder.manifest()
-    assert [run.loss for run in manifest.runs.values()] == list(LOSSES)
-    assert len({run.group for run in manifest.runs.values()}) == 9
+    heads = [run for name, run in manifest.runs.items() if name != "ensemble"]
+    assert [run.loss for run in heads] == list(LOSSES)
+    assert len({run.group for run in heads}) == 9
     examples = examples_of(demo)
     assert {kept.examples_digest for kept in histories(demo._folder, manifest).values()} == {examples.digest}
     head = fit_head(examples, starting_recipe(manifest.runs, "flat_softmax"), "cpu")
@@ -204,5 +205,5 @@ def test_a_written_demo_is_not_trained_again_though_two_runs_are_plain_scores(tm
     demo = Project(tmp_path)
     runs = train(demo, [starting_recipe(runs_of(demo), loss) for loss in LOSSES])
     assert [(run.name, run.is_new) for run in runs] == [
-        (name, False) for name in Project(shipped_demo()).runs
+        (name, False) for name in Project(shipped_demo()).runs if name != "ensemble"
     ]

@@ -235,3 +235,67 @@ def test_a_guess_is_confirmed_or_corrected_before_or_after_adding(open_page, dat
         labelled(getattr(app, widgets), label).select(value).run()
     labelled(app.button, "Save this reading").click().run()
     assert added.readings["labels", file.removeprefix("labels ")].label == ("verified_label",)
+
+
+def test_scores_with_no_labels_are_added_as_such_and_get_them_later(
+    open_page, project, files, labelled, messages
+):
+    project.remove_split("test")
+    app = open_page("data")
+    upload(app, "scores", files / "logits.npy")
+    upload(app, "classes", files / "classes.txt")
+    assert "The split 'Test' has no labels" in messages(app.warning)
+    labelled(app.button, "Add 1 run with no labels").click().run()
+    assert not app.exception
+    assert len(project.infer("logits")) == 300
+
+    app = open_page("data", data="project")
+    assert not app.error
+    type_in(app, "labels of split test", "Paste", "fox\nwolf")
+    labelled(app.button, "Use these for the split").click().run()
+    assert "300 rows, but there are 2 labels" in messages(app.error)
+    type_in(app, "labels of split test", "Path", str(files / "labels.csv"))
+    labelled(app.button, "Use these for the split").click().run()
+    assert project.evaluate("logits").summary()["AC"] == pytest.approx(0.814, abs=5e-4)
+
+
+def test_making_and_changing_a_combined_run(open_page, project, files, labelled, messages):
+    table = pd.read_csv(files / "labels.csv")
+    table = table.assign(site=["north", "south"] * 150, sequence=table["label"], odd=np.arange(300) % 2)
+    other = {"Other": np.load(files / "logits.npy") / 2}
+    project.add_runs(other, examples=table, classes=files / "classes.txt", parametrisation="flat_softmax")
+
+    app = open_page("data", data="combine")
+    labelled(app.multiselect, "Members").select("logits").run()
+    assert labelled(app.button, "Add this run").disabled
+    assert labelled(app.selectbox, "Pool by").options == ["No pooling", "site", "odd", "sequence"]
+    key = labelled(app.button_group, "Allowed classes").key.removesuffix(" way")
+    type_in(app, key, "Paste", "site,species\nnorth,owl\nnorth,fox")
+    labelled(app.selectbox, "A list for each value of").select("site").run()
+    assert "no list of allowed classes for 'south'" in messages(app.error)
+    assert labelled(app.button, "Add this run").disabled
+    type_in(app, key, "Paste", "site,species\nnorth,owl\nnorth,fox\nsouth,mammal")
+    labelled(app.selectbox, "Pool by").select("odd").run()
+    labelled(app.button, "Add this run").click().run()
+    assert "No group of 'odd' can be scored" in messages(app.error)
+    labelled(app.selectbox, "Pool by").select("sequence").run()
+    labelled(app.button, "Add this run").click().run()
+    (name,) = project.runs.keys() - {"logits", "other"}
+    assert project.runs[name] == "Logits, allowed classes by site, pooled by sequence"
+    lists = {"north": ["owl", "fox"], "south": ["mammal"]}
+    expected = project.combine_runs(
+        "Expected", "logits", allowed=lists, allowed_by="site", pool_by="sequence"
+    )
+    assert project.evaluate(name).summary() == project.evaluate(expected).summary()
+
+    app = open_page("data", data="runs", run=name)
+    assert labelled(app.button, "Save these settings").disabled
+    labelled(app.multiselect, "Members").select("other").run()
+    next(box for box in app.checkbox if box.label.startswith("Keep the present lists")).uncheck().run()
+    labelled(app.button, "Save these settings").click().run()
+    readout = project.evaluate(name).predictions.readout
+    assert (len(readout.members), readout.allowed, readout.pool_by) == (2, None, "sequence")
+
+    app = open_page("data", data="runs", run="other")
+    labelled(app.button, "Remove").click().run()
+    assert "is a member of" in messages(app.error)

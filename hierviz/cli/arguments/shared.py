@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-EVALUATED_FILES = ("hierarchy", "names", "scores", "labels", "classes", "examples")
+EVALUATED_FILES = ("hierarchy", "names", "scores", "labels", "classes", "examples", "allowed")
 
 
 def add_json_flag(command: ArgumentParser) -> None:
@@ -38,6 +38,21 @@ def add_model_flags(command: ArgumentParser) -> None:
     )
     command.add_argument("--examples", metavar="F", help="a table of ids, text, image paths and groups")
     command.add_argument("--temperature", type=float, default=1.0, metavar="T", help="divides the logits")
+    command.add_argument(
+        "--allowed",
+        metavar="F",
+        help="the classes that can occur: a list or, with --allowed-by, a file with one for each value",
+    )
+    command.add_argument(
+        "--allowed-by",
+        metavar="COLUMN",
+        help="the column of --examples, such as a site, that chooses the list",
+    )
+    command.add_argument(
+        "--pool-by",
+        metavar="COLUMN",
+        help="rows with one value in this column of --examples become one example",
+    )
 
 
 def add_hierarchy_flags(command: ArgumentParser, *, as_flag: bool) -> None:

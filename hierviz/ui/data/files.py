@@ -37,7 +37,7 @@ def files_input(
         text = st.text_area(
             label, key=f"{key} text", placeholder=paste, height=140, label_visibility="collapsed"
         )
-        return [staging().file(f"{key}.txt", text.encode("utf-8"))] if text.strip() else []
+        return [staging().file(f"{label.lower()}.txt", text.encode("utf-8"))] if text.strip() else []
     if way == _PATH:
         hint = "A file, a folder of shards, or a glob" if several else "A file"
         typed = st.text_input(

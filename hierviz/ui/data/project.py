@@ -121,8 +121,7 @@ def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> No
             if st.button("Use this list for the labels", f"use list {key}", disabled=classes is None):
                 project.update_split(name, classes=classes)
                 finish("The labels follow the new list.")
-        runs = (run for run in manifest.runs_on(name) if not manifest.runs[run].head)
-        lost = [manifest.runs[run].title for run in runs if manifest.splits_of(run) == [name]]
+        lost = [entry.title for run, entry in manifest.runs.items() if manifest.goes_with(run, name)]
     with confirmation("Remove this split", key):
         st.markdown(f"Remove **{plain(title)}**? Uploads for it are deleted. Files given by path stay.")
         if lost:

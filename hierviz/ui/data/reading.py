@@ -40,10 +40,16 @@ class File:
     kind: FileKind
     entry: str
     has_class_list: bool = False
+    allowed_by: str | None = None
 
     def content(self) -> Content:
         return content_of(
-            self.folder, self.hierarchy, self.kind, self.entry, has_class_list=self.has_class_list
+            self.folder,
+            self.hierarchy,
+            self.kind,
+            self.entry,
+            has_class_list=self.has_class_list,
+            allowed_by=self.allowed_by,
         )
 
     def preview(self, reading: Reading) -> Preview:

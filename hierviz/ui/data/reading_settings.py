@@ -30,6 +30,7 @@ ROLE_TITLES: dict[FileKind, dict[str, str]] = {
     },
     "labels": {**_ROWS, "score": "One-hot", "ignore": "Not used"},
     "classes": {"name": "Class", "position": "Position", "ignore": "Not used"},
+    "allowed": {"name": "Class", "id": "Chooses the list", "ignore": "Not used"},
     "examples": {**_ROWS, "text": "Text", "image": "Image", "score": "Group", "ignore": "Not used"},
     "features": {**_ROWS, "score": "Feature", "ignore": "Not used"},
 }
@@ -62,8 +63,8 @@ _SETTINGS = {
         ("hierarchy",),
         {one: one for one in ("children", "parents", "lineages", "names")},
     ),
-    "prefix": _Setting("Before each class's name", ("scores", "classes")),
-    "suffix": _Setting("After each class's name", ("scores", "classes")),
+    "prefix": _Setting("Before each class's name", ("scores", "classes", "allowed")),
+    "suffix": _Setting("After each class's name", ("scores", "classes", "allowed")),
     "numbered": _Setting("Numbers in the header", ("scores",), {True: "count the columns", False: "are ids"}),
     "first": _Setting("Classes are numbered from", (*_WITH_LABELS, "classes"), {0: "0", 1: "1"}),
     "missing": _Setting("Values that mean none", (*_WITH_LABELS, "hierarchy")),

@@ -8,17 +8,19 @@ import pandas as pd
 import streamlit as st
 
 from hierviz.core.parametrisations import PARAMETRISATIONS
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, listed, quoted
 from hierviz.evaluation.conditions import ORDER_ASSUMED
 from hierviz.evaluation.order_checks import SIGNS_AGAINST_ORDER
+from hierviz.project.combined import CombinedRun
 from hierviz.project.editing import editing
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
-from hierviz.project.manifest import Manifest
+from hierviz.project.manifest import Manifest, Run
 from hierviz.project.project import Project
 from hierviz.project.revising import name_columns
 from hierviz.project.runs import RunOnSplit, ScoredRun
 from hierviz.ui import choices, controls
+from hierviz.ui.data.combining import in_words, show_way_of_combining
 from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.steps import temperature_input
 from hierviz.ui.data.views import show_match
@@ -50,15 +52,20 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
         with showing_errors():
             source = run_on_split(folder, manifest, name)
             report = source.report() if isinstance(source, ScoredRun) else None
-            is_assumed = report.order_assumed if report else _is_assumed(source)
+            # The order of a member's columns is settled on that member.
+            if not isinstance(source, CombinedRun):
+                is_assumed = report.order_assumed if report else _is_assumed(source)
             if is_assumed:
                 _settle_order(project, name, source, key)
             if report is not None:
                 show_match(report)
+            source.check()
         if name in manifest.runs:
             if not is_assumed and (manifest.runs[name].scores or manifest.runs[name].head):
                 with st.expander("Give this run a class list"):
                     _show_class_list(project, name, key)
+            if not manifest.runs[name].fronts:
+                _offer_combining(folder, manifest, name, key)
             _show_settings(project, manifest, name, key)
         with confirmation("Remove this run", key), showing_errors():
             st.markdown(
@@ -68,6 +75,17 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
                 project.remove_run(name)
                 choices.withdraw(name, choices.RUNS, choices.RUN)
                 finish(f"Removed {titles[name]}.")
+
+
+def _offer_combining(folder: Folder, manifest: Manifest, name: str, key: str) -> None:
+    run = manifest.runs[name]
+    title = "Members, allowed classes and pooling" if run.members else "Allowed classes and pooling"
+    box = st.expander(
+        title, bool(run.members or run.masks_or_pools), key=f"combining {key}", on_change="rerun"
+    )
+    if box.open:
+        with box, showing_errors():
+            show_way_of_combining(folder, manifest, name, key)
 
 
 def _is_assumed(source: RunOnSplit) -> bool:
@@ -84,11 +102,17 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
             "Group": run.group or "",
             "Seed": "" if run.seed is None else str(run.seed),
             "Hyper-parameters": _as_text(run.hyperparameters),
-            "Scores": ", ".join([*run.scores.values(), *run.fronts.values(), *filter(None, [run.head])]),
+            "Scores": "; ".join([_source_of(manifest, run), *in_words(run)]),
         }
         for run in manifest.runs.values()
     ]
     return pd.DataFrame(rows)
+
+
+def _source_of(manifest: Manifest, run: Run) -> str:
+    if run.members:
+        return f"From {listed([manifest.runs[member].title for member in run.members])}"
+    return ", ".join([*run.scores.values(), *run.fronts.values(), *filter(None, [run.head])])
 
 
 def _show_settings(project: Project, manifest: Manifest, name: str, key: str) -> None:
@@ -100,16 +124,17 @@ def _show_settings(project: Project, manifest: Manifest, name: str, key: str) ->
             "title": first.text_input("Title", run.title, key=f"title {key}").strip(),
             "group": second.text_input("Group", run.group or "", key=f"group {key}").strip() or None,
             "seed": third.number_input("Seed", value=run.seed, step=1, key=f"seed {key}"),
-            "parametrisation": first.selectbox(
+        }
+        if not run.members:
+            changes["parametrisation"] = first.selectbox(
                 "Parametrisation",
                 kinds,
                 kinds.index(run.parametrisation),
                 format_func=lambda kind: getattr(PARAMETRISATIONS.get(kind), "title", kind),
                 key=f"parametrisation {key}",
-            ),
-        }
-        with second:
-            changes["temperature"] = temperature_input(run.temperature, f"temperature {key}")
+            )
+            with second:
+                changes["temperature"] = temperature_input(run.temperature, f"temperature {key}")
         shown = _as_text(run.hyperparameters)
         typed = third.text_input(
             "Hyper-parameters", shown, placeholder="alpha = 5, lr = 0.01", key=f"hyper {key}"

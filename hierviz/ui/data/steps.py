@@ -67,14 +67,14 @@ def hierarchy_step(folder: Folder) -> HierarchyEntry | None:
         return None
     entry = HierarchyEntry(path=path, names=names, several_parents=several)
     with rows:
-        _show_reading(File(folder, entry, "hierarchy", path), [path])
+        show_staged_reading(File(folder, entry, "hierarchy", path), [path])
     with understood, showing_errors():
         show_tree(load_taxonomy(folder, entry))
         return entry
     return None
 
 
-def _show_reading(file: File, entries: list[str]) -> None:
+def show_staged_reading(file: File, entries: list[str]) -> None:
     """What the user states of the one file holds for all of the `entries`."""
 
     def state(reading: Reading) -> None:
@@ -94,7 +94,7 @@ def _read_beside(
     if hierarchy is not None and entry is not None:
         file = File(folder, hierarchy, kind, entry)
         with rows:
-            _show_reading(file, [entry])
+            show_staged_reading(file, [entry])
         # Whatever is wrong with it is shown when the runs are checked.
         with understood, suppress(InputError):
             show_content(file.content(), load_taxonomy(folder, hierarchy))
@@ -141,10 +141,10 @@ def scores_step(folder: Folder, hierarchy: HierarchyEntry | None) -> list[tuple[
             sources = [staging().shards(sources)]
         found = requests.score_entries(sources, folder, shards=shards)
         with rows:
-            _show_reading(File(folder, hierarchy, "scores", found[0], has_class_list), found)
+            show_staged_reading(File(folder, hierarchy, "scores", found[0], has_class_list), found)
         if listed is not None:
             with class_rows:
-                _show_reading(File(folder, hierarchy, "classes", listed), [listed])
+                show_staged_reading(File(folder, hierarchy, "classes", listed), [listed])
         scores = ScoreFile(folder, hierarchy, found[0], has_class_list).open()
         size = f"{counted(len(scores), 'row')} and {counted(scores.shape[1], 'column')}"
         if len(found) > 1:

@@ -30,7 +30,7 @@ def show_files(folder: Folder, manifest: Manifest) -> None:
     tried = replace(folder, stated={key: trials[key]} if key in trials else {})
     is_restated = kind == "hierarchy" and key in trials
     hierarchy = (manifest.without_hierarchy_options() if is_restated else manifest).hierarchy
-    file = File(tried, hierarchy, kind, entry, manifest.has_class_list(entry))
+    file = File(tried, hierarchy, kind, entry, manifest.has_class_list(entry), manifest.allowed_by(entry))
     rows, understood = st.container(border=True).columns([3, 2], gap="medium")
     with rows:
         found = show_reading(file, lambda reading: trials.update({key: reading}))
@@ -48,7 +48,11 @@ def show_files(folder: Folder, manifest: Manifest) -> None:
 
 
 def _title(manifest: Manifest, kind: FileKind, entry: str) -> str:
-    users = [run.title for run in manifest.runs.values() if entry in (*run.scores.values(), run.classes)]
+    users = [
+        run.title
+        for run in manifest.runs.values()
+        if entry in (*run.scores.values(), run.classes, *run.allowed_files().values())
+    ]
     users += [split.title for split in manifest.splits.values() if entry in vars(split).values()]
     is_guessed = bool(manifest.readings.get((kind, entry), Reading()).guesses)
     title = f"{kind.capitalize()}: {PurePath(entry).name}"
