@@ -68,6 +68,14 @@ def example_tree(evaluation: AnyRun, example: int, rivals: int = 3) -> pd.DataFr
     )
 
 
+def rows_pooled(run: AnyRun, example: int) -> int | None:
+    """How many rows of the scores a pooled example is the mean of."""
+    predictions = predictions_in(run)
+    if (pooled := predictions._pooled) is None:
+        return None
+    return int((pooled.is_scored & (pooled.targets == predictions._rows.numbers[example])).sum())
+
+
 def has_failed(run: AnyRun, example: int) -> bool:
     """Whether the model gave this row no scores."""
     failed = predictions_in(run)._rows.failed

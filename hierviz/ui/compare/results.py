@@ -97,6 +97,11 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
             )
     figure = plot_gaps(comparison, differences, name, contest.colours)
     show_figure(figure, "gaps", "Each run minus the baseline, with its interval. A table below has the same.")
+    if len({run.predictions.readout.pool_by for runs in contest.groups.values() for run in runs}) > 1:
+        st.caption(
+            "A pooled run counts groups and a plain one counts rows, so whole groups are resampled. A "
+            "difference may also come from the groups' sizes, and from any that are not scored."
+        )
     if differences is None:
         show_progress()
     else:

@@ -6,12 +6,13 @@ from typing import Any
 
 import streamlit as st
 
+from hierviz.errors import counted
 from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection import example_across_runs, ladder
 from hierviz.inspection.examples import RESULT_COLUMNS
 from hierviz.inspection.ladders import range_texts, rung_at, threshold_within
 from hierviz.inspection.naming import example_title
-from hierviz.inspection.one_row import has_failed
+from hierviz.inspection.one_row import has_failed, rows_pooled
 from hierviz.inspection.outcomes import OUTCOME_WORDS, given_at, outcomes_help
 from hierviz.plots import plot_example_tree, plot_front, plot_ladders
 from hierviz.plots.inspection.looks import LOOKS
@@ -73,10 +74,9 @@ def _show_heading(listing: Listing, example: int) -> None:
         f"{label}At τ = {threshold_text(run.threshold)} {result}.<br>"
         f"<small>{details}</small></div>"
     )
-    if (column := run.predictions.readout.pool_by) is not None:
-        st.caption(
-            plain(f"This pools the rows of one {column}. Any text, image or detail is its first row's.")
-        )
+    if (count := rows_pooled(run.result, example)) is not None:
+        pooled = f"{counted(count, 'row')} with this {run.predictions.readout.pool_by}"
+        st.caption(plain(f"This is the mean of {pooled}. Any text, image or other column is the first's."))
     if "image" in row and image is None:
         st.button(
             "Name the folder of images",

@@ -27,6 +27,7 @@ from hierviz.ui.tables import Cell, Column, answer_cell, confidence_text, show_r
 
 PAGE_ROWS = 50
 _HEIGHT, _LONGEST_TEXT = 470, 200
+_POOLED_BY = "open example pooled by"
 _find = recent(2)(find_examples)
 
 
@@ -72,8 +73,17 @@ def _open(link: list[str]) -> None:
         choices.choose(name, value)
 
 
+def _close_if_pooled_otherwise(run: ShownRun) -> None:
+    """A group may well have the id of some other row, as where both are numbered."""
+    pool_by = run.predictions.readout.pool_by
+    if st.session_state.get(_POOLED_BY, pool_by) != pool_by and not choices.came_in_link(EXAMPLE_ID):
+        choices.forget(*PLACE_IN_LIST)
+    st.session_state[_POOLED_BY] = pool_by
+
+
 def chosen_example(listing: Listing) -> int | None:
     """It outlasts a new threshold or run, but gives way to the first with new filters."""
+    _close_if_pooled_otherwise(listing.run)
     result, title = listing.run.result, choices.chosen(EXAMPLE_ID)
     if listing.filters.other is not None:
         listing.filters.other.check_has_answers()
