@@ -22,11 +22,20 @@ TITLES = {
 
 
 @pytest.fixture
-def project(tmp_path, files):
-    """On the splits "test" and "field". Frames and sequences are both numbered, and a sequence is one class."""
-    labels = pd.read_csv(files / "labels.csv")["label"]
-    sequence = labels.groupby(labels).cumcount().floordiv(3).astype(str) + labels
-    table = pd.DataFrame({"id": np.arange(300), "sequence": pd.factorize(sequence)[0] + 1})
+def labels(files):
+    return pd.read_csv(files / "labels.csv")["label"]
+
+
+@pytest.fixture
+def sequences(labels):
+    """Each has up to three rows of one class."""
+    return pd.factorize(labels.groupby(labels).cumcount().floordiv(3).astype(str) + labels)[0] + 1
+
+
+@pytest.fixture
+def project(tmp_path, files, labels, sequences):
+    """On the splits "test" and "field". Rows and sequences are both numbered."""
+    table = pd.DataFrame({"id": np.arange(300), "sequence": sequences})
     table["site"] = np.where(labels.str.contains("owl|raven|rook|jackdaw"), "sky", "land")
     logits = np.load(files / "logits.npy")
     scores = {"Logits": logits, "Noisy": logits + np.random.default_rng(0).normal(size=logits.shape)}
@@ -68,7 +77,7 @@ def test_the_formula_says_how_scores_are_combined(open_page, run, words):
 
 
 @pytest.mark.parametrize("split", ["test", "field"])
-def test_a_pooled_group_is_never_taken_for_a_row(open_page, project, messages, split):
+def test_a_pooled_group_is_never_taken_for_a_row(open_page, project, sequences, messages, split):
     pooled = project.evaluate("burst")
     app = open_page("examples", split=split, example="runs", **{"example.id": "7", "examples.other": "burst"})
     assert "'burst' is not pooled alike" in messages(app.warning)
@@ -81,7 +90,7 @@ def test_a_pooled_group_is_never_taken_for_a_row(open_page, project, messages, s
     assert app.query_params["example.id"] == sent(app)["examples"]["values"][0][0] != "7"
     assert f"{len(pooled)} of {len(pooled)} pooled groups" in text_of(app)
     group = sent(app)["examples"]["values"][3][0]
-    size = (project.evaluate("logits").examples["sequence"] == group).sum()
+    size = sequences.tolist().count(int(group))
     assert f"This is the mean of {size} row" in text_of(click_row(app, "examples", 3))
     assert not app.error
 
