@@ -78,6 +78,12 @@ def reduced(vectors: dict[str, Tensor]) -> dict[str, Tensor]:
     return {split: ((values - mean) @ axes.T / scale).half() for split, values in vectors.items()}
 
 
+def with_length(table: pd.DataFrame) -> pd.DataFrame:
+    """A column to group the examples by, in about equal thirds."""
+    words = table["text"].str.count(r"\S+")
+    return table.assign(length=pd.cut(words, [0, 7, 12, np.inf], labels=["short", "medium", "long"]))
+
+
 def write_examples(folder: Path, nouns: Path) -> None:
     task = wordnet.make_task(wordnet.read_nouns(nouns), SEED)
     features = reduced({split: embed(table["text"].tolist()) for split, table in task.splits.items()})
@@ -85,17 +91,16 @@ def write_examples(folder: Path, nouns: Path) -> None:
         (folder / subfolder).mkdir(parents=True, exist_ok=True)
     write_text(folder / "WORDNET-LICENSE.txt", wordnet.licence(nouns))
     tables = {"hierarchy": task.edges, "names": task.names}
-    for stem, table in (tables | {f"{split}/examples": rows for split, rows in task.splits.items()}).items():
+    tables |= {f"{split}/examples": with_length(rows) for split, rows in task.splits.items()}
+    for stem, table in tables.items():
         write_text(folder / f"{stem}.csv", table.to_csv(index=False, lineterminator="\n"))
     for split, values in features.items():
         np.save(folder / split / "features.npy", values.numpy())
 
 
 def write_field(folder: Path) -> None:
-    """The unseen classes as they would arrive in use: with no labels, and with columns to group them by."""
+    """The unseen classes as they would arrive in use, with no labels."""
     table = pd.read_csv(folder / "unseen/examples.csv", keep_default_na=False).drop(columns="label")
-    words = table["text"].str.count(r"\S+")
-    table.insert(2, "length", pd.cut(words, [0, 7, 12, np.inf], labels=["short", "medium", "long"]))
     (folder / "field").mkdir(exist_ok=True)
     write_text(folder / "field/examples.csv", table.to_csv(index=False, lineterminator="\n"))
 
