@@ -89,9 +89,8 @@ def _project(options: Namespace, processes: Processes) -> None:
 
 
 def _without_table(shared: Evaluation) -> Evaluation:
-    evaluation = shared._unshared()
-    evaluation.examples = None
-    return evaluation
+    predictions, truth = replace(shared.predictions, _examples=None), replace(shared._truth, examples=None)
+    return Evaluation(predictions, truth, shared._overview())
 
 
 def _record(evaluation: Evaluation) -> dict[str, object]:

@@ -1,8 +1,9 @@
 """Lists of allowed classes: one, or one for each value of a column of the examples, called a site."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Iterable, Mapping, Sized
 from dataclasses import replace
 from typing import Any
+from unicodedata import normalize
 
 from hierviz.core.allowed import EVERYWHERE
 from hierviz.core.hierarchy import Hierarchy
@@ -132,7 +133,20 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None, by: str | None) 
     lists: dict[str, list[str]] = {}
     for site, name in dict.fromkeys(zip(sites, classes, strict=True)):
         lists.setdefault(site, []).append(name)
+    _check_spellings(lists)
     return lists
+
+
+def _check_spellings(sites: Iterable[str]) -> None:
+    """One row with a slip in its site would leave that site's list a class short, and nothing would show."""
+    spellings: dict[str, str] = {}
+    for site in sites:
+        plain = " ".join(normalize("NFKC", site).casefold().rstrip(".").split())
+        if (other := spellings.setdefault(plain, site)) != site:
+            raise InputError(
+                f"There are rows for both {quoted(other)} and {quoted(site)}. Type them alike. If they do "
+                "differ, give a list for each in JSON."
+            )
 
 
 def _site_column(table: Table, by: str) -> int:

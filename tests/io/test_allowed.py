@@ -98,6 +98,7 @@ def test_one_list(lists_in, text):
         ("a.csv", "north,south\nowl,cat\njay,owl\n", "site", "for each value of 'site'"),
         ("a.csv", "site,species\nsouth,owl\n,jay\n", "site", "nothing in line 3, column 'site'"),
         ("a.csv", "site,species\nsouth,owl\n007,\n", "site", "nothing in line 3, column 'species'"),
+        ("a.csv", "site,species\nsouth,owl\nSouth,jay\n", "site", "both 'south' and 'South'"),
         ("a.txt", "owl\njay\n", "site", "leave `allowed_by` out"),
         ("a.json", '{"south": ["owl"], "south": ["cat"]}', "site", "'south'"),
         ("a.json", '{"south": {"owl": 1, "jay": 0}}', "site", "'south' has no list"),

@@ -171,6 +171,8 @@ def test_a_split_without_the_column_is_a_warning_and_stops_no_other(pair, files)
     with pytest.warns(InputWarning, match=r"no result on the split 'June'.*no table of examples"):
         pair.combine_runs("Pooled", "logits", pool_by="sequence")
     assert len(pair.evaluate("pooled")) < 300
+    with pytest.raises(InputError, match=r"On the split 'test': .*'south'.* On the split 'June': .*no table"):
+        pair.combine_runs("Masked", "logits", allowed={"north": ["owl"]}, allowed_by="site")
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,16 @@ def test_predictions_come_from_the_cache_with_their_scores_ids_and_table(field, 
     assert again.examples["site"].tolist() == ["north"] * 300
 
 
+def test_a_restart_does_not_change_how_later_labels_are_paired(field, files):
+    table = pd.read_csv(files / "probabilities.csv").rename(columns={"id": "video_id"})
+    table.drop(columns="label").to_csv(files / "videos.csv", index=False)
+    field.add_runs(files / "videos.csv", parametrisation="leaf_probabilities")
+    labels = pd.read_csv(files / "labels.csv")[::-1]
+    for _ in range(2):
+        evaluation = Project(field.folder).infer("videos").evaluate(labels)
+        assert evaluation.summary()["AC"] == pytest.approx(0.814, abs=1e-3)
+
+
 def test_with_few_labels_every_row_is_answered_and_only_those_are_scored(field, files):
     field.update_split("field", examples=pd.read_csv(files / "labels.csv")[["id"]])
     field.update_split("field", labels=pd.read_csv(files / "labels.csv")[40:45])

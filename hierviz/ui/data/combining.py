@@ -42,8 +42,8 @@ def show_combining(folder: Folder, manifest: Manifest) -> None:
         return
     _show_added(manifest)
     st.caption(
-        "Several runs make an ensemble. One run gets a twin with allowed classes or pooling. Either is a new "
-        "run, which you can compare with its members."
+        "Several runs make an ensemble. One or several can be given allowed classes or pooling. The result "
+        "is a new run, which you can compare with its members."
     )
     members = _members_input(titles, [], key)
     if not members:

@@ -96,9 +96,7 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
     rows = [
         {
             "Run": run.title,
-            "Parametrisation": getattr(
-                PARAMETRISATIONS.get(run.parametrisation), "title", run.parametrisation
-            ),
+            "Parametrisation": _parametrisation_of(manifest, run),
             "Group": run.group or "",
             "Seed": "" if run.seed is None else str(run.seed),
             "Hyper-parameters": _as_text(run.hyperparameters),
@@ -107,6 +105,14 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
         for run in manifest.runs.values()
     ]
     return pd.DataFrame(rows)
+
+
+def _parametrisation_of(manifest: Manifest, run: Run) -> str:
+    if len(run.members) > 1:
+        return f"Mean of {len(run.members)} runs"
+    if run.members:
+        return _parametrisation_of(manifest, manifest.runs[run.members[0]])
+    return getattr(PARAMETRISATIONS.get(run.parametrisation), "title", run.parametrisation)
 
 
 def _source_of(manifest: Manifest, run: Run) -> str:
