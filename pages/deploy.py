@@ -5,6 +5,7 @@ import streamlit as st
 from hierviz.deployment import CostedDeployment, TieredDeployment
 from hierviz.ui.deploy.calibration import show_calibration
 from hierviz.ui.deploy.export import show_export
+from hierviz.ui.deploy.field import lead_from_unlabelled, show_field
 from hierviz.ui.deploy.gains import show_gains
 from hierviz.ui.deploy.goal import choose_goal
 from hierviz.ui.deploy.promise import finding, show_promise
@@ -19,6 +20,8 @@ from hierviz.ui.shell import current_project
 
 folder = current_project()
 answer = show_question("Which threshold can I promise?")
+if lack := lead_from_unlabelled(folder):
+    answer(lack)
 selection = select_runs(folder, offers_rule=False)
 
 goal = choose_goal(selection)
@@ -38,5 +41,6 @@ if deployment is not None:
     if not isinstance(deployment, CostedDeployment):
         show_gains(goal)
     with showing_errors():
-        show_export(goal, deployment)
+        if in_field := show_field(goal, show_export(goal, deployment)):
+            answer(in_field)
 show_calibration(goal, parts, deployment)

@@ -71,16 +71,20 @@ class Audit:
         """Whether any promise is shown to be broken."""
         return bool((self.table["verdict"] == BROKEN).any())
 
+    @property
+    def _holds(self) -> bool:
+        return set(self.table["verdict"]) - {NO_PROMISE} == {HOLDS}
+
     def __str__(self) -> str:
         return "\n".join([self._headline(), *(f"- {sentence}" for sentence in self._sentences)])
 
     def _headline(self) -> str:
-        verdicts, level = set(self.table["verdict"]) - {NO_PROMISE}, as_percent(self.confidence_level)
-        if not verdicts:
+        level = as_percent(self.confidence_level)
+        if (self.table["verdict"] == NO_PROMISE).all():
             return "This policy promises no share correct, so the labels give only an estimate."
         if self.broken:
             return f"With {level} confidence, the promise is broken on these examples."
-        if verdicts == {HOLDS}:
+        if self._holds:
             return f"With {level} confidence, the promise holds on these examples."
         return "The labels don't yet show whether the promise holds."
 
@@ -127,6 +131,9 @@ def audit_of(policy: Policy, sheets: Any, level: float, hierarchy: Hierarchy | N
         rows.append(_row(claim, counts, test, level))
         left = available - sum(counts.values()) if needs_labels(claim) else 0
         sentences.append(_sentence(claim, rows[-1], left, is_drawn=bool(own)))
+    # Among many branches, the broken ones must not be missed.
+    order = sorted(range(len(rows)), key=lambda place: rows[place]["verdict"] != BROKEN)
+    sentences = [sentences[place] for place in order]
     table = pd.DataFrame(rows).astype({"more_labels": "Int64"})
     notes = [*as_notes(remarks), *judge.notes()]
     return Audit(table=table, confidence_level=level, warnings=notes, _sentences=sentences)

@@ -24,7 +24,7 @@ from hierviz.notes import Note
 
 FALSE_ALARMS = 0.05
 DEFAULT_MIN_SHIFT = 0.05
-_MOST_VALUES = 2000
+MOST_VALUES = 2000
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d)([ T].*)?")
 
 
@@ -79,9 +79,9 @@ def monitoring_of(
     for batch in batches:
         has_groups, rows = group_by is not None and batch.has(group_by), rows + len(batch.nodes)
         counter.add(batch, _values(batch, by), batch.texts(group_by) if has_groups else None)
-        if len(counter) > _MOST_VALUES:
+        if len(counter) > MOST_VALUES:
             raise InputError(
-                f"The column {quoted(by)} has over {_MOST_VALUES:,} values. Monitor by one that many "
+                f"The column {quoted(by)} has over {MOST_VALUES:,} values. Monitor by one that many "
                 "examples share, such as a site, or by dates written as 2024-03-09."
             )
     if rows == 0:

@@ -25,6 +25,7 @@ def plot_monitoring(
     """Each share at calibration and now, for the whole or for one `value` of the column.
 
     A ring is the share at calibration, and a disc the new one. A share that moved has a diamond instead.
+    A panel has at most 16 shares: those that moved, and then the largest.
     """
     findings = expect(monitoring, Monitoring, "what `monitor` returns")._findings
     by_value = {one.value: one for one in findings if one.value is not None}
@@ -57,6 +58,7 @@ def plot_monitoring(
             "anchor": f"x{suffix}",
             "tickvals": list(range(len(shifts))),
             "ticktext": labels,
+            "ticklabelstandoff": 10,
             "range": [len(shifts) - 0.5, -0.5],
             "automargin": True,
             "showgrid": False,
@@ -110,6 +112,7 @@ def _traces(shifts: list[Shift], labels: list[str], colour: str) -> list[Trace]:
                 "name": name,
                 "legendgroup": name,
                 "marker": marker,
+                "cliponaxis": False,
             }
             traces.append(
                 trace

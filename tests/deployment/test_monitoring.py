@@ -7,11 +7,12 @@ import pytest
 
 import hierviz
 from hierviz import InputError
-from hierviz.deployment import Costs, deploy, deploy_for_costs, monitor, partition, predicting
+from hierviz.deployment import Costs, deploy, deploy_for_costs, draw_audit, monitor, partition, predicting
 from hierviz.deployment.exact_tests import chance_of_gap, highest_share, lowest_share
 from hierviz.plots import plot_monitoring
 from hierviz.project.locations import app_folder
 from tests.deployment.populations import SPECIES, TREE, evaluated, population
+from tests.field import BY_SITE, LISTS, Field
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 RELEASE = app_folder() / "tests" / "releases" / "ce7680c"
@@ -246,6 +247,35 @@ def test_one_of_each_group_is_counted_as_at_calibration():
     found = monitor(policy, scores, examples=table)
     assert (verdicts(found), found.verdicts["examples"][0]) == ({None: "quiet"}, 1100)
     assert codes(monitor(policy, scores)) == ["no_groups"]
+
+
+@pytest.mark.parametrize("options", [BY_SITE, {"pool_by": "sequence"}, BY_SITE | {"pool_by": "sequence"}])
+@pytest.mark.parametrize("names", [["flat_softmax"], ["flat_softmax", "deep_rtc"]])
+def test_combined_scores_are_counted_as_they_were_evaluated(options, names):
+    field = Field.of(400)
+    scores = [field.scores(name) for name in names]
+    runs = [field.evaluate(name, one, **options) for name, one in zip(names, scores, strict=True)]
+    run, given = (hierviz.ensemble(runs), scores) if names[1:] else (runs[0], scores[0])
+    policy = deploy(partition(run), 0.9).policy()
+    for source, table in [(given, field.table), (run, None), (run, field.table)]:
+        found = monitor(policy, source, examples=table, by="site")
+        assert found.verdicts["own_reference"].all()
+        assert found.shares["before"].tolist() == found.shares["after"].tolist()
+    streamed, at_hand = draw_audit(policy, given, examples=field.table).rows, draw_audit(policy, run).rows
+    assert (
+        streamed[["id", "site", "audit_key"]].values.tolist()
+        == at_hand[["id", "site", "audit_key"]].values.tolist()
+    )
+    with pytest.raises(InputError, match="These predictions have another"):
+        monitor(policy, field.infer())
+
+
+def test_a_site_with_its_own_classes_is_compared_with_no_other():
+    field, absent = Field.of(400), next(iter(LISTS))
+    run = field.evaluate(**BY_SITE)
+    policy = deploy(partition(run.subset(run.examples["site"].to_numpy() != absent)), 0.9).policy()
+    found = monitor(policy, run, by="site")
+    assert (verdicts(found)[absent], codes(found)) == ("too few", ["not_checked"])
 
 
 def test_a_policy_of_format_1_is_checked_on_its_ranks():

@@ -2,28 +2,34 @@
 
 import streamlit as st
 
-from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment import Policy
 from hierviz.deployment.base import cut_warnings, policy_from_json
 from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.onnx_export import check_onnx_is_installed
-from hierviz.errors import InputError, counted, some_of
+from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.messages import plain, show_warnings
 
 _FILE, _ONNX = "policy.json", "policy.onnx"
 _HELD = {USUAL_RULE: "the threshold", BY_RECALL: "the rule and its dial", BY_VALUE: "your costs"}
-_PYTHON = """\
+_MODULE = """\
 import hierviz
 
-policy = hierviz.load_policy("{file}"{classes}).to(scores.device)
-nodes, confidences = policy(scores)  # your model's output, a row for each example
+policy = hierviz.load_policy("{file}"{classes}).to({first}.device)
+nodes, confidences = policy({scores}{site})  # {comment}
 answers = [policy.tree.ids[node] for node in nodes.tolist()]
+"""
+_POOLING = """\
+import hierviz, pandas as pd
+
+policy = hierviz.load_policy("{file}")
+batches = hierviz.deployment.predict_batches(policy, {scores}, examples=table{classes})
+answers = pd.concat(batches)  # a row for each group
 """
 
 
-def show_export(goal: Goal, deployment: AnyDeployment) -> None:
+def show_export(goal: Goal, deployment: AnyDeployment) -> Policy:
     st.subheader("Policy", anchor=False)
     source = {"run": goal.run.title, "split": goal.selection.split}
     source |= {"held_out": goal.report_on} if goal.report_on else {}
@@ -44,18 +50,51 @@ def show_export(goal: Goal, deployment: AnyDeployment) -> None:
             f"Download {_FILE}", text, _FILE, "application/json", on_click="ignore", type="primary", icon=icon
         )
         _offer_onnx(policy)
-    classes = ", classes=your_models_classes" if policy.columns is None else ""
-    st.code(_PYTHON.format(file=_FILE, classes=classes), "python")
+    st.code(_python(policy), "python")
+    module = "It is a torch module: it moves between devices, and passes torch.export."
+    if policy.pool_by is not None:
+        module = "The torch module answers each row by itself, which the promise doesn't cover."
     st.caption(
-        "It is a torch module: it moves between devices, and passes torch.export. For a file of scores, "
-        "with a column for each rank and one that says which rows to review:"
+        f"{module} For a file of scores, with a column for each rank and one that says which rows to review:"
     )
-    scores = "scores.npy" if policy.top_k is None else "top_k.jsonl"
-    st.code(f"hierviz predict {_FILE} {scores} --ranks --review --output answers.parquet", "bash")
+    st.code(f"hierviz predict {_FILE} {_inputs(policy)} --ranks --review --output answers.parquet", "bash")
+    return policy
+
+
+def _python(policy: Policy) -> str:
+    names = [f"scores_{number}" for number in range(1, len(policy.members) + 1)] or ["scores"]
+    scores = f"[{', '.join(names)}]" if policy.members else names[0]
+    classes = ""
+    if None in (policy.members or [policy.columns]):
+        classes = ", classes=each_members_classes" if policy.members else ", classes=your_models_classes"
+    if policy.pool_by is not None:
+        return _POOLING.format(file=_FILE, scores=scores, classes=classes)
+    return _MODULE.format(
+        file=_FILE,
+        classes=classes,
+        first=names[0],
+        scores=scores,
+        site=", site=sites" if policy.sites else "",
+        comment="a row for each example" if policy.members else "your model's output, a row for each example",
+    )
+
+
+def _inputs(policy: Policy) -> str:
+    """For the command."""
+    files = [
+        ("scores{}.npy" if source.top_k is None else "top_k{}.jsonl").format(
+            f"_{number}" if policy.members else ""
+        )
+        for number, source in enumerate(policy._readout.sources, 1)
+    ]
+    return " ".join([*files, "--examples examples.csv"] if policy._readout.needed_columns else files)
 
 
 def _offer_onnx(policy: Policy) -> None:
     """It is made on request and before the download, where a failed check can still be told."""
+    if policy.pool_by is not None:
+        st.caption("There is no ONNX model, as one would answer each row by itself and not pool them.")
+        return
     try:
         check_onnx_is_installed()
     except InputError as error:
@@ -70,10 +109,16 @@ def _offer_onnx(policy: Policy) -> None:
 
 
 def _contents(policy: Policy, is_limited: bool) -> str:
-    reading = f"{PARAMETRISATIONS[policy.parametrisation].title}, temperature {policy.temperature:g}"
+    reading = "; ".join(
+        f"{one.kind.title}, temperature {one.temperature:g}" for one in policy._readout.sources
+    )
     held = "the threshold of each tier" if policy.tiers else _HELD[policy.rule]
     sentences = [f"One file holds the tree, {held}, the evidence, and how to read the scores: {reading}."]
-    if policy.columns is None:
+    if policy.members:
+        sentences.append(
+            f"It takes the scores of its {len(policy.members)} members in that order, and averages them."
+        )
+    elif policy.columns is None:
         sentences.append(
             "Top-k lists don't tell the order of the model's columns, so name them when you load it."
         )
@@ -90,6 +135,17 @@ def _contents(policy: Policy, is_limited: bool) -> str:
     if policy.top_k:
         sentences.append(
             f"It keeps each row's top {policy.top_k} probabilities, as the calibration examples did."
+        )
+    if policy.sites:
+        sentences.append(
+            f"It holds the allowed classes for each {quoted(policy.allowed_by)}, so give each row's: "
+            f"{some_of(policy.sites, 3)}."
+        )
+    elif policy._readout.allowed:
+        sentences.append("It holds the allowed classes.")
+    if policy.pool_by is not None:
+        sentences.append(
+            f"It gives one answer for each {quoted(policy.pool_by)}, so it needs a table with that column."
         )
     if is_limited:
         sentences.append(

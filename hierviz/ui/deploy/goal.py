@@ -15,6 +15,7 @@ from hierviz.deployment.temperature import why_no_temperature
 from hierviz.errors import InputError
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.rules import RULES, obstacle_to
+from hierviz.project.loading import lacks_labels
 from hierviz.ui import controls
 from hierviz.ui.deploy.wishes import COSTS, RANKS, REVIEW, Wish, choose_kind, completed
 from hierviz.ui.messages import plain, progress_bar
@@ -96,15 +97,24 @@ def why_no_rule(evaluation: Evaluation, wish: Wish) -> str | None:
     return None
 
 
-def choose_goal(selection: Selection) -> Goal:
+def other_splits(selection: Selection, run: ShownRun) -> dict[str, str]:
+    """The titles of those that the run is on."""
     manifest = selection.manifest
+    return {
+        name: split.title
+        for name, split in manifest.splits.items()
+        if name != selection.split and run.name in manifest.runs_on(name)
+    }
+
+
+def choose_goal(selection: Selection) -> Goal:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = choose_run(selection)
         wish = choose_kind()
         others = {
-            name: split.title
-            for name, split in manifest.splits.items()
-            if name != selection.split and run.name in manifest.runs_on(name)
+            name: title
+            for name, title in other_splits(selection, run).items()
+            if not lacks_labels(run.source.folder, selection.manifest, name)
         }
         report_on = controls.select(
             "Report on",
