@@ -16,7 +16,6 @@ from hierviz.core.figures import figures_for
 from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose
-from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rule_curves import rule_curve
@@ -24,11 +23,20 @@ from hierviz.evaluation.rules import RULES, obstacle_to
 from hierviz.plots.curves import check_titled
 from hierviz.plots.panels import Panels
 from hierviz.plots.sketches import cells_for, point_at, sketch, thinned
-from hierviz.plots.style import NEUTRAL, as_distinct_texts, colour_at, figure_of
+from hierviz.plots.style import (
+    NEUTRAL,
+    as_distinct_texts,
+    colour_at,
+    figure_of,
+    followed_by,
+    marked_text,
+    text_height,
+)
 
 Colours = Mapping[str, str] | None
 
 _MOST_FINE_BANDS = 32
+_PANEL_LETTERS, _TICK_LETTERS = 36, 60
 _DASHES = ("solid", "dash", "dot", "dashdot")
 _SYMBOLS = ("square", "diamond-open", "circle-open", "star", "triangle-down", "x")
 
@@ -61,11 +69,7 @@ def plot_comparison(
 
     y, cells = y or "correct", cells_for(3 * len(titles))
     shapes = {title: _Shape(comparison, title, name, y, cells) for title, name in _names(comparison).items()}
-    # Any marks go on a second line, as a panel is narrow.
-    headings = [
-        "<br>".join(filter(None, [short, group_title("", comparison.runs[title]).strip()]))
-        for title, short in as_distinct_texts(titles, 36).items()
-    ]
+    headings = list(_names(comparison, _PANEL_LETTERS).values())
     panels = Panels(headings, "recall", [y] * len(titles), titles, colours, has_legend=False)
     for panel, title in enumerate(titles):
         if title != comparison.baseline:
@@ -102,15 +106,19 @@ def plot_splits(
     cells = cells_for(len(comparisons) * len(short))
     for panel, comparison in enumerate(comparisons.values()):
         for title, seeds in comparison.runs.items():
-            _Shape(comparison, title, group_title(short[title], seeds), y, cells).draw(
+            _Shape(comparison, title, followed_by(short[title], group_title("", seeds)), y, cells).draw(
                 panels, panel, threshold
             )
     return panels.figure
 
 
-def _names(comparison: Comparison) -> dict[str, str]:
-    short = as_distinct_texts(comparison.runs)
-    return {title: group_title(short[title], seeds) for title, seeds in comparison.runs.items()}
+def _names(comparison: Comparison, letters: int | None = None) -> dict[str, str]:
+    """With `letters`, in lines of about that length."""
+    short = as_distinct_texts(comparison.runs, letters) if letters else as_distinct_texts(comparison.runs)
+    return {
+        title: followed_by(short[title], group_title("", seeds), letters)
+        for title, seeds in comparison.runs.items()
+    }
 
 
 class _Shape:
@@ -145,7 +153,7 @@ def plot_gaps(
 ) -> go.Figure:
     """Each run minus the baseline in one summary figure, best first, with its interval where it has one."""
     kind, names = figures_for(comparison.levels)[name], _names(comparison)
-    values = comparison.table()[name]
+    values, ticks = comparison.table()[name], _names(comparison, _TICK_LETTERS)
     gaps = pd.DataFrame({"difference": values - values[comparison.baseline], "low": np.nan, "high": np.nan})
     if differences is not None and differences.titles:
         gaps.update(differences.table().xs(name, level="figure"))
@@ -179,7 +187,7 @@ def plot_gaps(
         },
         "yaxis": {
             "tickvals": list(range(len(gaps))),
-            "ticktext": [names[title] for title in gaps.index],
+            "ticktext": [ticks[title] for title in gaps.index],
             "range": [len(gaps) - 0.5, -0.5],
             "automargin": True,
             "zeroline": False,
@@ -188,7 +196,7 @@ def plot_gaps(
         "showlegend": False,
         "hovermode": "closest",
         "margin": {"l": 10, "r": 140, "t": 25, "b": 10},
-        "height": 90 + 28 * len(gaps),
+        "height": 90 + max(28, text_height(ticks.values()) + 6) * len(gaps),
     }
     return figure_of(traces, layout)
 
@@ -199,7 +207,8 @@ def plot_differences(
     """Each run minus the baseline along recall, with its band: "correct", "precision", or by default both."""
     ys = [y] if y else list(AREAS)
     names = _names(comparison)
-    panels = Panels([f"Minus {names[differences.baseline]}"] * len(ys), "recall", ys, names, colours)
+    heading = f"Minus {_names(comparison, _TICK_LETTERS)[differences.baseline]}"
+    panels = Panels([heading] * len(ys), "recall", ys, names, colours)
     stride = 1 + len(ys) * len(differences.titles) // _MOST_FINE_BANDS
     for panel, metric in enumerate(ys):
         for title in differences.titles:
@@ -228,13 +237,14 @@ def plot_rules(
     wanted = RULES if rules is None else [rules] if isinstance(rules, str) else rules
     chosen = [choose(RULES, name, "rule").name for name in wanted]
     check_titled(evaluations)
-    names = {
-        title: marked(short, evaluations[title]) for title, short in as_distinct_texts(evaluations).items()
-    }
+    short = as_distinct_texts(evaluations)
+    names = {title: marked_text(short[title], run) for title, run in evaluations.items()}
     own = {f"run {title}": (colours or {}).get(title, colour_at(n)) for n, title in enumerate(evaluations)}
     unused = (colour for colour in map(colour_at, count()) if colour not in own.values())
     every = own | dict(zip(list(RULES)[1:], unused, strict=False))
-    panels = Panels(list(names.values()), x, [y] * len(names), every, every)
+    letters = _PANEL_LETTERS if len(names) > 1 else None
+    headings = [marked_text(short[title], run, letters=letters) for title, run in evaluations.items()]
+    panels = Panels(headings, x, [y] * len(names), every, every)
     dashes, symbols, cells = cycle(_DASHES), cycle(_SYMBOLS), cells_for(len(_DASHES) * 2 * len(evaluations))
     for rule in RULES.values():
         # A rule looks the same whichever others are chosen.

@@ -11,10 +11,18 @@ from hierviz.core.fronts import MAJORITY
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
 from hierviz.evaluation.any_run import AnyRun, threshold_of
-from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.sketches import Point, Sketch, cells_for, point_at, sketch
-from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, axis_for, colour_at, figure_of, hover_lines
+from hierviz.plots.style import (
+    NEUTRAL,
+    Trace,
+    as_distinct_texts,
+    axis_for,
+    colour_at,
+    figure_of,
+    hover_lines,
+    marked_text,
+)
 
 
 class _Mark(NamedTuple):
@@ -65,7 +73,7 @@ def curves_figure(
     on_top: list[Trace] = []
     for position, (title, evaluation) in enumerate(evaluations.items()):
         colour = colours.get(title, colour_at(position))
-        drawing = _Drawing(position, marked(names[title], evaluation), colour, x, y)
+        drawing = _Drawing(position, marked_text(names[title], evaluation), colour, x, y)
         shape = sketch(evaluation, x, y, cells)
         marks = [(_MAJORITY, shape.majority, MAJORITY), (_LEAF, shape.leaf, None)]
         if threshold is not None:

@@ -13,10 +13,10 @@ from hierviz.deployment.costing import WAYS
 from hierviz.deployment.deploying import TARGETS
 from hierviz.deployment.held_out import ROOT
 from hierviz.deployment.rounding import rounded_up
-from hierviz.evaluation.conditions import marked, of_any, with_marks
+from hierviz.evaluation.conditions import of_any, with_marks
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.inspection.looks import LOOKS
-from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, colour_at
+from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, colour_at, followed_by, marked_text
 
 _PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}}
 _MARGIN = {"l": 10, "r": 10, "t": 40, "b": 10}
@@ -53,7 +53,7 @@ def plot_target_costs(
     names = as_distinct_texts(partitions, 34)
     for position, (title, parts) in enumerate(partitions.items()):
         name, colour = (
-            marked(names[title], parts.calibration, parts.held_out),
+            marked_text(names[title], parts.calibration, parts.held_out),
             (colours or {}).get(title, colour_at(position)),
         )
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
@@ -81,7 +81,7 @@ def plot_target_costs(
                 y=[means["recall"]],
                 mode="markers",
                 marker=_PRESENT | {"color": colour} | off_chart,
-                hovertemplate=f"<b>{marked(names[title], parts.held_out_before)}</b><br>"
+                hovertemplate=f"<b>{marked_text(names[title], parts.held_out_before)}</b><br>"
                 f"Threshold: {threshold_text(own)}<br>Correct: {means[metric]:.1%}, with no guarantee<br>"
                 f"Unanswered: {means['root_rate']:.1%}<br>Recall: %{{y:.1%}}<extra></extra>",
                 showlegend=False,
@@ -106,7 +106,7 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     figure = go.Figure(
         layout={
             "barmode": "stack",
-            "xaxis": _shares(marked("Share of held-out examples", deployment)),
+            "xaxis": _shares(marked_text("Share of held-out examples", deployment)),
             "yaxis": {"autorange": "reversed", "automargin": True, "tickvals": rows, "ticktext": ranks},
             "margin": _MARGIN,
             "legend": _ABOVE | {"traceorder": "normal"},
@@ -141,7 +141,8 @@ def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go
     axis = {"showgrid": True, "automargin": True}
     figure = go.Figure(
         layout={
-            "xaxis": axis | {"title": {"text": with_marks("Threshold", conditions)}, "range": [0, 1.01]},
+            "xaxis": axis
+            | {"title": {"text": followed_by("Threshold", with_marks("", conditions))}, "range": [0, 1.01]},
             "yaxis": axis | {"title": {"text": "Value of an example"}},
             "margin": _MARGIN,
             "legend": _ABOVE,
@@ -184,7 +185,7 @@ def plot_reliability(
     shared = [one for one in of_any(*every) if all(one in diagram.conditions for diagram in every)]
     figure = go.Figure(
         layout={
-            "xaxis": _shares(with_marks("Confidence", shared)) | {"range": [0, 1.02]},
+            "xaxis": _shares(followed_by("Confidence", with_marks("", shared))) | {"range": [0, 1.02]},
             "yaxis": _shares("Correct") | {"range": [0, 1.02]},
             "margin": _MARGIN | {"t": 20},
             "legend": {"title": {"text": "Calibration error"}, "itemsizing": "constant"},
@@ -203,7 +204,8 @@ def plot_reliability(
             )
         else:
             name, colour = as_text(str(title)), (colours or {}).get(str(title), colour_at(position))
-        name, bins = with_marks(name, (one for one in diagram.conditions if one not in shared)), diagram.bins
+        own = with_marks("", (one for one in diagram.conditions if one not in shared))
+        name, bins = followed_by(name, own), diagram.bins
         figure.add_scatter(
             x=bins["confidence"].tolist(),
             y=bins["correct"].tolist(),

@@ -10,11 +10,20 @@ import numpy as np
 import plotly.graph_objects as go
 
 from hierviz.core.arrays import Floats
-from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, axis_for, colour_at, figure_of, hover_lines
+from hierviz.plots.style import (
+    LEGEND_BELOW,
+    NEUTRAL,
+    Trace,
+    axis_for,
+    colour_at,
+    figure_of,
+    hover_lines,
+    text_height,
+)
 
 _MOST_COLUMNS = 3
-# In pixels. The gap between rows holds tick labels and a heading.
-_ONLY_ROW, _ROW, _GAP, _MARGINS, _LEGEND_ROW = 330, 200, 70, 90, 20
+# In pixels. The gap between rows holds tick labels, and a heading besides.
+_ONLY_ROW, _ROW, _GAP, _MARGINS, _LEGEND_ROW = 330, 200, 45, 60, 20
 _CHARACTERS_ACROSS = 145
 
 
@@ -91,12 +100,13 @@ class Panels:
         count, is_shared = len(self._ys), len(set(self._ys)) == 1
         columns = 2 if count == 4 else min(count, _MOST_COLUMNS)
         rows = ceil(count / columns)
-        height = _ONLY_ROW if rows == 1 else rows * (_ROW + _GAP) - _GAP
+        gap, above = _GAP + text_height(self._headings), 13 + text_height(self._headings[:columns])
+        height = _ONLY_ROW if rows == 1 else rows * (_ROW + gap) - gap
         layout: dict[str, Any] = {}
         for panel, (heading, y) in enumerate(zip(self._headings, self._ys, strict=True)):
             row, column = divmod(panel, columns)
             left, right = _span(column, columns, 0.03 if is_shared else 0.11)
-            bottom, top = _span(rows - 1 - row, rows, _GAP / height)
+            bottom, top = _span(rows - 1 - row, rows, gap / height)
             across = axis_for(self._x) | {"domain": [left, right], "anchor": f"y{_number(panel)}"}
             up = axis_for(y) | {"domain": [bottom, top], "anchor": f"x{_number(panel)}"}
             if panel:
@@ -119,8 +129,7 @@ class Panels:
             # Beside several panels, long names would leave them no room.
             legend |= LEGEND_BELOW
             height += self._legend_height()
-        layout |= {"legend": legend, "showlegend": self._has_legend, "height": height + _MARGINS}
-        above = 45 if any("<br>" in heading for heading in self._headings[:columns]) else 30
+        layout |= {"legend": legend, "showlegend": self._has_legend, "height": height + above + _MARGINS}
         layout |= {"hovermode": "closest", "margin": {"l": 10, "r": 10, "t": above, "b": 10}}
         return figure_of([*self._keys.values(), *self._traces], layout)
 

@@ -10,6 +10,7 @@ import plotly.graph_objects as go
 
 from hierviz.core.curves import THRESHOLD
 from hierviz.core.metrics import metric_named
+from hierviz.evaluation.conditions import Conditional, marked
 
 # Okabe and Ito's colours, without those that vanish on a light or a dark page. The next three stay as far
 # from those as they are from each other, also without red or green cones.
@@ -31,7 +32,7 @@ _PALETTE = (
 _GOLDEN_TURN = 0.381966
 NEUTRAL = "#888888"
 LEGEND_BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
-_LONGEST = 48
+_LONGEST, _LINE_PIXELS = 48, 17
 
 Trace = dict[str, Any]
 
@@ -63,6 +64,35 @@ def colour_at(position: int) -> str:
 def as_text(name: str, longest: int = _LONGEST) -> str:
     """A user's name for a legend or a hover, where Plotly would read tags, %{fields} and $maths$."""
     return html.escape(_elided(name, longest), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def marked_text(text: str, *results: Conditional, letters: int | None = None) -> str:
+    """`marked`, for a text that is escaped already. See `followed_by`."""
+    return followed_by(text, marked("", *results), letters)
+
+
+def followed_by(text: str, marks: str, letters: int | None = None) -> str:
+    """An escaped text and its marks, which may name a user's column.
+
+    Where the two are longer than `letters`, the marks go on lines of their own.
+
+    >>> followed_by("Mine", " (mean of 2) (pooled by <b>)", 20)
+    'Mine<br>(mean of 2)<br>(pooled by &lt;b&gt;)'
+    """
+    if letters is None or len(html.unescape(text) + marks) <= letters:
+        return text + as_text(marks, len(marks))
+    lines: list[str] = []
+    for mark in filter(None, re.split(r"(?<=\)) (?=\()", marks.strip())):
+        if lines and len(lines[-1]) + len(mark) < letters:
+            lines[-1] += f" {mark}"
+        else:
+            lines.append(mark)
+    return "<br>".join([text, *(as_text(line, len(line)) for line in lines)])
+
+
+def text_height(texts: Iterable[str]) -> int:
+    """Of the one with the most lines, in pixels."""
+    return _LINE_PIXELS * (1 + max((text.count("<br>") for text in texts), default=0))
 
 
 def as_distinct_texts(names: Iterable[str], longest: int = _LONGEST) -> dict[str, str]:

@@ -8,7 +8,6 @@ from plotly.colors import sample_colorscale
 from plotly.subplots import make_subplots
 
 from hierviz.errors import InputError
-from hierviz.evaluation.conditions import marked
 from hierviz.plots.sketches import thinned
 from hierviz.plots.style import (
     LEGEND_BELOW,
@@ -18,6 +17,7 @@ from hierviz.plots.style import (
     axis_for,
     colour_at,
     hover_lines,
+    marked_text,
 )
 from hierviz.training import Sweep
 
@@ -52,7 +52,7 @@ def plot_sweeps(sweeps: Sequence[Sweep]) -> go.Figure:
 
 
 def _heading(sweep: Sweep) -> str:
-    return f"<b>{marked(as_text(sweep.title, 90), *(run.evaluation for run in sweep.runs))}</b>"
+    return f"<b>{marked_text(as_text(sweep.title, 90), *(run.evaluation for run in sweep.runs))}</b>"
 
 
 def _draw(figure: go.Figure, row: int, sweep: Sweep) -> None:
@@ -83,7 +83,7 @@ def _draw(figure: go.Figure, row: int, sweep: Sweep) -> None:
         curve, colour = run.evaluation.curve(), colours[run.value]
         points = np.column_stack([curve.x, curve.y])
         x, y = points[thinned(points)].T.astype("float32")
-        lines = [f"<b>{marked(as_text(run.title), run.evaluation)}</b>", f"{name} = {run.value:g}"]
+        lines = [f"<b>{marked_text(as_text(run.title), run.evaluation)}</b>", f"{name} = {run.value:g}"]
         shared = {"name": f"{run.value:g}", "legend": legend, "legendgroup": f"{row} {run.value}", "row": row}
         figure.add_scatter(
             x=x,

@@ -70,7 +70,7 @@ def _partly_labelled(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
 
 
 def _resting_on(evaluations: Sequence[Evaluation]) -> str:
-    return f"These figures rest on {_counts(evaluations)}, as the others can't be scored without a label."
+    return f"These figures rest on {_counts(evaluations)}, for want of more labels."
 
 
 def _counts(evaluations: Sequence[Evaluation]) -> str:

@@ -15,6 +15,7 @@ from hierviz.ui.selection import Selection, ShownRun
 from hierviz.ui.twins import stored_name
 
 _MOST_LISTED, _MOST_MATCHES = 3000, 100
+_LONGEST_TITLE = 48
 METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
 METRICS_HELP = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in METRICS.values())
 
@@ -67,7 +68,9 @@ def choose_other_run(
 
 
 def _titles(runs: Mapping[str, ShownRun]) -> dict[str, str]:
-    return {name: run.marked_title for name, run in runs.items()}
+    """A list is as wide as its longest entry. Long marks are left to the figures, which all have them."""
+    fit = all(len(run.marked_title) <= max(_LONGEST_TITLE, len(run.title)) for run in runs.values())
+    return {name: run.marked_title if fit else run.title for name, run in runs.items()}
 
 
 def choose_node(

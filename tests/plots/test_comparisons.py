@@ -65,7 +65,7 @@ def test_small_multiples_share_a_scale_and_show_the_baseline_in_grey(comparison)
     figure = plot_comparison(
         Comparison(comparison.runs, baseline="two"), multiples=True, colours={"two": "red"}
     )
-    assert [heading.text for heading in figure.layout.annotations] == ["one", "two", "group<br>(3 seeds)"]
+    assert [heading.text for heading in figure.layout.annotations] == ["one", "two", "group (3 seeds)"]
     colours = [drawn(figure, "two", axis)[0].line.color for axis in ("y", "y2", "y3")]
     assert colours == ["#888888", "red", "#888888"]
     assert [(axis.matches, axis.anchor) for axis in figure.select_yaxes()] == [

@@ -81,7 +81,7 @@ def test_a_pooled_group_is_never_taken_for_a_row(open_page, project, sequences, 
     pooled = project.evaluate("burst")
     app = open_page("examples", split=split, example="runs", **{"example.id": "7", "examples.other": "burst"})
     assert "'burst' is not pooled alike" in messages(app.warning)
-    assert TITLES["burst"] not in offered(app, "Disagrees with")
+    assert offered(app, "Disagrees with") == ["None", TITLES["noisy"], TITLES["local"], TITLES["both"]]
     answers = dict(zip(*list(columns(app, "runs").values())[:2], strict=True))
     assert [title for title in answers if "not pooled alike" in answers[title]] == [TITLES["burst"]]
 
@@ -106,7 +106,7 @@ def test_the_hierarchy_counts_groups_and_pairs_only_what_is_alike(open_page, pro
         assert not app.error
 
     app = open_page("hierarchy", run="local", **{"node.minus": "logits"})
-    assert TITLES["burst"] not in offered(app, "Difference from")
+    assert offered(app, "Difference from") == ["None", TITLES["logits"], TITLES["noisy"], TITLES["both"]]
     worst = inspection.worst_subtrees(project.evaluate("local"), 0.8, minus=project.evaluate("logits"))
     assert columns(app, "worst")["Subtree"] == worst["name"].tolist()
 

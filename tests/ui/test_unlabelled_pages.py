@@ -95,8 +95,19 @@ def test_curves_show_how_many_are_answered_and_how_deep(open_page, project):
     assert "At τ = 0.30" in finding(slide(app, 0.3))
 
 
-def test_limits_rules_and_parametrisations_work_without_labels(open_page):
-    query = {"only.ranks": "depth 1", "also": "reject", "run.noisy": "independent_sigmoid", "runs": "logits"}
+def test_scores_can_be_read_in_another_way_without_labels(open_page, project, files):
+    scores, usual, other = files / "probabilities.csv", "leaf_probabilities", "independent_probabilities"
+    project.add_runs(
+        {"Wide": pd.read_csv(scores).drop(columns="label")}, split="field", parametrisation=usual
+    )
+    (stops,) = at_stops(open_page(runs="wide", **{"run.wide": other})).values()
+    rates = inspection.answer_rates(hierviz.infer(project.tree, scores, parametrisation=other), [0.8])
+    assert stops[0.8]["answer_rate"] == value_text(rates["answer_rate"].item())
+    assert stops != at_stops(open_page(runs="wide"))["Wide"]
+
+
+def test_limits_and_rules_work_without_labels(open_page):
+    query = {"only.ranks": "depth 1", "also": "reject", "runs": "logits"}
     app = open_page(**query)
     assert list(at_stops(app)) == ["Logits (answers limited)", "Logits + rule (answers limited) (by reject)"]
     assert {row["leaf_rate"] for stops in at_stops(app).values() for row in stops.values()} == {"0.0%"}
@@ -172,6 +183,37 @@ def test_the_hierarchy_shows_where_the_answers_fall(open_page, answers, project)
     click_row(app, "commonest", 0)
     assert f"{counts['exactly'][commonest]} of 300 examples" in text_of(app)
     assert set(columns(app, "examples")["Answer"]) == {commonest}
+
+
+def test_a_row_that_failed_is_shown_with_no_answer(open_page, project, files, messages):
+    rows = [json.loads(line) for line in (files / "top3.jsonl").read_text("utf-8").splitlines()]
+    rows[4] |= {"classes": [], "scores": []}
+    (files / "top3.jsonl").write_text("\n".join(map(json.dumps, rows)), "utf-8")
+    project.add_runs({"Top": files / "top3.jsonl"}, split="field", parametrisation="leaf_probabilities")
+    for run, view in (("top", "front"), ("top", "tree"), ("top ruled", "runs")):
+        app = open_page(
+            "examples", runs="top", also="top_down", run=run, example=view, **{"example.id": "photo_004"}
+        )
+        assert "as the model gave it no scores" in text_of(app)
+        assert columns(app, "ladder")["The answer is"] == ["no answer"]
+        assert "Left 1 row with no scores at the root" in messages(app.warning)
+        assert not app.error
+
+
+def test_saved_predictions_say_where_their_answers_stop(open_page, project, files, messages):
+    options = {"classes": files / "classes.txt", "parametrisation": "flat_softmax", "min_threshold": 0.5}
+    hierviz.infer(project.tree, files / "logits.npy", **options).save(files / "saved.hierviz")
+    project.add_evaluations({"Saved": files / "saved.hierviz"}, split="field")
+    assert "saved only down to 0.50" in finding(open_page(runs="saved", threshold="0.3"))
+    assert "saved only down to 0.50" in messages(open_page("hierarchy", runs="saved", threshold="0.3").error)
+    assert "saved without its scores" in text_of(open_page("examples", runs="saved"))
+
+
+@pytest.mark.parametrize("page", ["curves", "examples", "hierarchy"])
+def test_a_threshold_of_one_answers_nothing(open_page, page):
+    app = open_page(page, threshold="1")
+    assert finding(app).count("answers nothing") + finding(app).count("no example gets an answer") == 1
+    assert not app.error
 
 
 def test_compare_says_that_it_needs_labels(open_page, messages, add_split):

@@ -6,10 +6,11 @@ import plotly.graph_objects as go
 
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.evaluation.any_run import AnyRun, threshold_of
-from hierviz.evaluation.conditions import marked
 from hierviz.inspection.ladders import ladders_across_runs
 from hierviz.plots.inspection.looks import ANSWER_RING, LOOKS, finished, outcome_title, threshold_shapes
-from hierviz.plots.style import Trace, as_distinct_texts, as_text
+from hierviz.plots.style import Trace, as_distinct_texts, as_text, marked_text, text_height
+
+_LETTERS = 32
 
 
 def plot_ladders(
@@ -21,7 +22,8 @@ def plot_ladders(
     `Predictions` too.
     """
     rungs = ladders_across_runs(evaluations, example)
-    names = as_distinct_texts(evaluations, 32)
+    names = as_distinct_texts(evaluations, _LETTERS)
+    ticks = [marked_text(names[title], run, letters=_LETTERS) for title, run in evaluations.items()]
     rows = {title: row for row, title in enumerate(evaluations)}
     traces = [
         {
@@ -50,14 +52,14 @@ def plot_ladders(
         "xaxis": {"title": {"text": "Threshold τ"}, "range": [0, 1]},
         "yaxis": {
             "tickvals": list(rows.values()),
-            "ticktext": [marked(names[title], run) for title, run in evaluations.items()],
+            "ticktext": ticks,
             "range": [len(rows) - 0.5, -0.5],
             "automargin": True,
             "showgrid": False,
             "zeroline": False,
         },
         "shapes": [] if threshold is None else _thresholds(list(evaluations.values()), threshold),
-        "height": 125 + 32 * len(rows),
+        "height": 125 + max(32, text_height(ticks) + 6) * len(rows),
         "showlegend": True,
     }
     return finished(traces, layout)

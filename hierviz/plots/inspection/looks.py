@@ -6,10 +6,9 @@ import plotly.graph_objects as go
 
 from hierviz.core.fronts import checked_threshold
 from hierviz.evaluation.any_run import AnyRun
-from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection.outcomes import OUTCOME_WORDS
-from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, figure_of
+from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, figure_of, marked_text
 
 
 class Look(NamedTuple):
@@ -68,7 +67,7 @@ def threshold_shapes(threshold: float | None, axis: str) -> list[Trace]:
 
 def finished(traces: list[Trace], layout: Trace, *evaluations: AnyRun | None) -> go.Figure:
     """The figure, headed by whatever has to be said wherever these results are shown."""
-    marks = marked("", *filter(None, evaluations))
+    marks = marked_text("", *filter(None, evaluations))
     heading = {"text": marks.strip(), "font": {"size": 12}, "x": 0, "y": 1, "yanchor": "top", "pad": {"t": 4}}
     shared = {
         "title": heading,
