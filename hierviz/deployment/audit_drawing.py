@@ -24,7 +24,7 @@ from hierviz.deployment.audit_claims import (
     percent_up,
     share_test,
 )
-from hierviz.deployment.audit_keys import KEY, LABEL, Key, fingerprint_of
+from hierviz.deployment.audit_keys import KEY, LABEL, MIXED, Key, fingerprint_of
 from hierviz.deployment.counting import Answered
 from hierviz.deployment.new_answers import new_answers, one_of_each
 from hierviz.deployment.policy import Policy
@@ -159,6 +159,10 @@ def sheet_of(
         shows = test.shows(int(drawn)) if test and drawn and needs_labels(claim) else (nan, nan)
         plan.append((claim.tier, claim.branch, claim.target or nan, available, int(drawn), *shows))
         sentences.append(_sentence(claim, available, int(drawn), *shows))
+    if policy.pool_by is not None:
+        sentences.append(
+            f"Each row is a whole {quoted(policy.pool_by)}. Label one with several classes {quoted(MIXED)}."
+        )
     columns = ["tier", "branch", "target", "available", "drawn", "broken_at", "holds_at"]
     rows = _rows(policy, sample, limits)
     return AuditSheet(

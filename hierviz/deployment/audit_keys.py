@@ -9,6 +9,8 @@ from hierviz.deployment.policy import Policy
 from hierviz.deployment.policy_file import _checksum
 
 KEY, LABEL = "audit_key", "true_class"
+MIXED = "mixed"
+"""The label of a pooled group with several classes, which no promise is about."""
 _FORM = re.compile(r"k((?:[0-9]{1,15}-){5})([0-9a-f]{8})")
 
 

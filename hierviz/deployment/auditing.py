@@ -23,7 +23,7 @@ from hierviz.deployment.audit_claims import (
     share_test,
 )
 from hierviz.deployment.audit_drawing import strata_by_node
-from hierviz.deployment.audit_keys import LABEL, Key
+from hierviz.deployment.audit_keys import LABEL, MIXED, Key
 from hierviz.deployment.audit_labels import TrueClass, labels_by_key, true_classes
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted, expect, quoted, some_of, warn_of
@@ -144,6 +144,7 @@ class _Judge:
 
     def __init__(self, policy: Policy, hierarchy: Hierarchy | None) -> None:
         self._tree, calibration = policy.tree, policy.evidence["calibration"]
+        self._pools = policy.pool_by is not None
         self._hierarchy = policy._readout.class_set.taxonomy
         if hierarchy is not None:
             self._hierarchy = expect(hierarchy, Hierarchy, "what `load_hierarchy` returns")
@@ -171,6 +172,8 @@ class _Judge:
 
     def _outcome(self, claim: Claim, key: Key, text: str) -> str:
         meanings = true_classes(text, key.node, self._tree, self._hierarchy)
+        if self._pools and not meanings and text.casefold() == MIXED:
+            return _LEFT_OUT
         if any(truth.is_unseen for truth in meanings):
             self._unseen[key] = text
         outcomes = {self._outcome_if(claim, key.node, truth) for truth in meanings} or {_UNKNOWN}

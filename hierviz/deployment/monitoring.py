@@ -105,7 +105,8 @@ def monitoring_of(
     ours = counter.likeness()
     likeness = {name: max(one, ours.get(name, 0.0)) for name, one in reference.likeness.items()}
     # The whole keeps half of the risk, so that many values don't blunt its test.
-    test = ShiftTest(aspects, likeness, float(min_shift), FALSE_ALARMS / 2 if values else FALSE_ALARMS)
+    risk = FALSE_ALARMS / 2 if values else FALSE_ALARMS
+    test = ShiftTest(aspects, likeness, float(min_shift), risk, reference.uncounted)
     findings = [Finding.of(test, None, reference.whole, whole)]
     if by is not None:
         own, has_lists = reference.by.get(by, {}), by == site_column(policy._readout)

@@ -77,15 +77,11 @@ def _from_predictions(policy: Policy, source: AnyRun, examples: Any, progress: P
     predictions = predictions_in(source)
     readout, rows = policy._readout, predictions._rows
     _check_read_alike(policy, predictions.readout)
-    if (predictions.readout.rule, predictions.readout.prices) != (readout.rule, readout.prices):
-        predictions = under_rule(predictions, readout.rule, readout.prices, progress)
-    if policy.tiers:
-        p, proposals = proposals_of(predictions, tier_nodes(policy.tree, policy.tiers), progress)
-        nodes, confidences = by_tiers(policy.tree, policy.tiers, proposals.numpy(), p.numpy())
-    else:
-        nodes, confidences = at_threshold(predictions, policy.threshold)
-    if rows.failed is not None:
-        nodes = np.where(rows.failed, FAILED, nodes)
+    nodes, confidences = np.full(len(rows), FAILED), np.full(len(rows), np.nan)
+    if rows.failed is None:
+        nodes, confidences = _decided(policy, predictions, progress)
+    elif len(scored := np.flatnonzero(~rows.failed)):
+        nodes[scored], confidences[scored] = _decided(policy, predictions._take(scored), progress)
 
     table = table_of(source)
     if examples is not None:
@@ -96,6 +92,16 @@ def _from_predictions(policy: Policy, source: AnyRun, examples: Any, progress: P
     ids = rows.ids or table.get("id")
     index = pd.Index(rows.numbers, name="row") if ids is None else pd.Index(ids, name="id")
     return Answered(nodes, confidences, table.set_axis(index))
+
+
+def _decided(policy: Policy, predictions: Predictions, progress: Progress | None) -> tuple[Indices, Floats]:
+    readout = policy._readout
+    if (predictions.readout.rule, predictions.readout.prices) != (readout.rule, readout.prices):
+        predictions = under_rule(predictions, readout.rule, readout.prices, progress)
+    if not policy.tiers:
+        return at_threshold(predictions, policy.threshold)
+    p, proposals = proposals_of(predictions, tier_nodes(policy.tree, policy.tiers), progress)
+    return by_tiers(policy.tree, policy.tiers, proposals.numpy(), p.numpy())
 
 
 def _check_read_alike(policy: Policy, theirs: Readout) -> None:

@@ -28,6 +28,8 @@ class Reference(msgspec.Struct, omit_defaults=True):
     by: dict[str, dict[str, Counts]] = {}
     """For some columns of the table of examples, the counts of each value."""
     likeness: dict[str, float] = {}
+    uncounted: float = 0.0
+    """Pooled groups with mixed labels, for each example. They were no examples, but new ones get answers."""
 
 
 def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
@@ -51,7 +53,9 @@ def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
     columns = [site] if site is not None and answered.has(site) else []
     columns += _columns_to_record(answered.table.drop(columns=columns, errors="ignore"), room)
     by = {column: counted_by(column, answered.texts(column)).by_value() for column in columns}
-    recorded: dict[str, Any] = msgspec.to_builtins(Reference(cells, whole.whole(), by, whole.likeness()))
+    uncounted = round(parts.calibration._truth.mixed_groups / len(answered.nodes), 5)
+    reference = Reference(cells, whole.whole(), by, whole.likeness(), uncounted)
+    recorded: dict[str, Any] = msgspec.to_builtins(reference)
     return recorded
 
 

@@ -44,6 +44,8 @@ class ShiftTest:
     min_shift: float
     risk: float
     """Of a false alarm from one call of `shifts`."""
+    uncounted: float = 0.0
+    """For each example before: so many more, whose answers may have been any."""
 
     def shifts(self, before: Counts, after: Counts) -> list[Shift]:
         """Every share of each aspect that both sides have some examples for."""
@@ -53,11 +55,15 @@ class ShiftTest:
             if not all(total[-1] for total in totals):
                 continue
             sizes = [self._worth(counts, aspect.name) for counts in (before, after)]
+            others = self.uncounted * before.examples / totals[0][-1]
             for share in aspect.shares:
                 old, new = (float((total[share.stop] - total[share.start]) / total[-1]) for total in totals)
+                nearest = min(max(new, old / (1 + others)), (old + others) / (1 + others))
                 # Rounded, so that 45% against 40% is 5 points.
-                is_large = round(abs(new - old), 12) >= self.min_shift
-                moved = is_large and _chance(*sorted(zip((old, new), sizes, strict=True))) <= self._risk_each
+                is_large = round(abs(new - nearest), 12) >= self.min_shift
+                moved = (
+                    is_large and _chance(*sorted(zip((nearest, new), sizes, strict=True))) <= self._risk_each
+                )
                 shifts.append(Shift(aspect, share, old, new, moved))
         return shifts
 
@@ -69,7 +75,7 @@ class ShiftTest:
         normal, grain = NormalDist(), sum(1 / size for size in sizes)
         spread = sqrt(grain) / 2
         needed = max(normal.inv_cdf(1 - self._risk_each / 2) * spread + grain / 2, self.min_shift)
-        return min(needed + normal.inv_cdf(POWER) * spread, 1.0)
+        return min(needed + self.uncounted + normal.inv_cdf(POWER) * spread, 1.0)
 
     @property
     def _risk_each(self) -> float:

@@ -7,7 +7,16 @@ import pytest
 
 import hierviz
 from hierviz import InputError
-from hierviz.deployment import Costs, deploy, deploy_for_costs, draw_audit, monitor, partition, predicting
+from hierviz.deployment import (
+    Costs,
+    deploy,
+    deploy_for_costs,
+    draw_audit,
+    monitor,
+    partition,
+    predicting,
+    read_audit,
+)
 from hierviz.deployment.exact_tests import chance_of_gap, highest_share, lowest_share
 from hierviz.plots import plot_monitoring
 from hierviz.project.locations import app_folder
@@ -223,6 +232,33 @@ def test_rows_with_no_scores_raise_an_alarm_of_their_own(policy):
     assert found.shares.query("moved")["share"].tolist() == ["no scores"]
     assert "rows with no scores rose from 0.0% to 25.0%" in str(found)
     assert monitor(policy, scores[::4]).alarm
+
+
+@pytest.mark.parametrize("rule", ["threshold", "expected_recall"])
+def test_predictions_with_failed_rows_are_counted_as_their_file_is(rule, tmp_path):
+    scores = pd.DataFrame(population(1, 500)[0], columns=SPECIES).assign(id=[f"p{n}" for n in range(500)])
+    scores.loc[::5, SPECIES] = np.nan
+    scores.to_csv(path := tmp_path / "scores.csv", index=False)
+    parts = partition(evaluated(*population())).with_rule(rule)
+    policy = deploy(parts, targets={"leaves": 0.85} if rule == "threshold" else None).policy()
+    found = monitor(policy, inferred(path))
+    assert found.shares.equals(monitor(policy, path).shares)
+    assert share(found, "no scores")["after"] == 0.2
+
+
+def test_groups_with_mixed_labels_raise_no_alarm_and_are_no_part_of_an_audit():
+    scores, labels = (np.repeat(one, 2, axis=0) for one in population())
+    scores[:1200], labels[:1200] = 1 / 6, np.tile([0, 5], 600)
+    table = pd.DataFrame({"id": [f"p{n}" for n in range(8000)], "burst": np.arange(8000) // 2})
+    policy = deploy(partition(evaluated(scores, labels, examples=table, pool_by="burst")), 0.97).policy()
+    found = monitor(policy, scores, examples=table)
+    assert share(found, "no answer")["after"] > share(found, "no answer")["before"] + found.min_shift
+    assert not found.alarm
+    assert monitor(policy, softer(scores), examples=table).alarm
+
+    rows = draw_audit(policy, scores, examples=table).rows
+    audit = read_audit(policy, rows.assign(true_class=rows["answer"].mask(rows.index < 10, "Mixed")))
+    assert audit.table.loc[0, ["checked", "unchecked"]].tolist() == [len(rows) - 10, 0]
 
 
 def test_branches_begin_below_a_chain_of_single_children():
