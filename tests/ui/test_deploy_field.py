@@ -79,6 +79,12 @@ def test_a_split_with_no_labels_leads_to_monitoring_it(open_with, messages):
     assert "have moved since calibration" in messages(app.warning)
 
 
+def test_an_ensembles_members_are_named_in_their_order(open_page, rivals, messages):
+    rivals.combine_runs("Both", ["seed-2", "logits"])
+    app = open_page("deploy", runs="both", **{"deploy.promise": "all"})
+    assert "confidences of 'Seed 2' and 'Logits'" in messages(app.markdown)
+
+
 @pytest.mark.parametrize("options", [{}, BY_SITE, {"pool_by": "sequence"}])
 @pytest.mark.parametrize("count", [1, 2])
 def test_the_code_that_the_page_offers_gives_the_runs_answers(options, count, tmp_path, monkeypatch):

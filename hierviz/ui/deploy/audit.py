@@ -23,9 +23,11 @@ def offer_sheet(policy: Policy, answers: list[Answered], split: str, memo: Memo)
         row = st.container(horizontal=True, vertical_alignment="bottom")
         with row:
             about = "For each tier or branch. With 0, enough to test the promise."
-            size = controls.number("Rows", "audit.size", 0, 0, 10**6, step=50, width=130, help=about)
+            size = controls.number(
+                "Rows, or 0 for enough", "audit.size", 0, 0, 10**6, step=50, width=190, help=about
+            )
             about = "With one seed, a larger sample begins with the smaller one."
-            seed = controls.number("Sample", "audit.seed", 0, 0, 2**31 - 1, width=130, help=about)
+            seed = controls.number("Seed of the sample", "audit.seed", 0, 0, 2**31 - 1, width=170, help=about)
         sheet = memo.get(
             AuditSheet,
             (answers[0], size, seed),

@@ -7,7 +7,7 @@ from hierviz.deployment import Policy
 from hierviz.deployment.base import cut_warnings, policy_from_json
 from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.onnx_export import check_onnx_is_installed
-from hierviz.errors import InputError, counted, quoted, some_of
+from hierviz.errors import InputError, counted, listed, quoted, some_of
 from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.messages import plain, show_warnings
 
@@ -42,7 +42,10 @@ def show_export(goal: Goal, deployment: AnyDeployment) -> Policy:
     with st.spinner("Preparing the policy"):
         key = deployment, *source.values()
         text, policy = calibration._memo.get(Policy, key, export)
-    st.markdown(plain(_contents(policy, is_limited=calibration.predictions.readout.candidates is not None)))
+    titles = goal.selection.manifest.run_titles()
+    members = [quoted(titles[name]) for name in goal.run.source.run.members or ()]
+    is_limited = calibration.predictions.readout.candidates is not None
+    st.markdown(plain(_contents(policy, members, is_limited)))
     show_warnings(cut_warnings(calibration))
     with st.container(horizontal=True, vertical_alignment="center"):
         icon = ":material/download:"
@@ -108,16 +111,18 @@ def _offer_onnx(policy: Policy) -> None:
         st.download_button(f"Download {_ONNX}", made[1], _ONNX, on_click="ignore", icon=":material/download:")
 
 
-def _contents(policy: Policy, is_limited: bool) -> str:
+def _contents(policy: Policy, members: list[str], is_limited: bool) -> str:
     reading = "; ".join(
         f"{one.kind.title}, temperature {one.temperature:g}" for one in policy._readout.sources
     )
     held = "the threshold of each tier" if policy.tiers else _HELD[policy.rule]
     sentences = [f"One file holds the tree, {held}, the evidence, and how to read the scores: {reading}."]
     if policy.members:
-        sentences.append(
-            f"It takes the scores of its {len(policy.members)} members in that order, and averages them."
+        # A member may itself be an ensemble, and a saved ensemble has no runs as members.
+        whose = (
+            listed(members) if len(members) == len(policy.members) else f"its {len(policy.members)} models"
         )
+        sentences.append(f"It averages the confidences of {whose}, and takes their scores in that order.")
     elif policy.columns is None:
         sentences.append(
             "Top-k lists don't tell the order of the model's columns, so name them when you load it."
