@@ -7,7 +7,7 @@ from argparse import Namespace
 from hierviz.cli.flags import as_stated, hierarchy_settings, new_scores, refuse_flags
 from hierviz.cli.terminal import progress_bar
 from hierviz.deployment import Policy, draw_audit, load_policy, read_audit
-from hierviz.deployment.audit_drawing import check_new_sheet
+from hierviz.deployment.auditing.drawing import check_new_sheet
 from hierviz.deployment.base import records_of
 from hierviz.errors import InputError
 from hierviz.io.hierarchies import load_hierarchy

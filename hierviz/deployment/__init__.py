@@ -1,13 +1,13 @@
 """From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it."""
 
 from hierviz.core.costs import Costs
-from hierviz.deployment.audit_drawing import AuditSheet, draw_audit
-from hierviz.deployment.auditing import Audit, read_audit
+from hierviz.deployment.auditing.drawing import AuditSheet, draw_audit
+from hierviz.deployment.auditing.verdicts import Audit, read_audit
 from hierviz.deployment.comparing import gains
 from hierviz.deployment.costing import CostedDeployment, deploy_for_costs
 from hierviz.deployment.deploying import deploy, target_costs
-from hierviz.deployment.monitoring import monitor
-from hierviz.deployment.monitoring_result import Monitoring
+from hierviz.deployment.monitoring.checking import monitor
+from hierviz.deployment.monitoring.result import Monitoring
 from hierviz.deployment.partitioning import Partition, partition
 from hierviz.deployment.policy import Policy, load_policy
 from hierviz.deployment.predicting import predict_batches

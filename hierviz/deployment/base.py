@@ -11,11 +11,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.deployment.counting import Answered, table_of
+from hierviz.deployment.monitoring.counting import Answered, table_of
+from hierviz.deployment.monitoring.reference import recorded_reference
 from hierviz.deployment.partitioning import Partition, kept_together
 from hierviz.deployment.policy import Policy
 from hierviz.deployment.policy_file import Decision, as_json, from_document
-from hierviz.deployment.reference import recorded_reference
 from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.evaluation.conditions import (
     ORDER_ASSUMED,

@@ -17,7 +17,7 @@ from hierviz.deployment.held_out import (
     unanswered_sentence,
     values_at,
 )
-from hierviz.deployment.new_answers import at_threshold
+from hierviz.deployment.monitoring.new_answers import at_threshold
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.rounding import rounded_down, rounded_up
 from hierviz.errors import counted

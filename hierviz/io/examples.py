@@ -40,7 +40,7 @@ def load_examples(source: object, tree: Hierarchy) -> Examples:
 def column_of(table: pd.DataFrame, name: str) -> pd.Series:
     """Also by the file's own name for it, where a column such as "sequence" became `text` or `id`."""
     renamed = {header: table[role] for header, role in table.attrs.get(_RENAMED, {}).items() if role in table}
-    return choose(renamed | dict(table), name, "column of the examples called")
+    return choose(renamed | dict(table), name, "column")
 
 
 def as_groups(firsts: pd.DataFrame, column: str, ids: Sequence[str] | None) -> pd.DataFrame:

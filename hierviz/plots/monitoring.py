@@ -5,8 +5,8 @@ from itertools import pairwise
 import plotly.graph_objects as go
 
 from hierviz.deployment import Monitoring
-from hierviz.deployment.aspects import BRANCH, CONFIDENCE, RANK
-from hierviz.deployment.shifts import Shift
+from hierviz.deployment.monitoring.aspects import BRANCH, CONFIDENCE, RANK
+from hierviz.deployment.monitoring.shifts import Shift
 from hierviz.errors import InputError, choose, expect
 from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, as_distinct_texts, colour_at, figure_of
 

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 from hierviz.deployment import deploy, draw_audit, monitor, partition, read_audit
-from hierviz.deployment.aspects import aspects_of, cells_for
-from hierviz.deployment.counting import Counts
 from hierviz.deployment.exact_tests import lowest_share
-from hierviz.deployment.monitoring import FALSE_ALARMS
-from hierviz.deployment.shifts import ShiftTest
+from hierviz.deployment.monitoring.aspects import aspects_of, cells_for
+from hierviz.deployment.monitoring.checking import FALSE_ALARMS
+from hierviz.deployment.monitoring.counting import Counts
+from hierviz.deployment.monitoring.shifts import ShiftTest
 from tests.deployment.populations import SPECIES, TREE, evaluated, population
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")

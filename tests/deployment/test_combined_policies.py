@@ -170,7 +170,7 @@ def test_bad_calls_name_the_cause():
         (lambda: answers(mean, SCORES[:2]), "ensemble of 3 models"),
         (lambda: answers(mean, [SCORES[1], SCORES[0], SCORES[2]]), "columns, but the policy takes"),
         (lambda: answers(sited, SCORES[0]), "each row's 'site'.*--examples"),
-        (lambda: answers(sited, SCORES[0], examples=FIELD.table[["id"]]), "no column .* 'site'"),
+        (lambda: answers(sited, SCORES[0], examples=FIELD.table[["id"]]), "no column 'site'"),
         (lambda: answers(sited, SCORES[0], examples=FIELD.table.replace("coast", "west")), "for 'west'"),
     ]:
         with pytest.raises(InputError, match=message):

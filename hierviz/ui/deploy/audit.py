@@ -5,9 +5,9 @@ import streamlit as st
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
 from hierviz.deployment import AuditSheet, Policy
-from hierviz.deployment.audit_drawing import sheet_of
-from hierviz.deployment.auditing import audit_of
-from hierviz.deployment.counting import Answered
+from hierviz.deployment.auditing.drawing import sheet_of
+from hierviz.deployment.auditing.verdicts import audit_of
+from hierviz.deployment.monitoring.counting import Answered
 from hierviz.io.export import csv_bytes
 from hierviz.ui import controls
 from hierviz.ui.data.files import _staged

@@ -7,10 +7,10 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from hierviz.deployment import Monitoring, Policy
-from hierviz.deployment.counting import Answered, month_of
-from hierviz.deployment.monitoring import DEFAULT_MIN_SHIFT, MOST_VALUES, monitoring_of
-from hierviz.deployment.monitoring_result import MOVED, QUIET, TOO_FEW
-from hierviz.deployment.new_answers import new_answers
+from hierviz.deployment.monitoring.checking import DEFAULT_MIN_SHIFT, MOST_VALUES, monitoring_of
+from hierviz.deployment.monitoring.counting import Answered, month_of
+from hierviz.deployment.monitoring.new_answers import new_answers
+from hierviz.deployment.monitoring.result import MOVED, QUIET, TOO_FEW
 from hierviz.evaluation.predictions import Predictions
 from hierviz.plots import plot_monitoring
 from hierviz.project.folder import Folder

@@ -12,8 +12,8 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
-from hierviz.deployment.aspects import FAILED
-from hierviz.deployment.counting import Answered, table_of
+from hierviz.deployment.monitoring.aspects import FAILED
+from hierviz.deployment.monitoring.counting import Answered, table_of
 from hierviz.deployment.policy import Policy
 from hierviz.deployment.predicting import predict_batches
 from hierviz.errors import InputError

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.intervals import variance_of_mean
-from hierviz.deployment.aspects import RANK, Aspect
+from hierviz.deployment.monitoring.aspects import RANK, Aspect
 from hierviz.errors import InputError
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.io.examples import column_of

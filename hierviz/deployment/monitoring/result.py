@@ -6,9 +6,9 @@ from typing import Self
 
 import pandas as pd
 
-from hierviz.deployment.aspects import BRANCH, CONFIDENCE, NO_ANSWER, RANK, SCORES
-from hierviz.deployment.counting import Counts
-from hierviz.deployment.shifts import Shift, ShiftTest
+from hierviz.deployment.monitoring.aspects import BRANCH, CONFIDENCE, NO_ANSWER, RANK, SCORES
+from hierviz.deployment.monitoring.counting import Counts
+from hierviz.deployment.monitoring.shifts import Shift, ShiftTest
 from hierviz.errors import counted, quoted, some_of
 from hierviz.notes import Note
 

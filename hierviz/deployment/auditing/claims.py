@@ -9,9 +9,9 @@ from hierviz.core.arrays import Indices
 from hierviz.core.columns import nodes_with_ids
 from hierviz.core.tiers import NEVER
 from hierviz.deployment.exact_tests import highest_share, lowest_share
+from hierviz.deployment.monitoring.reference import evidence_of
+from hierviz.deployment.monitoring.shifts import POWER
 from hierviz.deployment.policy import Policy
-from hierviz.deployment.reference import evidence_of
-from hierviz.deployment.shifts import POWER
 from hierviz.deployment.targets import WHOLE_TIER
 from hierviz.evaluation.guarantee import ANSWER_RATE, ANSWERED_CORRECT, CORRECT, required_rank
 

@@ -14,8 +14,7 @@ import torch
 
 from hierviz.core.arrays import Indices
 from hierviz.core.progress import Progress
-from hierviz.deployment.aspects import FAILED
-from hierviz.deployment.audit_claims import (
+from hierviz.deployment.auditing.claims import (
     Claim,
     ShareTest,
     claims_of,
@@ -24,9 +23,10 @@ from hierviz.deployment.audit_claims import (
     percent_up,
     share_test,
 )
-from hierviz.deployment.audit_keys import KEY, LABEL, MIXED, Key, fingerprint_of
-from hierviz.deployment.counting import Answered
-from hierviz.deployment.new_answers import new_answers, one_of_each
+from hierviz.deployment.auditing.keys import KEY, LABEL, MIXED, Key, fingerprint_of
+from hierviz.deployment.monitoring.aspects import FAILED
+from hierviz.deployment.monitoring.counting import Answered
+from hierviz.deployment.monitoring.new_answers import new_answers, one_of_each
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted, expect, quoted, warn_of
 from hierviz.evaluation.guarantee import as_percent, checked_level

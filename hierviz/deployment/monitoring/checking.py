@@ -11,13 +11,13 @@ import pandas as pd
 import torch
 
 from hierviz.core.progress import Progress
-from hierviz.deployment.aspects import SCORES, aspects_of
-from hierviz.deployment.counting import AnswerCounter, Answered, Counts, Texts, month_of
-from hierviz.deployment.monitoring_result import Finding, Monitoring
-from hierviz.deployment.new_answers import new_answers, one_of_each
+from hierviz.deployment.monitoring.aspects import SCORES, aspects_of
+from hierviz.deployment.monitoring.counting import AnswerCounter, Answered, Counts, Texts, month_of
+from hierviz.deployment.monitoring.new_answers import new_answers, one_of_each
+from hierviz.deployment.monitoring.reference import Reference, reference_of, site_column
+from hierviz.deployment.monitoring.result import Finding, Monitoring
+from hierviz.deployment.monitoring.shifts import ShiftTest
 from hierviz.deployment.policy import Policy
-from hierviz.deployment.reference import Reference, reference_of, site_column
-from hierviz.deployment.shifts import ShiftTest
 from hierviz.errors import InputError, expect, quoted, some_of, warn_of
 from hierviz.matching.integers import LabelsAs
 from hierviz.notes import Note

@@ -6,7 +6,7 @@ from typing import Any
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.lookup import loosely
-from hierviz.deployment.audit_keys import KEY, LABEL, Key, fingerprint_of, is_key, key_in
+from hierviz.deployment.auditing.keys import KEY, LABEL, Key, fingerprint_of, is_key, key_in
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted, quoted
 from hierviz.io.examples import table_with_header

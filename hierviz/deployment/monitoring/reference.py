@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from hierviz.core.readout import Readout
-from hierviz.deployment.aspects import CONFIDENCE, RANK, SCORES, aspects_of, cells_for
-from hierviz.deployment.counting import AnswerCounter, Answered, Counts, Texts, month_of
+from hierviz.deployment.monitoring.aspects import CONFIDENCE, RANK, SCORES, aspects_of, cells_for
+from hierviz.deployment.monitoring.counting import AnswerCounter, Answered, Counts, Texts, month_of
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError

@@ -7,9 +7,9 @@ from statistics import NormalDist
 
 import numpy as np
 
-from hierviz.deployment.aspects import RANK, Aspect, Share
-from hierviz.deployment.counting import Counts
 from hierviz.deployment.exact_tests import chance_of_gap
+from hierviz.deployment.monitoring.aspects import RANK, Aspect, Share
+from hierviz.deployment.monitoring.counting import Counts
 
 POWER = 0.8
 """The chance of finding what a sample is said to be able to show."""

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hierviz.core.columns import nodes_with_ids
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.deployment.audit_claims import (
+from hierviz.deployment.auditing.claims import (
     BROKEN,
     HOLDS,
     NO_PROMISE,
@@ -22,9 +22,9 @@ from hierviz.deployment.audit_claims import (
     percent_up,
     share_test,
 )
-from hierviz.deployment.audit_drawing import strata_by_node
-from hierviz.deployment.audit_keys import LABEL, MIXED, Key
-from hierviz.deployment.audit_labels import TrueClass, labels_by_key, true_classes
+from hierviz.deployment.auditing.drawing import strata_by_node
+from hierviz.deployment.auditing.keys import LABEL, MIXED, Key
+from hierviz.deployment.auditing.labels import TrueClass, labels_by_key, true_classes
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted, expect, quoted, some_of, warn_of
 from hierviz.evaluation.guarantee import ANSWER_RATE, ANSWERED_CORRECT, CORRECT, as_percent, checked_level

@@ -1,0 +1,1 @@
+"""Whether a policy's new answers look as they did at calibration."""
