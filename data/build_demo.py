@@ -51,7 +51,7 @@ DEMO = Manifest(
 )
 
 # The best three on the examples that tuning held out. Each has another parametrisation.
-ENSEMBLE = Run(title="Ensemble of three", members=["hxe", "ps-softmax", "soft-max-margin"])
+ENSEMBLE = Run(title="Ensemble", members=["hxe", "ps-softmax", "soft-max-margin"])
 
 
 @torch.no_grad()

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from hierviz import OperatingPoint, Project
+from hierviz.evaluation.conditions import marked
 from hierviz.project.locations import app_folder, shipped_demo
 
 pytestmark = pytest.mark.browser
@@ -35,7 +36,7 @@ def test_the_first_screen_explains_itself(page, demo_url, demo, expect_figures):
     page.goto(demo_url)
     expect(page.locator(".js-plotly-plot:has(.js-line)")).to_be_in_viewport(ratio=1)
     for name, title in demo.runs.items():
-        expect_figures(title, demo.evaluate(name).at(0.8))
+        expect_figures(marked(title, demo.evaluate(name)), demo.evaluate(name).at(0.8))
     for words in (
         "Given a dictionary definition",
         "Held to 95% correct",

@@ -73,4 +73,4 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
     expect(heading).to_contain_text(f"Labelled {row['label']}. At τ = 0.79 there is ■ no answer.")
     expect(page.locator(".st-key-ladder .hv-current")).to_be_in_viewport(ratio=1)
     # The two new heads are still there.
-    expect(page.get_by_text("3 of 11 runs.")).to_be_attached()
+    expect(page.get_by_text("3 of 12 runs.")).to_be_attached()

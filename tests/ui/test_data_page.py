@@ -281,7 +281,7 @@ def test_making_and_changing_a_combined_run(open_page, project, files, labelled,
     labelled(app.selectbox, "Pool by").select("sequence").run()
     labelled(app.button, "Add this run").click().run()
     (name,) = project.runs.keys() - {"logits", "other"}
-    assert project.runs[name] == "Logits, allowed classes by site, pooled by sequence"
+    assert project.runs[name] == "Logits, masked, pooled"
     lists = {"north": ["owl", "fox"], "south": ["mammal"]}
     expected = project.combine_runs(
         "Expected", "logits", allowed=lists, allowed_by="site", pool_by="sequence"

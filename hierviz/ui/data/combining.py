@@ -95,20 +95,14 @@ def show_way_of_combining(folder: Folder, manifest: Manifest, name: str, key: st
             finish(" ".join(["Saved.", *draft.notes]))
 
 
-def in_words(run: Run) -> list[str]:
-    """How a run is combined, as in "pooled by sequence"."""
-    words = []
-    if run.allowed is not None:
-        words.append("allowed classes" + (f" by {run.allowed_by}" if run.allowed_by else ""))
-    if run.pool_by is not None:
-        words.append(f"pooled by {run.pool_by}")
-    return words
-
-
 def _usual_title(manifest: Manifest, run: Run) -> str:
-    titles = [manifest.runs[member].title for member in run.members]
-    start = titles[0] if len(titles) == 1 else f"Ensemble of {len(titles)}"
-    return ", ".join([start, *in_words(run)])
+    """Short, as the marks that follow a title give the details."""
+    words = [manifest.runs[run.members[0]].title if len(run.members) == 1 else "Ensemble"]
+    if run.allowed is not None:
+        words.append("masked")
+    if run.pool_by is not None:
+        words.append("pooled")
+    return ", ".join(words)
 
 
 def _possible_members(manifest: Manifest) -> dict[str, str]:

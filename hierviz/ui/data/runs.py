@@ -20,7 +20,7 @@ from hierviz.project.project import Project
 from hierviz.project.revising import name_columns
 from hierviz.project.runs import RunOnSplit, ScoredRun
 from hierviz.ui import choices, controls
-from hierviz.ui.data.combining import in_words, show_way_of_combining
+from hierviz.ui.data.combining import show_way_of_combining
 from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.steps import temperature_input
 from hierviz.ui.data.views import show_match
@@ -100,7 +100,7 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
             "Group": run.group or "",
             "Seed": "" if run.seed is None else str(run.seed),
             "Hyper-parameters": _as_text(run.hyperparameters),
-            "Scores": "; ".join([_source_of(manifest, run), *in_words(run)]),
+            "Scores": _source_of(manifest, run),
         }
         for run in manifest.runs.values()
     ]
@@ -116,9 +116,14 @@ def _parametrisation_of(manifest: Manifest, run: Run) -> str:
 
 
 def _source_of(manifest: Manifest, run: Run) -> str:
+    words = [*run.scores.values(), *run.fronts.values(), *filter(None, [run.head])]
     if run.members:
-        return f"From {listed([manifest.runs[member].title for member in run.members])}"
-    return ", ".join([*run.scores.values(), *run.fronts.values(), *filter(None, [run.head])])
+        words.append(f"From {listed([manifest.runs[member].title for member in run.members])}")
+    if run.allowed is not None:
+        words.append("allowed classes" + (f" by {run.allowed_by}" if run.allowed_by else ""))
+    if run.pool_by is not None:
+        words.append(f"pooled by {run.pool_by}")
+    return ", ".join(words)
 
 
 def _show_settings(project: Project, manifest: Manifest, name: str, key: str) -> None:
