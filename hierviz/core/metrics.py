@@ -27,6 +27,7 @@ class Outcomes:
         self.tree = tree
         self.information = torch.from_numpy(tree.information.copy())
         self.depth = torch.from_numpy(tree.depths.copy())
+        self.is_leaf = torch.from_numpy(tree.child_counts == 0)
         self.label = labels
         self.answer = answers
         self.common = _lowest_common_ancestors(tree, labels, answers)
