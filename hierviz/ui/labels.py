@@ -1,7 +1,6 @@
 """A split with no labels, or with labels for only some of its rows."""
 
 from collections.abc import Sequence
-from typing import NoReturn
 
 import streamlit as st
 
@@ -25,14 +24,14 @@ _NEEDING_NONE = {
 }
 
 
-def end_without_labels(manifest: Manifest, split: str) -> NoReturn:
-    st.info(plain(needs_labels(manifest.splits[split], "This page")), icon=":material/label_off:")
+def show_need(manifest: Manifest, split: str, what: str) -> None:
+    """That `what` needs labels, how to add them, and which pages need none."""
+    st.info(plain(needs_labels(manifest.splits[split], what)), icon=":material/label_off:")
     with st.container(horizontal=True, vertical_alignment="center"):
         offer_labels(split)
         st.caption("These need none:", width="content")
         for page, label in _NEEDING_NONE.items():
             st.page_link(page_named(page), label=label)
-    choices.end_page()
 
 
 def offer_labels(split: str) -> None:

@@ -30,7 +30,7 @@ from hierviz.project.sources import load_class_set
 from hierviz.ui import choices, controls
 from hierviz.ui.devices import choose_device, chosen_device
 from hierviz.ui.headings import Say, show_heading
-from hierviz.ui.labels import choose_all_rows, end_without_labels, show_coverage
+from hierviz.ui.labels import choose_all_rows, show_coverage, show_need
 from hierviz.ui.limits import choose_limit
 from hierviz.ui.links import PLACE_IN_LIST, open_data
 from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
@@ -184,7 +184,8 @@ def select_runs(
             point_place = st.container() if offers_point else None
         is_unlabelled = lacks_labels(folder, manifest, split)
         if is_unlabelled and needs_labels:
-            end_without_labels(manifest, split)
+            show_need(manifest, split, "This page")
+            choices.end_page()
         names = choose_runs(
             manifest, split, None if is_unlabelled else partial(_merits, folder, manifest, split)
         )

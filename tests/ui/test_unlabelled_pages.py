@@ -229,6 +229,17 @@ def test_compare_says_that_it_needs_labels(open_page, messages, add_split):
     assert not app.error
 
 
+def test_train_says_that_it_needs_labels(open_page, project, files, messages):
+    hierviz.training.add_features(project, {"field": files / "logits.npy"})
+    app = open_page("train")
+    assert "once its features have labels" in finding(app)
+    assert "has no labels. Training needs them" in messages(app.info)
+
+    for run, alpha in (("logits", 0.1), ("noisy", 0.5)):
+        project.update_run(run, hyperparameters={"alpha": alpha}, title=f"hxe_alpha={alpha}")
+    assert "has no labels. Judging a sweep needs them" in messages(open_page("train", train="sweeps").info)
+
+
 def test_of_many_runs_the_first_are_shown(open_page, monkeypatch):
     monkeypatch.setattr(run_choice, "_MOST_MODELS", 1)
     app = open_page()

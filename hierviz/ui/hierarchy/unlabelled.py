@@ -128,9 +128,10 @@ def _finding(place: _Place) -> str:
         words = f"{count:,} of {counted(len(run.result), noun)} ({share}) get an answer at or below {name}"
     if place.fork != place.position or not place.answers[place.children_of(place.position)[0]]:
         return f"{opening}, {words}."
+    whole = "those" if place.position else "the answers"
     largest = _largest_branch(place, count)
     share = percentage(place.answers[largest] / count)
-    return f"{opening}, {words}; {bold(tree.names[largest])} takes {share} of the answers."
+    return f"{opening}, {words}; {bold(tree.names[largest])} takes {share} of {whole}."
 
 
 def _largest_branch(place: _Place, count: int) -> int:

@@ -6,7 +6,7 @@ from hierviz.errors import counted
 from hierviz.losses import LOSSES
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.project.folder import Folder
-from hierviz.project.loading import run_on_split
+from hierviz.project.loading import lacks_labels, run_on_split
 from hierviz.project.manifest import Manifest, is_called_training
 from hierviz.training import Recipe
 from hierviz.training.examples import trainable_splits
@@ -15,6 +15,7 @@ from hierviz.training.runs import histories, starting_recipe
 from hierviz.training.sweeps import families, judging_splits
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import chart_columns
+from hierviz.ui.labels import show_need
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.selection import evaluated
 from hierviz.ui.shell import page_named
@@ -25,15 +26,28 @@ from hierviz.ui.train.training_job import latest_job
 from hierviz.ui.train.views import TRAIN_ON, VIEW
 
 
+def _unlabelled_features(folder: Folder, manifest: Manifest) -> str | None:
+    """A split that has features, and no labels to fit them to."""
+    with_features = (name for name, split in manifest.splits.items() if split.features)
+    return next((name for name in with_features if lacks_labels(folder, manifest, name)), None)
+
+
 def finding(folder: Folder, manifest: Manifest) -> str:
     if not trainable_splits(folder, manifest):
-        return "That can be tried here, on a linear head, once this project has features."
+        need = (
+            "its features have labels"
+            if _unlabelled_features(folder, manifest)
+            else "this project has features"
+        )
+        return f"That can be tried here, on a linear head, once {need}."
     heads = sum(run.loss is not None for run in manifest.runs.values())
     return f"Train a linear head to see: this project has {heads:,} so far, and each is a run like any other."
 
 
 def show_heads(folder: Folder, manifest: Manifest) -> None:
     if not trainable_splits(folder, manifest):
+        if split := _unlabelled_features(folder, manifest):
+            show_need(manifest, split, "Training")
         st.info(
             "This page fits linear heads on features, such as an encoder's embeddings, with any of nine "
             "losses, and adds each head as a run. **This project has no features to train on yet.** Add "

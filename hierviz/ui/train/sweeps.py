@@ -5,6 +5,7 @@ import streamlit as st
 from hierviz.core.figures import SUMMARY_FIGURES
 from hierviz.plots.sweeps import plot_sweeps
 from hierviz.project.folder import Folder
+from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import Manifest
 from hierviz.project.project import Project
 from hierviz.training import paper_recipes
@@ -14,6 +15,7 @@ from hierviz.ui import choices, controls
 from hierviz.ui.charts import choose_image_format, show_figure
 from hierviz.ui.devices import chosen_device
 from hierviz.ui.headings import bold
+from hierviz.ui.labels import show_need
 from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
@@ -86,6 +88,10 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
 
 
 def _show_empty(folder: Folder, manifest: Manifest) -> None:
+    for split in manifest.splits:
+        if families(manifest, split) and lacks_labels(folder, manifest, split):
+            show_need(manifest, split, "Judging a sweep")
+            return
     ways = []
     if trainable_splits(folder, manifest):
         ways += [
