@@ -170,9 +170,8 @@ class Predictions:
         are those of the rows of the scores. The arguments are as there.
         """
         readout, settings = self.readout, {"examples": examples, "labels_as": labels_as, "unseen": unseen}
-        rows = self._rows if self._pooled is None else self._pooled.rows
         evaluation = self._with(
-            match_labels(rows, readout.class_set, readout.label_order, labels, **settings)
+            match_labels(self._given_rows, readout.class_set, readout.label_order, labels, **settings)
         )
         warn_of(evaluation.warnings)
         return evaluation
@@ -186,12 +185,15 @@ class Predictions:
     def _pooled(self) -> Combination | None:
         return None if self.readout.pool_by is None else self._combination
 
+    @property
+    def _given_rows(self) -> Rows:
+        """Those that labels and a table of examples are given for: before any pooling."""
+        return self._rows if self._pooled is None else self._pooled.rows
+
     def _table(self, source: pd.DataFrame | TableSource | None) -> pd.DataFrame | None:
         if source is None or isinstance(source, pd.DataFrame):
             return source
-        if self._pooled is None:
-            return source.table_for(self._rows)
-        return self._of_groups(source.table_for(self._pooled.rows))
+        return self._of_groups(source.table_for(self._given_rows))
 
     def _of_groups(self, table: pd.DataFrame) -> pd.DataFrame:
         """From a table with a row for each row of the scores."""

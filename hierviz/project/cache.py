@@ -91,7 +91,7 @@ class Entry:
     def write(self, result: AnyRun) -> None:
         if isinstance(result, Predictions):
             # An entry has no place for these, and labels that come later would be paired otherwise.
-            if (result._pooled.rows if result._pooled else result._rows).possible_ids is not None:
+            if result._given_rows.possible_ids is not None:
                 return
             archive = packed(result, None, None)
         else:

@@ -27,7 +27,7 @@ from hierviz.project.plans import Action, Placement, Plan
 from hierviz.project.readings import check_readings_stay
 from hierviz.project.requests import NO_HIERARCHY, Addition, Request
 from hierviz.project.revising import name_nodes
-from hierviz.project.runs import SavedRun
+from hierviz.project.saved import SavedRun
 from hierviz.project.sources import load_order, load_taxonomy, open_examples
 from hierviz.project.splitting import check_given_labels, merge_split
 from hierviz.project.unlabelled import no_labels

@@ -16,7 +16,7 @@ from hierviz.notes import Note
 from hierviz.project.editing import Draft
 from hierviz.project.loading import is_near_chance, run_on_split, scored_runs, stated_order, unlike_runs
 from hierviz.project.manifest import Manifest
-from hierviz.project.runs import ScoredRun
+from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import load_order
 
 # A lead of three standard deviations in a sign test is no luck.

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from hierviz.core.readout import ClassOrder
 from hierviz.errors import InputError, quoted
@@ -12,8 +13,12 @@ from hierviz.io.labels import load_labels
 from hierviz.project.combined import CombinedRun
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
-from hierviz.project.runs import RunOnSplit, ScoredRun, as_listed, placed
+from hierviz.project.runs import RunOnSplit
+from hierviz.project.saved import SavedRun
+from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import (
+    HeadOnFeatures,
+    ScoreFile,
     features_have_labels,
     has_own_labels,
     hierarchy_key,
@@ -39,7 +44,7 @@ def run_on_split(folder: Folder, manifest: Manifest, run: str, split: str | None
                 f"{quoted(split)}. Add them first."
             )
         sources = [run_on_split(folder, manifest, member, split) for member in members]
-        return CombinedRun.of(sources, **placed(folder, manifest, run, split))
+        return CombinedRun.of(sources, **_placed(folder, manifest, run, split))
     source = as_listed(folder, manifest, run, split)
     if not isinstance(source, ScoredRun) or (order := _shared_order(folder, manifest, split)) is None:
         return source
@@ -48,6 +53,33 @@ def run_on_split(folder: Folder, manifest: Manifest, run: str, split: str | None
         if source.readout().order_assumed:
             return source
     return replace(source, label_order=order)
+
+
+def _placed(folder: Folder, manifest: Manifest, name: str, split_name: str) -> dict[str, Any]:
+    """What every kind of `RunOnSplit` is made with."""
+    return {
+        "folder": folder,
+        "hierarchy": manifest.hierarchy,
+        "split_name": split_name,
+        "run": manifest.run(name),
+        "split": manifest.split(split_name),
+        "is_training_data": manifest.is_training_data(name, split_name),
+    }
+
+
+def as_listed(folder: Folder, manifest: Manifest, name: str, split_name: str) -> RunOnSplit:
+    """From the run's and the split's own entries alone. `run_on_split` minds other runs too."""
+    run, split, tree = manifest.run(name), manifest.split(split_name), manifest.hierarchy
+    shared = _placed(folder, manifest, name, split_name)
+    if split_name in run.scores:
+        return ScoredRun(
+            scores=ScoreFile(folder, tree, run.scores[split_name], run.classes is not None), **shared
+        )
+    if split_name in run.fronts:
+        return SavedRun(**shared)
+    if run.head is None or split.features is None:
+        raise InputError(f"The run has no scores for the split {split_name!r}. Add them first.")
+    return ScoredRun(scores=HeadOnFeatures(folder, tree, run.head, split.features), **shared)
 
 
 def lacks_labels(folder: Folder, manifest: Manifest, name: str) -> bool:

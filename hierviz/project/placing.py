@@ -12,13 +12,13 @@ from hierviz.project.editing import Draft
 from hierviz.project.fitting import put_run
 from hierviz.project.folder import is_there
 from hierviz.project.label_order import assume_order_of_labels, settle
-from hierviz.project.loading import lacks_labels, run_on_split, stated_order
+from hierviz.project.loading import as_listed, lacks_labels, run_on_split, stated_order
 from hierviz.project.locations import new_key
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.plans import Action, Placement
 from hierviz.project.requests import Addition
 from hierviz.project.revising import is_combined_alike, name_columns
-from hierviz.project.runs import ScoredRun, as_listed
+from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import ScoreFile
 from hierviz.project.splitting import check_given_labels
 

@@ -18,7 +18,7 @@ from hierviz.project.loading import run_on_split, scored_runs, stated_order
 from hierviz.project.locations import new_key, with_home
 from hierviz.project.manifest import FileKind, Manifest, Run
 from hierviz.project.readings import reading_of
-from hierviz.project.runs import ScoredRun
+from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import load_class_set, load_order, load_taxonomy
 
 DECIDING = ("parametrisation", "temperature", "members", "allowed", "allowed_by", "pool_by")

@@ -17,7 +17,8 @@ from hierviz.project.fitting import check_still_fit, fitting_runs
 from hierviz.project.label_order import follow_labels, store
 from hierviz.project.loading import lacks_labels, run_on_split, scored_runs, stated_order
 from hierviz.project.manifest import Split
-from hierviz.project.runs import SavedRun, ScoredRun
+from hierviz.project.saved import SavedRun
+from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import has_own_labels, load_order, load_taxonomy, open_examples
 
 

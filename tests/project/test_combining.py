@@ -348,3 +348,10 @@ def test_the_demos_ensemble_beats_its_members():
     members = demo._manifest.runs["ensemble"].members
     best = max(demo.evaluate(member).summary()["AC"] for member in members)
     assert demo.evaluate("ensemble").summary()["AC"] > best
+
+
+def test_saved_predictions_that_were_pooled_take_the_labels_of_their_rows(project, files, table):
+    options = {"classes": files / "classes.txt", "parametrisation": "flat_softmax"}
+    pooled = hierviz.infer(project.tree, files / "logits.npy", examples=table, pool_by="sequence", **options)
+    (name,) = project.add_evaluations({"Pooled": pooled})
+    assert project.evaluate(name).summary() == pooled.evaluate(files / "labels.csv").summary()

@@ -22,7 +22,7 @@ from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.rescoring import proposals_of
 from hierviz.evaluation.ruled import under_rule
 from hierviz.io.examples import load_examples
-from hierviz.matching.rows import table_for
+from hierviz.matching.rows import with_table
 
 _OWN_COLUMNS = 5
 """`predict_batches` begins with the id, node, name, rank and confidence, whatever it has to call them."""
@@ -85,10 +85,8 @@ def _from_predictions(policy: Policy, source: AnyRun, examples: Any, progress: P
 
     table = table_of(source)
     if examples is not None:
-        own_rows = rows if predictions._pooled is None else predictions._pooled.rows
-        table = predictions._of_groups(
-            table_for(own_rows, load_examples(examples, readout.class_set.taxonomy))
-        )
+        known = load_examples(examples, readout.class_set.taxonomy)
+        table = predictions._of_groups(with_table(predictions._given_rows, known)[1])
     ids = rows.ids or table.get("id")
     index = pd.Index(rows.numbers, name="row") if ids is None else pd.Index(ids, name="id")
     return Answered(nodes, confidences, table.set_axis(index))

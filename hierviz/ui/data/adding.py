@@ -14,7 +14,7 @@ from hierviz.project.importing import commit, plan_import
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.plans import Action, Plan
 from hierviz.project.requests import Addition, Request
-from hierviz.project.runs import ScoredRun
+from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import load_taxonomy
 from hierviz.project.unlabelled import NO_LABELS
 from hierviz.ui import choices

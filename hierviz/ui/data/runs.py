@@ -18,7 +18,8 @@ from hierviz.project.loading import run_on_split
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.project import Project
 from hierviz.project.revising import name_columns
-from hierviz.project.runs import RunOnSplit, ScoredRun
+from hierviz.project.runs import RunOnSplit
+from hierviz.project.scored import ScoredRun
 from hierviz.ui import choices, controls
 from hierviz.ui.data.combining import show_way_of_combining
 from hierviz.ui.data.files import file_input, staging
