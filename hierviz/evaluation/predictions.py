@@ -29,7 +29,6 @@ from hierviz.evaluation.score_sources import NO_SCORES, ScoreSource
 from hierviz.evaluation.truth import TableSource, Truth
 from hierviz.evaluation.value_checks import extreme_logits, saturation_notes
 from hierviz.io.archives import write_archive
-from hierviz.io.examples import as_groups
 from hierviz.io.records import Scores
 from hierviz.matching.combining import Combination
 from hierviz.matching.integers import LabelsAs
@@ -200,7 +199,7 @@ class Predictions:
         if self._pooled is None:
             return table
         firsts = table.iloc[self._pooled.firsts()[self._rows.numbers]]
-        return as_groups(firsts, str(self.readout.pool_by), self.ids)
+        return firsts.reset_index(drop=True).assign(id=list(self.ids or ()))
 
     def _with(self, labels: LabelMatch) -> Evaluation:
         if self._combination is not None:

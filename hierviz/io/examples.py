@@ -1,7 +1,5 @@
 """The table of examples."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
@@ -9,6 +7,7 @@ from hierviz.core.reading import common_reading
 from hierviz.errors import InputError, choose, quoted, some_of
 from hierviz.io.formats import roles
 from hierviz.io.formats.arranging import holds_only_columns
+from hierviz.io.formats.cells import mostly
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.documents import Document
 from hierviz.io.formats.ids import assign_ids, ids_in, joined_possible_ids, possible_ids_in
@@ -38,17 +37,9 @@ def load_examples(source: object, tree: Hierarchy) -> Examples:
 
 
 def column_of(table: pd.DataFrame, name: str) -> pd.Series:
-    """Also by the file's own name for it, where a column such as "sequence" became `text` or `id`."""
+    """Also by the file's own name, where a column such as "clip_id" became `id`, `text` or `image`."""
     renamed = {header: table[role] for header, role in table.attrs.get(_RENAMED, {}).items() if role in table}
     return choose(renamed | dict(table), name, "column")
-
-
-def as_groups(firsts: pd.DataFrame, column: str, ids: Sequence[str] | None) -> pd.DataFrame:
-    """The table of groups, from that of their first rows. What they were pooled by is not their text."""
-    table = firsts.assign(**{column: column_of(firsts, column)}).reset_index(drop=True)
-    if column != "text" and firsts.attrs.get(_RENAMED, {}).get(column) == "text":
-        table = table.drop(columns="text")
-    return table.assign(id=list(ids or ()))
 
 
 def column_names(table: pd.DataFrame) -> list[str]:
@@ -99,8 +90,9 @@ def _from_table(table: Table, tree: Hierarchy) -> Examples:
     # File names may serve as the ids too.
     files = [n for n in table.with_role(roles.FILE, "text") if not name_nodes(tree, table.sample(n))]
     assign_ids(table, tree)
+    texts = [n for n in table.with_role(roles.TEXT, "text", "numbers") if not _names_bursts(table, n)]
     special = {
-        "text": table.assign("text", table.with_role(roles.TEXT, "text", "numbers")[:1]),
+        "text": table.assign("text", texts[:1]),
         "image": table.assign("image", files[:1]),
     }
     ids = ids_in(table)
@@ -120,3 +112,8 @@ def _from_table(table: Table, tree: Hierarchy) -> Examples:
         if len(columns) == 1 and table.names[columns[0]]
     }
     return Examples(examples, labels_in(table, tree), possible_ids=possible_ids_in(table))
+
+
+def _names_bursts(table: Table, column: int) -> bool:
+    """A "sequence" is an example's letters, or else the burst of frames that it shares with others."""
+    return table.keys[column] == "sequence" and mostly(pd.Series(table.texts(column)).duplicated(keep=False))

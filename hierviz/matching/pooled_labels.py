@@ -11,7 +11,6 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.metrics import Outcomes
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError, counted, quoted, some_of
-from hierviz.io.examples import as_groups
 from hierviz.matching.combining import Combination
 from hierviz.matching.labels import LabelMatch
 from hierviz.matching.rows import REPEATED_IDS, UNLABELLED_ROWS, Rows, places_of
@@ -67,7 +66,7 @@ def _pooled(readout: Readout, combination: Combination, rows: Rows, labels: Labe
         count = counted(int(is_unlabelled.sum()), "group")
         notes.append(Note(UNLABELLED_ROWS, f"Left out {count} with no label: {rows.some_of(is_unlabelled)}."))
     own, pooled = rows.take(places), labels.take(deepest[places])
-    table = None if pooled.examples is None else as_groups(pooled.examples, str(readout.pool_by), own.ids)
+    table = None if pooled.examples is None else pooled.examples.assign(id=list(own.ids or ()))
     return replace(
         pooled, places=places, rows=own, examples=table, notes=notes, mixed_groups=int(is_mixed.sum())
     )

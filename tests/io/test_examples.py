@@ -76,3 +76,11 @@ def test_the_demo():
     expected = pd.read_csv(demo / "test" / "examples.csv", dtype=str, keep_default_na=False)
     assert examples.labels.values.tolist() == expected.pop("label").tolist()
     assert examples.table.to_dict("list") == expected.to_dict("list")
+
+
+def test_a_sequence_is_text_unless_rows_share_it(animals):
+    def columns(sequences):
+        return load_examples({"id": list("abc"), "sequence": sequences}, animals).table.columns.tolist()
+
+    assert columns(["ACGT", "ACGA", "TTGA"]) == ["id", "text"]
+    assert columns(["s1", "s1", "s2"]) == ["id", "sequence"]

@@ -184,7 +184,7 @@ def test_a_split_without_the_column_is_a_warning_and_stops_no_other(pair, files)
         (["logits", "logits"], {}, "twice"),
         (["logits", "saved"], {}, "'saved', which has only its fronts"),
         (["saved"], {"pool_by": "sequence"}, "only its fronts"),
-        (["logits"], {"pool_by": "burst"}, "no column of the examples called 'burst'"),
+        (["logits"], {"pool_by": "burst"}, "no column 'burst'"),
         (["logits"], {"allowed": []}, "is empty"),
         (["logits"], {"allowed_by": "site"}, "has no lists"),
         (
