@@ -95,10 +95,12 @@ def predict_batches(
         if progress:
             progress(stop, len(source))
     if unanswered:
-        text = f"Left {counted(unanswered, 'row')} with NaN or no scores at the root, with no confidence."
-        warn_of([Note("failed_rows", text)])
-    if combined is not None and combined.skipped and readout.pool_by is not None:
-        warn_of([Note("failed_rows", f"Pooled without {counted(len(combined.skipped), 'row')} with NaN.")])
+        count = counted(unanswered, "row" if readout.pool_by is None else "group")
+        warn_of([Note("failed_rows", f"Left {count} with NaN or no scores at the root, with no confidence.")])
+    if combined is not None and readout.pool_by is not None:
+        left_out = len(combined.skipped or ()) + int((~combined.combination.is_scored).sum())
+        text = f"Pooled without {counted(left_out, 'row')} with NaN or no scores."
+        warn_of([Note("failed_rows", text)] if left_out else [])
 
 
 def _answers(

@@ -14,15 +14,16 @@ from hierviz.deployment.intake import Given, Intake, for_each_source
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted
 from hierviz.evaluation.combined_scores import CombinedScores, combining_device
-from hierviz.evaluation.pairing import rows_in_member
+from hierviz.evaluation.pairing import same_rows
 from hierviz.evaluation.value_checks import apparent_values, may_be_probabilities
 from hierviz.io.class_lists import load_classes
+from hierviz.io.examples import load_examples
 from hierviz.io.records import Scores
 from hierviz.io.scores import load_scores
 from hierviz.matching.columns import match_columns
 from hierviz.matching.combining import combination_of
 from hierviz.matching.integers import LabelsAs, check_labels_as
-from hierviz.matching.rows import Rows, repeated_ids
+from hierviz.matching.rows import Rows, repeated_ids, with_table
 from hierviz.notes import Note, as_notes, merged_notes
 
 
@@ -54,25 +55,28 @@ def combined_inputs(
     policy: Policy, inputs: Inputs, examples: Any, device: torch.device
 ) -> tuple[CombinedScores, list[Note]]:
     """The policy is set up for the inputs' columns."""
-    readout, (first, *others) = policy._readout, map(Rows.of, inputs.scores)
+    readout, rows, notes = policy._readout, list(map(Rows.of, inputs.scores)), []
     for intake, source in zip(policy._intakes, inputs.scores, strict=True):
         intake.checked(source.read(0, 1))
-    places, failed = [rows_in_member(first, other) for other in others], []
-    for number, (other, found) in enumerate(zip(others, places, strict=True), 2):
-        if len(other) != len(first) or (found < 0).any():
-            raise InputError(
-                f"Member {number} has other examples than the first: of their {len(other):,} and "
-                f"{len(first):,} rows, they share {int((found >= 0).sum()):,}. Give every member's scores "
-                "for the same examples, with an id column if their order differs."
-            )
+    if examples is not None and readout.members:
+        # As in an evaluation, a member with no ids is in the order of the table, and has its ids.
+        examples = load_examples(examples, readout.class_set.taxonomy)
+        rows = [with_table(own, examples)[0] for own in rows]
+    (first, *others), places, failed = rows, [], []
+    for number, other in enumerate(others, 2):
+        found, pairing = same_rows(first, other, number)
+        places.append(found)
         failed.append(other.take(found).failed)
+        notes += pairing
     if failures := [flags for flags in (first.failed, *failed) if flags is not None]:
         first = replace(first, failed=np.any(failures, axis=0))
-    combination, notes = combination_of(readout, first, examples)
+    combination, of_rows = combination_of(readout, first, examples)
     combination, place = replace(combination, others=tuple(places)), combining_device(device)
     columns = [intake.known_columns() for intake in policy._intakes]
     combine = policy.to(place)._node_confidences
-    return CombinedScores(readout, combination, inputs.scores, columns, combine, place, skipped=[]), notes
+    return CombinedScores(
+        readout, combination, inputs.scores, columns, combine, place, skipped=[]
+    ), notes + of_rows
 
 
 def _given_columns(intake: Intake, scores: Scores, classes: Any, labels_as: LabelsAs | None) -> Given:

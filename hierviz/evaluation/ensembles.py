@@ -10,12 +10,15 @@ from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.pairing import alignment, rows_in_member
+from hierviz.evaluation.pairing import MEMBERS_BY_POSITION, alignment, failures, rows_in_member, same_rows
 from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.rescoring import check_scores_unchanged, fronts_of
 from hierviz.matching.combining import Combination
+from hierviz.matching.labels import LABELS_OUTSIDE
+from hierviz.matching.rows import UNLABELLED_ROWS
 from hierviz.notes import Note, merged_notes
 
+_ABOUT_EXAMPLES = (UNLABELLED_ROWS, LABELS_OUTSIDE, "labels_not_allowed", "not_pooled", "pooled_across_sites")
 _SAME_EXAMPLES = "Evaluate every member on the same examples, with an id column if their rows differ."
 
 
@@ -54,7 +57,12 @@ def ensemble(
 
 
 def evaluated_ensemble(members: Sequence[Evaluation], progress: Progress | None) -> Evaluation:
+    """`ensemble`, without issuing the warnings."""
+    whole, members = members[0], _without_failed(members)
     first, predictions = members[0], ensemble_of([one.predictions for one in members], progress)
+    # The labels show that the rows are in one order.
+    notes = tuple(note for note in predictions._notes if note.code != MEMBERS_BY_POSITION)
+    predictions = replace(predictions, _notes=notes)
     for number, member in enumerate(members, 1):
         if alignment(first, member) is None:
             raise InputError(f"Member {number} has other labels than the first. {_SAME_EXAMPLES}")
@@ -62,10 +70,21 @@ def evaluated_ensemble(members: Sequence[Evaluation], progress: Progress | None)
     truth = replace(
         first._truth,
         notes=_of_members([truth.notes for truth in truths]),
+        failed_rows=first._truth.failed_rows + len(whole) - len(first),
         order_assumed=any(truth.order_assumed for truth in truths),
         is_training_data=any(truth.is_training_data for truth in truths),
     )
     return first._with(predictions, truth)
+
+
+def _without_failed(members: Sequence[Evaluation]) -> Sequence[Evaluation]:
+    """An evaluation leaves out the rows that its model failed on, so the other members must too."""
+    first = members[0].predictions._rows
+    places = np.stack([rows_in_member(first, member.predictions._rows) for member in members])
+    shared = places[:, (places >= 0).all(0)]
+    if not shared.size or not 0 < max(map(len, members)) - shared.shape[1] <= failures(*members):
+        return members
+    return [member.subset(own) for member, own in zip(members, shared, strict=True)]
 
 
 def ensemble_of(members: Sequence[Predictions], progress: Progress | None = None) -> Predictions:
@@ -73,7 +92,7 @@ def ensemble_of(members: Sequence[Predictions], progress: Progress | None = None
     members = [member._without_rule() for member in members]
     for number, member in enumerate(members, 1):
         _check_member(number, member, members[0])
-    first, combination = members[0], _joined(members)
+    first, (combination, pairing) = members[0], _joined(members)
     readout = replace(
         first.readout.finished,
         allowed=first.readout.allowed,
@@ -86,7 +105,7 @@ def ensemble_of(members: Sequence[Predictions], progress: Progress | None = None
         first,
         readout=readout,
         _rows=replace(first._rows, failed=failed if failed.any() else None),
-        _notes=_of_members([member._notes for member in members]),
+        _notes=(*_of_members([member._notes for member in members]), *pairing),
         _scores=tuple(source for member in members for source in member._scores),
         _rule_answers={},
         _combination=combination,
@@ -112,36 +131,36 @@ def _as_member(readout: Readout, first: Readout) -> Readout:
     return replace(plain, class_set=first.class_set, members=members)
 
 
-def _joined(members: Sequence[Predictions]) -> Combination:
+def _joined(members: Sequence[Predictions]) -> tuple[Combination, list[Note]]:
     """The first member's combination, with the same rows of the others."""
     first, *others = members
     own = first._combination or Combination(first._rows)
     is_used = np.isin(own.targets, first._rows.numbers)
-    rows, is_scored = list(own.others), own.is_scored & is_used
+    rows, is_scored = list(own.others), own.is_scored
+    notes: list[Note] = []
     for number, member in enumerate(others, 2):
-        examples = rows_in_member(first._rows, member._rows)
-        if not np.array_equal(np.sort(examples), np.arange(len(member))):
-            raise InputError(
-                f"Member {number} has other examples than the first: of their {len(member):,} and "
-                f"{len(first):,}, they share {int((examples >= 0).sum()):,}. {_SAME_EXAMPLES}"
-            )
+        examples, pairing = same_rows(first._rows, member._rows, number)
         theirs = member._combination or Combination(member._rows)
         places = rows_in_member(own.rows, theirs.rows)
         their_target = np.full(own.total, -1)
         their_target[first._rows.numbers] = member._rows.numbers[examples]
-        is_same = (places >= 0) & (theirs.targets[places] == their_target[own.targets])
+        is_same = (places >= 0) & ((theirs.targets[places] == their_target[own.targets]) | ~is_used)
         if own.sites is not None and theirs.sites is not None:
             is_same &= own.sites == theirs.sites[places]
-        is_scored &= theirs.is_scored[places] | (places < 0)
-        if (differs := is_scored & ~is_same).any():
+        is_scored = is_scored & (theirs.is_scored[places] | (places < 0))
+        if (differs := is_scored & is_used & ~is_same).any():
             raise InputError(
                 f"Member {number} lacks {own.rows.some_of(differs)}, or has another site or group for it. "
                 "Evaluate every member on the same rows, with the same table of examples."
             )
+        is_scored, notes = is_scored & is_same, notes + pairing
         rows += [numbers[places] for numbers in (theirs.rows.numbers, *theirs.others)]
     failed = None if is_scored.all() else ~is_scored
-    return replace(own, rows=replace(own.rows, failed=failed), others=tuple(rows))
+    return replace(own, rows=replace(own.rows, failed=failed), others=tuple(rows)), notes
 
 
-def _of_members(notes: Sequence[Iterable[Note]]) -> tuple[Note, ...]:
-    return tuple(merged_notes({f"Member {number}": own for number, own in enumerate(notes, 1)}))
+def _of_members(notes: Sequence[Sequence[Note]]) -> tuple[Note, ...]:
+    """Those about the examples are the same for all, though each may name other rows."""
+    shared = [note for note in notes[0] if note.code in _ABOUT_EXAMPLES]
+    own = ([note for note in each if note.code not in _ABOUT_EXAMPLES] for each in notes)
+    return (*merged_notes({f"Member {number}": each for number, each in enumerate(own, 1)}), *shared)

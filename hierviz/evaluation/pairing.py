@@ -12,6 +12,9 @@ from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
 from hierviz.matching.rows import Rows, ids_serve, ids_to_join_by, places_of
+from hierviz.notes import Note
+
+MEMBERS_BY_POSITION = "members_by_position"
 
 
 @recent(64)
@@ -68,11 +71,38 @@ def resampling_units(runs: Sequence[Evaluation]) -> list[Indices] | None:
     Those are the examples themselves or, beside a pooled run, its groups. None if the runs can't be paired.
     """
     first = next((run for run in runs if _pool_column(run) is not None), runs[0])
-    units = [
-        alignment(first, run) if _pool_column(run) == _pool_column(first) else _groups_in(first, run)
-        for run in runs
-    ]
-    return None if any(found is None for found in units) else [found for found in units if found is not None]
+    units = []
+    for run in runs:
+        found = (
+            _examples_in(first, run) if _pool_column(run) == _pool_column(first) else _groups_in(first, run)
+        )
+        if found is None:
+            return None
+        units.append(found)
+    return units
+
+
+def failures(*runs: Evaluation) -> int:
+    """The rows with no scores. Runs on one split may differ by as many examples."""
+    pooled = ((run, run.predictions._pooled) for run in runs)
+    return sum(run._truth.failed_rows if one is None else int((~one.is_scored).sum()) for run, one in pooled)
+
+
+def _examples_in(first: Evaluation, other: Evaluation) -> Indices | None:
+    """`alignment`, but for rows that one of them failed on. Those that the first lacks come after its own."""
+    if not failures(first, other) or first.row_count != other.row_count:
+        return alignment(first, other)
+    try:
+        theirs, ours = shared_examples(other, first)
+    except InputError:
+        return None
+    lacking = np.setdiff1d(np.arange(len(other)), theirs)
+    are_explained = len(lacking) + len(first) - len(ours) <= failures(first, other)
+    if not are_explained or alignment(first._part(ours), other._part(theirs)) is None:
+        return None
+    units = np.empty(len(other), dtype=np.int64)
+    units[theirs], units[lacking] = ours, len(first) + np.arange(len(lacking))
+    return units
 
 
 def _pool_column(run: AnyRun) -> str | None:
@@ -91,10 +121,10 @@ def _groups_in(pooled: Evaluation, plain: Evaluation) -> Indices | None:
     mixed, numbers = np.unique(groups[~is_scored], return_inverse=True)
     # Each label must be its group's, or a coarser one.
     outcomes = plain._labelled.outcomes_of(pooled._truth.labels[units])
+    unmatched = abs(len(mixed) - pooled._truth.mixed_groups) + len(pooled) - len(np.unique(units[is_scored]))
     is_same = (
         (rows >= 0).all()
-        and len(mixed) == pooled._truth.mixed_groups
-        and len(np.unique(units[is_scored])) == len(pooled)
+        and unmatched <= failures(pooled, plain)
         and (outcomes.counted == outcomes.label).numpy()[is_scored].all()
     )
     units[~is_scored] = len(pooled) + numbers
@@ -111,6 +141,24 @@ def rows_in_member(ours: Rows, theirs: Rows) -> Indices:
     """`matched_rows` for an ensemble, which may have no labels to show that rows are in another order."""
     own, other, _ = ids_to_join_by(ours.ids, ours.possible_ids, theirs.ids, theirs.possible_ids)
     return matched_rows(replace(ours, ids=own), replace(theirs, ids=other))
+
+
+def same_rows(first: Rows, member: Rows, number: int) -> tuple[Indices, list[Note]]:
+    """`rows_in_member`, for a member that must have the first one's rows and no others."""
+    places = rows_in_member(first, member)
+    if not np.array_equal(np.sort(places), np.arange(len(member))):
+        raise InputError(
+            f"Member {number} has other examples than the first: of their {len(member):,} and "
+            f"{len(first):,}, they share {int((places >= 0).sum()):,}. Give every member the same examples, "
+            "with an id column if their order differs."
+        )
+    if (first.ids is None) == (member.ids is None) or (places != np.arange(len(first))).any():
+        return places, []
+    text = (
+        f"Only one of members 1 and {number} has ids, so their rows were paired by position. If their order "
+        "differs, give both ids, or a table of examples in the order of the one that has none."
+    )
+    return places, [Note(MEMBERS_BY_POSITION, text)]
 
 
 def matched_rows(ours: Rows, theirs: Rows) -> Indices:

@@ -221,6 +221,7 @@ class Predictions:
             labels.order_assumed,
             examples=table,
             mixed_groups=labels.mixed_groups,
+            failed_rows=0 if self._rows.failed is None else int(self._rows.failed.sum()),
             readings=labels.readings,
         )
         return Evaluation(own, truth)

@@ -40,6 +40,7 @@ class StoredLabels(Struct, forbid_unknown_fields=True):
     order_assumed: bool = False
     is_training_data: bool = False
     mixed_groups: Whole = 0
+    failed_rows: Whole = 0
 
 
 class StoredRun(Struct):
@@ -69,7 +70,9 @@ def packed(predictions: "Predictions", truth: Truth | None, tree: Hierarchy | No
     if truth is not None:
         arrays |= {"labels": _narrow(truth.labels), "unseen": truth.unseen.numpy()}
         notes = [(note.code, str(note)) for note in truth.notes]
-        labels = StoredLabels(notes, truth.order_assumed, truth.is_training_data, truth.mixed_groups)
+        labels = StoredLabels(
+            notes, truth.order_assumed, truth.is_training_data, truth.mixed_groups, truth.failed_rows
+        )
     notes = [(note.code, str(note)) for note in predictions._notes]
     readout = stored_readout(predictions.readout, tree)
     run = StoredRun(2, readout, rows.total, notes, list(predictions._rule_answers), labels)

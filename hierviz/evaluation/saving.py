@@ -126,7 +126,9 @@ def unpacked(
     notes = tuple(Note(*note) for note in run.labels.notes)
     labels, unseen = _wide(arrays["labels"]), torch.from_numpy(arrays["unseen"])
     truth = Truth(labels, unseen, notes, run.labels.order_assumed, run.labels.is_training_data)
-    return predictions, replace(truth, mixed_groups=run.labels.mixed_groups)
+    return predictions, replace(
+        truth, mixed_groups=run.labels.mixed_groups, failed_rows=run.labels.failed_rows
+    )
 
 
 def _wide(indices: NDArray[Any]) -> Tensor:

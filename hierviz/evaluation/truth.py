@@ -32,4 +32,6 @@ class Truth:
     """As in `LabelledFronts`."""
     mixed_groups: int = 0
     """Pooled groups that are no examples, as their labels lie on different branches."""
+    failed_rows: int = 0
+    """Of all rows, or pooled groups, those that are no examples as they have no scores."""
     readings: Mapping[str, Reading] = field(default_factory=dict)

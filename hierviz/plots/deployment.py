@@ -22,6 +22,8 @@ _PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}
 _MARGIN = {"l": 10, "r": 10, "t": 40, "b": 10}
 _ABOVE = {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom"}
 _BEYOND_TARGETS = 0.01
+# These charts stand side by side, so long marks go on lines of their own.
+_LEGEND_LETTERS, _AXIS_LETTERS = 34, 48
 
 
 def plot_target_costs(
@@ -53,7 +55,7 @@ def plot_target_costs(
     names = as_distinct_texts(partitions, 34)
     for position, (title, parts) in enumerate(partitions.items()):
         name, colour = (
-            marked_text(names[title], parts.calibration, parts.held_out),
+            marked_text(names[title], parts.calibration, parts.held_out, letters=_LEGEND_LETTERS),
             (colours or {}).get(title, colour_at(position)),
         )
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
@@ -106,7 +108,7 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     figure = go.Figure(
         layout={
             "barmode": "stack",
-            "xaxis": _shares(marked_text("Share of held-out examples", deployment)),
+            "xaxis": _shares(marked_text("Share of held-out examples", deployment, letters=_AXIS_LETTERS)),
             "yaxis": {"autorange": "reversed", "automargin": True, "tickvals": rows, "ticktext": ranks},
             "margin": _MARGIN,
             "legend": _ABOVE | {"traceorder": "normal"},
@@ -142,7 +144,10 @@ def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go
     figure = go.Figure(
         layout={
             "xaxis": axis
-            | {"title": {"text": followed_by("Threshold", with_marks("", conditions))}, "range": [0, 1.01]},
+            | {
+                "title": {"text": followed_by("Threshold", with_marks("", conditions), _AXIS_LETTERS)},
+                "range": [0, 1.01],
+            },
             "yaxis": axis | {"title": {"text": "Value of an example"}},
             "margin": _MARGIN,
             "legend": _ABOVE,
@@ -185,7 +190,8 @@ def plot_reliability(
     shared = [one for one in of_any(*every) if all(one in diagram.conditions for diagram in every)]
     figure = go.Figure(
         layout={
-            "xaxis": _shares(followed_by("Confidence", with_marks("", shared))) | {"range": [0, 1.02]},
+            "xaxis": _shares(followed_by("Confidence", with_marks("", shared), _AXIS_LETTERS))
+            | {"range": [0, 1.02]},
             "yaxis": _shares("Correct") | {"range": [0, 1.02]},
             "margin": _MARGIN | {"t": 20},
             "legend": {"title": {"text": "Calibration error"}, "itemsizing": "constant"},
@@ -205,7 +211,7 @@ def plot_reliability(
         else:
             name, colour = as_text(str(title)), (colours or {}).get(str(title), colour_at(position))
         own = with_marks("", (one for one in diagram.conditions if one not in shared))
-        name, bins = followed_by(name, own), diagram.bins
+        name, bins = followed_by(name, own, _LEGEND_LETTERS), diagram.bins
         figure.add_scatter(
             x=bins["confidence"].tolist(),
             y=bins["correct"].tolist(),

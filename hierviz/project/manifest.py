@@ -68,8 +68,8 @@ class Run:
     classes: str | None = None
     order: Literal["assumed", "confirmed"] | None = None
     temperature: float = 1.0
-    allowed: str | dict[str, str] | None = None
-    """The file of the allowed classes, or one for each value of `allowed_by`."""
+    allowed: str | list[str] | dict[str, str | list[str]] | None = None
+    """The allowed classes or their file, or one of those for each value of `allowed_by`."""
     allowed_by: str | None = None
     pool_by: str | None = None
     loss: str | None = None
@@ -90,9 +90,19 @@ class Run:
     def is_only_saved(self) -> bool:
         return not (self.scores or self.head or self.members)
 
+    def allowed_lists(self) -> dict[str, str | list[str]]:
+        """Each file or list, by the value that it is for. One for all is under `EVERYWHERE`."""
+        if isinstance(self.allowed, dict):
+            return self.allowed
+        return {} if self.allowed is None else {EVERYWHERE: self.allowed}
+
     def allowed_files(self) -> dict[str, str]:
-        """By the value that each is for. One file for all is under `EVERYWHERE`."""
-        return {EVERYWHERE: self.allowed} if isinstance(self.allowed, str) else dict(self.allowed or {})
+        return {site: entry for site, entry in self.allowed_lists().items() if isinstance(entry, str)}
+
+    def allowed_without_paths(self) -> list[tuple[str, tuple[str, ...] | None]]:
+        """What the entry says besides where its files are."""
+        lists = self.allowed_lists().items()
+        return [(site, None if isinstance(entry, str) else tuple(entry)) for site, entry in lists]
 
     def way_of_combining(self) -> Hashable:
         """Runs that differ in this are neither seeds of one model nor points of one sweep."""
@@ -224,8 +234,9 @@ class Manifest:
                 {split: change(path) for split, path in each.items()} for each in (run.scores, run.fronts)
             )
             if isinstance(run.allowed, dict):
-                run = replace(run, allowed={site: change(path) for site, path in run.allowed.items()})
-            else:
+                files = {site: change(path) for site, path in run.allowed_files().items()}
+                run = replace(run, allowed=run.allowed | files)
+            elif isinstance(run.allowed, str):
                 run = changed(run, "allowed")
             return replace(changed(run, "head", "classes"), scores=scores, fronts=fronts)
 

@@ -210,7 +210,8 @@ def change_run(draft: Draft, name: str, new: Run) -> None:
 def is_combined_alike(draft: Draft, one: Run, other: Run) -> bool:
     """Whether the two have the same allowed classes and pooling."""
     ours, theirs = one.allowed_files(), other.allowed_files()
-    if (one.allowed_by, one.pool_by, ours.keys()) != (other.allowed_by, other.pool_by, theirs.keys()):
+    stated = [(run.allowed_by, run.pool_by, dict(run.allowed_without_paths())) for run in (one, other)]
+    if stated[0] != stated[1]:
         return False
     return all(draft.folder.is_same_content(entry, theirs[site]) for site, entry in ours.items())
 

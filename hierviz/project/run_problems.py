@@ -14,7 +14,7 @@ def problem_with(
 ) -> str | None:
     """The end of a sentence about the run. `listed` has the names of broken runs too."""
     run = runs[name]
-    if run.allowed in ("", {}):
+    if run.allowed in ("", [], {}):
         return "has no list in `allowed`. Give one, or leave it out."
     if run.allowed_by is not None and run.allowed is None:
         return f"allows classes by {quoted(run.allowed_by)}, but has no lists. Give them as `allowed`."

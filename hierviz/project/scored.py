@@ -45,7 +45,13 @@ class ScoredRun(RunOnSplit):
 
     def _stated(self) -> tuple[object, ...]:
         run = self.run
-        return *super()._stated(), self.label_order, tuple(run.allowed_files()), run.allowed_by, run.pool_by
+        return (
+            *super()._stated(),
+            self.label_order,
+            tuple(run.allowed_without_paths()),
+            run.allowed_by,
+            run.pool_by,
+        )
 
     def _attached(self, predictions: Predictions, hardware: Hardware) -> Predictions:
         return replace(predictions, _scores=(self.scores,), _hardware=hardware)

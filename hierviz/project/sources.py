@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from hierviz.core.allowed import EVERYWHERE
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, named_nodes
 from hierviz.core.hierarchy import Hierarchy
@@ -120,9 +121,10 @@ def features_have_labels(folder: Folder, hierarchy: HierarchyEntry, split: Split
 
 def allowed_source(folder: Folder, run: Run) -> object:
     """The run's allowed classes as their reader takes them."""
-    if isinstance(run.allowed, dict):
-        return {site: folder.source("allowed", entry) for site, entry in run.allowed.items()}
-    return folder.source("allowed", run.allowed)
+    lists = run.allowed_lists() | {
+        site: folder.source("allowed", entry) for site, entry in run.allowed_files().items()
+    }
+    return lists if isinstance(run.allowed, dict) else lists.get(EVERYWHERE)
 
 
 def _has_any(labels: Labels | None) -> bool:

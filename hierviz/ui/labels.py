@@ -69,7 +69,7 @@ def _partly_labelled(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
 
 
 def _resting_on(evaluations: Sequence[Evaluation]) -> str:
-    return f"These figures rest on {_counts(evaluations)}, for want of more labels."
+    return f"These figures rest on {_counts(evaluations)}. The others lack a label, or can't be scored."
 
 
 def _counts(evaluations: Sequence[Evaluation]) -> str:

@@ -122,6 +122,16 @@ def test_members_are_joined_by_id():
         answers(policy, [tables[0], tables[1][1:], tables[2]], examples=FIELD.table)
 
 
+def test_a_member_with_no_ids_is_in_the_order_of_the_table():
+    run = mean_of_members()
+    policy = policy_for(run, 0.99)
+    named = pd.DataFrame(SCORES[1].numpy(), columns=classes_of(MEMBERS[1])).assign(id=FIELD.table["id"])
+    found = answers(policy, [SCORES[0], named[::-1], SCORES[2]], examples=FIELD.table)
+    assert found["node"].tolist() == run.predict(policy.threshold).tolist()
+    with pytest.warns(InputWarning, match="Only one of members 1 and 2 has ids"):
+        answers(policy, [SCORES[0], named[::-1], SCORES[2]])
+
+
 def test_the_module_says_that_it_does_not_pool():
     policy = policy_for(FIELD.evaluate(**POOLED))
     with pytest.warns(InputWarning, match="pooled by 'sequence', and the module answers each row"):
@@ -130,11 +140,19 @@ def test_the_module_says_that_it_does_not_pool():
         policy.onnx_bytes()
 
 
-def test_a_row_with_nan_is_left_out_of_its_group():
+def test_a_row_with_nan_is_left_out_of_its_group(tmp_path):
     policy, scores = policy_for(FIELD.evaluate(**POOLED)), SCORES[0][:3].clone()
     scores[1:, 0] = torch.nan
     with pytest.warns(InputWarning, match="Pooled without 2 rows with NaN"):
         found = answers(policy, scores, examples={"sequence": ["a", "a", "b"]})
+    table = pd.DataFrame(scores.numpy(), columns=classes_of(MEMBERS[0])).assign(id=list("xyz"))
+    table.loc[1:, classes_of(MEMBERS[0])] = np.nan
+    table.to_csv(tmp_path / "scores.csv", index=False)
+    with (
+        pytest.warns(InputWarning, match="Pooled without 2 rows"),
+        pytest.warns(InputWarning, match="Left 1 group"),
+    ):
+        answers(policy, tmp_path / "scores.csv", examples={"id": list("xyz"), "sequence": ["a", "a", "b"]})
     alone = answers(policy, scores[:1], examples={"sequence": ["a"]})
     assert found[:1].equals(alone)
     assert found.loc[1, "node"] == "life"

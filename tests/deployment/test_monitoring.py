@@ -356,3 +356,18 @@ def test_the_demos_unseen_classes_raise_an_alarm_and_its_test_split_does_not():
         "quiet",
         "moved",
     ]
+
+
+def test_more_failures_than_at_calibration_raise_an_alarm(tmp_path):
+    def with_failures(seed, every):
+        scores, labels = population(seed)
+        table = pd.DataFrame(scores, columns=SPECIES).assign(id=[f"p{n}" for n in range(len(scores))])
+        table.loc[::every, SPECIES] = np.nan
+        table.to_csv(tmp_path / f"{seed}.csv", index=False)
+        return tmp_path / f"{seed}.csv", labels
+
+    policy = deploy(partition(evaluated(*with_failures(0, 10)))).policy()
+    assert not monitor(policy, with_failures(1, 10)[0]).alarm
+    found = monitor(policy, with_failures(2, 2)[0])
+    assert found.alarm
+    assert [share(found, "no scores")[when] for when in ("before", "after")] == [0.1, 0.5]

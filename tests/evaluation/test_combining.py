@@ -434,6 +434,47 @@ def test_a_pooled_run_is_paired_only_with_its_own_rows():
         hierviz.inspection.find_examples(pooled, 0.5, differs_from=runs["own"])
 
 
+def with_failures(name, rows):
+    matrix = FIELD.scores(name)
+    matrix[rows] = torch.nan
+    return Scores(
+        tuple(matrix.shape), lambda start, stop: matrix[start:stop], failed=matrix[:, 0].isnan().numpy()
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"pool_by": "sequence"}])
+def test_members_may_fail_on_different_rows_and_still_be_compared(options):
+    alone = np.flatnonzero(~FIELD.table["sequence"].duplicated(keep=False))
+    scores = {
+        "flat_softmax": with_failures("flat_softmax", [alone[0], 3]),
+        "deep_rtc": with_failures("deep_rtc", [alone[1], 5]),
+    }
+    runs = {name: FIELD.evaluate(name, one, **options) for name, one in scores.items()}
+    mean = hierviz.ensemble(runs.values())
+    later = hierviz.ensemble(FIELD.infer(name, one, **options) for name, one in scores.items())
+    assert same_curves(mean, later.evaluate(FIELD.labels))
+    assert len(mean) < min(map(len, runs.values()))
+    runs |= {"mean": mean, "plain": FIELD.evaluate(), "fewer": FIELD.evaluate(**options).subset(range(40))}
+    differences = Comparison(runs).differences(resamples=20)
+    assert differences.unpaired == ["fewer"]
+    assert differences.table().xs("AC", level="figure").notna().all().all()
+
+
+def test_members_are_paired_by_position_only_with_a_warning():
+    named, bare = FIELD.infer(), FIELD.infer("deep_rtc", examples=None)
+    assert "members_by_position" in notes(hierviz.ensemble([named, bare]))
+    assert not hierviz.ensemble([named.evaluate(FIELD.labels), bare.evaluate(FIELD.labels)]).warnings
+
+
+def test_what_is_said_of_the_examples_is_said_once():
+    labels = [None] * 8 + FIELD.labels[8:]
+    backwards = Field(FIELD.table[::-1], labels[::-1])
+    other = backwards.evaluate(scores=FIELD.scores("flat_softmax").flip(0))
+    assert [note.code for note in hierviz.ensemble([FIELD.evaluate(labels=labels), other]).warnings] == [
+        "unlabelled_rows"
+    ]
+
+
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
 def test_a_gpu_combines_as_the_cpu_does():

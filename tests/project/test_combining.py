@@ -355,3 +355,18 @@ def test_saved_predictions_that_were_pooled_take_the_labels_of_their_rows(projec
     pooled = hierviz.infer(project.tree, files / "logits.npy", examples=table, pool_by="sequence", **options)
     (name,) = project.add_evaluations({"Pooled": pooled})
     assert project.evaluate(name).summary() == pooled.evaluate(files / "labels.csv").summary()
+
+
+def test_lists_can_stand_in_the_file_itself(project, files, table):
+    project.update_split("test", examples=files / "examples.csv")
+    project.combine_runs("By file", ["logits"], **BY_SITE)
+    manifest = project.folder / "hierviz.toml"
+    (project.folder / "north.txt").write_text("\n".join(LISTS["north"]))
+    entry = '\n[runs.inline]\nmembers = ["logits"]\nallowed_by = "site"\n'
+    entry += f'allowed = {{ north = "north.txt", south = {json.dumps(LISTS["south"])} }}\n'
+    manifest.write_text(manifest.read_text() + entry)
+    assert project.evaluate("inline").summary() == project.evaluate("by-file").summary()
+    project.update_run("inline", title="Renamed")
+    assert project.evaluate("inline").summary() == project.evaluate("by-file").summary()
+    manifest.write_text(manifest.read_text().replace('"jackal"', '"lynx"'))
+    assert project.evaluate("inline").summary() != project.evaluate("by-file").summary()

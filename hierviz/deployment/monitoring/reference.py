@@ -13,6 +13,7 @@ from hierviz.deployment.monitoring.counting import AnswerCounter, Answered, Coun
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError
+from hierviz.evaluation.pairing import failures
 from hierviz.io.validation import validated
 from hierviz.notes import Note
 
@@ -35,8 +36,10 @@ class Reference(msgspec.Struct, omit_defaults=True):
 def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
     tree = parts.calibration.tree
     cells = cells_for(tree)
-    # Rows with no scores are not examples, so their share is known only where it is 0.
-    if any(note.code == "failed_rows" for note in parts.calibration.warnings):
+    failed = parts.calibration._truth.failed_rows
+    # A run that the first release saved has the note, and no count.
+    has_note = any(note.code == "failed_rows" for note in parts.calibration.warnings)
+    if has_note and not failures(parts.calibration):
         del cells[SCORES]
     if np.isnan(answered.confidences).any():
         del cells[CONFIDENCE]
@@ -55,6 +58,11 @@ def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
     by = {column: counted_by(column, answered.texts(column)).by_value() for column in columns}
     uncounted = round(parts.calibration._truth.mixed_groups / len(answered.nodes), 5)
     reference = Reference(cells, whole.whole(), by, whole.likeness(), uncounted)
+    if failed:
+        # Such rows are no examples, so they are known only for the whole split.
+        reference.whole.cells[SCORES] = [parts.calibration.row_count - failed, failed]
+        for counts in (counts for values in by.values() for counts in values.values()):
+            counts.cells[SCORES] = [0, 0]
     recorded: dict[str, Any] = msgspec.to_builtins(reference)
     return recorded
 

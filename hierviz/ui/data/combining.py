@@ -13,7 +13,7 @@ from hierviz.project import revising
 from hierviz.project.editing import Draft, editing
 from hierviz.project.fitting import check_fits_a_split, put_run
 from hierviz.project.folder import Folder
-from hierviz.project.locations import new_key
+from hierviz.project.locations import MANIFEST, new_key
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.sources import allowed_source, example_columns, load_taxonomy
 from hierviz.ui import choices
@@ -154,7 +154,7 @@ def _with_allowed(folder: Folder, manifest: Manifest, run: Run, columns: Sequenc
     given = file_input("Allowed classes", f"allowed {key}", _ALLOWED, paste="owl\njay\ncat")
     allowed = given or run.allowed
     if given is None and run.allowed is not None:
-        names = some_of((PurePath(entry).name for entry in run.allowed_files().values()), 3)
+        names = some_of((PurePath(entry).name for entry in run.allowed_files().values()), 3) or MANIFEST
         if not st.checkbox(plain(f"Keep the present lists, from {names}"), True, key=f"keep allowed {key}"):
             allowed = None
     by = _column_input("A list for each value of", columns, run.allowed_by, "One list for all", key)
