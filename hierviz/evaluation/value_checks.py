@@ -127,6 +127,12 @@ def saturation_notes(readout: Readout, labelled: LabelledFronts) -> list[Note]:
         f"In {counted(count, 'example')}, a wrong answer has a confidence that rounds to 1, so no threshold "
         "below 1 removes it. Scores in float64, or a temperature above 1, keep such confidences apart."
     )
+    if readout.allowed is not None:
+        text = (
+            f"In {counted(count, 'example')}, a wrong answer has a confidence of 1, so no threshold below 1 "
+            "removes it. Either the allowed classes leave no other, or it is rounding, which scores in "
+            "float64 or a temperature above 1 prevent."
+        )
     return [Note(SATURATED, text)] if count >= _NOTABLE_SHARE * len(fronts) else []
 
 

@@ -268,7 +268,7 @@ def test_making_and_changing_a_combined_run(open_page, project, files, labelled,
     app = open_page("data", data="combine")
     labelled(app.multiselect, "Members").select("logits").run()
     assert labelled(app.button, "Add this run").disabled
-    assert labelled(app.selectbox, "Pool by").options == ["No pooling", "site", "odd", "sequence"]
+    assert labelled(app.selectbox, "Pool by").options == ["No pooling", "site", "sequence", "odd"]
     key = labelled(app.button_group, "Allowed classes").key.removesuffix(" way")
     type_in(app, key, "Paste", "site,species\nnorth,owl\nnorth,fox")
     labelled(app.selectbox, "A list for each value of").select("site").run()
