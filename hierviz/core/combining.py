@@ -47,12 +47,12 @@ class _Masked(nn.Module):
 
     def forward(self, theta: Tensor, sites: Tensor | None) -> tuple[Tensor, Tensor]:
         # Before masking, which would hide a NaN and change a row's sum.
-        unusable = unusable_rows(theta, self._every_node.parametrisation) | ~(theta < torch.inf).all(1)
+        unusable = unusable_rows(theta, self._every_node.parametrisation) | ~(theta.amax(1) < torch.inf)
         if self._masks is not None:
             masks = self._masks if sites is None else self._masks.index_select(0, sites)
             theta = theta.masked_fill(masks, self._nothing)
         p = in_float64(self._every_node(theta))
-        return p, unusable.to(p.device) | p.isnan().any(1)
+        return p, unusable.to(p.device) | p.sum(1).isnan()
 
 
 def _masks(readout: Readout, parametrisation: Parametrisation) -> Tensor:

@@ -55,6 +55,10 @@ class Pass(Generic[_Result]):
         self.hardware, self._readout, self._tree = hardware, readout.for_engine, readout.tree
         # A combined readout's float64 is not the user's to convert.
         self._may_change_device = hardware.device == "auto" or readout.is_combined
+        # Its chunks are made afresh, and large ones cost page faults. But pooling may sweep a file for each.
+        self._batches_in_a_chunk = (
+            1 if readout.is_combined and readout.pool_by is None else _BATCHES_IN_A_CHUNK
+        )
         self._work_on(resolve_device(hardware.device))
         self._set_sizes(hardware.batch_size)
         keep_freed_memory()
@@ -82,7 +86,7 @@ class Pass(Generic[_Result]):
             raise InputError(f"The batch size is {quoted(batch_size)}. Use a whole number, 1 or more.")
         self._batch_size = int(batch_size)
         self._chunk_size = self._batch_size * max(
-            _BATCHES_IN_A_CHUNK, _CPU_BATCH_CELLS // cells // batch_size
+            self._batches_in_a_chunk, _CPU_BATCH_CELLS // cells // batch_size
         )
 
     def chunks(
