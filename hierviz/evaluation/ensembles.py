@@ -82,7 +82,11 @@ def _without_failed(members: Sequence[Evaluation]) -> Sequence[Evaluation]:
     first = members[0].predictions._rows
     places = np.stack([rows_in_member(first, member.predictions._rows) for member in members])
     shared = places[:, (places >= 0).all(0)]
-    if not shared.size or not 0 < max(map(len, members)) - shared.shape[1] <= failures(*members):
+    lacking, is_one_split = (
+        max(map(len, members)) - shared.shape[1],
+        len({one.row_count for one in members}) == 1,
+    )
+    if not (is_one_split and shared.size and 0 < lacking <= failures(*members)):
         return members
     return [member.subset(own) for member, own in zip(members, shared, strict=True)]
 
@@ -141,6 +145,9 @@ def _joined(members: Sequence[Predictions]) -> tuple[Combination, list[Note]]:
     for number, member in enumerate(others, 2):
         examples, pairing = same_rows(first._rows, member._rows, number)
         theirs = member._combination or Combination(member._rows)
+        if own.groups is not None:
+            # The same groups may still be made of other rows.
+            same_rows(own.rows, theirs.rows, number)
         places = rows_in_member(own.rows, theirs.rows)
         their_target = np.full(own.total, -1)
         their_target[first._rows.numbers] = member._rows.numbers[examples]

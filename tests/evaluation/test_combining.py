@@ -293,6 +293,17 @@ def test_members_that_do_not_go_together_are_refused():
             hierviz.ensemble(members)
 
 
+def test_a_member_with_a_further_row_is_refused_though_it_has_the_same_groups_or_others_failed():
+    kept = np.delete(np.arange(len(FIELD.table)), FIELD.table["sequence"].duplicated().idxmax())
+    fewer = Field(FIELD.table.iloc[kept], [FIELD.labels[row] for row in kept])
+    for members in (
+        [fewer.infer(pool_by="sequence"), FIELD.infer(pool_by="sequence")],
+        [fewer.evaluate(), FIELD.evaluate(scores=with_failures("flat_softmax", [0, 1, 2]))],
+    ):
+        with pytest.raises(InputError, match="Member 2 has other examples"):
+            hierviz.ensemble(members)
+
+
 def test_a_member_whose_scores_changed_is_refused():
     scores = FIELD.scores("multilabel")
     runs = [FIELD.evaluate(), FIELD.evaluate("multilabel", scores)]
