@@ -117,9 +117,14 @@ class Readout(Settings):
         return tuple(source for member in self.members for source in member.sources) or (self,)
 
     @property
+    def allowed_by(self) -> str | None:
+        """The column of the examples whose values have their own allowed classes."""
+        return self.allowed.by if self.allowed else None
+
+    @property
     def needed_columns(self) -> list[str]:
         """Of the table of examples."""
-        names = (self.allowed.by if self.allowed else None, self.pool_by)
+        names = (self.allowed_by, self.pool_by)
         return list(dict.fromkeys(name for name in names if name is not None))
 
     @cached_property

@@ -16,8 +16,8 @@ from hierviz.core.metrics import Metric
 from hierviz.core.operating_points import shortest_thresholds
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
+from hierviz.deployment.answering import at_threshold
 from hierviz.deployment.base import BaseDeployment, records_of
-from hierviz.deployment.monitoring.new_answers import at_threshold
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.errors import choose, counted, expect, warn_of
 from hierviz.evaluation.conditions import TRAINING_DATA, holds

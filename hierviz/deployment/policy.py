@@ -88,7 +88,7 @@ class Policy(nn.Module):
         self.tree = readout.tree
         self.members = tuple(intake.columns for intake in self._intakes) if readout.members else ()
         self.columns = None if readout.members else self._intakes[0].columns
-        self.allowed_by = readout.allowed.by if readout.allowed else None
+        self.allowed_by = readout.allowed_by
         self.sites = readout.allowed.sites if readout.allowed and self.allowed_by is not None else ()
         self.pool_by = readout.pool_by
         self.parametrisation = readout.parametrisation

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hierviz.core.arrays import Floats, Indices
+from hierviz.deployment.answering import at_threshold
 from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
 from hierviz.deployment.held_out import (
     answered_interval,
@@ -17,7 +18,6 @@ from hierviz.deployment.held_out import (
     unanswered_sentence,
     values_at,
 )
-from hierviz.deployment.monitoring.new_answers import at_threshold
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.rounding import rounded_down, rounded_up
 from hierviz.errors import counted

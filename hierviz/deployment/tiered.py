@@ -13,9 +13,9 @@ from hierviz.core.columns import ids_of
 from hierviz.core.progress import Progress
 from hierviz.core.readout import USUAL_RULE
 from hierviz.core.tiers import NEVER, Branch, Tier, tier_nodes
+from hierviz.deployment.answering import by_tiers
 from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
 from hierviz.deployment.held_out import answered_interval, unanswered_sentence
-from hierviz.deployment.monitoring.new_answers import by_tiers
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.proposals import proposals_for
 from hierviz.deployment.targets import WHOLE_TIER, Targets, planned_tiers

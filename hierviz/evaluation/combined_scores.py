@@ -87,9 +87,9 @@ class CombinedScores:
                 yield places[batch], p
                 continue
             has_nan = torch.stack([theta.isnan().any(1) for theta in thetas]).any(0)
-            for model, place in (
-                (unusable if self.skipped is None else unusable & ~has_nan).nonzero().tolist()
-            ):
+            errors = (unusable if self.skipped is None else unusable & ~has_nan).nonzero().tolist()
+            if errors:
+                model, place = errors[0]
                 raise self._error(model, thetas[model][place], int(rows[model][batch][place]))
             if self.skipped is not None:
                 self.skipped.extend(places[batch][has_nan.numpy()].tolist())

@@ -145,10 +145,11 @@ def _joined(members: Sequence[Predictions]) -> tuple[Combination, list[Note]]:
     for number, member in enumerate(others, 2):
         examples, pairing = same_rows(first._rows, member._rows, number)
         theirs = member._combination or Combination(member._rows)
-        if own.groups is not None:
+        if own.groups is None:
+            places = rows_in_member(own.rows, theirs.rows)
+        else:
             # The same groups may still be made of other rows.
-            same_rows(own.rows, theirs.rows, number)
-        places = rows_in_member(own.rows, theirs.rows)
+            places, _ = same_rows(own.rows, theirs.rows, number)
         their_target = np.full(own.total, -1)
         their_target[first._rows.numbers] = member._rows.numbers[examples]
         is_same = (places >= 0) & ((theirs.targets[places] == their_target[own.targets]) | ~is_used)

@@ -22,7 +22,7 @@ def counterparts(evaluation: AnyRun, other: AnyRun) -> Indices:
     """For each example, the other run's number, or -1: by id where both have ids, and else by row."""
     if evaluation.tree.ids != predictions_in(other).tree.ids:
         raise InputError("The two runs have different hierarchies. Evaluate both on the same classes.")
-    if _pool_column(evaluation) != _pool_column(other):
+    if not are_pooled_alike(evaluation, other):
         raise InputError(
             "The two runs are not pooled alike, so an example of one is no example of the other. Choose "
             "runs that are, or compare their curves."
@@ -73,9 +73,7 @@ def resampling_units(runs: Sequence[Evaluation]) -> list[Indices] | None:
     first = next((run for run in runs if _pool_column(run) is not None), runs[0])
     units = []
     for run in runs:
-        found = (
-            _examples_in(first, run) if _pool_column(run) == _pool_column(first) else _groups_in(first, run)
-        )
+        found = _examples_in(first, run) if are_pooled_alike(first, run) else _groups_in(first, run)
         if found is None:
             return None
         units.append(found)
@@ -103,6 +101,11 @@ def _examples_in(first: Evaluation, other: Evaluation) -> Indices | None:
     units = np.empty(len(other), dtype=np.int64)
     units[theirs], units[lacking] = ours, len(first) + np.arange(len(lacking))
     return units
+
+
+def are_pooled_alike(one: AnyRun, other: AnyRun) -> bool:
+    """A pooled group is no example of a run that is not."""
+    return _pool_column(one) == _pool_column(other)
 
 
 def _pool_column(run: AnyRun) -> str | None:

@@ -16,6 +16,7 @@ from hierviz.errors import InputError, quoted
 from hierviz.evaluation.any_run import AnyRun, predictions_in, threshold_of
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation, checked
+from hierviz.evaluation.pairing import are_pooled_alike
 from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.wording import percentage, point_text, threshold_text
 from hierviz.inspection.rates import means_at
@@ -109,8 +110,7 @@ class ShownRun:
         return f"{words} (its own, for {target})"
 
     def pairs_with(self, other: "ShownRun") -> bool:
-        """A pooled group is no example of a run that is not pooled alike."""
-        return self.predictions.readout.pool_by == other.predictions.readout.pool_by
+        return are_pooled_alike(self.result, other.result)
 
     def check_has_answers(self) -> None:
         if not self.has_answers:

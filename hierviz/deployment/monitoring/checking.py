@@ -14,7 +14,7 @@ from hierviz.core.progress import Progress
 from hierviz.deployment.monitoring.aspects import SCORES, aspects_of
 from hierviz.deployment.monitoring.counting import AnswerCounter, Answered, Counts, Texts, month_of
 from hierviz.deployment.monitoring.new_answers import new_answers, one_of_each
-from hierviz.deployment.monitoring.reference import Reference, reference_of, site_column
+from hierviz.deployment.monitoring.reference import Reference, reference_of
 from hierviz.deployment.monitoring.result import Finding, Monitoring
 from hierviz.deployment.monitoring.shifts import ShiftTest
 from hierviz.deployment.policy import Policy
@@ -109,7 +109,7 @@ def monitoring_of(
     test = ShiftTest(aspects, likeness, float(min_shift), risk, reference.uncounted)
     findings = [Finding.of(test, None, reference.whole, whole)]
     if by is not None:
-        own, has_lists = reference.by.get(by, {}), by == site_column(policy._readout)
+        own, has_lists = reference.by.get(by, {}), by == policy.allowed_by
         stand_in = Counts({one.name: [0] * one.width for one in aspects}) if has_lists else reference.whole
         each = replace(test, risk=test.risk / len(values))
         for value, counts in values.items():

@@ -1,6 +1,6 @@
 """A policy's answers for new examples, a batch at a time: from scores, or from predictions already made."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
-from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
+from hierviz.core.tiers import tier_nodes
+from hierviz.deployment.answering import at_threshold, by_tiers
 from hierviz.deployment.monitoring.aspects import FAILED
 from hierviz.deployment.monitoring.counting import Answered, table_of
 from hierviz.deployment.policy import Policy
@@ -55,22 +55,6 @@ def one_of_each(batches: Iterable[Answered], column: str, seed: int) -> Iterator
         order = np.random.default_rng([seed, 1]).permutation(len(answered.nodes))
         groups = pd.Series(answered.texts(column)[order])
         yield answered.take(np.sort(order[~groups.duplicated() | (groups == "")]))
-
-
-def at_threshold(predictions: Predictions, threshold: float | None) -> tuple[Indices, Floats]:
-    """Each answer and its confidence. A rule with no dial has no threshold."""
-    fronts = predictions._fronts
-    entries = fronts.entries_at(fronts.min_threshold if threshold is None else threshold)
-    return fronts.nodes[entries].numpy(), fronts.confidences[entries].numpy()
-
-
-def by_tiers(
-    tree: Hierarchy, tiers: Sequence[Tier], proposals: Indices, confidences: Floats
-) -> tuple[Indices, Floats]:
-    """The same, from proposals with a column for each tier."""
-    passes = confidences > node_thresholds(tree, tiers)[proposals]
-    first, is_answered = (np.arange(len(passes)), passes.argmax(1)), passes.any(1)
-    return np.where(is_answered, proposals[first], 0), np.where(is_answered, confidences[first], 1.0)
 
 
 def _from_predictions(policy: Policy, source: AnyRun, examples: Any, progress: Progress | None) -> Answered:

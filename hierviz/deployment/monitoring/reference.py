@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from hierviz.core.readout import Readout
 from hierviz.deployment.monitoring.aspects import CONFIDENCE, RANK, SCORES, aspects_of, cells_for
 from hierviz.deployment.monitoring.counting import AnswerCounter, Answered, Counts, Texts, month_of
 from hierviz.deployment.partitioning import Partition
@@ -52,7 +51,8 @@ def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
         return counter
 
     whole, room = counted_by(None, None), _MOST_NUMBERS // sum(aspect.width for aspect in aspects)
-    site = site_column(parts.calibration.predictions.readout)
+    # Each site has its own allowed classes, so none can stand in for another.
+    site = parts.calibration.predictions.readout.allowed_by
     columns = [site] if site is not None and answered.has(site) else []
     columns += _columns_to_record(answered.table.drop(columns=columns, errors="ignore"), room)
     by = {column: counted_by(column, answered.texts(column)).by_value() for column in columns}
@@ -65,11 +65,6 @@ def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
             counts.cells[SCORES] = [0, 0]
     recorded: dict[str, Any] = msgspec.to_builtins(reference)
     return recorded
-
-
-def site_column(readout: Readout) -> str | None:
-    """The one whose values have their own allowed classes, so that none can stand in for another."""
-    return readout.allowed.by if readout.allowed else None
 
 
 def _columns_to_record(table: pd.DataFrame, room: int) -> Iterator[str]:
