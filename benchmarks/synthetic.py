@@ -11,7 +11,7 @@ from torch import Tensor
 
 from hierviz import Hierarchy
 from hierviz.core.arrays import Indices
-from hierviz.core.parametrisations import FlatSoftmax, Parametrisation, Values
+from hierviz.core.parametrisations import FlatSoftmax, TwoSteps, Values
 
 # From the root through kingdoms, phyla, classes, orders, families and genera to species.
 INAT21_LEVELS = (1, 3, 13, 51, 273, 1103, 4884, 10_000)
@@ -29,9 +29,7 @@ def inat21_shaped() -> Hierarchy:
     return Hierarchy.from_parents(parents, ids=[f"n{node}" for node in range(len(parents))])
 
 
-def model_outputs(
-    tree: Hierarchy, kind: type[Parametrisation], examples: int
-) -> tuple[Tensor, Indices, Indices]:
+def model_outputs(tree: Hierarchy, kind: type[TwoSteps], examples: int) -> tuple[Tensor, Indices, Indices]:
     """Float32 scores that favour each label's path, the node of each column, and each label's node."""
     generator = torch.Generator().manual_seed(0)
     labels = np.random.default_rng(0).choice(tree.leaves, examples)

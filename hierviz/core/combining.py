@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.devices import in_float64
-from hierviz.core.parametrisations import EveryNode, Parametrisation, Values
+from hierviz.core.parametrisations import EveryNode, TwoSteps, Values
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
 
@@ -17,7 +17,7 @@ class Combined(nn.Module):
     There is a parametrisation, and a batch of scores, for each of the readout's `sources`.
     """
 
-    def __init__(self, readout: Readout, parametrisations: Sequence[Parametrisation]) -> None:
+    def __init__(self, readout: Readout, parametrisations: Sequence[TwoSteps]) -> None:
         super().__init__()
         self._readout, self.parametrisations = readout, tuple(parametrisations)
         self._models = nn.ModuleList(_Masked(readout, one) for one in parametrisations)
@@ -39,7 +39,7 @@ def _mean(readout: Readout, of_sources: Iterator[Tensor]) -> Tensor:
 
 
 class _Masked(nn.Module):
-    def __init__(self, readout: Readout, parametrisation: Parametrisation) -> None:
+    def __init__(self, readout: Readout, parametrisation: TwoSteps) -> None:
         super().__init__()
         self._every_node = EveryNode(parametrisation)
         self._nothing = -torch.inf if parametrisation.takes is Values.LOGITS else 0.0
@@ -55,7 +55,7 @@ class _Masked(nn.Module):
         return p, unusable.to(p.device) | p.sum(1).isnan()
 
 
-def _masks(readout: Readout, parametrisation: Parametrisation) -> Tensor:
+def _masks(readout: Readout, parametrisation: TwoSteps) -> Tensor:
     """A row for each list, which flags the columns to mask."""
     is_masked = ~readout.allowed_flags[:, parametrisation.columns.nodes]
     return nn.Buffer(torch.tensor(is_masked, device="cpu"), persistent=False)

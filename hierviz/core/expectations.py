@@ -14,7 +14,7 @@ from hierviz.core.columns import nodes_with_ids
 from hierviz.core.devices import in_float64, index_buffer
 from hierviz.core.group_bests import GroupBests
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import Readout
 from hierviz.core.reductions import Paths
 
@@ -35,7 +35,7 @@ class ExpectedRecall(nn.Module):
     Both are in the table's type, where sigmoids saturate: `exact` gives p itself. The root has no row.
     """
 
-    def __init__(self, tree: Hierarchy, parametrisation: Parametrisation) -> None:
+    def __init__(self, tree: Hierarchy, parametrisation: TwoSteps) -> None:
         super().__init__()
         nodes = np.concatenate(tree.levels[1:])
         self._reading = parametrisation
@@ -62,7 +62,7 @@ class ExpectedRecall(nn.Module):
 class BestByRecall(nn.Module):
     """The candidate with the highest G − λ(1 − p), and its p, for a threshold t = λ / (1 + λ)."""
 
-    def __init__(self, readout: Readout, parametrisation: Parametrisation) -> None:
+    def __init__(self, readout: Readout, parametrisation: TwoSteps) -> None:
         super().__init__()
         candidates = by_preference(readout.tree, np.flatnonzero(readout.candidate_flags()))
         self._expected = ExpectedRecall(readout.tree, parametrisation)
@@ -91,7 +91,7 @@ class BestByValue(nn.Module):
     the best, so only that is looked at.
     """
 
-    def __init__(self, readout: Readout, parametrisation: Parametrisation) -> None:
+    def __init__(self, readout: Readout, parametrisation: TwoSteps) -> None:
         super().__init__()
         assert readout.prices is not None
         tree, answers = readout.tree, readout.prices.answers

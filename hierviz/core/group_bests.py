@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from hierviz.core.arrays import Indices
 from hierviz.core.devices import in_float64
 from hierviz.core.kernels.plain import Yielding
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.parametrisations import TwoSteps
 
 _NONE_YIELD = np.empty(0, dtype=np.int64), np.empty(0, dtype=np.int64)
 
@@ -20,7 +20,7 @@ class GroupBests(nn.Module):
     """
 
     def __init__(
-        self, parametrisation: Parametrisation, groups: Sequence[Indices], yielding: Yielding = _NONE_YIELD
+        self, parametrisation: TwoSteps, groups: Sequence[Indices], yielding: Yielding = _NONE_YIELD
     ) -> None:
         super().__init__()
         self._confidences = parametrisation.confidences

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from hierviz.core.devices import in_float64, index_buffer
 from hierviz.core.expectations import ExpectedRecall, by_preference, crossing
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import Readout
 
 # More than float32 can lose in the test against the chord.
@@ -60,7 +60,7 @@ class RecallPoints(nn.Module):
     above the chord between those two can be on it. Whole blocks of rows are ruled out by their maxima.
     """
 
-    def __init__(self, readout: Readout, parametrisation: Parametrisation) -> None:
+    def __init__(self, readout: Readout, parametrisation: TwoSteps) -> None:
         super().__init__()
         self._expected = ExpectedRecall(readout.tree, parametrisation)
         candidates = by_preference(readout.tree, np.flatnonzero(readout.candidate_flags()))

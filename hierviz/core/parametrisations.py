@@ -27,7 +27,7 @@ class Values(Enum):
     DISTRIBUTION = "probabilities that sum to 1"
 
 
-class Parametrisation(nn.Module):
+class TwoSteps(nn.Module):
     """One way to read scores, set up for a tree and its columns.
 
     It works in two steps. `forward` turns a batch into a table whose row `rows[y]` ranks node y against the
@@ -103,7 +103,7 @@ class Parametrisation(nn.Module):
 class EveryNode(nn.Module):
     """Both steps of a parametrisation, for all nodes: (examples, width) to (examples, nodes)."""
 
-    def __init__(self, parametrisation: Parametrisation) -> None:
+    def __init__(self, parametrisation: TwoSteps) -> None:
         super().__init__()
         self.parametrisation = parametrisation
         self.rows = index_buffer(parametrisation.rows[1:])
@@ -114,8 +114,8 @@ class EveryNode(nn.Module):
         return torch.cat([below_root.new_ones(theta.shape[0], 1), below_root.T], dim=1)
 
 
-PARAMETRISATIONS: dict[str, type[Parametrisation]] = {}
-_P = TypeVar("_P", bound=type[Parametrisation])
+PARAMETRISATIONS: dict[str, type[TwoSteps]] = {}
+_P = TypeVar("_P", bound=type[TwoSteps])
 
 
 def _offered(parametrisation: _P) -> _P:
@@ -123,11 +123,11 @@ def _offered(parametrisation: _P) -> _P:
     return parametrisation
 
 
-def parametrisation_named(name: str) -> type[Parametrisation]:
+def parametrisation_named(name: str) -> type[TwoSteps]:
     return choose(PARAMETRISATIONS, name, "parametrisation")
 
 
-class _SubtreeShare(Parametrisation):
+class _SubtreeShare(TwoSteps):
     """p(y) is the share of some total mass that lies at or below y."""
 
     spreads_nan = True
@@ -155,7 +155,7 @@ class _SubtreeShare(Parametrisation):
         return values / table[self._root_row].clamp(min=least_total)
 
 
-class _OwnColumn(Parametrisation):
+class _OwnColumn(TwoSteps):
     """p(y) depends on y's column alone."""
 
     def _plan(self, tree: Hierarchy) -> None:
@@ -166,7 +166,7 @@ class _OwnColumn(Parametrisation):
         return self.kernels.table(theta)
 
 
-class _AlongPaths(Parametrisation):
+class _AlongPaths(TwoSteps):
     """p(y) depends on the columns of y and its ancestors."""
 
     def _plan(self, tree: Hierarchy) -> None:
@@ -306,7 +306,7 @@ class LeafProbabilities(_SubtreeShare):
 
 
 @_offered
-class IndependentProbabilities(Parametrisation):
+class IndependentProbabilities(TwoSteps):
     name = "independent_probabilities"
     title = "Independent probabilities"
     help = (
@@ -345,7 +345,7 @@ class NodeProbabilities(_OwnColumn):
         )
 
 
-def width_error(tree: Hierarchy, parametrisation: type[Parametrisation], width: int) -> InputError:
+def width_error(tree: Hierarchy, parametrisation: type[TwoSteps], width: int) -> InputError:
     """Says what the parametrisation needs, and which others this width would fit."""
     needs = " or ".join(
         f"{fit:,} (one for {span.value})" for fit, span in parametrisation.widths(tree).items()

@@ -14,7 +14,7 @@ from hierviz.core.costs import Prices
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels, Yielding
-from hierviz.core.parametrisations import NodeProbabilities, Parametrisation, parametrisation_named
+from hierviz.core.parametrisations import NodeProbabilities, TwoSteps, parametrisation_named
 from hierviz.errors import InputError
 
 USUAL_RULE, BY_RECALL, BY_VALUE = "threshold", "expected_recall", "expected_value"
@@ -36,7 +36,7 @@ class Settings:
         checked_threshold(self.min_threshold, "minimum threshold")
 
     @property
-    def kind(self) -> type[Parametrisation]:
+    def kind(self) -> type[TwoSteps]:
         return parametrisation_named(self.parametrisation)
 
 
@@ -185,7 +185,7 @@ class Readout(Settings):
         nodes = self.class_set.nearest[nodes_with_ids(self.class_set.taxonomy, ids, "columns")]
         return Columns(nodes, top_k=self.top_k is not None)
 
-    def module(self, kernels: Kernels) -> Parametrisation:
+    def module(self, kernels: Kernels) -> TwoSteps:
         """The parametrisation, set up for the scores' columns."""
         return self.kind(self.tree, self.columns_for(self.scored_ids()), self.temperature, kernels)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from hierviz.core.parametrisations import Parametrisation, Values
+from hierviz.core.parametrisations import TwoSteps, Values
 from hierviz.errors import InputError, quoted
 
 # Rows saved in half precision, or with few decimals, sum to 1 only roughly. This is 1%, and enough
@@ -13,7 +13,7 @@ from hierviz.errors import InputError, quoted
 SUM_TOLERANCE = 0.0105
 
 
-def unusable_rows(theta: Tensor, parametrisation: Parametrisation) -> Tensor:
+def unusable_rows(theta: Tensor, parametrisation: TwoSteps) -> Tensor:
     """A flag for each row, but for those that NaN confidences will show anyway.
 
     Each test is written so that NaN fails it, and none waits for the device.
@@ -30,7 +30,7 @@ def unusable_rows(theta: Tensor, parametrisation: Parametrisation) -> Tensor:
 
 
 def row_error(
-    scores: Tensor, row: int, columns: Sequence[str], parametrisation: type[Parametrisation]
+    scores: Tensor, row: int, columns: Sequence[str], parametrisation: type[TwoSteps]
 ) -> InputError:
     """Why this one row was flagged, and what to do about it."""
     scores = scores.double()

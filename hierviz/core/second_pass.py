@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from hierviz.core.arrays import Flags
 from hierviz.core.engine import Hardware, Pass
 from hierviz.core.fronts import Fronts
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError
 
@@ -42,7 +42,7 @@ class SecondPass(Pass[Results]):
         readout: Readout,
         hardware: Hardware,
         fronts: Fronts,
-        question: Callable[[Parametrisation], nn.Module],
+        question: Callable[[TwoSteps], nn.Module],
         finish: Callable[..., Results],
     ) -> None:
         self._make_question, self._finish, self._fronts = question, finish, fronts

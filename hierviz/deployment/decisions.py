@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from hierviz.core.arrays import Floats
 from hierviz.core.expectations import BestByRecall, BestByValue
 from hierviz.core.group_bests import GroupBests
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE, Readout
 from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
 
 Answers = tuple[Tensor, Tensor]
 
 
-def decision_for(readout: Readout, tiers: Sequence[Tier] | None, reading: Parametrisation) -> nn.Module:
+def decision_for(readout: Readout, tiers: Sequence[Tier] | None, reading: TwoSteps) -> nn.Module:
     if tiers is not None:
         return ByTiers(readout, tiers, reading)
     return RULES[readout.rule](readout, reading)
@@ -28,7 +28,7 @@ def decision_for(readout: Readout, tiers: Sequence[Tier] | None, reading: Parame
 class ByThreshold(nn.Module):
     """The most informative candidate with p above the threshold."""
 
-    def __init__(self, readout: Readout, reading: Parametrisation) -> None:
+    def __init__(self, readout: Readout, reading: TwoSteps) -> None:
         super().__init__()
         self._bests = GroupBests(reading, *readout.candidate_groups())
 
@@ -41,7 +41,7 @@ class ByThreshold(nn.Module):
 class ByTiers(nn.Module):
     """The most confident node of the first tier in which that node has p above its own threshold."""
 
-    def __init__(self, readout: Readout, tiers: Sequence[Tier], reading: Parametrisation) -> None:
+    def __init__(self, readout: Readout, tiers: Sequence[Tier], reading: TwoSteps) -> None:
         super().__init__()
         self._proposals = GroupBests(reading, tier_nodes(readout.tree, tiers))
         self._thresholds = _Float64(node_thresholds(readout.tree, tiers))
@@ -52,7 +52,7 @@ class ByTiers(nn.Module):
 
 
 class ByValue(nn.Module):
-    def __init__(self, readout: Readout, reading: Parametrisation) -> None:
+    def __init__(self, readout: Readout, reading: TwoSteps) -> None:
         super().__init__()
         self._best = BestByValue(readout, reading)
 
@@ -60,7 +60,7 @@ class ByValue(nn.Module):
         return self._best.forward(table)
 
 
-RULES: dict[str, Callable[[Readout, Parametrisation], nn.Module]] = {
+RULES: dict[str, Callable[[Readout, TwoSteps], nn.Module]] = {
     USUAL_RULE: ByThreshold,
     BY_RECALL: BestByRecall,
     BY_VALUE: ByValue,

@@ -16,7 +16,7 @@ from hierviz.core.devices import in_float64
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import PLAIN, Kernels
-from hierviz.core.parametrisations import Parametrisation
+from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
 from hierviz.core.tiers import Tier, tier_nodes
@@ -229,7 +229,7 @@ def load_policy(path: FilePath, *, classes: Classes | Sequence[Classes | None] |
     return policy
 
 
-def _for_every_column(readout: Readout, kernels: Kernels) -> Parametrisation:
+def _for_every_column(readout: Readout, kernels: Kernels) -> TwoSteps:
     """Unlike `Readout.module`, also for the classes that no row of top-k output has listed so far."""
     columns = readout.columns_for(readout.known_columns())
     if readout.top_k:
@@ -237,7 +237,7 @@ def _for_every_column(readout: Readout, kernels: Kernels) -> Parametrisation:
     return readout.kind(readout.tree, columns, readout.temperature, kernels)
 
 
-def _unusable(theta: Tensor, reading: Parametrisation) -> Tensor:
+def _unusable(theta: Tensor, reading: TwoSteps) -> Tensor:
     unusable = unusable_rows(theta, reading)
     # In ONNX a maximum may pass over NaN.
     return unusable | ~(theta < torch.inf).all(1) if torch.compiler.is_exporting() else unusable

@@ -13,7 +13,7 @@ from hierviz.core.engine import Engine
 from hierviz.core.fronts import Fronts
 from hierviz.core.group_bests import GroupBests
 from hierviz.core.kernels.quick import QUICK
-from hierviz.core.parametrisations import EveryNode, Parametrisation
+from hierviz.core.parametrisations import EveryNode, TwoSteps
 from hierviz.core.progress import Progress
 from hierviz.core.second_pass import CHANGED, Results, SecondPass, check_unchanged, end_to_end
 from hierviz.errors import InputError
@@ -56,7 +56,7 @@ def fronts_of(predictions: "Predictions", progress: Progress | None = None) -> F
 
 def asked_of_scores(
     predictions: "Predictions",
-    question: Callable[[Parametrisation], nn.Module],
+    question: Callable[[TwoSteps], nn.Module],
     finish: Callable[..., Results] = lambda *results: results,
     progress: Progress | None = None,
 ) -> Results:
