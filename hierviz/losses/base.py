@@ -18,6 +18,8 @@ from hierviz.losses.lineages import Lineages
 from hierviz.matching.columns import Classes, class_nodes
 
 Reduction = Literal["mean", "sum", "none"]
+IGNORED = -100
+"""The target that torch and Hugging Face leave out."""
 
 
 class Loss(nn.Module):
@@ -27,6 +29,9 @@ class Loss(nn.Module):
     the tree's leaves. A class with others below it is a coarse label, and one at the root has loss 0.
     A larger tree is cut down to the classes. `reduction` is "mean", "sum" or "none". The result is float64
     for float64 logits and otherwise float32. A loss has no parameters, and adds nothing to a checkpoint.
+
+    A row whose target is `ignore_index` may hold anything, has a loss and a gradient of 0, and doesn't count
+    in the mean. As in torch, the mean of no rows is NaN, and its gradient is still 0.
 
     >>> from hierviz.losses import SoftMaxMargin
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
@@ -53,7 +58,12 @@ class Loss(nn.Module):
     """No `classes` were given, so targets are taken to follow the order of the hierarchy's file."""
 
     def __init__(
-        self, tree: Hierarchy, *, classes: Classes | None = None, reduction: Reduction = "mean"
+        self,
+        tree: Hierarchy,
+        *,
+        classes: Classes | None = None,
+        reduction: Reduction = "mean",
+        ignore_index: int | None = IGNORED,
     ) -> None:
         super().__init__()
         if not isinstance(tree, Hierarchy):
@@ -72,6 +82,7 @@ class Loss(nn.Module):
             )
 
         self.reduction = reduction
+        self.ignore_index = checked_ignore_index(ignore_index)
         self.classes = tuple(tree.ids[node] for node in labels)
         self.columns = tuple(tree.ids[node] for node in columns)
         self.num_outputs = len(columns)
@@ -89,14 +100,20 @@ class Loss(nn.Module):
         raise NotImplementedError
 
     def forward(self, theta: Tensor, targets: Tensor) -> Tensor:
-        labels = self._labels.index_select(0, self._checked_targets(theta, targets))
+        positions, counts = self._checked_targets(theta, targets)
+        labels = self._labels.index_select(0, positions)
         batch = theta.reshape(-1, self.num_outputs).to(working_dtype(theta.dtype))
-        losses = self._losses(batch, labels).where(labels > 0, 0) if len(batch) else batch.sum(1)
+        # A NaN in an ignored row would reach its gradient. Only a CPU can be asked if there is any such row
+        # without a wait, and so spared the copy.
+        if not (counts.is_cpu and counts.all()):
+            batch = batch.where(counts[:, None], 0)
+        losses = self._losses(batch, labels).where(counts & (labels > 0), 0) if len(batch) else batch.sum(1)
         if self.reduction == "none":
             return losses.reshape(theta.shape[:-1])
-        return losses.mean() if self.reduction == "mean" else losses.sum()
+        return losses.sum() / counts.sum() if self.reduction == "mean" else losses.sum()
 
-    def _checked_targets(self, theta: Tensor, given: Tensor) -> Tensor:
+    def _checked_targets(self, theta: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's position in `classes`, and whether it counts. An ignored row gets the first class."""
         if not isinstance(theta, Tensor) or theta.shape[-1:] != (self.num_outputs,):
             found = f"have shape {tuple(theta.shape)}" if isinstance(theta, Tensor) else "are not a tensor"
             raise InputError(
@@ -118,17 +135,32 @@ class Loss(nn.Module):
                 f"{tuple(theta.shape[:-1])}: a position in `loss.classes` for each row."
             )
         targets = targets.reshape(-1).long()
+        counts = torch.ones_like(targets, dtype=torch.bool)
+        if self.ignore_index is not None:
+            counts = targets != self.ignore_index
+            targets = targets.where(counts, 0)
         # Looking at values would make a GPU wait. There, torch's own bounds check stops a bad target.
         if targets.is_cpu and (outside := (targets < 0) | (targets >= len(self.classes))).any():
             raise InputError(
                 f"A target is {int(targets[outside][0])}, but positions in `classes` run from 0 to "
-                f"{len(self.classes) - 1:,}. To use inner labels, list those nodes in `classes` too."
+                f"{len(self.classes) - 1:,}. To use inner labels, list those nodes in `classes` too. To "
+                "leave such rows out, give that value as `ignore_index`."
             )
-        return targets.to(theta.device)
+        # One transfer, as each from the CPU is a wait.
+        positions, flags = torch.stack([targets, counts]).to(theta.device)
+        return positions, flags.bool()
 
     def extra_repr(self) -> str:
         settings = (f"{setting.name}={getattr(self, setting.name)}" for setting in self.hyperparameters)
         return ", ".join([f"num_outputs={self.num_outputs}", *settings, f"reduction={self.reduction!r}"])
+
+
+def checked_ignore_index(value: object) -> int | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not isinstance(value, int | np.integer):
+        raise InputError(f"ignore_index is {quoted(value)}. Use a whole number, or None.")
+    return int(value)
 
 
 def _cut_to_classes(taxonomy: Hierarchy, classes: Classes | None) -> tuple[Hierarchy, Indices]:

@@ -7,7 +7,7 @@ from torch.nn import functional
 from hierviz.core.arrays import Indices
 from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.losses.base import Loss, Reduction
+from hierviz.losses.base import IGNORED, Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.lineages import subtree_ranges
 from hierviz.losses.ranges import Ranges, log_sum_exp
@@ -58,8 +58,9 @@ class SoftMaxMargin(Loss):
         classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
+        ignore_index: int | None = IGNORED,
     ) -> None:
-        super().__init__(tree, classes=classes, reduction=reduction)
+        super().__init__(tree, classes=classes, reduction=reduction, ignore_index=ignore_index)
         self.alpha = _MARGIN.checked(alpha)
 
     def _losses(self, theta: Tensor, labels: Tensor) -> Tensor:

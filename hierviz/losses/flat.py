@@ -5,7 +5,7 @@ from torch.nn import functional
 
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.losses.base import Loss, Reduction
+from hierviz.losses.base import IGNORED, Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.ranges import SubtreeMass
 from hierviz.matching.columns import Classes
@@ -39,8 +39,9 @@ class FlatSoftmax(Loss):
         classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
+        ignore_index: int | None = IGNORED,
     ) -> None:
-        super().__init__(tree, classes=classes, reduction=reduction)
+        super().__init__(tree, classes=classes, reduction=reduction, ignore_index=ignore_index)
         self.label_smoothing = _SMOOTHING.checked(label_smoothing)
 
     def _plan(self, tree: Hierarchy, columns: Indices) -> None:
@@ -69,8 +70,9 @@ class HXE(Loss):
         classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
+        ignore_index: int | None = IGNORED,
     ) -> None:
-        super().__init__(tree, classes=classes, reduction=reduction)
+        super().__init__(tree, classes=classes, reduction=reduction, ignore_index=ignore_index)
         self.alpha = _DISCOUNT.checked(alpha)
 
     def _plan(self, tree: Hierarchy, columns: Indices) -> None:

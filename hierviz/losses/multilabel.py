@@ -5,7 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.losses.base import Loss, Reduction
+from hierviz.losses.base import IGNORED, Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.matching.columns import Classes
 
@@ -37,8 +37,9 @@ class MultilabelFocal(Loss):
         classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
+        ignore_index: int | None = IGNORED,
     ) -> None:
-        super().__init__(tree, classes=classes, reduction=reduction)
+        super().__init__(tree, classes=classes, reduction=reduction, ignore_index=ignore_index)
         self.alpha, self.gamma = _BALANCE.checked(alpha), _FOCUS.checked(gamma)
 
     def _losses(self, theta: Tensor, labels: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from hierviz.core.arrays import Indices
 from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.losses.base import Loss, Reduction
+from hierviz.losses.base import IGNORED, Loss, Reduction
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.ranges import SubtreeMass
 from hierviz.matching.columns import Classes
@@ -96,9 +96,10 @@ class DeepRTC(Loss):
         classes: Classes | None = None,
         *,
         reduction: Reduction = "mean",
+        ignore_index: int | None = IGNORED,
         generator: torch.Generator | None = None,
     ) -> None:
-        super().__init__(tree, classes=classes, reduction=reduction)
+        super().__init__(tree, classes=classes, reduction=reduction, ignore_index=ignore_index)
         self.cut_probability = _CUT.checked(cut_probability)
         self.generator = generator
 

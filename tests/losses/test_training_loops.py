@@ -73,6 +73,39 @@ def test_reductions_and_leading_dimensions(name):
 
 
 @every_loss
+@both_kinds_of_label
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+def test_ignored_rows_are_as_if_they_were_not_there(name, inner, reduction):
+    loss, theta, targets = case(name, inner, reduction=reduction)
+    # A random cut is drawn for each row, and so would differ.
+    loss.cut_probability = 0
+    ignored = torch.arange(40) % 3 == 0
+    expected, expected_gradient = value_and_gradient(loss, theta[~ignored], targets[~ignored])
+    theta[ignored], theta[0], theta[3], targets[ignored] = torch.nan, torch.inf, -torch.inf, -100
+    value, gradient = value_and_gradient(loss, theta, targets)
+    if reduction == "none":
+        assert not value[ignored].any()
+        value = value[~ignored]
+    torch.testing.assert_close((value, gradient[~ignored]), (expected, expected_gradient))
+    assert not gradient[ignored].any()
+
+    value, gradient = value_and_gradient(loss, theta[ignored], targets[ignored])
+    assert value.isnan() if reduction == "mean" else not value.any()
+    assert not gradient.any()
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
+@pytest.mark.parametrize("ignore_index", [-100, 0, 255])
+@pytest.mark.parametrize("ignored", [slice(0), slice(0, 40, 3), slice(40)])
+def test_ignore_index_means_what_it_does_in_torch(reduction, ignore_index, ignored):
+    options = {"reduction": reduction, "ignore_index": ignore_index}
+    loss, theta, targets = case("flat_softmax", inner=False, **options)
+    targets[ignored] = ignore_index
+    expected = value_and_gradient(torch.nn.CrossEntropyLoss(label_smoothing=0.1, **options), theta, targets)
+    torch.testing.assert_close(value_and_gradient(loss, theta, targets), expected, equal_nan=True)
+
+
+@every_loss
 def test_a_loss_moves_and_copies_like_any_module(name):
     loss, theta, targets = case(name, inner=True)
     before = theta.clone()
@@ -127,7 +160,9 @@ def test_a_trained_model_is_evaluated_with_the_loss_own_columns(name, animals):
         (lambda tree: MultilabelFocal(tree, gamma="2"), "gamma"),
         (lambda tree: SoftMaxMargin(tree, classes=["owl", "emu"]), "emu"),
         (lambda tree: SoftMaxMargin(tree)(torch.zeros(1, 4), torch.tensor([0])), "5 columns"),
-        (lambda tree: FlatSoftmax(tree)(torch.zeros(1, 4), torch.tensor([-100])), "from 0 to 3"),
+        (lambda tree: FlatSoftmax(tree)(torch.zeros(1, 4), torch.tensor([-1])), "0 to 3.*ignore_index"),
+        (lambda tree: HXE(tree, ignore_index=None)(torch.zeros(1, 4), torch.tensor([-100])), "from 0 to 3"),
+        (lambda tree: HXE(tree, ignore_index="-100"), "whole number"),
         (lambda tree: FlatSoftmax(tree)(torch.zeros(1, 4), torch.eye(4)[:1]), "Give integers"),
         (lambda tree: FlatSoftmax(tree)(torch.zeros(1, 4, device="meta"), torch.tensor([0])), "loss.to"),
     ],
@@ -145,6 +180,7 @@ def test_a_gpu_agrees_with_the_cpu(name, inner, device):
     if device not in available_devices():
         pytest.skip(f"no {device} device")
     loss, theta, targets = case(name, inner, size=500, reduction="none")
+    targets[::7] = -100
     for logits in (3 * theta, 1e4 * theta.sign(), (3 * theta).half()):
         expected = value_and_gradient(loss.cpu(), logits, targets)
         with torch.autocast(device, torch.float16, enabled=logits.dtype == torch.float16):
