@@ -147,6 +147,10 @@ class Literal:
             "answer_rate": answer != 0,
             # `curve` divides this by the share answered.
             "answered_correct": answer != 0 and counted in self.ancestors[label],
+            # `curve` divides these too. The root is in neither set.
+            "shared_nodes": len(set(self.ancestors[label][1:]) & set(self.ancestors[answer][1:])),
+            "label_nodes": len(self.ancestors[label][1:]),
+            "answer_nodes": len(self.ancestors[answer][1:]),
         }
 
     def curve(self, fronts: Sequence[Front], labels: Sequence[int], unseen: Sequence[bool]) -> list[Point]:
@@ -166,8 +170,14 @@ class Literal:
             totals += sum(change for _, change in tied)
             points.append({"score": score, **dict(zip(names, totals / len(labels), strict=True))})
         for point in points:
-            answered = point["answer_rate"]
-            point["answered_correct"] = point["answered_correct"] / answered if answered else np.nan
+            shared, true, said = (point[f"{kind}_nodes"] for kind in ("shared", "label", "answer"))
+            ratios = {
+                "answered_correct": (point["answered_correct"], point["answer_rate"]),
+                "micro_recall": (shared, true),
+                "micro_precision": (shared, said),
+                "micro_f1": (2 * shared, true + said),
+            }
+            point |= {name: above / below if below else np.nan for name, (above, below) in ratios.items()}
         return points
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hierviz.core.curves import Curve
     from hierviz.core.fronts import ordered_pareto_set
     from hierviz.core.hierarchy import Hierarchy
+    from hierviz.core.metrics import Metric
     from hierviz.core.operating_points import OperatingPoint
     from hierviz.deployment import Policy, load_policy
     from hierviz.errors import InputError, InputWarning
@@ -36,6 +37,7 @@ __all__ = [
     "Hierarchy",
     "InputError",
     "InputWarning",
+    "Metric",
     "OperatingPoint",
     "Policy",
     "Predictions",
@@ -66,6 +68,7 @@ _HOMES = {
     "Hierarchy": "core.hierarchy",
     "InputError": "errors",
     "InputWarning": "errors",
+    "Metric": "core.metrics",
     "OperatingPoint": "core.operating_points",
     "Policy": "deployment",
     "Predictions": "evaluation.predictions",

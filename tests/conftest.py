@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 import hierviz
 from hierviz.project.example_files import example_files
+from tests.plugins import forget_plug_ins, write_plug_in
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -91,3 +93,22 @@ def rivals(project, files):
     project.add_runs(noisy(["=1+1", "50%_a&b", "<b>x"], 2), **options)
     project.add_runs(noisy(["Seed 1", "Seed 2", "Seed 3"], 1), group="Seeded", **options)
     return project
+
+
+@pytest.fixture
+def install_plug_in(tmp_path_factory, monkeypatch):
+    """Takes what `write_plug_in` does, and returns the folder. Nothing of it outlasts the test."""
+    modules = []
+
+    def install(source, entry_points, **details):
+        folder = tmp_path_factory.mktemp("site-packages")
+        modules.append(write_plug_in(folder, source, entry_points, **details))
+        sys.modules.pop(modules[-1], None)
+        monkeypatch.syspath_prepend(folder)
+        forget_plug_ins()
+        return folder
+
+    yield install
+    for module in modules:
+        sys.modules.pop(module, None)
+    forget_plug_ins()

@@ -10,6 +10,7 @@ from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import AREAS
 from hierviz.core.figures import figures_for, recall_at
+from hierviz.core.metrics import METRICS
 from hierviz.evaluation.evaluation import Evaluation
 
 _BATCH_CELLS = 2**21
@@ -49,7 +50,7 @@ def resampled(
             weights *= len(units) / weights.sum(0)
             sample = Weighted(weighing, torch.from_numpy(weights))
             figures = [figure.formula(sample)[:, None] for figure in figures_for(levels).values()]
-            rows.append(torch.cat([*figures, *(sample.envelope(y)[1] for y in AREAS)], 1))
+            rows.append(torch.cat([*figures, *(sample.envelope(METRICS[y])[1] for y in AREAS)], 1))
             on_done(start + weights.shape[1])
         return torch.cat(rows).numpy()
 

@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hierviz.core.curves import envelopes_of
+from hierviz.core.envelopes import envelopes_of
 from hierviz.core.labelled import LabelledFronts, PerExample
 from hierviz.core.memo import Memo
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import RECALL, Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,29 +42,32 @@ class Weighing:
         self._entries, self._points = self.labelled.steps.entries_by_point()
         self._point_count = len(self.labelled.steps.thresholds)
 
-    def _sizes(self, metric: str) -> Tensor:
-        values = METRICS[metric](self.labelled.outcomes)
+    def _sizes(self, metric: Metric) -> Tensor:
+        values = metric(self.labelled.outcomes)
         return values[self._entries] - values[self._entries - 1] * (self._points > 0)
 
     def _any(self, steps: Tensor) -> Tensor:
         """For each point but the first, whether one of the steps that lead to it is flagged."""
         return torch.bincount(self._points[steps], minlength=self._point_count)[1:] > 0
 
-    def corners(self, y: str) -> Tensor:
+    def corners(self, y: Metric) -> Tensor:
         """Flags the points that no neighbour matches or beats in both recall and y, under every weighting."""
-        sizes = torch.stack([self._sizes("recall"), self._sizes(y)])
+        if y.divisor is not None:
+            # Which way a step moves a ratio depends on the weights.
+            return torch.ones(self._point_count, dtype=torch.bool)
+        sizes = torch.stack([self._sizes(RECALL), self._sizes(y) * (1 if y.higher_is_better else -1)])
         rises, falls = self._any((sizes > 0).any(0)), self._any((sizes < 0).any(0))
         # A move that changes nothing goes with the one before it.
         latest = (torch.arange(len(rises)) * (rises | falls)).cummax(0).values
         only_up, only_down = ~falls[latest], falls[latest] & ~rises[latest]
         return ~(functional.pad(only_up, (0, 1)) | functional.pad(only_down, (1, 0)))
 
-    def around_changes(self, metric: str) -> Tensor:
+    def around_changes(self, metric: Metric) -> Tensor:
         """Flags the ends, and the points on both sides of a change: the metric is level between them."""
         changes = self._any(self._sizes(metric) != 0)
         return functional.pad(changes, (0, 1), value=True) | functional.pad(changes, (1, 0), value=True)
 
-    def totals_at(self, flags: Tensor, metrics: Sequence[str]) -> _Totals:
+    def totals_at(self, flags: Tensor, metrics: Sequence[Metric]) -> _Totals:
         points, examples = flags.nonzero()[:, 0], self.labelled.fronts.examples()[self._entries]
         changes = []
         for sizes in map(self._sizes, metrics):
@@ -80,13 +83,13 @@ class Weighted:
     def __init__(self, weighing: Weighing, weights: Tensor) -> None:
         self._weighing, self._weights, self._memo = weighing, weights, Memo()
 
-    def corners(self, y: str) -> tuple[Tensor, Tensor]:
-        return self._means(self._weighing.corners, "recall", y)
+    def corners(self, y: Metric) -> tuple[Tensor, Tensor]:
+        return self._means(self._weighing.corners, RECALL, y)
 
-    def envelope(self, y: str) -> tuple[Tensor, Tensor]:
-        return self._memo.get(y, (), lambda: envelopes_of(*self.corners(y)))
+    def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
+        return self._memo.get(y, (), lambda: envelopes_of(y, *self.corners(y)))
 
-    def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
+    def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         return self._means(self._weighing.around_changes, x, y)
 
     def mean(self, values_of: PerExample) -> Tensor:
@@ -96,8 +99,9 @@ class Weighted:
     def ratio(self, above: PerExample, below: PerExample) -> Tensor:
         return self.mean(above) / self.mean(below)
 
-    def _means(self, flags_for: Callable[[str], Tensor], x: str, y: str) -> tuple[Tensor, Tensor]:
+    def _means(self, flags_for: Callable[[Metric], Tensor], x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         weighing, kind = self._weighing, (flags_for.__name__, x, y)
-        totals = weighing.memo.get(kind, (), lambda: weighing.totals_at(flags_for(y), (x, y)))
-        xs, ys = self._memo.get(kind, (), lambda: totals.means(self._weights))
-        return xs, ys
+        terms = (*x._terms, *y._terms)
+        totals = weighing.memo.get(kind, (), lambda: weighing.totals_at(flags_for(y), terms))
+        means = self._memo.get(kind, (), lambda: dict(zip(terms, totals.means(self._weights), strict=True)))
+        return x._mean(means.__getitem__), y._mean(means.__getitem__)

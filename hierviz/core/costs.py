@@ -48,7 +48,7 @@ class Prices:
             "value",
             "Value",
             "The value of the answer if it is correct, and else minus its cost.",
-            lambda o: torch.where(METRICS["correct"].formula(o), values[o.answer], -costs[o.answer]),
+            lambda o: torch.where(METRICS["correct"](o) > 0, values[o.answer], -costs[o.answer]),
             is_fraction=False,
         )
 

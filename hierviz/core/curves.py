@@ -62,17 +62,3 @@ class Steps:
         """A metric's mean at every point, from its float64 value at every entry of the fronts."""
         changes = values.diff().index_select(0, self._steps - 1).cumsum(0).index_select(0, self._last_steps)
         return (values[self._roots].sum() + torch.cat([changes.new_zeros(1), changes])) / len(self._roots)
-
-
-def envelopes_of(recall: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-    """For each row of points: the area under its envelope, and that at each of `RECALLS`, or NaN beyond it.
-
-    The envelope is the highest y among points with at least that recall.
-    """
-    recall, order = descending(recall)
-    highest = y.gather(-1, order).cummax(-1).values
-    area = (functional.pad(recall, (0, 1)).diff() * highest).sum(-1)
-    # A sum of fractions that should be just on a grid line may round to below it.
-    grid = (1e-12 - RECALLS).expand(*y.shape[:-1], -1).contiguous()
-    reaching = torch.searchsorted(-recall, grid, right=True)
-    return area.abs(), functional.pad(highest, (1, 0), value=torch.nan).gather(-1, reaching)

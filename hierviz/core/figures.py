@@ -5,6 +5,7 @@ One formula serves the run itself and every resample of it, so a figure gets its
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 
 from hierviz.core.fronts import MAJORITY
 from hierviz.core.labelled import LabelledFronts, PerExample
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import CORRECT, METRICS, Metric
 
 LEVELS = (0.90, 0.95)
 
@@ -20,13 +21,13 @@ LEVELS = (0.90, 0.95)
 class Sample(Protocol):
     """Examples that each count some number of times. Results may have a first axis, for many weightings."""
 
-    def corners(self, y: str) -> tuple[Tensor, Tensor]:
+    def corners(self, y: Metric) -> tuple[Tensor, Tensor]:
         """Recall and y along the curve, at least at the points that no other beats in both."""
 
-    def envelope(self, y: str) -> tuple[Tensor, Tensor]:
+    def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
         """`envelopes_of` the corners."""
 
-    def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
+    def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         """Two metrics along the curve, at least at its ends and on both sides of each change in y."""
 
     def mean(self, values_of: PerExample) -> Tensor:
@@ -52,7 +53,7 @@ class Figure:
 def recall_at(level: float) -> Figure:
     def highest(sample: Sample) -> Tensor:
         # The first point, all at the root, is always correct enough.
-        recall, correct = sample.corners("correct")
+        recall, correct = sample.corners(CORRECT)
         return recall.where(correct >= level, 0).amax(-1)
 
     percent = f"{100 * level:.10g}"
@@ -61,29 +62,40 @@ def recall_at(level: float) -> Figure:
 
 
 def _risk_area(sample: Sample) -> Tensor:
-    specificity, correct = sample.points("specificity", "correct")
+    specificity, correct = sample.points(METRICS["specificity"], CORRECT)
     return torch.trapezoid(1 - correct, specificity) + sample.mean(_nan_without_a_dial)
 
 
 def _nan_without_a_dial(labelled: LabelledFronts) -> Tensor:
     """A rule that gives one point has no curve, and the area up to it would be smaller the less it says."""
-    dials = labelled.fronts.dials
-    is_one_point = dials is not None and bool((dials == 1).all())
-    return torch.full_like(labelled.fronts.leaf_confidences, torch.nan if is_one_point else 0)
+    return torch.full_like(labelled.fronts.leaf_confidences, torch.nan if labelled.fronts.is_one_point else 0)
 
 
-def _majority_f1(labelled: LabelledFronts) -> Tensor:
+def _at_majority(metric: Metric, labelled: LabelledFronts) -> Tensor:
     if labelled.fronts.min_threshold > MAJORITY:
         return torch.full_like(labelled.fronts.leaf_confidences, torch.nan)
-    return METRICS["f1"](labelled.outcomes_at(MAJORITY))
+    return metric(labelled.outcomes_at(MAJORITY))
 
 
-def _leaf_f1(labelled: LabelledFronts) -> Tensor:
-    return METRICS["f1"](labelled.leaf_outcomes)
+def _at_leaf(metric: Metric, labelled: LabelledFronts) -> Tensor:
+    return labelled.leaf_values(metric)
+
+
+def mean_of(
+    metric: Metric, values_of: Callable[[Metric, LabelledFronts], Tensor]
+) -> Callable[[Sample], Tensor]:
+    """The metric for one answer to each example, whose values `values_of` gives."""
+    # Made once, as a sample keeps the values of each function.
+    terms = {term: partial(values_of, term) for term in metric._terms}
+    return lambda sample: metric._mean(lambda term: sample.mean(terms[term]))
+
+
+def _area(metric: Metric) -> Callable[[Sample], Tensor]:
+    return lambda sample: sample.envelope(metric)[0]
 
 
 def leaf_is_correct(labelled: LabelledFronts) -> Tensor:
-    return METRICS["correct"](labelled.leaf_outcomes)
+    return labelled.leaf_values(CORRECT)
 
 
 def _leaf_is_wrong(labelled: LabelledFronts) -> Tensor:
@@ -102,21 +114,23 @@ def figures_for(levels: Sequence[float] = LEVELS) -> dict[str, Figure]:
             "AP",
             "AP",
             "Average precision: the area under precision against recall.",
-            lambda sample: sample.envelope("precision")[0],
+            _area(METRICS["precision"]),
         ),
         Figure(
             "AC",
             "AC",
             "Average correctness: the area under correct against recall.",
-            lambda sample: sample.envelope("correct")[0],
+            _area(CORRECT),
         ),
         *map(recall_at, levels),
-        Figure("majority_F1", "Majority F1", "F1 at a threshold of 0.5.", lambda s: s.mean(_majority_f1)),
+        Figure(
+            "majority_F1", "Majority F1", "F1 at a threshold of 0.5.", mean_of(METRICS["f1"], _at_majority)
+        ),
         Figure(
             "leaf_F1",
             "Leaf F1",
             "F1 of always answering with the most confident leaf.",
-            lambda sample: sample.mean(_leaf_f1),
+            mean_of(METRICS["f1"], _at_leaf),
         ),
         Figure(
             "leaf_accuracy",
@@ -142,6 +156,32 @@ def figures_for(levels: Sequence[float] = LEVELS) -> dict[str, Figure]:
             higher_is_better=False,
         ),
     )
+    return {figure.name: figure for figure in figures}
+
+
+def figures_on(metric: Metric) -> dict[str, Figure]:
+    """What F1 and correct have among the usual figures, for any metric."""
+    unit = partial(Figure, is_fraction=metric.is_fraction, higher_is_better=metric.higher_is_better)
+    name, title, about = metric.name, metric.title, metric.help
+    figures = [
+        unit(
+            f"{name}_at_majority",
+            f"{title} at 0.5",
+            f"At a threshold of 0.5. {about}",
+            mean_of(metric, _at_majority),
+        ),
+        unit(
+            f"{name}_at_leaf",
+            f"{title} at leaf",
+            f"For the most confident leaf. {about}",
+            mean_of(metric, _at_leaf),
+        ),
+    ]
+    # Where lower is better, a curve that ends sooner would have the better area.
+    if metric.higher_is_better:
+        figures.append(
+            unit(f"{name}_area", f"{title} area", f"The area under it against recall. {about}", _area(metric))
+        )
     return {figure.name: figure for figure in figures}
 
 

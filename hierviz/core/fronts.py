@@ -44,6 +44,11 @@ class Fronts:
         """In float64, and above `min_threshold`."""
         return self.confidences if self.dials is None else self.dials
 
+    @property
+    def is_one_point(self) -> bool:
+        """Whether each example has one answer at every threshold below 1, and so there is no curve."""
+        return self.dials is not None and bool((self.dials == 1).all())
+
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The fronts of several sets of examples, one after another."""

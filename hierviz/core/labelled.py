@@ -1,15 +1,18 @@
 """Fronts beside their labels, as tensors: all that any metric, curve or slice is computed from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
+import torch
 from torch import Tensor
 
-from hierviz.core.curves import AREAS, Steps, envelopes_of
+from hierviz.core.curves import AREAS, Steps
+from hierviz.core.envelopes import envelopes_of
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
-from hierviz.core.metrics import METRICS, Metric, Outcomes, every_mean, metric_named
+from hierviz.core.metrics import METRICS, RECALL, Metric, MetricLike, every_mean, metric_named
+from hierviz.core.outcomes import Outcomes
 
 PerExample = Callable[["LabelledFronts"], Tensor]
 """Gives a value for each example."""
@@ -51,8 +54,18 @@ class LabelledFronts:
     def outcomes_at(self, threshold: float) -> Outcomes:
         return self.outcomes_of(self.fronts.answers_at(threshold))
 
-    def mean_metrics(self, outcomes: Outcomes) -> dict[str, float]:
-        return every_mean(lambda metric: self.weighted(metric(outcomes)).mean())
+    def mean_metrics(
+        self, outcomes: Outcomes, metrics: Iterable[Metric] = METRICS.values()
+    ) -> dict[str, float]:
+        return every_mean(lambda metric: self.weighted(metric(outcomes)).mean(), metrics)
+
+    def leaf_values(self, metric: Metric) -> Tensor:
+        """For each example's most confident leaf. An answer that was given at an inner node has none."""
+        outcomes = self.leaf_outcomes
+        return metric(outcomes).where(outcomes.is_leaf[outcomes.answer], torch.nan)
+
+    def leaf_means(self, metrics: Iterable[Metric] = METRICS.values()) -> dict[str, float]:
+        return every_mean(lambda metric: self.weighted(self.leaf_values(metric)).mean(), metrics)
 
     @property
     def outcomes(self) -> Outcomes:
@@ -70,9 +83,9 @@ class LabelledFronts:
     def steps(self) -> Steps:
         return self.memo.get(Steps, (), lambda: Steps(self.fronts))
 
-    def means(self, name: str) -> Tensor:
+    def means(self, metric: MetricLike) -> Tensor:
         """A metric's mean at every point of the curve."""
-        return metric_named(name).mean(self.means_over_all)
+        return metric_named(metric)._mean(self.means_over_all)
 
     def means_over_all(self, metric: Metric) -> Tensor:
         def compute() -> Tensor:
@@ -81,17 +94,17 @@ class LabelledFronts:
             # Rounding in a long running sum must not put a mean outside the range of its terms.
             return self.steps.means(terms).clamp_(*values.aminmax())
 
-        return self.memo.get("means", metric.name, compute, keep=len(METRICS))
+        return self.memo.get("means", metric, compute, keep=len(METRICS))
 
     # The rest makes this a `figures.Sample`, in which each example counts once.
 
-    def corners(self, y: str) -> tuple[Tensor, Tensor]:
-        return self.points("recall", y)
+    def corners(self, y: Metric) -> tuple[Tensor, Tensor]:
+        return self.points(RECALL, y)
 
-    def envelope(self, y: str) -> tuple[Tensor, Tensor]:
-        return self.memo.get("envelope", y, lambda: envelopes_of(*self.corners(y)), keep=len(AREAS))
+    def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
+        return self.memo.get("envelope", y, lambda: envelopes_of(y, *self.corners(y)), keep=2 * len(AREAS))
 
-    def points(self, x: str, y: str) -> tuple[Tensor, Tensor]:
+    def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         return self.means(x), self.means(y)
 
     def mean(self, values_of: PerExample) -> Tensor:

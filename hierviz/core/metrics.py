@@ -1,99 +1,130 @@
-"""What a prediction ŷ is worth for a label y. To add a metric, add a line to `METRICS`."""
+"""What a prediction ŷ is worth for a label y. To add a metric, add a line to `_OURS`."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import KW_ONLY, dataclass
 from math import isnan, nan
 from typing import TypeVar
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from hierviz.core.arrays import Flags, Floats
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.errors import choose
+from hierviz.core.outcomes import Outcomes
+from hierviz.core.plugins import Catalogue
+from hierviz.errors import InputError, quoted
 
 _Means = TypeVar("_Means", Tensor, Floats)
+_PAIRS_TRIED_ALONE = 2
 
 
-class Outcomes:
-    """Predictions beside their labels, one pair for each entry of the tensors.
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """What an answer is worth for a label. Give one wherever a metric's name is taken.
 
-    Detail below a coarse label is neither rewarded nor punished: such an answer counts as the label itself.
-    Below an `unseen` label, whose true class is known to be none of its descendants, it is wrong.
+    Args:
+        name: Its key or column in results.
+        title, help: Its label in figures and tables, and a sentence that explains it.
+        formula: From `Outcomes` to a finite number or a flag for each of their pairs. Each value may depend
+            on its own pair alone. The metric is their mean over the examples.
+        is_fraction: Whether it is shown in percent.
+        higher_is_better: Which way is best, in tables and along a curve.
+        divisor: For a ratio of two totals, such as a micro average, in place of a mean: the metric whose
+            total divides this one's. It is never negative. Where its total is 0, the ratio is NaN.
+
+    >>> import hierviz
+    >>> near = Metric("near", "Near", "Within two edges of the label.", lambda o: o.distance() <= 2)
+    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    >>> ev = hierviz.evaluate(tree, [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75]], ["owl", "jay"],
+    ...                       parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
+    >>> ev.curve(y=near).y.tolist()
+    [1.0, 1.0, 0.5, 0.5]
     """
 
-    def __init__(self, tree: Hierarchy, labels: Tensor, answers: Tensor, unseen: Tensor) -> None:
-        self.tree = tree
-        self.information = torch.from_numpy(tree.information.copy())
-        self.depth = torch.from_numpy(tree.depths.copy())
-        self.is_leaf = torch.from_numpy(tree.child_counts == 0)
-        self.label = labels
-        self.answer = answers
-        self.common = _lowest_common_ancestors(tree, labels, answers)
-        self.counted = torch.where((self.common == labels) & ~unseen, labels, answers)
-        """The answer, or the label where the answer only adds detail below it."""
-
-    def recall(self, measure: Tensor) -> Tensor:
-        return _share(measure[self.common], measure[self.label])
-
-    def precision(self, measure: Tensor) -> Tensor:
-        return _share(measure[self.common], measure[self.counted])
-
-    def f1(self, measure: Tensor) -> Tensor:
-        recall, precision = self.recall(measure), self.precision(measure)
-        return torch.where(recall + precision > 0, 2 * recall * precision / (recall + precision), 0)
-
-    def distance(self) -> Tensor:
-        return self.depth[self.label] + self.depth[self.counted] - 2 * self.depth[self.common]
-
-
-def _share(part: Tensor, whole: Tensor) -> Tensor:
-    return torch.where(whole > 0, part.double() / whole, 1)
-
-
-def _lowest_common_ancestors(tree: Hierarchy, first: Tensor, second: Tensor) -> Tensor:
-    """By binary lifting, so the work grows with the logarithm of the depth."""
-    depth = torch.from_numpy(tree.depths.copy())
-    jumps = [torch.from_numpy(tree.parents.clip(min=0))]
-    while 2 ** len(jumps) <= tree.depth:
-        jumps.append(jumps[-1][jumps[-1]])
-
-    gap = depth[first] - depth[second]
-    lower, upper = torch.where(gap > 0, first, second), torch.where(gap > 0, second, first)
-    gap = gap.abs()
-    for bit, jump in enumerate(jumps):
-        lower = torch.where(gap & (1 << bit) > 0, jump[lower], lower)
-    for jump in reversed(jumps):
-        above_lower, above_upper = jump[lower], jump[upper]
-        apart = above_lower != above_upper
-        lower, upper = torch.where(apart, above_lower, lower), torch.where(apart, above_upper, upper)
-    return torch.where(lower == upper, lower, jumps[0][lower])
-
-
-@dataclass(frozen=True)
-class Metric:
     name: str
     title: str
     help: str
-    formula: Callable[[Outcomes], Tensor]
+    formula: Callable[[Outcomes], Tensor | ArrayLike]
     is_fraction: bool = True
-    """Its unit: a share, shown in percent, or else a number of edges."""
+    _: KW_ONLY
     higher_is_better: bool = True
-    among: "Metric | None" = None
-    """Is 1 for the examples that this is a mean over, if not for all. For the others, `formula` is 0."""
+    divisor: "Metric | None" = None
+
+    def __post_init__(self) -> None:
+        texts = self.name, self.title, self.help
+        if not (self.name and all(isinstance(text, str) for text in texts) and callable(self.formula)):
+            raise InputError(
+                "A metric has a name, a title and a line of help, all as text, and then a function, as in "
+                'Metric("near", "Near", "Within two edges.", lambda o: o.distance() <= 2).'
+            )
+        if self.divisor is not None and not (isinstance(self.divisor, Metric) and not self.divisor.divisor):
+            raise InputError("A metric's `divisor` is another Metric, with no divisor of its own.")
+
+    def __call__(self, outcomes: Outcomes) -> Tensor:
+        """The formula's values, in float64."""
+        values = self._checked(outcomes._copy(slice(None)))
+        last = slice(-_PAIRS_TRIED_ALONE, None)
+        if not torch.allclose(self._checked(outcomes._copy(last)), values[last]):
+            raise InputError(
+                f"The metric {quoted(self.name)} gave a pair another value when the other pairs were left "
+                "out, so it has no exact curve. Use no mean, maximum or random number over the pairs."
+            )
+        return values
+
+    def _checked(self, outcomes: Outcomes) -> Tensor:
+        subject, labels, answers = f"The metric {quoted(self.name)}", outcomes.label, outcomes.answer
+        try:
+            with torch.device("cpu"):
+                values = torch.as_tensor(self.formula(outcomes), dtype=torch.float64).detach()
+        except Exception as error:
+            raise InputError(
+                f"{subject} failed. Mend its formula. {type(error).__name__}: {error}"
+            ) from error
+        if values.shape != labels.shape:
+            raise InputError(
+                f"{subject} gave the shape {tuple(values.shape)} for {len(labels):,} pairs of a label and an "
+                "answer. Return one value for each pair, as `o.distance()` does. hierviz takes the mean."
+            )
+        if len(bad := values.isfinite().logical_not().nonzero()):
+            pair, names = int(bad[0]), outcomes.tree.names
+            raise InputError(
+                f"{subject} gave {'NaN' if values[pair].isnan() else 'infinity'} for the label "
+                f"{quoted(names[int(labels[pair])])} and the answer {quoted(names[int(answers[pair])])}. "
+                "Give each pair a number, as with `torch.where`. A curve starts with all answers at the "
+                "root, whose depth and information are 0."
+            )
+        return values
+
+    @property
+    def _terms(self) -> tuple["Metric", ...]:
+        """Those whose formulas `_mean` asks for."""
+        return (self,) if self.divisor is None else (self, self.divisor)
+
+    def _mean(self, over_all: Callable[["Metric"], _Means]) -> _Means:
+        """From a way to average a formula over all examples."""
+        if self.divisor is None:
+            return over_all(self)
+        above, below = over_all(self), over_all(self.divisor)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            # The last factor is 1, or NaN where the divisor is 0.
+            return above / below * (below / below)
+
+
+MetricLike = str | Metric
+
+
+@dataclass(frozen=True, eq=False)
+class _Ours(Metric):
+    """Its formula needs no checks."""
+
+    formula: Callable[[Outcomes], Tensor]
     of_nodes: Callable[[Hierarchy], Floats | Flags] | None = None
     """Each node's value as an answer, for a metric that needs no label."""
 
     def __call__(self, outcomes: Outcomes) -> Tensor:
         return self.formula(outcomes).double()
-
-    def mean(self, over_all: Callable[["Metric"], _Means]) -> _Means:
-        """From a way to average a formula over all examples. It is NaN where it is a mean over none."""
-        if self.among is None:
-            return over_all(self)
-        with np.errstate(invalid="ignore"):
-            return over_all(self) / over_all(self.among)
 
 
 def _of_answer(
@@ -102,11 +133,17 @@ def _of_answer(
     help: str,
     of_nodes: Callable[[Hierarchy], Floats | Flags],
     higher_is_better: bool = True,
-) -> Metric:
+) -> _Ours:
     def formula(outcomes: Outcomes) -> Tensor:
         return torch.from_numpy(of_nodes(outcomes.tree))[outcomes.answer]
 
-    return Metric(name, title, help, formula, higher_is_better=higher_is_better, of_nodes=of_nodes)
+    return _Ours(name, title, help, formula, higher_is_better=higher_is_better, of_nodes=of_nodes)
+
+
+def _micro(name: str, title: str, help: str, nodes_counted: Callable[[Outcomes], Tensor]) -> _Ours:
+    """As hiclass has it: the root is no node, and detail below a coarse label counts as wrong."""
+    divisor = _Ours(f"{name}_divisor", title, help, nodes_counted)
+    return _Ours(name, title, help, lambda o: o.depth[o.common], divisor=divisor)
 
 
 _ANSWER_RATE = _of_answer(
@@ -117,99 +154,117 @@ _ANSWER_RATE = _of_answer(
 )
 
 
-METRICS = {
-    metric.name: metric
-    for metric in (
-        Metric(
-            "correct",
-            "Correct",
-            "The share of examples whose answer is the label or above it, or that get no answer.",
-            lambda o: o.counted == o.common,
-        ),
-        Metric(
-            "exact",
-            "Exact",
-            "The share of examples whose answer is the label.",
-            lambda o: o.counted == o.label,
-        ),
-        Metric(
-            "recall",
-            "Recall",
-            "How much of the label's information the answer gets right.",
-            lambda o: o.recall(o.information),
-        ),
-        Metric(
-            "precision",
-            "Precision",
-            "How much of the answer's information is right.",
-            lambda o: o.precision(o.information),
-        ),
-        Metric("f1", "F1", "The harmonic mean of recall and precision.", lambda o: o.f1(o.information)),
-        Metric(
-            "depth_recall",
-            "Depth recall",
-            "How much of the path to the label the answer gets right.",
-            lambda o: o.recall(o.depth),
-        ),
-        Metric(
-            "depth_precision",
-            "Depth precision",
-            "How much of the path to the answer is right.",
-            lambda o: o.precision(o.depth),
-        ),
-        Metric(
-            "depth_f1",
-            "Depth F1",
-            "The harmonic mean of depth recall and depth precision.",
-            lambda o: o.f1(o.depth),
-        ),
-        Metric(
-            "distance",
-            "Distance",
-            "The number of edges between the answer and the label.",
-            Outcomes.distance,
-            is_fraction=False,
-            higher_is_better=False,
-        ),
-        _of_answer(
-            "specificity",
-            "Specificity",
-            "How informative the answer is, right or wrong: 0 at the root and 1 at a leaf.",
-            lambda tree: tree.information / tree.information.max(),
-        ),
-        _of_answer(
-            "leaf_rate",
-            "Leaf rate",
-            "The share of examples whose answer is a leaf.",
-            lambda tree: tree.child_counts == 0,
-        ),
-        _of_answer(
-            "root_rate",
-            "Unanswered",
-            "The share of examples left at the root, which is no answer.",
-            lambda tree: tree.depths == 0,
-            higher_is_better=False,
-        ),
-        _ANSWER_RATE,
-        Metric(
-            "answered_correct",
-            "Correct if answered",
-            "The share correct among the answers given. Examples left at the root don't count.",
-            lambda o: (o.counted == o.common) & (o.answer != 0),
-            among=_ANSWER_RATE,
-        ),
-    )
-}
-LABEL_FREE = {name: metric for name, metric in METRICS.items() if metric.of_nodes is not None}
+_OURS = (
+    _Ours(
+        "correct",
+        "Correct",
+        "The share of examples whose answer is the label or above it, or that get no answer.",
+        lambda o: o.counted == o.common,
+    ),
+    _Ours(
+        "exact",
+        "Exact",
+        "The share of examples whose answer is the label.",
+        lambda o: o.counted == o.label,
+    ),
+    _Ours(
+        "recall",
+        "Recall",
+        "How much of the label's information the answer gets right.",
+        lambda o: o.recall(o.information),
+    ),
+    _Ours(
+        "precision",
+        "Precision",
+        "How much of the answer's information is right.",
+        lambda o: o.precision(o.information),
+    ),
+    _Ours("f1", "F1", "The harmonic mean of recall and precision.", lambda o: o.f1(o.information)),
+    _Ours(
+        "depth_recall",
+        "Depth recall",
+        "How much of the path to the label the answer gets right.",
+        lambda o: o.recall(o.depth),
+    ),
+    _Ours(
+        "depth_precision",
+        "Depth precision",
+        "How much of the path to the answer is right.",
+        lambda o: o.precision(o.depth),
+    ),
+    _Ours(
+        "depth_f1",
+        "Depth F1",
+        "The harmonic mean of depth recall and depth precision.",
+        lambda o: o.f1(o.depth),
+    ),
+    _Ours(
+        "distance",
+        "Distance",
+        "The number of edges between the answer and the label.",
+        Outcomes.distance,
+        is_fraction=False,
+        higher_is_better=False,
+    ),
+    _of_answer(
+        "specificity",
+        "Specificity",
+        "How informative the answer is, right or wrong: 0 at the root and 1 at a leaf.",
+        lambda tree: tree.information / tree.information.max(),
+    ),
+    _of_answer(
+        "leaf_rate",
+        "Leaf rate",
+        "The share of examples whose answer is a leaf.",
+        lambda tree: tree.child_counts == 0,
+    ),
+    _of_answer(
+        "root_rate",
+        "Unanswered",
+        "The share of examples left at the root, which is no answer.",
+        lambda tree: tree.depths == 0,
+        higher_is_better=False,
+    ),
+    _ANSWER_RATE,
+    _Ours(
+        "answered_correct",
+        "Correct if answered",
+        "The share correct among the answers given. Examples left at the root don't count.",
+        lambda o: (o.counted == o.common) & (o.answer != 0),
+        divisor=_ANSWER_RATE,
+    ),
+    _micro(
+        "micro_recall",
+        "Micro recall",
+        "Of all the nodes on the paths to the labels, the share that the answers name.",
+        lambda o: o.depth[o.label],
+    ),
+    _micro(
+        "micro_precision",
+        "Micro precision",
+        "Of all the nodes on the paths to the answers, the share that are right.",
+        lambda o: o.depth[o.answer],
+    ),
+    _micro(
+        "micro_f1",
+        "Micro F1",
+        "The harmonic mean of micro recall and micro precision.",
+        lambda o: (o.depth[o.label] + o.depth[o.answer]).double() / 2,
+    ),
+)
+METRICS: dict[str, Metric] = {metric.name: metric for metric in _OURS}
+"""Those that every result has. Others are worked out only when they are asked for."""
+RECALL, CORRECT = METRICS["recall"], METRICS["correct"]
+LABEL_FREE = {metric.name: metric for metric in _OURS if metric.of_nodes is not None}
 """The metrics that look only at the answer."""
+METRIC_CATALOGUE = Catalogue("metric", METRICS, lambda one: isinstance(one, Metric), "a `hierviz.Metric`")
 
 
-def metric_named(name: str) -> Metric:
-    return choose(METRICS, name, "metric")
+def metric_named(metric: MetricLike) -> Metric:
+    return metric if isinstance(metric, Metric) else METRIC_CATALOGUE.get(metric)
 
 
-def every_mean(over_all: Callable[[Metric], Tensor]) -> dict[str, float]:
-    """`Metric.mean` of each metric, as a number."""
-    means = {name: float(metric.mean(over_all)) for name, metric in METRICS.items()}
+def every_mean(over_all: Callable[[Metric], Tensor], metrics: Iterable[Metric]) -> dict[str, float]:
+    means = {metric.name: float(metric._mean(over_all)) for metric in metrics}
     # With one object for NaN, equal results compare equal.
     return {name: nan if isnan(mean) else mean for name, mean in means.items()}

@@ -7,17 +7,18 @@ import numpy as np
 import torch
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.curves import AREAS, THRESHOLD, Curve
+from hierviz.core.curves import AREAS
 from hierviz.core.figures import figures_of
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import METRICS, every_mean, metric_named
+from hierviz.core.metrics import CORRECT, METRICS, Metric, every_mean
 from hierviz.core.operating_points import STEPS, points_meeting
 
 _FINENESS = 2000
 _TAIL = np.outer(np.logspace(-4, -12, 9), np.arange(1, 10)).ravel()
 GRID = np.unique(np.concatenate([np.arange(_FINENESS + 1) / _FINENESS, _TAIL, 1 - _TAIL]).round(12))
 """Thresholds, rising. They crowd towards 0 and 1, as the confidences of some runs do."""
-_ROWS = {name: row for row, name in enumerate(METRICS)}
+TERMS = tuple(dict.fromkeys(term for metric in METRICS.values() for term in metric._terms))
+_ROWS = {term: row for row, term in enumerate(TERMS)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,7 @@ class Overview:
     ceilings: Floats
     floors: Floats
     table: Floats
-    """A row for each metric, of its formula's means over all examples."""
+    """A row for each of `TERMS`, of its formula's means over all examples."""
     envelopes: Floats
     """Of the whole curve: a row for each of `AREAS`, and a column for each of `RECALLS`."""
     figures: dict[str, float]
@@ -51,24 +52,23 @@ class Overview:
             # One step may then count for many.
             kept[:] = True
         kept[points_at(ceilings, GRID)] = True
-        recall, correct = (values.numpy() for values in labelled.corners("correct"))
+        recall, correct = (values.numpy() for values in labelled.corners(CORRECT))
         for kind in ("correct", "recall"):
             kept[points_meeting(kind, STEPS[kind], recall, correct)] = True
         points = np.flatnonzero(kept)
-        table = [labelled.means_over_all(metric).numpy()[points] for metric in METRICS.values()]
-        envelopes = [labelled.envelope(y)[1].numpy() for y in AREAS]
+        table = [labelled.means_over_all(metric).numpy()[points] for metric in TERMS]
+        envelopes = [labelled.envelope(METRICS[y])[1].numpy() for y in AREAS]
         arrays = ceilings[points], floors[points], np.stack(table), np.stack(envelopes)
-        return cls(*arrays, figures_of(labelled), labelled.mean_metrics(labelled.leaf_outcomes))
+        return cls(*arrays, figures_of(labelled), labelled.leaf_means())
 
-    def means(self, name: str) -> Floats:
-        return metric_named(name).mean(lambda metric: self.table[_ROWS[metric.name], :])
-
-    def curve(self, x: str, y: str) -> Curve:
-        xs, ys = (self.floors if name == THRESHOLD else self.means(name) for name in (x, y))
-        return Curve(self.floors, xs, ys, self.ceilings)
+    def means(self, labelled: LabelledFronts, metric: Metric) -> Floats:
+        """At each point. A metric that is not ours is worked out now."""
+        if metric in _ROWS:
+            return metric._mean(lambda term: self.table[_ROWS[term], :])
+        return labelled.means(metric).numpy()[points_at(labelled.steps.ceilings.numpy(), self.floors)]
 
     def at(self, labelled: LabelledFronts, threshold: float) -> dict[str, float]:
-        """The mean of every metric: the last point above, and the few steps from there."""
+        """The mean of each of our metrics: the last point above, and the few steps from there."""
         fronts = labelled.fronts
         point = int(points_at(self.ceilings, np.array(fronts.checked(threshold))))
         means = self.table[:, point]
@@ -79,11 +79,11 @@ class Overview:
             entries = torch.stack([steps, steps - 1])
             examples = torch.searchsorted(fronts.offsets, entries, right=True) - 1
             outcomes = labelled.outcomes_of(fronts.nodes[entries], examples)
-            values = torch.stack([metric(outcomes) for metric in METRICS.values()])
+            values = torch.stack([term(outcomes) for term in TERMS])
             after, before = labelled.weighted(values, examples).sum(2).numpy().T
             # Rounding the totals keeps a count whole, so that "all" and "none" stay exact.
             means = np.round(means * len(labelled) + after - before, 7) / len(labelled)
-        return every_mean(lambda metric: torch.tensor(means[_ROWS[metric.name]], device="cpu"))
+        return every_mean(lambda term: torch.tensor(means[_ROWS[term]], device="cpu"), METRICS.values())
 
 
 def points_at(ceilings: Floats, thresholds: Floats) -> Indices:

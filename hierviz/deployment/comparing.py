@@ -7,27 +7,31 @@ import pandas as pd
 import torch
 
 from hierviz.core.intervals import mean_interval
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import MetricLike, metric_named
 from hierviz.deployment.base import BaseDeployment
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, quoted
 from hierviz.evaluation.guarantee import checked_level
 
 _SHOWN = ("correct", "answer_rate", "answered_correct", "recall")
-_OF_EVERY_EXAMPLE = {name: metric for name, metric in METRICS.items() if metric.among is None}
 
 
 def gains(
-    deployments: Mapping[str, BaseDeployment], confidence_level: float = 0.95, *, metric: str = "recall"
+    deployments: Mapping[str, BaseDeployment],
+    confidence_level: float = 0.95,
+    *,
+    metric: MetricLike = "recall",
 ) -> pd.DataFrame:
     """For each {title: deployment}: its held-out correct, answer_rate, answered_correct and recall.
 
     `gain` is its `metric` less the first one's, with a paired interval from `low` to `high`. That is for the
     thresholds as they were found: other calibration examples would give others.
     """
-    level, measure = (
-        checked_level(confidence_level),
-        choose(_OF_EVERY_EXAMPLE, metric, "mean over all examples called"),
-    )
+    level, measure = checked_level(confidence_level), metric_named(metric)
+    if measure.divisor is not None:
+        raise InputError(
+            f"The metric {quoted(measure.name)} is a ratio, and a gain needs a mean over all examples, such "
+            "as recall."
+        )
     every = deployments if isinstance(deployments, Mapping) else {}
     if not every or not all(isinstance(one, BaseDeployment) for one in every.values()):
         raise InputError('Give what `deploy` returns, by title, as in {"As given": deployment}.')

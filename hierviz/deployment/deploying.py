@@ -146,7 +146,7 @@ def target_costs(
 
     def means_at(threshold: float) -> list[float]:
         entries = held_out.fronts.entries_at(threshold)
-        return [float(metric.mean(lambda one: values(one)[entries].mean())) for metric in metrics]
+        return [float(metric._mean(lambda one: values(one)[entries].mean())) for metric in metrics]
 
     rows = []
     for target, threshold in zip(shares, thresholds, strict=True):

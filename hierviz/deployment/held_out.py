@@ -11,7 +11,8 @@ from hierviz.core.arrays import Flags, Floats, Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.intervals import variance_of_mean, wilson_interval
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import METRICS, Outcomes
+from hierviz.core.metrics import METRICS
+from hierviz.core.outcomes import Outcomes
 from hierviz.core.ranks import nodes_by_rank
 
 ROOT = "root"

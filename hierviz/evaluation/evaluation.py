@@ -1,6 +1,7 @@
 """A model's results on labelled examples, at every threshold."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,14 +12,15 @@ import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
-from hierviz.core.arrays import Indices
+from hierviz.core.arrays import Floats, Indices
 from hierviz.core.costs import Costs, Prices
 from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.figures import SUMMARY_FIGURES, figures_of, recall_at
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.memo import Budget, Memo
-from hierviz.core.metrics import METRICS
+from hierviz.core.metric_names import beyond_ours, with_columns, with_ours
+from hierviz.core.metrics import MetricLike, metric_named
 from hierviz.core.operating_points import STEPS, OperatingPoint, points_meeting, shortest_thresholds
 from hierviz.core.overview import Overview
 from hierviz.core.progress import Progress
@@ -121,21 +123,27 @@ class Evaluation:
         figures = self._figures()
         return {name: figures[name] for name in SUMMARY_FIGURES}
 
-    def curve(self, x: str = "recall", y: str = "correct") -> Curve:
-        """The exact curve of two metrics, or of one against "threshold": a point for each distinct step."""
+    def curve(self, x: MetricLike = "recall", y: MetricLike = "correct") -> Curve:
+        """The exact curve of two metrics, or of one against "threshold": a point for each distinct step.
+
+        An axis is a metric's name, or your own `Metric`.
+        """
         steps = self._labelled.steps
         xs, ys = (steps.thresholds if name == THRESHOLD else self._labelled.means(name) for name in (x, y))
         return Curve(*(values.numpy().copy() for values in (steps.thresholds, xs, ys, steps.ceilings)))
 
-    def at(self, threshold: float) -> dict[str, float]:
-        """The mean of every metric at this threshold. `answered_correct` is NaN where none is answered."""
-        return self._labelled.mean_metrics(self._labelled.outcomes_at(threshold))
+    def at(self, threshold: float, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
+        """The mean at this threshold of every metric, and then of any further `metrics`.
 
-    def at_leaf(self) -> dict[str, float]:
-        """The mean of every metric when each answer is the most confident leaf."""
-        if (overview := self._memo.at_hand(Overview, ())) is not None:
-            return dict(overview.at_leaf)
-        return self._labelled.mean_metrics(self._labelled.leaf_outcomes)
+        `answered_correct` and `micro_precision` are NaN where no example is answered.
+        """
+        return self._labelled.mean_metrics(self._labelled.outcomes_at(threshold), with_ours(metrics).values())
+
+    def at_leaf(self, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
+        """As `at`, when each answer is the most confident leaf."""
+        overview: Overview | None = self._memo.at_hand(Overview, ())
+        ours = self._labelled.leaf_means() if overview is None else overview.at_leaf
+        return ours | self._labelled.leaf_means(beyond_ours(metrics))
 
     def recall_at(self, correct: float) -> float:
         """The highest recall among the points where at least this share of answers is correct."""
@@ -170,12 +178,12 @@ class Evaluation:
         """The id of each example's answer at this threshold."""
         return self.predictions.predict(threshold)
 
-    def front(self, example: int) -> pd.DataFrame:
-        """Every answer that some threshold gives for one example, root first, with its metrics."""
+    def front(self, example: int, *, metrics: Iterable[MetricLike] = ()) -> pd.DataFrame:
+        """Every answer that some threshold gives for one example, root first, with the metrics of `at`."""
         front = self.predictions.front(example)
         outcomes = self._labelled.take(torch.tensor([example % len(self)], device="cpu")).outcomes
-        values = {name: metric.mean(lambda one: one(outcomes)) for name, metric in METRICS.items()}
-        return front.assign(**{name: column.numpy() for name, column in values.items()})
+        every = with_ours(metrics).values()
+        return with_columns(front, {one: one._mean(lambda term: term(outcomes)).numpy() for one in every})
 
     def subset(self, examples: ArrayLike) -> "Evaluation":
         """The same model on some of the examples: their numbers, or a flag for each."""
@@ -205,11 +213,8 @@ class Evaluation:
         write_archive(path, packed(self.predictions, self._truth, needed_tree(self.predictions.readout)))
 
     def _meeting(self, point: OperatingPoint) -> float:
-        overview: Overview | None = self._memo.at_hand(Overview, ())
-        if overview is not None and point.value in STEPS[point.kind]:
-            curve = overview.curve("recall", "correct")
-        else:
-            curve = self.curve("recall", "correct")
+        is_quick = self._memo.at_hand(Overview, ()) is not None and point.value in STEPS[point.kind]
+        curve = (self._brief_curve if is_quick else self.curve)("recall", "correct")
         found = points_meeting(point.kind, np.array([point.value]), curve.x, curve.y)
         return float(shortest_thresholds(curve, found)[0])
 
@@ -241,6 +246,15 @@ class Evaluation:
     def _overview(self) -> Overview:
         return self._memo.get(Overview, (), lambda: Overview.of(self._labelled))
 
+    def _brief_means(self, axis: MetricLike) -> Floats:
+        """At the overview's points."""
+        overview = self._overview()
+        return overview.floors if axis == THRESHOLD else overview.means(self._labelled, metric_named(axis))
+
+    def _brief_curve(self, x: MetricLike, y: MetricLike) -> Curve:
+        overview = self._overview()
+        return Curve(overview.floors, self._brief_means(x), self._brief_means(y), overview.ceilings)
+
     def _figures(self) -> dict[str, float]:
         """Those of `figures_for()`. Alone, they take a fraction of an overview's time."""
         overview: Overview | None = self._memo.at_hand(Overview, ())
@@ -248,16 +262,20 @@ class Evaluation:
             return overview.figures
         return self._memo.get(figures_of, (), lambda: figures_of(self._labelled.for_one_use()))
 
-    def _quickly_at(self, point: OperatingPoint | float) -> dict[str, float]:
+    def _quickly_at(
+        self, point: OperatingPoint | float, metrics: Iterable[MetricLike] = ()
+    ) -> dict[str, float]:
         """`at`, to within rounding, in a time that hardly grows with the examples, and with the threshold.
 
         Where the curve stops above the threshold, every mean is NaN.
         """
-        threshold = self.threshold_at(point)
+        threshold, others = self.threshold_at(point), beyond_ours(metrics)
         if threshold < self.min_threshold:
-            return dict.fromkeys(METRICS, np.nan) | {THRESHOLD: threshold}
+            return dict.fromkeys(with_ours(others), np.nan) | {THRESHOLD: threshold}
         # A page asks for its one threshold several times, and again after any other choice.
         means = self._memo.get("at", threshold, lambda: self._overview().at(self._labelled, threshold))
+        if others:
+            means = means | self._labelled.mean_metrics(self._labelled.outcomes_at(threshold), others)
         return means | {THRESHOLD: threshold}
 
 

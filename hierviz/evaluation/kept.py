@@ -5,6 +5,7 @@ from functools import partial, wraps
 from typing import Concatenate, ParamSpec, TypeVar
 from weakref import ref
 
+from hierviz.core.metrics import Metric
 from hierviz.evaluation.any_run import AnyRun, predictions_in
 
 _P = ParamSpec("_P")
@@ -20,11 +21,17 @@ def recent(keep: int) -> Callable[[_Question[_Run, _P, _T]], _Question[_Run, _P,
         @wraps(compute)
         def remembering(run: _Run, /, *args: _P.args, **options: _P.kwargs) -> _T:
             predictions_in(run)
-            # Two runs that were compared both ways must not keep each other alive.
-            values = (ref(v) if isinstance(v, AnyRun) else repr(v) for v in (*args, *options.values()))
-            key: tuple[object, ...] = (*values, *options)
+            key = (*map(_key_of, (*args, *options.values())), *options)
             return run._memo.get(compute, key, partial(compute, run, *args, **options), keep)
 
         return remembering
 
     return decorate
+
+
+def _key_of(argument: object) -> object:
+    # Two runs that were compared both ways must not keep each other alive.
+    if isinstance(argument, AnyRun):
+        return ref(argument)
+    # The text of a user's function is its address, which a later one may have too.
+    return argument if isinstance(argument, Metric) else repr(argument)

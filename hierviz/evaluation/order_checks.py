@@ -12,7 +12,7 @@ from hierviz.core.columns import ids_of, siblings_together
 from hierviz.core.engine import Engine, Hardware
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import Outcomes
+from hierviz.core.outcomes import Outcomes
 from hierviz.core.readout import Readout
 from hierviz.evaluation.score_sources import ScoreSource, score_batches
 from hierviz.matching.labels import LabelMatch

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import metric_named
+from hierviz.core.metric_names import by_name, with_axes
+from hierviz.core.metrics import MetricLike
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
@@ -25,7 +26,9 @@ def apply_rule(evaluation: Evaluation, name: str) -> Tensor | LabelledFronts:
     return labelled if answers is labelled.fronts else labelled.with_fronts(answers)
 
 
-def rule_curve(evaluation: Evaluation, rule: str, x: str = "recall", y: str = "correct") -> pd.DataFrame:
+def rule_curve(
+    evaluation: Evaluation, rule: str, x: MetricLike = "recall", y: MetricLike = "correct"
+) -> pd.DataFrame:
     """Two metrics under a rule: one row, or the exact curve where the rule has a parameter.
 
     The column `parameter` then has a τ or λ that gives each point, from the highest down, as `Curve` has.
@@ -34,16 +37,13 @@ def rule_curve(evaluation: Evaluation, rule: str, x: str = "recall", y: str = "c
     definition = choose(RULES, rule, "rule")
     applied = apply_rule(evaluation, rule)
     if isinstance(applied, Tensor):
-        labelled = evaluation._labelled
-        means = evaluation._memo.get(
-            "point", rule, lambda: labelled.mean_metrics(labelled.outcomes_of(applied)), len(RULES)
-        )
-        return pd.DataFrame({name: [means[metric_named(name).name]] for name in (x, y)})
+        labelled, metrics = evaluation._labelled, by_name([x, y]).values()
+        outcomes = evaluation._memo.get("point", rule, lambda: labelled.outcomes_of(applied))
+        return pd.DataFrame([labelled.mean_metrics(outcomes, metrics)])
     values = applied.steps.thresholds
     values = values / (1 - values) if definition.parameter == WEIGHT else values
-    return pd.DataFrame(
-        {"parameter": values.numpy(), **{name: applied.means(name).numpy() for name in (x, y)}}
-    )
+    axes = ((axis, applied.means(axis).numpy()) for axis in (x, y))
+    return with_axes(pd.DataFrame({"parameter": values.numpy()}), *axes)
 
 
 def rule_predictions(

@@ -1,12 +1,15 @@
 """Results for each group of examples, such as a site, averaged by example or by class."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
 
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.metrics import LABEL_FREE, METRICS, Metric
+from hierviz.core.metric_names import by_name, with_axes, with_columns
+from hierviz.core.metrics import LABEL_FREE, METRICS, Metric, MetricLike
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
@@ -72,21 +75,28 @@ def grouped(
 
 
 def group_table(
-    evaluation: AnyRun, threshold: float, by: str | None = None, *, average: str = "example"
+    evaluation: AnyRun,
+    threshold: float,
+    by: str | None = None,
+    *,
+    average: str = "example",
+    metrics: Iterable[MetricLike] = (),
 ) -> pd.DataFrame:
     """A row for each value of a column of the table of examples: group, examples, classes and every metric.
 
     The largest group comes first, and without `by` there is one, "All examples". With `average="class"` a
     mean is taken for each label that the group has, and then over those, so rare classes count as much.
+    Any further `metrics` come last.
 
     `Predictions` give no classes, and only the metrics of `answer_rates`, averaged by example.
     """
     choose(AVERAGES, average, "average")
     answers, (codes, values) = given_at(evaluation, threshold), groups_of(evaluation, by)
     table = pd.DataFrame({"group": list(map(group_title, values)), "examples": np.bincount(codes)})
-    weights, metrics = np.ones(len(codes)), LABEL_FREE
+    weights = np.ones(len(codes))
+    ours: Iterable[Metric] = LABEL_FREE.values()
     if isinstance(answers, Answers) or average == "class":
-        nodes, metrics = len(evaluation.tree), METRICS
+        nodes, ours = len(evaluation.tree), METRICS.values()
         places, classes = pd.factorize(codes * nodes + judged(answers, "An average by class").labels)
         table["classes"] = np.bincount(classes // nodes)
         if average == "class":
@@ -96,23 +106,21 @@ def group_table(
     def over_all(metric: Metric) -> Floats:
         return np.bincount(codes, weights * answers.values(metric)) / totals
 
-    return table.assign(**{name: metric.mean(over_all) for name, metric in metrics.items()})
+    return with_columns(table, {metric: metric._mean(over_all) for metric in by_name(metrics, ours).values()})
 
 
 def group_curves(
     evaluation: Evaluation,
     by: str | None = None,
-    x: str = "recall",
-    y: str = "correct",
+    x: MetricLike = "recall",
+    y: MetricLike = "correct",
     *,
     average: str = "example",
 ) -> pd.DataFrame:
     """Each group's exact curve, from τ = 1 down: group, threshold, and the two metrics."""
     curves = {title: part.curve(x, y) for title, part in grouped(evaluation, by, average).items()}
-    return pd.concat(
-        (
-            pd.DataFrame({"group": title, "threshold": curve.thresholds, x: curve.x, y: curve.y})
-            for title, curve in curves.items()
-        ),
-        ignore_index=True,
+    parts = (
+        with_axes(pd.DataFrame({"group": title, "threshold": curve.thresholds}), (x, curve.x), (y, curve.y))
+        for title, curve in curves.items()
     )
+    return pd.concat(parts, ignore_index=True)

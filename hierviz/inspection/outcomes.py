@@ -10,8 +10,9 @@ from hierviz.core.arrays import Floats, Indices
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.labelled import LabelledFronts
-from hierviz.core.metrics import Metric, Outcomes
+from hierviz.core.metrics import LABEL_FREE, Metric
 from hierviz.core.operating_points import OperatingPoint
+from hierviz.core.outcomes import Outcomes
 from hierviz.evaluation.any_run import AnyRun, needs_labels, predictions_in, threshold_of
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
@@ -80,11 +81,17 @@ def outcomes_named(part: AnyFronts, answers: Tensor, examples: Tensor) -> NDArra
     return outcome_names(_unchecked_codes(part.tree, answers.numpy()))
 
 
+def label_free(metric: Metric) -> Metric:
+    if metric not in LABEL_FREE.values():
+        raise needs_labels(f"The metric {metric.name!r}")
+    return metric
+
+
 def node_values(tree: Hierarchy, metric: Metric) -> Floats:
     """What each node is worth as an answer, whatever the label."""
-    if metric.of_nodes is None:
-        raise needs_labels(f"The metric {metric.name!r}")
-    return metric.of_nodes(tree).astype(np.float64)
+    of_nodes = LABEL_FREE[label_free(metric).name].of_nodes
+    assert of_nodes is not None
+    return of_nodes(tree).astype(np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """How many examples are answered, and how specifically, as the threshold moves. That needs no labels."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,14 +13,14 @@ from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import THRESHOLD, Curve, Steps
 from hierviz.core.fronts import Fronts, checked_threshold
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import LABEL_FREE, metric_named
+from hierviz.core.metrics import LABEL_FREE, MetricLike, metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.core.overview import GRID, Overview, points_at
-from hierviz.evaluation.any_run import AnyRun, needs_labels, predictions_in, threshold_of
+from hierviz.evaluation.any_run import AnyRun, predictions_in, threshold_of
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.predictions import Predictions
-from hierviz.inspection.outcomes import given_at, node_values
+from hierviz.inspection.outcomes import given_at, label_free, node_values
 
 
 def answer_rates(run: AnyRun, thresholds: ArrayLike | None = None) -> pd.DataFrame:
@@ -78,25 +79,37 @@ class AnswersOverview:
         table = _means(predictions, steps, points)
         return cls(ceilings[points], floors[points], table, _means_of(predictions.tree, leaves))
 
-    def means(self, name: str) -> Floats:
-        if name not in self.table:
-            raise needs_labels(f"The metric {metric_named(name).name!r}")
-        return self.table[name]
 
-    def curve(self, x: str, y: str) -> Curve:
-        xs, ys = (self.floors if name == THRESHOLD else self.means(name) for name in (x, y))
-        return Curve(self.floors, xs, ys, self.ceilings)
+_answers_overview = recent(1)(AnswersOverview.of)
 
 
-@recent(1)
 def overview_of(run: AnyRun) -> Overview | AnswersOverview:
-    return run._overview() if isinstance(run, Evaluation) else AnswersOverview.of(run)
+    return run._overview() if isinstance(run, Evaluation) else _answers_overview(run)
 
 
-def means_at(run: AnyRun, point: OperatingPoint | float) -> dict[str, float]:
+def brief_means(run: AnyRun, axis: MetricLike) -> Floats:
+    """At the points of the run's overview."""
+    if isinstance(run, Evaluation):
+        return run._brief_means(axis)
+    overview = _answers_overview(run)
+    return overview.floors if axis == THRESHOLD else overview.table[label_free(metric_named(axis)).name]
+
+
+def brief_curve(run: AnyRun, x: MetricLike, y: MetricLike) -> Curve:
+    overview = overview_of(run)
+    return Curve(overview.floors, brief_means(run, x), brief_means(run, y), overview.ceilings)
+
+
+def means_at_leaf(run: AnyRun, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
+    return run.at_leaf(metrics=metrics) if isinstance(run, Evaluation) else _answers_overview(run).at_leaf
+
+
+def means_at(
+    run: AnyRun, point: OperatingPoint | float, metrics: Iterable[MetricLike] = ()
+) -> dict[str, float]:
     """The threshold, and each metric that the run has. Where its curve stops above that, they are NaN."""
     if isinstance(run, Evaluation):
-        return run._quickly_at(point)
+        return run._quickly_at(point, metrics)
     threshold = threshold_of(run, point)
     if threshold < run._fronts.min_threshold:
         return dict.fromkeys(LABEL_FREE, np.nan) | {THRESHOLD: threshold}

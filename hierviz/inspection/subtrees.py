@@ -8,7 +8,8 @@ import pandas as pd
 
 from hierviz.core.arrays import Floats, Indices, texts_at
 from hierviz.core.intervals import wilson_interval
-from hierviz.core.metrics import metric_named
+from hierviz.core.metric_names import with_columns
+from hierviz.core.metrics import MetricLike, metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.any_run import AnyRun, predictions_in
@@ -50,7 +51,7 @@ def _subtree(evaluation: Evaluation, node: int) -> Evaluation:
 def node_table(
     evaluation: Evaluation,
     threshold: OperatingPoint | float,
-    metric: str = "correct",
+    metric: MetricLike = "correct",
     *,
     minus: Evaluation | None = None,
     by: str = "label",
@@ -62,7 +63,9 @@ def node_table(
     that both have are counted.
     """
     found = subtree_totals(checked(evaluation), threshold, metric, minus, by)
-    return every_node(evaluation.tree).assign(examples=found.examples, **{metric: found.means})
+    return with_columns(
+        every_node(evaluation.tree).assign(examples=found.examples), {metric_named(metric): found.means}
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +74,12 @@ class SubtreeTotals:
 
     examples: Indices
     counted: Floats
-    """How many of them the metric is a mean over."""
+    """What the total is divided by: how many they are, or the total of the metric's divisor."""
     totals: Floats
-    highest: float
-    """The most that one example can add."""
+    sizes: Floats
+    """How many equal examples would tell as much, where a ratio weighs some more than others (Kish)."""
+    bounds: tuple[float, float]
+    """Of one example's value."""
     minus: "SubtreeTotals | None" = None
 
     @cached_property
@@ -89,10 +94,11 @@ class SubtreeTotals:
 
     def reaches(self, level: float) -> tuple[Floats, Floats]:
         """From each mean down and up to the ends of its interval."""
-        means = self._own_means()
+        lowest, span = self.bounds[0], self.bounds[1] - self.bounds[0]
+        shares = (self._own_means() - lowest) / span
         with np.errstate(divide="ignore", invalid="ignore"):
-            low, high = wilson_interval(means / self.highest, self.counted, level)
-        down, up = means - self.highest * low, self.highest * high - means
+            low, high = wilson_interval(shares, self.sizes, level)
+        down, up = span * (shares - low), span * (high - shares)
         if self.minus is None:
             return down, up
         their_down, their_up = self.minus.reaches(level)
@@ -106,7 +112,7 @@ class SubtreeTotals:
 def subtree_totals(
     evaluation: AnyRun,
     point: OperatingPoint | float,
-    metric: str,
+    metric: MetricLike,
     minus: AnyRun | None = None,
     by: str = "label",
 ) -> SubtreeTotals:
@@ -117,13 +123,15 @@ def subtree_totals(
         answers = given_at(run, point)
         nodes = (judged(answers, "Going by label").labels if by == "label" else answers.nodes)[examples]
         values = answers.values(kind)
-        weights = np.ones(len(values)) if kind.among is None else answers.values(kind.among)
-        counted, totals = (
+        weights = np.ones(len(values)) if kind.divisor is None else answers.values(kind.divisor)
+        counted, totals, squares = (
             tree.subtree_totals(np.bincount(nodes, terms[examples], minlength=len(tree))).astype(np.float64)
-            for terms in (weights, values)
+            for terms in (weights, values, weights**2)
         )
-        highest = 1 if kind.is_fraction else max(float(values.max()), 1)
-        return SubtreeTotals(label_counts(tree, nodes), counted, totals, highest)
+        each = values[weights > 0] / weights[weights > 0]
+        sizes = np.divide(counted**2, squares, out=np.zeros(len(tree)), where=squares > 0)
+        bounds = float(each.min(initial=0)), float(each.max(initial=1))
+        return SubtreeTotals(label_counts(tree, nodes), counted, totals, sizes, bounds)
 
     if minus is None:
         return of(evaluation, slice(None))
@@ -134,7 +142,7 @@ def subtree_totals(
 def worst_subtrees(
     evaluation: Evaluation,
     threshold: OperatingPoint | float,
-    metric: str = "correct",
+    metric: MetricLike = "correct",
     *,
     within: object = None,
     min_examples: int = MIN_EXAMPLES,
@@ -149,9 +157,9 @@ def worst_subtrees(
     whose examples all lie under one child is left to that child.
 
     The interval is Wilson's, for each subtree by itself. For a metric that is not just 0 or 1 it errs on the
-    wide side, and distance is taken as a share of the longest among all the examples. `minus` and `by` are
-    as in `node_table`. A difference's interval is Newcombe's, from the two runs' own: it errs on the wide
-    side too, as it takes no account of their sharing the examples.
+    wide side. One that goes beyond 0 to 1, as distance does, is taken as a share of its range among all the
+    examples. `minus` and `by` are as in `node_table`. A difference's interval is Newcombe's, from the two
+    runs' own: it errs on the wide side too, as it takes no account of their sharing the examples.
     """
     found, tree = subtree_totals(checked(evaluation), threshold, metric, minus, by), evaluation.tree
     counts, means = found.examples, found.means
@@ -164,9 +172,12 @@ def worst_subtrees(
     table = pd.DataFrame(node_columns(tree, nodes)).assign(
         parent_name=texts_at(tree.names, tree.parents[nodes]),
         examples=counts[nodes],
-        **{metric: means[nodes], "low": low, "high": high},
+        low=low,
+        high=high,
     )
-    order = np.argsort(high if metric_named(metric).higher_is_better else -low, kind="stable")
+    kind = metric_named(metric)
+    table = with_columns(table, {kind: means[nodes]})[[*table.columns[:-2], kind.name, "low", "high"]]
+    order = np.argsort(high if kind.higher_is_better else -low, kind="stable")
     return table.iloc[order].reset_index(drop=True)
 
 

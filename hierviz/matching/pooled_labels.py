@@ -8,7 +8,7 @@ import torch
 
 from hierviz.core.arrays import Flags, Indices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import Outcomes
+from hierviz.core.outcomes import Outcomes
 from hierviz.core.readout import Readout
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.matching.combining import Combination

@@ -7,10 +7,12 @@ import numpy as np
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.fronts import MAJORITY
+from hierviz.core.metric_names import axis_name
+from hierviz.core.metrics import MetricLike
 from hierviz.core.operating_points import OperatingPoint, shortest_thresholds
 from hierviz.core.overview import points_at
 from hierviz.evaluation.any_run import AnyRun, predictions_in
-from hierviz.inspection.rates import means_at, overview_of
+from hierviz.inspection.rates import brief_curve, means_at, means_at_leaf
 
 # A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
 _LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 13_500
@@ -29,7 +31,7 @@ class Sketch:
     majority: Point | None
     leaf: Point | None
     _curve: Curve
-    _axes: tuple[str, str]
+    _axes: tuple[MetricLike, MetricLike]
     _cells: int
 
     @property
@@ -48,9 +50,8 @@ def cells_for(lines: int) -> int:
     return min(max(_CELLS_IN_A_FIGURE // max(lines, 1), _FEWEST_CELLS), _LINE_CELLS)
 
 
-def sketch(evaluation: AnyRun, x: str, y: str, cells: int = _LINE_CELLS) -> Sketch:
-    overview = overview_of(evaluation)
-    curve = overview.curve(x, y)
+def sketch(evaluation: AnyRun, x: MetricLike, y: MetricLike, cells: int = _LINE_CELLS) -> Sketch:
+    curve = brief_curve(evaluation, x, y)
     values = [curve.x, curve.y]
     # The point that holds at τ = 0.5, or else the last.
     middle = int(np.count_nonzero(curve.ceilings > MAJORITY)) - 1
@@ -63,8 +64,12 @@ def sketch(evaluation: AnyRun, x: str, y: str, cells: int = _LINE_CELLS) -> Sket
         majority = first, second
 
     if THRESHOLD not in (x, y):
-        points, at_leaf = np.stack(values).T, overview.at_leaf
-        solid, dashed, leaf = points[: middle + 1], points[middle:], (at_leaf[x], at_leaf[y])
+        points, at_leaf = np.stack(values).T, means_at_leaf(evaluation, (x, y))
+        solid, dashed, leaf = (
+            points[: middle + 1],
+            points[middle:],
+            (at_leaf[axis_name(x)], at_leaf[axis_name(y)]),
+        )
     else:
         points, leaf = _stairs(curve, x, y), None
         solid, dashed = points, points[:0]
@@ -77,13 +82,14 @@ def sketch(evaluation: AnyRun, x: str, y: str, cells: int = _LINE_CELLS) -> Sket
     return Sketch(solid, dashed, majority, leaf, curve, (x, y), cells)
 
 
-def point_at(evaluation: AnyRun, x: str, y: str, point: OperatingPoint | float) -> Point | None:
+def point_at(evaluation: AnyRun, x: MetricLike, y: MetricLike, point: OperatingPoint | float) -> Point | None:
     """None where there is none, as when the curve stops above the threshold."""
-    means = means_at(evaluation, point)
-    return None if np.isnan(means[x] + means[y]) else (means[x], means[y])
+    means = means_at(evaluation, point, [axis for axis in (x, y) if axis != THRESHOLD])
+    first, second = means[axis_name(x)], means[axis_name(y)]
+    return None if np.isnan(first + second) else (first, second)
 
 
-def _stairs(curve: Curve, x: str, y: str) -> Floats:
+def _stairs(curve: Curve, x: MetricLike, y: MetricLike) -> Floats:
     """Against the threshold, each point is a level stretch from its ceiling to its floor."""
     ends = np.column_stack([curve.ceilings, curve.thresholds]).ravel()
     return np.stack(
@@ -91,7 +97,7 @@ def _stairs(curve: Curve, x: str, y: str) -> Floats:
     ).T
 
 
-def _handles_along_threshold(curve: Curve, x: str, y: str, count: int) -> Floats:
+def _handles_along_threshold(curve: Curve, x: MetricLike, y: MetricLike, count: int) -> Floats:
     thresholds = np.arange(count, -1, -1) / count
     thresholds = thresholds[thresholds >= curve.thresholds[-1]]
     points = points_at(curve.ceilings, thresholds)

@@ -9,6 +9,7 @@ from hierviz.comparison import Comparison
 from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.curves import RECALLS
 from hierviz.core.figures import figures_for
+from hierviz.core.metrics import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -42,7 +43,7 @@ def test_weights_give_exactly_what_the_resampled_examples_give(tree, seed, examp
         assert expected | resample.summary() == pytest.approx(expected, nan_ok=True)
         assert figures == pytest.approx(expected, abs=1e-12, nan_ok=True)
         for y in ("correct", "precision"):
-            envelopes = sample.envelope(y)[1]
+            envelopes = sample.envelope(METRICS[y])[1]
             curve = resample.curve(y=y)
             highest = [max(curve.y[curve.x >= recall - 1e-12], default=np.nan) for recall in RECALLS.tolist()]
             np.testing.assert_allclose(envelopes[number], highest, atol=1e-12)

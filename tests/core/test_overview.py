@@ -5,8 +5,7 @@ import pytest
 import torch
 
 import hierviz
-from hierviz.core.metrics import METRICS
-from hierviz.core.overview import Overview
+from hierviz.core.overview import TERMS, Overview
 
 
 @pytest.fixture(scope="module", params=["smooth", "tied", "weighted"])
@@ -34,6 +33,8 @@ def test_no_point_is_far_from_one_that_it_keeps(labelled):
     overview, ceilings = Overview.of(labelled), labelled.steps.ceilings.numpy()
     assert len(overview.ceilings) < len(ceilings) / 3 or labelled.weights is not None
     before = np.append(0, np.searchsorted(-overview.ceilings[1:], -ceilings[1:], side="right"))
-    for metric, kept in zip(METRICS.values(), overview.table, strict=True):
+    for metric, kept in zip(TERMS, overview.table, strict=True):
+        # The terms of a micro average count nodes, so an example adds up to the depth.
+        most = labelled.tree.depth if metric.name.startswith("micro") else 1
         if metric.is_fraction:
-            assert np.abs(labelled.means_over_all(metric).numpy() - kept[before]).max() <= 1 / 2000
+            assert np.abs(labelled.means_over_all(metric).numpy() - kept[before]).max() <= most / 2000

@@ -177,6 +177,17 @@ def test_groups_agree_with_subsets(run, make_run, average):
         means = [run.subset(part).at(0.6) for part in (classes if average == "class" else [inside])]
         expected = {name: np.mean([mean[name] for mean in means]) for name in METRICS}
         expected["answered_correct"] = 1 - (1 - expected["correct"]) / expected["answer_rate"]
+        labels, answers = (
+            run.tree.depths[[run.tree.index(node) for node in nodes]]
+            for nodes in (make_run.labels, run.predict(0.6))
+        )
+        parts = classes if average == "class" else [inside]
+        true, said = (np.mean([depths[part].mean() for part in parts]) for depths in (labels, answers))
+        shared = np.mean(
+            [mean["micro_recall"] * labels[part].mean() for mean, part in zip(means, parts, strict=True)]
+        )
+        expected |= {"micro_recall": shared / true, "micro_precision": shared / said}
+        expected["micro_f1"] = 2 * shared / (true + said)
         assert row.to_dict() == pytest.approx({"examples": inside.sum(), "classes": len(classes)} | expected)
         point = curves[(curves["group"] == title) & (curves["threshold"] <= 0.6)].iloc[0]
         assert [point["recall"], point["correct"]] == pytest.approx([row["recall"], row["correct"]])

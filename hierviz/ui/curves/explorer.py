@@ -8,7 +8,7 @@ import numpy as np
 
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import FALLS_SHORT, falls_short
 from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection import example_table, ladder
@@ -29,14 +29,15 @@ _HEIGHT, _LONGEST_TEXT = 340, 300
 def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -> None:
     point, runs = selection.point, selection.runs
     stops = stops_for([run.result for run in runs], point)
-    means = {run.name: means_at_stops(run.result, point, stops) for run in runs}
     usual = (
         ["root_rate", "answered_correct"]
         if selection.has_labels
         else ["answer_rate", "leaf_rate", "specificity"]
     )
-    metrics = [name for name in dict.fromkeys([y, x, *usual]) if name in METRICS]
-    columns = [{"name": name, "title": METRICS[name].title, "help": METRICS[name].help} for name in metrics]
+    metrics = [name for name in dict.fromkeys([y, x, *usual]) if name != THRESHOLD]
+    needed = [*metrics, "recall"] if point.kind == "recall" else metrics
+    means = {run.name: means_at_stops(run.result, point, stops, needed) for run in runs}
+    columns = [{"name": one.name, "title": one.title, "help": one.help} for one in map(metric_named, metrics)]
     if point.kind != THRESHOLD:
         columns.insert(0, {"name": THRESHOLD, "title": "Threshold", "help": "Each run's own."})
 
@@ -82,7 +83,8 @@ def _texts(name: str, packed: bytes) -> str:
     values = np.frombuffer(packed).tolist()
     if name == THRESHOLD:
         return " ".join(map(threshold_text, values))
-    return " ".join([value_text(value, METRICS[name].is_fraction) for value in values])
+    is_fraction = metric_named(name).is_fraction
+    return " ".join([value_text(value, is_fraction) for value in values])
 
 
 def _examples(run: ShownRun, thresholds: Floats) -> list[dict[str, Any]]:

@@ -7,13 +7,11 @@ import pandas as pd
 
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.metrics import LABEL_FREE, METRICS
 from hierviz.core.operating_points import STEPS, OperatingPoint, points_meeting, shortest_thresholds
 from hierviz.core.overview import GRID, points_at
 from hierviz.evaluation.any_run import AnyRun, predictions_in
-from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.kept import recent
-from hierviz.inspection.rates import means_at, overview_of
+from hierviz.inspection.rates import brief_curve, brief_means, means_at, overview_of
 
 _EXTRA_THRESHOLDS = 150
 
@@ -35,27 +33,29 @@ def stops_for(runs: Sequence[AnyRun], point: OperatingPoint) -> Floats:
 def _moves(run: AnyRun) -> Floats:
     """How far the curve goes from each threshold of `GRID` to the next."""
     overview = overview_of(run)
-    specificity = overview.means("specificity")[points_at(overview.ceilings, GRID)]
+    specificity = brief_means(run, "specificity")[points_at(overview.ceilings, GRID)]
     return np.abs(np.diff(specificity, prepend=specificity[0]))
 
 
-def means_at_stops(run: AnyRun, point: OperatingPoint, stops: Floats) -> dict[str, Floats]:
-    """The threshold and every metric that it has. They are NaN at a threshold below the run's minimum."""
+def means_at_stops(
+    run: AnyRun, point: OperatingPoint, stops: Floats, metrics: Sequence[str]
+) -> dict[str, Floats]:
+    """The threshold and these metrics. They are NaN at a threshold below the run's minimum."""
     overview = overview_of(run)
     if point.kind == THRESHOLD:
         points, thresholds = points_at(overview.ceilings, stops), stops.copy()
     else:
-        curve = overview.curve("recall", "correct")
+        curve = brief_curve(run, "recall", "correct")
         points = points_meeting(point.kind, stops, curve.x, curve.y)
         thresholds = shortest_thresholds(curve, points)
     is_known = thresholds >= predictions_in(run)._fronts.min_threshold
-    metrics = METRICS if isinstance(run, Evaluation) else LABEL_FREE
-    means = {name: np.where(is_known, overview.means(name)[points], np.nan) for name in metrics}
+    means = {name: np.where(is_known, brief_means(run, name)[points], np.nan) for name in metrics}
     means[THRESHOLD] = thresholds
     # The overview has every stop but this one, which a link may put anywhere.
     if point.value not in (GRID if point.kind == THRESHOLD else STEPS[point.kind]):
-        for name, mean in means_at(run, point).items():
-            means[name][stops == point.value] = mean
+        present = means_at(run, point, metrics)
+        for name, values in means.items():
+            values[stops == point.value] = present[name]
     return means
 
 
