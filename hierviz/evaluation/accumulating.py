@@ -1,39 +1,39 @@
 """Evaluating in a validation loop, a batch at a time, in one process or many."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import torch
 
-from hierviz.core.arrays import Indices
 from hierviz.core.devices import resolve_device
 from hierviz.core.engine import Engine, Hardware
-from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.readout import ClassOrder, Readout, Settings
-from hierviz.errors import InputError, choose, counted, quoted, warn_of
+from hierviz.errors import InputError, choose, counted, warn_of
+from hierviz.evaluation.batches import Batch, read_batch
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.from_scores import as_class_set, as_hierarchy
 from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.processes import ALONE, Processes
 from hierviz.evaluation.rules import RULES, answers_to_keep
 from hierviz.evaluation.score_sources import HeldScores
+from hierviz.evaluation.shares import NOTHING, Share, check_items_go_together, examples_in, joined, labels_of
 from hierviz.evaluation.value_checks import value_notes
 from hierviz.io.class_lists import load_classes
-from hierviz.io.labels import joined_labels, load_labels
-from hierviz.io.records import Labels, Scores
-from hierviz.io.scores import load_scores
-from hierviz.losses.base import Loss
+from hierviz.io.labels import joined_labels
+from hierviz.io.records import Scores
+from hierviz.losses.base import Loss, checked_ignore_index
 from hierviz.matching.columns import match_columns
 from hierviz.matching.integers import LabelsAs, check_labels_as
 from hierviz.matching.labels import label_nodes, match_labels
 from hierviz.matching.rows import Rows
 from hierviz.notes import Note
 
+NO_EXAMPLES = "There are no examples yet. Call `update` with a batch whose labels are not all ignored."
 # Many small tensors, kept between a model's big ones, would stop the heap from being reused.
 _BATCHES_IN_A_BLOCK = 8
 
@@ -43,7 +43,8 @@ class Accumulator:
 
     Arguments are as in `evaluate`. `device="auto"` works where the first batch is, if that is a GPU.
     `rules` names the rules of inference to answer while the scores are at hand; only "climbing",
-    "plurality", "top_down" and "minimum_risk" need that.
+    "plurality", "top_down" and "minimum_risk" need that. A row whose label is the whole number
+    `ignore_index` is no example, and its scores may hold anything.
 
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
     >>> accumulator = Accumulator(tree, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
@@ -67,6 +68,7 @@ class Accumulator:
         unseen: bool = False,
         candidates: Iterable[object] | None = None,
         rules: Iterable[str] = (),
+        ignore_index: int | None = None,
     ) -> None:
         check_labels_as(labels_as)
         resolve_device(device)
@@ -82,14 +84,17 @@ class Accumulator:
         self._labels_as, self._unseen = labels_as, unseen
         self._label_order: ClassOrder | None = None
         self._rules = [choose(RULES, name, "rule") for name in ([rules] if isinstance(rules, str) else rules)]
-        self._started: tuple[Readout, list[Note], Engine] | None = None
+        self._ignore_index = checked_ignore_index(ignore_index)
+        self._matched: tuple[Readout, list[Note]] | None = None
+        self._engine: Engine | None = None
         self.reset()
 
     @classmethod
     def for_loss(cls, tree: Hierarchy | str | os.PathLike[str], loss: Loss, **options: Any) -> Self:
-        """For the logits and targets that this loss is given, coarse targets included."""
+        """For the logits and targets that this loss is given, coarse and ignored targets included."""
         if not isinstance(loss, Loss):
             raise InputError(f"The loss is a {type(loss).__name__}. Give one from hierviz.losses.")
+        options.setdefault("ignore_index", loss.ignore_index)
         accumulator = cls(
             tree, parametrisation=loss.parametrisation, classes=loss.columns, labels_as="positions", **options
         )
@@ -98,8 +103,8 @@ class Accumulator:
 
     def reset(self) -> None:
         """Forgets every batch, as before a new epoch."""
-        self._blocks: list[Predictions] = []
-        self._batches: list[Predictions] = []
+        self._blocks: list[Share] = []
+        self._batches: list[Share] = []
         self._count = 0
 
     def __repr__(self) -> str:
@@ -108,58 +113,18 @@ class Accumulator:
     def __len__(self) -> int:
         return self._count
 
+    def __getstate__(self) -> dict[str, Any]:
+        # An engine may hold a GPU's streams, and the copy may go to a machine that has none.
+        return vars(self) | {"_engine": None}
+
     def update(self, scores: Any, labels: Any, ids: Any = None) -> None:
         """Takes a row of scores, a label and perhaps an id for each example. A bad batch changes nothing.
 
         With ids, an example that comes twice counts once, as when a sampler pads its last batch.
+        Scores of shape (sequences, steps, classes) take labels of shape (sequences, steps), and an id for
+        each sequence. Each step is then an example.
         """
-        if getattr(scores, "shape", (1,))[:1] == (0,):
-            return
-        batch, given = load_scores(scores, self._taxonomy), load_labels(labels, self._taxonomy)
-        if batch.top_k or batch.classes is not None or batch.failed is not None:
-            raise InputError(
-                "Give each batch as a plain array or tensor, and name its columns with `classes`."
-            )
-        texts = _agreed_ids(None if ids is None else _as_ids(ids), batch.ids, given.ids)
-        for what, length in (("label", len(given)), ("id", len(batch if texts is None else texts))):
-            if length != len(batch):
-                raise InputError(
-                    f"The batch has {counted(len(batch), 'row')} and {counted(length, what)}. "
-                    "Give one for each row."
-                )
-        readout, notes, engine = started = self._started or self._start(batch)
-        if batch.shape[1] != len(readout.known_columns()):
-            raise InputError(
-                f"This batch has {batch.shape[1]:,} columns, and the first had "
-                f"{len(readout.known_columns()):,}. Use an Accumulator for each model."
-            )
-        # All labels are read together in the end. This only spares the user the wait for an error.
-        present = np.arange(len(given)) if given.missing is None else np.flatnonzero(~given.missing)
-        if len(present):
-            label_nodes(self._taxonomy, given, present, readout.label_order, self._labels_as)
-
-        # The caller may use the labels' memory again.
-        rows = Rows(
-            np.arange(len(batch)),
-            len(batch),
-            texts,
-            labels=replace(given, values=given.values.copy(), ids=None),
-        )
-        fronts = engine.fronts(batch.read, len(batch), first_row=self._count)
-        new = Predictions(readout, fronts, rows, tuple(notes), (HeldScores(batch),), engine.hardware)
-        new = replace(new, _rule_answers=answers_to_keep(new, self._rules), _scores=())
-        if earlier := self._batches or self._blocks:
-            _check_go_together(earlier[-1], new)
-            joined_labels(
-                [("an earlier batch", _labels_of(earlier[-1]).take(slice(1))), ("this one", _labels_of(new))]
-            )
-        else:
-            new = replace(new, _notes=(*notes, *value_notes(readout, batch)))
-        self._started, self._count = started, self._count + len(batch)
-        self._batches.append(new)
-        if len(self._batches) == _BATCHES_IN_A_BLOCK:
-            self._blocks.append(_joined(self._batches))
-            self._batches = []
+        self._update(scores, labels, ids)
 
     def compute(self, *, gather: bool = True) -> Evaluation:
         """The evaluation of all batches so far. More may follow.
@@ -167,105 +132,87 @@ class Accumulator:
         Under torch.distributed every process must call it, even one that had no batch, and each gets the
         result for all. `gather=False` gives this process's own. Whole-number ids put the examples in order.
         """
-        shares = (Processes.present() if gather else ALONE).gathered([*self._blocks, *self._batches])
-        if not any(shares):
-            raise InputError("There are no examples yet. Call `update` with a batch first.")
-        predictions = _joined([part for share in shares for part in share])
-        kept, notes = _without_repeats(predictions, [sum(map(len, share)) for share in shares])
-        predictions = predictions._take(kept)
-        rows, readout = (
-            replace(predictions._rows, numbers=np.arange(len(kept)), total=len(kept)),
-            predictions.readout,
-        )
-        labels = match_labels(
-            rows, readout.class_set, readout.label_order, labels_as=self._labels_as, unseen=self._unseen
-        )
-        evaluation = replace(predictions, _rows=rows, _notes=(*predictions._notes, *notes))._with(labels)
+        evaluation = self._evaluation(Processes.present() if gather else ALONE)
+        if evaluation is None:
+            raise InputError(NO_EXAMPLES)
         warn_of(evaluation.warnings)
         return evaluation
 
-    def _start(self, batch: Scores) -> tuple[Readout, list[Note], Engine]:
-        readout, notes = match_columns(self._taxonomy, batch, self._settings, self._classes, self._class_set)
-        readout = replace(readout, label_order=self._label_order or readout.label_order).limited_to(
-            self._candidates
+    def _update(self, scores: Any, labels: Any, ids: Any) -> Share:
+        """Returns what it keeps of this batch."""
+        if 0 in getattr(scores, "shape", ())[:-1] or getattr(scores, "shape", ()) == (0,):
+            return NOTHING
+        batch = read_batch(self._taxonomy, scores, labels, ids, self._ignore_index)
+        if len(batch.examples) == 0:
+            return self._add(Share(batch.items, None))
+        readout, notes = matched = self._matched or self._match(batch.scores)
+        if batch.scores.shape[1] != len(readout.known_columns()):
+            raise InputError(
+                f"This batch has {batch.scores.shape[1]:,} columns, and the first had "
+                f"{len(readout.known_columns()):,}. Use an Accumulator for each model."
+            )
+        self._check_labels(batch, readout)
+        engine = self._engine or self._engine_for(readout, batch.scores)
+        count = len(batch.examples)
+        fronts = engine.fronts(batch.scores.read, count, first_row=self._count)
+        # Taking the labels copies them, as the caller may use their memory again.
+        rows = Rows(np.arange(count), count, labels=batch.labels.take(batch.examples))
+        new = Predictions(readout, fronts, rows, tuple(notes), (HeldScores(batch.scores),), engine.hardware)
+        new = replace(new, _rule_answers=answers_to_keep(new, self._rules), _scores=())
+        if self._count == 0:
+            new = replace(new, _notes=(*notes, *value_notes(readout, batch.scores)))
+        share = self._add(Share(batch.items, new))
+        self._matched, self._engine = matched, engine
+        return share
+
+    def _add(self, share: Share) -> Share:
+        if earlier := self._batches or self._blocks:
+            check_items_go_together(earlier[-1].items, share.items)
+        if share.predictions is not None and self._count:
+            kept = (one.predictions for one in chain(reversed(self._batches), reversed(self._blocks)))
+            last = next(filter(None, kept))
+            before, now = labels_of(last).take(slice(1)), labels_of(share.predictions)
+            joined_labels([("an earlier batch", before), ("this one", now)])
+        self._count += int(share.items.sizes.sum())
+        self._batches.append(share)
+        if len(self._batches) == _BATCHES_IN_A_BLOCK:
+            self._blocks.append(joined(self._batches))
+            self._batches = []
+        return share
+
+    def _share(self) -> Share:
+        return joined([*self._blocks, *self._batches])
+
+    def _evaluation(self, processes: Processes, share: Share | None = None) -> Evaluation | None:
+        """Of all batches, or of the share that each process gives. None if there is no example."""
+        predictions = examples_in(processes.gathered(share or self._share()))
+        if predictions is None:
+            return None
+        rows, readout = predictions._rows, predictions.readout
+        labels = match_labels(
+            rows, readout.class_set, readout.label_order, labels_as=self._labels_as, unseen=self._unseen
         )
-        place = batch.read(0, 1).device
+        return predictions._with(labels)
+
+    def _check_labels(self, batch: Batch, readout: Readout) -> None:
+        """All labels are read together in the end. This only spares the user the wait for an error."""
+        labels, rows = batch.labels, batch.examples
+        present = rows if labels.missing is None else rows[~labels.missing[rows]]
+        if len(present) == 0:
+            return
+        try:
+            label_nodes(self._taxonomy, labels, present, readout.label_order, self._labels_as)
+        except InputError as error:
+            if labels.values.dtype == object or (lowest := labels.values[present].min()) >= 0:
+                raise
+            raise InputError(f"{error} To leave such rows out, give ignore_index={lowest}.") from None
+
+    def _match(self, scores: Scores) -> tuple[Readout, list[Note]]:
+        readout, notes = match_columns(self._taxonomy, scores, self._settings, self._classes, self._class_set)
+        readout = replace(readout, label_order=self._label_order or readout.label_order)
+        return readout.limited_to(self._candidates), notes
+
+    def _engine_for(self, readout: Readout, scores: Scores) -> Engine:
+        place = scores.read(0, 1).device
         follows = self._device == "auto" and place.type == "cuda"
-        return readout, notes, Engine(readout, Hardware(place if follows else self._device))
-
-
-def _labels_of(predictions: Predictions) -> Labels:
-    assert predictions._rows.labels is not None
-    return predictions._rows.labels
-
-
-def _check_go_together(one: Predictions, other: Predictions) -> None:
-    if (one.ids is None) != (other.ids is None):
-        raise InputError("Some batches came with ids and some without. Give them for all, or for none.")
-    if (one.readout.columns, one._rule_answers.keys()) != (other.readout.columns, other._rule_answers.keys()):
-        raise InputError("The processes differ in their columns or rules. Set up each the same way.")
-
-
-def _joined(parts: list[Predictions]) -> Predictions:
-    first, count = parts[0], sum(map(len, parts))
-    for part in parts:
-        _check_go_together(first, part)
-    answers: dict[str, Any] = {
-        rule: [part._rule_answers[rule] for part in parts] for rule in first._rule_answers
-    }
-    labels = joined_labels([("one batch", _labels_of(part)) for part in parts])
-    ids = first.ids and tuple(one for part in parts for one in part.ids or ())
-    return replace(
-        first,
-        _fronts=Fronts.joined([part._fronts for part in parts]),
-        _rows=Rows(np.arange(count), count, ids, labels=labels),
-        _rule_answers={
-            rule: Fronts.joined(each) if isinstance(each[0], Fronts) else torch.cat(each)
-            for rule, each in answers.items()
-        },
-    )
-
-
-def _agreed_ids(*sources: Sequence[str] | None) -> tuple[str, ...] | None:
-    """The scores and the labels may bring ids of their own. Rows are paired by position all the same."""
-    given = [tuple(ids) for ids in sources if ids is not None]
-    if any(other != given[0] for other in given):
-        raise InputError(
-            "The batch's scores, labels and `ids` name different examples, or the same in another order. "
-            "Put them in one order, or give plain arrays."
-        )
-    return given[0] if given else None
-
-
-def _as_ids(ids: Any) -> list[str]:
-    values = ids.tolist() if hasattr(ids, "tolist") else ids
-    if not isinstance(values, list | tuple | range) or not all(
-        isinstance(value, str | int | np.integer | os.PathLike) for value in values
-    ):
-        raise InputError("`ids` is a flat list, with a text or a whole number for each row.")
-    return [str(value) for value in values]
-
-
-def _without_repeats(predictions: Predictions, shares: list[int]) -> tuple[Indices, list[Note]]:
-    """The rows to keep, in order, and what the user should know of that."""
-    if predictions.ids is None:
-        may_be_padded = len(shares) > 1 and len(set(shares)) == 1
-        text = (
-            f"All {len(shares)} processes had the same number of examples, so a sampler may have repeated up "
-            f"to {len(shares) - 1}. Give `update` the examples' ids, and repeats are left out."
-        )
-        return np.arange(len(predictions)), [Note("may_be_padded", text)] if may_be_padded else []
-    codes, ids = pd.factorize(np.array(predictions.ids, dtype=object))
-    kept, labels = np.unique(codes, return_index=True)[1], _labels_of(predictions).values
-    if len(differing := np.flatnonzero(labels != labels[kept[codes]])):
-        raise InputError(
-            f"The id {quoted(predictions.ids[differing[0]])} came with two different labels. Give each "
-            "example its own id, such as its position in the whole data set."
-        )
-    if all(one.isdecimal() for one in ids):
-        kept = kept[sorted(range(len(ids)), key=lambda place: int(ids[place]))]
-    # A sampler repeats fewer than there are processes.
-    if (repeats := len(codes) - len(kept)) < len(shares):
-        return kept, []
-    text = f"Left out {counted(repeats, 'row')} whose id had come before. Call `reset` between epochs."
-    return kept, [Note("repeated_rows", text)]
+        return Engine(readout, Hardware(place if follows else self._device))

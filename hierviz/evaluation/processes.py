@@ -18,11 +18,13 @@ class Processes:
 
     rank: int = 0
     count: int = 1
+    group: Any = None
+    """A process group, or None for all processes."""
 
     @classmethod
-    def present(cls) -> Self:
+    def present(cls, group: Any = None) -> Self:
         if distributed.is_available() and distributed.is_initialized():
-            return cls(distributed.get_rank(), distributed.get_world_size())
+            return cls(distributed.get_rank(group), distributed.get_world_size(group), group)
         return cls()
 
     def share_of(self, items: int) -> range:
@@ -33,7 +35,7 @@ class Processes:
         """Every process's value, by rank."""
         values: list[Any] = [own] * self.count
         if self.count > 1:
-            distributed.all_gather_object(values, own)
+            distributed.all_gather_object(values, own, self.group)
         return values
 
     @contextmanager

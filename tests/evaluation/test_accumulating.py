@@ -10,6 +10,7 @@ import hierviz
 from hierviz import Accumulator, InputError, InputWarning
 from hierviz.comparison import rule_curve
 from hierviz.core.parametrisations import PARAMETRISATIONS, Values
+from hierviz.evaluation.pairing import counterparts
 from hierviz.evaluation.rules import RULES
 from hierviz.losses import LOSSES
 
@@ -162,3 +163,75 @@ def test_the_loops_own_settings_change_nothing(animals, setting):
         found = accumulated(animals, scores.half(), labels, rules=list(RULES), **options).compute()
     assert found.summary() == expected.summary()
     assert all(rule_curve(found, rule).equals(rule_curve(expected, rule)) for rule in RULES)
+
+
+def with_some_ignored(scores, labels, ignore_index):
+    """The first and the third batch of seven are ignored whole."""
+    ignored = (torch.arange(90) % 4 == 1) | (labels == ignore_index)
+    ignored[:7] = ignored[14:21] = True
+    return (
+        scores.masked_fill(ignored[:, None], torch.nan),
+        labels.masked_fill(ignored, ignore_index),
+        ~ignored,
+    )
+
+
+@pytest.mark.parametrize("ignore_index", [-100, 0, 255])
+@pytest.mark.parametrize("with_ids", [False, True])
+def test_ignored_rows_are_no_examples_and_keep_their_numbers(animals, ignore_index, with_ids):
+    scores, labels, options = outputs(animals)
+    spoilt, marked, counts = with_some_ignored(scores, labels, ignore_index)
+    order = torch.arange(90).flip(0) if with_ids else torch.arange(90)
+    more = {"ids": order if with_ids else None, "rules": list(RULES), "ignore_index": ignore_index}
+    accumulator = accumulated(animals, spoilt[order], marked[order], **more, **options)
+    found, whole = accumulator.compute(), hierviz.evaluate(animals, scores, labels, **options)
+    expected = whole.subset(counts)
+    assert (len(accumulator), found.summary(), found.warnings) == (counts.sum(), expected.summary(), [])
+    assert (found.rows.tolist(), found.row_count) == (expected.rows.tolist(), 90)
+    assert counterparts(found, whole).tolist() == expected.rows.tolist()
+    assert all(rule_curve(found, rule).equals(rule_curve(expected, rule)) for rule in RULES)
+
+
+def test_a_missing_label_is_not_taken_for_an_ignored_zero(animals):
+    scores, _, options = outputs(animals, rows=3)
+    with pytest.warns(InputWarning, match="1 row with no label: 'row 1'"):
+        assert len(accumulated(animals, scores, [0, None, 2], ignore_index=0, **options).compute()) == 1
+
+
+def test_ignoring_is_asked_for_or_comes_with_the_loss(animals):
+    scores, labels, options = outputs(animals)
+    spoilt, marked, counts = with_some_ignored(scores, labels, -100)
+    with pytest.raises(InputError, match="give ignore_index=-100"):
+        accumulated(animals, scores, marked, **options)
+    with pytest.raises(InputError, match="not all ignored"):
+        accumulated(animals, spoilt[:7], marked[:7], ignore_index=-100, **options).compute()
+    accumulator = Accumulator.for_loss(animals, hierviz.losses.HXE(animals, classes=CLASSES))
+    accumulator.update(spoilt, marked)
+    assert len(accumulator.compute()) == counts.sum()
+
+
+def test_each_step_of_a_sequence_is_an_example_however_it_is_padded(animals):
+    scores, labels, options = outputs(animals)
+    spoilt, marked, counts = with_some_ignored(scores, labels, -100)
+    sequences, tags = spoilt.view(15, 6, 4), marked.view(15, 6)
+    accumulator = Accumulator(animals, ignore_index=-100, **options)
+    accumulator.update(sequences[8:].numpy(), tags[8:].numpy(), range(8, 15))
+    pad = torch.nn.functional.pad
+    accumulator.update(pad(sequences[:10], (0, 0, 2, 0)), pad(tags[:10], (2, 0), value=-100), range(10))
+    with pytest.warns(InputWarning, match="Left out 2 sequences"):
+        found = accumulator.compute()
+    expected = hierviz.evaluate(animals, scores[counts], labels[counts], **options)
+    assert (found.summary(), found.row_count) == (expected.summary(), len(expected))
+    assert found.predict(0.5).tolist() == expected.predict(0.5).tolist()
+    assert found.ids[:5] == ("1:0", "1:1", "1:2", "1:3", "2:0")
+
+    for batch, message in (
+        ((sequences.movedim(2, 1), tags), r"movedim\(1, -1\)"),
+        ((sequences, tags, range(90)), "15 sequences and 90 ids"),
+        ((scores, labels, range(90)), "some of single rows"),
+    ):
+        with pytest.raises(InputError, match=message):
+            accumulator.update(*batch)
+    accumulator.update(sequences[:1], tags[:1], [14])
+    with pytest.raises(InputError, match="'14' came with two different labels"):
+        accumulator.compute()
