@@ -18,14 +18,9 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.rule_curves import rule_curve
 from hierviz.evaluation.rules import RULES, obstacle_to
 from hierviz.evaluation.wording import threshold_text
-from hierviz.io.export import csv_bytes, latex_table, markdown_table
+from hierviz.io.export import csv_bytes, markdown_table
+from hierviz.io.latex import latex_tables
 
-# Each with how a table and its note are put together, and how many intervals fit across a page.
-_WRITERS = {
-    "csv": None,
-    "markdown": (markdown_table, "{table}\n{note}\n", None),
-    "latex": (latex_table, "% {note}\n{table}", 3),
-}
 _BEST_NOTE = " The best of each column is bold."
 
 
@@ -76,7 +71,9 @@ def figure_cells(comparison: Comparison) -> Cells:
 
 
 def _with_spread(figure: Figure | Metric, mean: float, spread: float, seeds: int) -> str:
-    return figure_text(figure, mean) + (f" ± {figure_text(figure, spread)}" if seeds > 1 else "")
+    return figure_text(figure, mean) + (
+        f" ± {figure_text(figure, spread)}" if seeds > 1 and not isnan(mean) else ""
+    )
 
 
 def point_cells(comparison: Comparison, point: OperatingPoint) -> Cells:
@@ -207,23 +204,24 @@ def figure_text(figure: Figure | Metric, value: float, sign: str = "") -> str:
 def table_text(comparison: Comparison, format: str, differences: Differences | None = None) -> str:
     """The table as "markdown" or "latex", in percent, or as "csv", in unrounded fractions.
 
-    With `differences`, those follow: in LaTeX three columns at a time, and in CSV as further columns.
+    With `differences`, those follow, in CSV as further columns. LaTeX needs the package booktabs, and comes
+    in as many parts as it takes to fit a page of the class article.
     """
-    if (writer := choose(_WRITERS, format, "table format")) is None:
+    writers = {"csv": None, "markdown": _as_markdown, "latex": _as_latex}
+    if (write := choose(writers, format, "table format")) is None:
         return csv_bytes(_unrounded(comparison, differences)).decode("utf-8")
-    write, form, intervals_across = writer
-
-    def written(cells: Cells, across: int | None = None) -> str:
-        columns = cells.text.columns
-        across = across or len(columns)
-        parts = (columns[start : start + across] for start in range(0, len(columns), across))
-        tables = (write(cells.text[part], cells.marks[part] != 0) for part in parts)
-        return form.format(table="\n".join(tables), note=cells.note)
-
-    text = written(figure_cells(comparison))
+    tables = [figure_cells(comparison)]
     if differences is not None and differences.titles:
-        text += "\n" + written(difference_cells(comparison, differences), intervals_across)
-    return text
+        tables.append(difference_cells(comparison, differences))
+    return "\n".join(map(write, tables))
+
+
+def _as_markdown(cells: Cells) -> str:
+    return f"{markdown_table(cells.text, cells.marks != 0)}\n{cells.note}\n"
+
+
+def _as_latex(cells: Cells) -> str:
+    return latex_tables(cells.text, cells.marks != 0, cells.note)
 
 
 def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.DataFrame:

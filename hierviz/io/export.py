@@ -2,8 +2,7 @@
 
 import csv
 import re
-import unicodedata
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from itertools import chain
 
 import pandas as pd
@@ -12,20 +11,6 @@ import pandas as pd
 _NUMBER = r"[+-]?([.,]?\d[\d.,]*(e[+-]?\d+)?%?|inf)"
 _FORMULA = re.compile(rf"(?=\s*[=+@-]|[\t\r])(?!{_NUMBER}\Z)", re.IGNORECASE)
 _MARKDOWN = re.compile(r"([\\`*_\[\]<>|&~$!#])")
-
-
-def _greek_command(letter: str) -> str:
-    name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")
-    return name.title() if letter.isupper() else name.lower()
-
-
-_LATEX = str.maketrans(
-    {letter: f"\\{letter}" for letter in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"±": r"$\pm$", "−": "$-$", "≥": r"$\geq$", "≤": r"$\leq$", "ε": r"$\varepsilon$", "ο": "$o$"}
-    | {letter: f"$\\{_greek_command(letter)}$" for letter in "αβγδζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}
-)
 
 
 def csv_bytes(table: pd.DataFrame, *, header: bool = True) -> bytes:
@@ -60,29 +45,15 @@ def _text_columns(table: pd.DataFrame) -> list[tuple[Hashable, pd.Series]]:
 
 def markdown_table(cells: pd.DataFrame, bold: pd.DataFrame) -> str:
     """From cells of text, with the index as the first column, and a flag for each cell."""
-    head, *rows = _rows(cells, bold, lambda text: _MARKDOWN.sub(r"\\\1", text), "**{}**")
-    return "".join(f"| {' | '.join(row)} |\n" for row in [head, [":--", *["--:"] * cells.shape[1]], *rows])
 
-
-def latex_table(cells: pd.DataFrame, bold: pd.DataFrame) -> str:
-    """As `markdown_table`. It needs the booktabs package."""
-    head, *rows = (
-        " & ".join(row) + r" \\"
-        for row in _rows(cells, bold, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
-    )
-    begin = rf"\begin{{tabular}}{{l{'r' * cells.shape[1]}}}"
-    return "\n".join([begin, r"\toprule", head, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}", ""])
-
-
-def _rows(
-    cells: pd.DataFrame, bold: pd.DataFrame, escape: Callable[[str], str], strong: str
-) -> list[list[str]]:
     def text(cell: object, is_bold: bool = False) -> str:
-        escaped = escape(" ".join(str(cell).split()))
-        return strong.format(escaped) if is_bold else escaped
+        escaped = _MARKDOWN.sub(r"\\\1", " ".join(str(cell).split()))
+        return f"**{escaped}**" if is_bold else escaped
 
-    rows = zip(cells.index, cells.to_numpy(), bold.to_numpy(), strict=True)
-    return [
+    body = zip(cells.index, cells.to_numpy(), bold.to_numpy(), strict=True)
+    rows = [
         [text(cells.index.name), *map(text, cells.columns)],
-        *([text(title), *map(text, row, flags)] for title, row, flags in rows),
+        [":--", *["--:"] * cells.shape[1]],
+        *([text(title), *map(text, row, flags)] for title, row, flags in body),
     ]
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)

@@ -3,7 +3,6 @@ import html
 import io
 import re
 import shutil
-import subprocess
 
 import pandas as pd
 import pytest
@@ -13,6 +12,7 @@ import hierviz
 from hierviz.cli.main import main
 from hierviz.comparison import Comparison
 from hierviz.project.locations import shipped_demo
+from tests.tex import assert_fits
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -114,10 +114,6 @@ def test_pdf_figures_say_what_they_need(project, tmp_path, monkeypatch, capsys):
     assert 'need the "pdf" extra' in capsys.readouterr().err
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="no pdflatex on PATH")
 def test_the_latex_tables_compile(report, rivals, tmp_path):
     (tables,) = re.findall(r"(?s)<summary>LaTeX</summary><pre>(.*?)</pre>", report(rivals.folder))
-    preamble = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
-    (tmp_path / "paper.tex").write_text(preamble + html.unescape(tables) + r"\end{document}", "utf-8")
-    subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], check=True, stdin=subprocess.DEVNULL)
-    assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
+    assert_fits(html.unescape(tables), tmp_path)

@@ -172,7 +172,7 @@ def test_markdown_and_latex_keep_names_as_text_and_mark_the_best(awkward):
     )
     assert all(text in markdown for text in (r"| 50%\_a\&b |", r"| \<b\>x \| α (2 seeds) |", f"**{best}"))
     assert r"50\%\_a\&b & " in latex
-    assert r"\textless{}b\textgreater{}x \textbar{} $\alpha$ (2 seeds) & " in latex
+    assert r"$<$b$>$x $|$ $\alpha$ (2 seeds) & " in latex
     assert rf"\textbf{{{best}" in latex
     assert latex.isascii()
     assert "Minus =1+1" in latex

@@ -46,10 +46,10 @@ def test_a_lead_within_the_noise_is_not_called_significant(simulate):
     assert verdict(comparison, comparison.differences(resamples=200)).endswith("), is not significant.")
 
 
-def test_latex_has_every_interval_in_tables_that_are_narrow(runs):
+def test_latex_has_every_interval(runs):
     comparison = Comparison(runs)
     latex = table_text(comparison, "latex", comparison.differences(resamples=50))
-    assert (latex.count("{lrrr}"), latex.count("{[}")) == (3, 9)
+    assert latex.count("{[}") == 9
 
 
 def test_a_limit_on_answers_is_marked_in_every_export(runs, simulate, tree):
