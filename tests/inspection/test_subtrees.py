@@ -179,7 +179,7 @@ def test_groups_agree_with_subsets(run, make_run, average):
         expected["answered_correct"] = 1 - (1 - expected["correct"]) / expected["answer_rate"]
         labels, answers = (
             run.tree.depths[[run.tree.index(node) for node in nodes]]
-            for nodes in (make_run.labels, run.predict(0.6))
+            for nodes in (inspection.example_table(run, 0.6)["label_id"], run.predict(0.6))
         )
         parts = classes if average == "class" else [inside]
         true, said = (np.mean([depths[part].mean() for part in parts]) for depths in (labels, answers))
