@@ -1,6 +1,8 @@
 """`hierviz report`: a project's comparison as one HTML file, and its figures as PDF."""
 
 from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
 
 from hierviz.cli.terminal import progress_bar
 from hierviz.comparison import Comparison
@@ -8,7 +10,7 @@ from hierviz.core.figures import LEVELS
 from hierviz.errors import InputError, choose, warn_of
 from hierviz.io.output import replacing
 from hierviz.notes import Note, merged_notes
-from hierviz.plots.pdf import check_pdf_is_possible, write_pdfs
+from hierviz.plots.pdf import WIDTHS, pdf_of
 from hierviz.plots.report import Report
 from hierviz.plots.style import colour_at
 from hierviz.project.comparing import evaluate_split, model_numbers, seed_groups, unlike_seeds
@@ -18,8 +20,6 @@ from hierviz.project.locations import absolute
 
 
 def run(options: Namespace) -> None:
-    if options.pdf is not None:
-        check_pdf_is_possible()
     if not options.output.lower().endswith((".html", ".htm")):
         raise InputError("The report is an HTML file. Give --output a name that ends in .html.")
     with replacing(options.output) as file:
@@ -27,7 +27,18 @@ def run(options: Namespace) -> None:
         file.write(report.html().encode("utf-8"))
     print(options.output)
     if options.pdf is not None:
-        print(*write_pdfs(report.figures, absolute(options.pdf)), sep="\n")
+        _write_pdfs(report, absolute(options.pdf), WIDTHS[options.pdf_width])
+
+
+def _write_pdfs(report: Report, folder: Path, width: float) -> None:
+    # If this fails, so does the first file, with the reason.
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name, drawing in report.drawings.items():
+        path = folder / f"{name}.pdf"
+        with replacing(path) as file:
+            file.write(pdf_of(drawing, width))
+        print(path)
 
 
 def _report(options: Namespace) -> Report:

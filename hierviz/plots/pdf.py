@@ -1,60 +1,86 @@
-"""Figures as vector PDF files, drawn by a Chrome that is kept off the network."""
+"""Figures as PDF files with their fonts embedded. matplotlib draws them, so they need no browser."""
 
-from collections.abc import Mapping
-from contextlib import suppress
-from importlib.util import find_spec
-from pathlib import Path
+from io import BytesIO
+from threading import RLock
+from typing import TYPE_CHECKING, Any
 
-import plotly.graph_objects as go
+import numpy as np
 
 from hierviz.errors import InputError
 from hierviz.io.output import replacing
+from hierviz.io.text import FilePath
+from hierviz.plots.drawing import Drawing
+from hierviz.plots.plotting import Where, plotted
 
-_WIDTH, _SHIFT = 1100, 12
-_OFFLINE = ("--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
-
-def check_pdf_is_possible() -> None:
-    if find_spec("kaleido") is None:
-        raise InputError('PDF figures need the "pdf" extra, or just `pip install kaleido`.')
-
-
-def write_pdfs(figures: Mapping[str, go.Figure], folder: Path) -> list[Path]:
-    import kaleido
-    from choreographer.browsers import Chromium
-    from kaleido.errors import BrowserClosedError, BrowserFailedError, ChromeNotFoundError
-
-    class OfflineChromium(Chromium):
-        def get_cli(self) -> list[str]:
-            return [*super().get_cli(), *_OFFLINE]
-
-    # If this fails, so does the first file, with the reason.
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-    paths = [folder / f"{name}.pdf" for name in figures]
-    for path, figure in zip(paths, figures.values(), strict=True):
-        page = {"format": "pdf", "width": _WIDTH, "height": figure.layout.height}
-        try:
-            # Left to itself, it loads MathJax from the internet.
-            content = kaleido.calc_fig_sync(
-                _inset(figure), opts=page, kopts={"mathjax": False, "browser_cls": OfflineChromium}
-            )
-        except ChromeNotFoundError:
-            raise InputError(
-                "PDF figures need Chrome or Chromium. Install one, or set BROWSER_PATH."
-            ) from None
-        except (BrowserFailedError, BrowserClosedError) as error:
-            raise InputError(
-                f"Chrome could not draw the PDF figures. Check that it starts, or set BROWSER_PATH. {error}"
-            ) from None
-        with replacing(path) as file:
-            file.write(content)
-    return paths
+WIDTHS = {"column": 3.3, "page": 6.8}
+"""In inches: one column of a two-column paper, and both."""
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "legend.fontsize": 7,
+    "xtick.labelsize": 7,
+    "ytick.labelsize": 7,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#E8E8E8",
+    "grid.linewidth": 0.4,
+    # Text is measured in pixels, and hinting would change its width at a coarse resolution.
+    "figure.dpi": 300,
+}
+# matplotlib's own choice is Type 3, which many publishers refuse. 42 is TrueType.
+_EMBEDDED: dict[Any, Any] = {"pdf.fonttype": 42, "pdf.use14corefonts": False}
+# matplotlib's settings are global, and each of the dashboard's visitors has a thread.
+_SETTINGS = RLock()
 
 
-def _inset(figure: go.Figure) -> go.Figure:
-    """Chrome prints it a few pixels down and to the right, and so would cut off those edges."""
-    inset = go.Figure(figure).update_layout(margin={"r": 2 * _SHIFT, "b": 2 * _SHIFT})
-    if inset.layout.legend.yref == "container":
-        inset.layout.legend.y = _SHIFT / inset.layout.height
-    return inset
+def save_pdf(figure: Where, path: FilePath) -> None:
+    """Writes a matplotlib figure, or that of some axes, as a PDF with its fonts embedded as TrueType.
+
+    The same figure gives the same bytes, as the file has no date.
+
+    >>> import hierviz, matplotlib.figure, tempfile
+    >>> tree = hierviz.Hierarchy.from_edges([("animal", "owl"), ("animal", "cat")])
+    >>> ev = hierviz.evaluate(tree, [[2, 1]], ["owl"], classes=["owl", "cat"], parametrisation="flat_softmax")
+    >>> axes = hierviz.plots.plot_curves({"Mine": ev}, ax=matplotlib.figure.Figure(figsize=(3.3, 3)))
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_pdf(axes, f"{folder}/curves.pdf")
+    """
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    given = figure.flat[0] if isinstance(figure, np.ndarray) and figure.size else figure
+    given = given.get_figure(root=True) if isinstance(given, Axes) else given
+    if not isinstance(given, Figure):
+        raise InputError(
+            "A PDF is made from a matplotlib figure. Give the plot an `ax`, as in "
+            "`save_pdf(plot_curves(runs, ax=plt.figure(figsize=(3.3, 3))), path)`."
+        )
+    content = _as_bytes(given)
+    with replacing(path) as file:
+        file.write(content)
+
+
+def pdf_of(drawing: Drawing, width: float) -> bytes:
+    """As the pages and the report give it: so many inches wide, in a style of our own."""
+    from matplotlib import style
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+
+    with _SETTINGS, style.context(["default", _STYLE]):
+        figure = FigureCanvasAgg(Figure((width, width))).figure
+        plotted(drawing, figure)
+        return _as_bytes(figure)
+
+
+def _as_bytes(figure: "Figure") -> bytes:
+    from matplotlib import rc_context
+
+    with _SETTINGS, rc_context(_EMBEDDED), BytesIO() as file:
+        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
+        return file.getvalue()

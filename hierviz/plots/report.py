@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
 
-import plotly.graph_objects as go
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
@@ -22,7 +21,9 @@ from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
 from hierviz.notes import merged_notes
 from hierviz.plots.cells import COLOURS_NOTE, cells_html
-from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
+from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
+from hierviz.plots.drawing import Drawing
+from hierviz.plots.on_screen import plotly_figure
 from hierviz.plots.style import chart_config
 from hierviz.project.provenance import input_digests, versions
 from hierviz.project.runs import RunOnSplit
@@ -39,13 +40,15 @@ class Report:
     """What else the reader must know, such as why other runs are missing."""
 
     @cached_property
-    def figures(self) -> dict[str, go.Figure]:
-        figures = {"curves": plot_comparison(self.comparison, colours=self.colours)}
+    def drawings(self) -> dict[str, Drawing]:
+        drawings = {"curves": comparison_drawing(self.comparison, colours=self.colours)}
         if len(self.comparison.runs) > 1:
-            figures["multiples"] = plot_comparison(self.comparison, multiples=True, colours=self.colours)
+            drawings["multiples"] = comparison_drawing(self.comparison, multiples=True, colours=self.colours)
         if self.differences.titles:
-            figures["differences"] = plot_differences(self.comparison, self.differences, colours=self.colours)
-        return {name: figure.update_layout(template="plotly_white") for name, figure in figures.items()}
+            drawings["differences"] = differences_drawing(
+                self.comparison, self.differences, colours=self.colours
+            )
+        return drawings
 
     def html(self) -> str:
         comparison, differences = self.comparison, self.differences
@@ -86,10 +89,10 @@ class Report:
                     for name in ("LaTeX", "Markdown", "CSV")
                 },
                 charts={
-                    name: figure.to_html(
+                    name: plotly_figure(drawing).to_html(
                         chart_config("svg", name), include_plotlyjs=False, full_html=False, div_id=name
                     )
-                    for name, figure in self.figures.items()
+                    for name, drawing in self.drawings.items()
                 },
                 plotly=get_plotlyjs(),
                 versions=versions(),

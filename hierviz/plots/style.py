@@ -8,8 +8,6 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from hierviz.core.curves import THRESHOLD
-from hierviz.core.metrics import metric_named
 from hierviz.evaluation.conditions import Conditional, marked
 
 # Okabe and Ito's colours, without those that vanish on a light or a dark page. The next three stay as far
@@ -57,13 +55,22 @@ def colour_at(position: int) -> str:
     if position < len(_PALETTE):
         return _PALETTE[position]
     lightness = (0.42, 0.55, 0.68)[position % 3]
-    channels = colorsys.hls_to_rgb(position * _GOLDEN_TURN % 1, lightness, 0.6)
+    return hex_colour(colorsys.hls_to_rgb(position * _GOLDEN_TURN % 1, lightness, 0.6))
+
+
+def hex_colour(channels: Iterable[float]) -> str:
+    """Both libraries read this form."""
     return "#" + "".join(f"{round(255 * channel):02X}" for channel in channels)
 
 
 def as_text(name: str, longest: int = _LONGEST) -> str:
     """A user's name for a legend or a hover, where Plotly would read tags, %{fields} and $maths$."""
     return html.escape(_elided(name, longest), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")
+
+
+def in_full(text: str) -> str:
+    """`as_text`, however long it is."""
+    return as_text(text, len(text))
 
 
 def marked_text(text: str, *results: Conditional, letters: int | None = None) -> str:
@@ -80,14 +87,14 @@ def followed_by(text: str, marks: str, letters: int | None = None) -> str:
     'Mine<br>(mean of 2)<br>(pooled by &lt;b&gt;)'
     """
     if letters is None or len(html.unescape(text) + marks) <= letters:
-        return text + as_text(marks, len(marks))
+        return text + in_full(marks)
     lines: list[str] = []
     for mark in filter(None, re.split(r"(?<=\)) (?=\()", marks.strip())):
         if lines and len(lines[-1]) + len(mark) < letters:
             lines[-1] += f" {mark}"
         else:
             lines.append(mark)
-    return "<br>".join([text, *(as_text(line, len(line)) for line in lines)])
+    return "<br>".join([text, *map(in_full, lines)])
 
 
 def text_height(texts: Iterable[str]) -> int:
@@ -97,7 +104,7 @@ def text_height(texts: Iterable[str]) -> int:
 
 def as_distinct_texts(names: Iterable[str], longest: int = _LONGEST) -> dict[str, str]:
     """`as_text` of each, but `shortened` together."""
-    return {name: as_text(text, len(text)) for name, text in shortened(names, longest).items()}
+    return {name: in_full(text) for name, text in shortened(names, longest).items()}
 
 
 def shortened(names: Iterable[str], longest: int) -> dict[str, str]:
@@ -124,17 +131,3 @@ def _alike(shown: dict[str, str]) -> list[list[str]]:
 def _elided(name: str, longest: int) -> str:
     # Runs of one family tend to differ at the end.
     return name if len(name) <= longest else f"{name[: longest // 2]}…{name[1 - longest // 2 :]}"
-
-
-def axis_for(name: str) -> dict[str, object]:
-    common = {"showgrid": True, "zeroline": False, "automargin": True}
-    if name == THRESHOLD:
-        return common | {"title": {"text": "Threshold τ"}}
-    metric = metric_named(name)
-    return common | {"title": {"text": metric.title}, "tickformat": "~%" if metric.is_fraction else ""}
-
-
-def hover_lines(x: str, y: str) -> list[str]:
-    """Lines of a hover template, for the axes that are metrics."""
-    metrics = {axis: metric_named(name) for axis, name in (("x", x), ("y", y)) if name != THRESHOLD}
-    return [f"{m.title}: %{{{axis}:{'.1%' if m.is_fraction else '.2f'}}}" for axis, m in metrics.items()]

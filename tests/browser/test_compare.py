@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
-from pypdf import PdfReader
 
 from hierviz.cli.main import main
 from hierviz.comparison import Comparison, table_text
@@ -94,16 +93,9 @@ def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, 
     expect(page.get_by_role("button", name="Report as HTML")).to_be_enabled()
 
 
-def test_the_report_works_offline_and_its_pdf_figures_keep_names_as_text(
-    browser, rivals, tmp_path, camera_saves
-):
-    report, figures = tmp_path / "report.html", tmp_path / "figures"
-    assert main(["report", str(rivals.folder), "-o", str(report), "--pdf", str(figures)]) == 0
-    for name in ("curves", "multiples", "differences"):
-        (sheet,) = PdfReader(figures / f"{name}.pdf").pages
-        assert all(title in sheet.extract_text() for title in AWKWARD)
-        assert not sheet.images
-
+def test_the_report_works_offline(browser, rivals, tmp_path, camera_saves):
+    report = tmp_path / "report.html"
+    assert main(["report", str(rivals.folder), "-o", str(report)]) == 0
     with browser.new_context(offline=True) as context:
         page, requests, errors = context.new_page(), [], []
         page.on("request", lambda request: requests.append(request.url))

@@ -7,6 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 import torch
+from pypdf import PdfReader
 
 import hierviz
 from hierviz.cli.main import main
@@ -104,14 +105,15 @@ def test_bad_options_leave_no_file(project, tmp_path, monkeypatch, capsys, optio
     assert set(tmp_path.iterdir()) == before
 
 
-def test_pdf_figures_say_what_they_need(project, tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize(("options", "inches"), [([], 6.8), (["--pdf-width", "column"], 3.3)])
+def test_pdf_figures_need_no_browser_and_keep_names_as_text(rivals, tmp_path, monkeypatch, options, inches):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("BROWSER_PATH", str(tmp_path / "no-browser"))
-    assert main(["report", str(project.folder), "--pdf", "figures"]) == 2
-    assert "need Chrome or Chromium" in capsys.readouterr().err
-    monkeypatch.setattr("hierviz.plots.pdf.find_spec", lambda _: None)
-    assert main(["report", str(project.folder), "--pdf", "figures"]) == 2
-    assert 'need the "pdf" extra' in capsys.readouterr().err
+    monkeypatch.setenv("PATH", "")
+    assert main(["report", str(rivals.folder), "--resamples", "20", "--pdf", "figures", *options]) == 0
+    for name in ("curves", "multiples", "differences"):
+        (sheet,) = PdfReader(tmp_path / "figures" / f"{name}.pdf").pages
+        assert all(title in sheet.extract_text() for title in ("=1+1", "50%_a&b", "<b>x"))
+        assert (sheet.mediabox.width / 72, len(sheet.images)) == (pytest.approx(inches), 0)
 
 
 def test_the_latex_tables_compile(report, rivals, tmp_path):

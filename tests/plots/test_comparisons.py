@@ -10,7 +10,7 @@ import hierviz
 from hierviz.comparison import Comparison, rule_curve
 from hierviz.evaluation.rules import RULES
 from hierviz.plots import plot_comparison, plot_curves, plot_differences, plot_rules, plot_splits
-from hierviz.plots.comparisons import plot_gaps
+from hierviz.plots.gaps import plot_gaps
 from hierviz.plots.style import as_distinct_texts, colour_at
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")

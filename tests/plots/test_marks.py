@@ -7,7 +7,7 @@ import pytest
 import hierviz
 from hierviz import plots
 from hierviz.comparison import Comparison
-from hierviz.plots.comparisons import plot_gaps
+from hierviz.plots.gaps import plot_gaps
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 COLUMN = "<b>visit %{x}"

@@ -76,7 +76,7 @@ def test_the_figure_shows_each_curve_and_its_area(project, load):
     evaluations = [project.evaluate(name) for name in list(project.runs)[1:]]
     areas = [evaluation.summary()["AC"] for evaluation in evaluations]
     figure = plot_sweeps([sweep])
-    means, curves, dots = figure.data[0], figure.data[1::2], figure.data[2::2]
+    curves, means, dots = figure.data[:3], figure.data[3], figure.data[4:]
     assert list(means.y) == pytest.approx([np.mean(areas[:2]), areas[2]])
     assert [(dot.x[0], dot.y[0]) for dot in dots] == list(zip([1, 1, 100], areas, strict=True))
     for trace, evaluation in zip(curves, evaluations, strict=True):

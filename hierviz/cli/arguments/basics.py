@@ -76,8 +76,12 @@ def for_demo(command: ArgumentParser) -> None:
 def for_report(command: ArgumentParser) -> None:
     command.add_argument("project", metavar="PROJECT", help="a folder with a hierviz.toml")
     command.add_argument("--output", "-o", default="report.html", metavar="F", help="default: %(default)s")
+    command.add_argument("--pdf", metavar="DIR", help="also write each figure there as PDF")
     command.add_argument(
-        "--pdf", metavar="DIR", help="also write each figure there as PDF; needs hierviz[pdf]"
+        "--pdf-width",
+        choices=["column", "page"],
+        default="page",
+        help="of a paper with two columns (default: %(default)s)",
     )
     command.add_argument("--split", metavar="NAME", help="default: the project's first with labels")
     command.add_argument(

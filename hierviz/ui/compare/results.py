@@ -20,7 +20,8 @@ from hierviz.core.figures import figures_for
 from hierviz.core.metrics import METRICS
 from hierviz.evaluation.wording import point_text
 from hierviz.plots.cells import COLOURS_NOTE
-from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences, plot_gaps
+from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
+from hierviz.plots.gaps import plot_gaps
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.compare.contest import BASELINE, Contest

@@ -7,7 +7,7 @@ import streamlit as st
 from hierviz.comparison.tables import rule_cells
 from hierviz.evaluation.rule_curves import apply_rule, rule_curve
 from hierviz.evaluation.rules import RULES, Rule, obstacle_to
-from hierviz.plots.comparisons import plot_rules
+from hierviz.plots.rules import plot_rules
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.headings import bold

@@ -14,7 +14,8 @@ from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection import example_table, ladder
 from hierviz.inspection.naming import example_noun, example_title
 from hierviz.inspection.orders import telling_examples
-from hierviz.plots.curves import curves_figure
+from hierviz.plots.curves import curves_drawing
+from hierviz.plots.on_screen import plotly_figure
 from hierviz.ui.browser import run_script
 from hierviz.ui.charts import chart_data
 from hierviz.ui.curves.stops import means_at_stops, rungs_at, stops_for
@@ -55,7 +56,9 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
         }
 
     colours = {run.title: run.colour for run in runs}
-    figure = curves_figure({run.title: run.result for run in runs}, x, y, colours, is_light=True)
+    figure = plotly_figure(
+        curves_drawing({run.title: run.result for run in runs}, x, y, colours, is_light=True)
+    )
     alt = "A curve for each run. The table beside it has their figures."
     noun = example_noun(looked_into.result)
     data = {

@@ -1,0 +1,37 @@
+"""A `Drawing` on matplotlib's axes, in the user's own fonts and sizes. It changes none of `rcParams`."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from hierviz.plots.drawing import Drawing
+from hierviz.plots.on_paper.artists import Artists
+from hierviz.plots.on_paper.frames import set_scales, space_ticks, write_titles
+from hierviz.plots.on_paper.labels import label_points
+from hierviz.plots.on_paper.legends import add_legend
+from hierviz.plots.on_paper.sheets import sheet_for
+
+
+def draw(drawing: Drawing, ax: object) -> Axes | NDArray[np.object_]:
+    """Text is wrapped and placed by measuring, so the figure is laid out after each step that takes room."""
+    sheet = sheet_for(drawing, ax)
+    panels = list(zip(drawing.panels, sheet.axes, strict=True))
+    artists = Artists(drawing, sheet.axes)
+    set_scales(drawing, sheet.axes)
+    sheet.lay_out()
+
+    for panel, axes in panels:
+        write_titles(panel, axes)
+    sheet.lay_out()
+
+    size = 2 if drawing.arrangement == "pairs" else len(panels)
+    for first in range(0, len(panels), size):
+        served = sheet.axes[first : first + size]
+        add_legend(served, artists.entries(first), drawing.panels[first].legend_title)
+    sheet.lay_out()
+    sheet.check_room()
+
+    for panel, axes in panels:
+        space_ticks(axes)
+        label_points(panel, axes)
+    return sheet.axes[0] if len(panels) == 1 else np.array(sheet.axes, dtype=object)

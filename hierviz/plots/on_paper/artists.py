@@ -1,0 +1,158 @@
+"""A drawing's parts as matplotlib's artists.
+
+Grey loses the colours, and dashes already mean τ < 0.5. So each series has a symbol: hollow along its lines,
+and filled where a point is a result in itself.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from matplotlib import rcParams
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import is_color_like
+from matplotlib.lines import Line2D
+
+from hierviz.errors import InputError, quoted
+from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Series
+from hierviz.plots.style import NEUTRAL, shortened
+
+_SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "*", "+", "d", "X", "p", "1", "h", "2")
+# These have no inside to fill, so a result takes the same shape in a heavier stroke.
+_STROKES = {"x", "+", "1", "2"}
+_DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
+# As shares of the diagonal of the axes. Each series starts elsewhere, so that symbols don't pile up.
+_SYMBOL_GAP, _STAGGER = 0.22, 0.381966
+# As shares of the user's line width and marker size, which are meant for a few lines in a large figure.
+_LINE, _SMALL, _LARGE = 0.65, 0.62, 0.85
+_LONGEST = 100
+_INK, _FAINT = "#222222", "#999999"
+
+
+class Entry(NamedTuple):
+    handle: Artist
+    text: str
+
+
+class Artists:
+    """Draws the parts, and keeps what a legend needs."""
+
+    def __init__(self, drawing: Drawing, every: Sequence[Axes]) -> None:
+        for colour in {part.series.colour for part in drawing.parts()}:
+            if not is_color_like(colour):
+                raise InputError(f"matplotlib has no colour {quoted(colour)}. Give one such as '#0072B2'.")
+        self._drawing, self._handles = drawing, dict[Line | Dots, Line2D]()
+        self._earlier = [Entry(*pair) for pair in zip(*every[0].get_legend_handles_labels(), strict=True)]
+        for panel, axes in zip(drawing.panels, every, strict=True):
+            for part in panel.parts:
+                match part:
+                    case Line():
+                        self._handles[part] = self._line(axes, part)
+                    case Dots():
+                        self._handles[part] = self._dots(axes, part)
+                    case Marks():
+                        self._marks(axes, part)
+                    case Band():
+                        look: dict[str, Any] = {"color": part.series.colour, "alpha": 0.18, "linewidth": 0}
+                        axes.fill_between(part.x, part.low, part.high, **look)
+
+    def entries(self, panel: int) -> list[Entry]:
+        """What the user drew there before, then each series, and then a key to dashes and marks."""
+        parts = self._drawing.legend(panel)
+        short = shortened((part.series.name.text for part in parts), _LONGEST)
+        own = [
+            Entry(self._handles[part], short[part.series.name.text] + part.series.name.marks)
+            for part in parts
+        ]
+        for handle, text in own:
+            # For a legend that the user makes, which would leave out a leading underscore and read maths.
+            handle.set_label("\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$"))
+        return own if panel else [*self._earlier, *own, *self._key()]
+
+    def _key(self) -> list[Entry]:
+        key = []
+        if any(
+            isinstance(part, Line) and part.is_below_majority and len(part.points) > 1
+            for part in self._drawing.parts()
+        ):
+            key.append(Entry(Line2D([], [], color=NEUTRAL, linestyle="--", linewidth=_width()), "τ < 0.5"))
+        for meaning in self._drawing.meanings():
+            words = "Filled: most confident leaf" if meaning == "leaf" else MEANINGS[meaning]
+            key.append(Entry(Line2D([], [], **_mark(meaning, "o", NEUTRAL)), words))
+        return key
+
+    def _symbol(self, series: Series) -> str:
+        return _SYMBOLS[(series.number + len(self._earlier)) % len(_SYMBOLS)]
+
+    def _line(self, axes: Axes, line: Line) -> Line2D:
+        series = line.series
+        look: dict[str, Any] = {"color": series.colour, "linewidth": _width(), "marker": "none"}
+        if line.is_faint:
+            look |= {"color": _FAINT, "linewidth": _width() / 2}
+        elif not self._drawing.has_legend:
+            look["linewidth"] *= 1.4
+        elif series.is_listed:
+            look |= _hollow(self._symbol(series))
+            look["markevery"] = ((series.number * _STAGGER + 0.3) % 1 * _SYMBOL_GAP, _SYMBOL_GAP)
+        dash = "--" if line.is_below_majority else _DASHES[line.dash]
+        return axes.plot(line.points[:, 0], line.points[:, 1], linestyle=dash, **look)[0]
+
+    def _dots(self, axes: Axes, dots: Dots) -> Line2D:
+        colour = _FAINT if dots.is_faint else dots.series.colour
+        if dots.interval:
+            ends: dict[str, Any] = {"marker": "_", "markersize": _size(_LARGE), "markeredgewidth": _width()}
+            axes.plot(dots.points[[0, 0], 0], dots.interval, "-", color=colour, linewidth=_width(), **ends)
+        symbol = self._symbol(dots.series) if dots.series.is_listed else "."
+        return axes.plot(dots.points[:, 0], dots.points[:, 1], **_filled(symbol, colour))[0]
+
+    def _marks(self, axes: Axes, part: Marks) -> None:
+        for meaning, (x, y), _ in part.marks:
+            axes.plot([x], [y], **_mark(meaning, self._symbol(part.series), part.series.colour))
+
+
+def _width() -> float:
+    return float(_LINE * rcParams["lines.linewidth"])
+
+
+def _size(share: float) -> float:
+    return float(share * rcParams["lines.markersize"])
+
+
+def _hollow(symbol: str) -> dict[str, Any]:
+    size = _size(_SMALL) * (1.4 if symbol in "*+12" else 1)
+    return {
+        "marker": symbol,
+        "markersize": size,
+        "markerfacecolor": "white",
+        "markeredgewidth": 0.75 * _width(),
+    }
+
+
+def _filled(symbol: str, colour: str) -> dict[str, Any]:
+    look = {"marker": symbol, "markersize": _size(_LARGE) * (1.3 if symbol in "*+12" else 1), "color": colour}
+    if symbol in _STROKES:
+        return look | {"linestyle": "none", "markeredgewidth": 1.7 * _width(), "zorder": 3}
+    return look | {
+        "linestyle": "none",
+        "markeredgecolor": _INK,
+        "markeredgewidth": 0.3 * _width(),
+        "zorder": 3,
+    }
+
+
+def _mark(meaning: Meaning, symbol: str, colour: str) -> dict[str, Any]:
+    outline = {"linestyle": "none", "markerfacecolor": "none", "markeredgewidth": 0.8 * _width(), "zorder": 4}
+    match meaning:
+        case "leaf":
+            return _filled(symbol, colour)
+        case "majority":
+            return outline | {
+                "marker": "|",
+                "markersize": _size(1.1),
+                "color": colour,
+                "markeredgewidth": _width(),
+            }
+        case "chosen":
+            return outline | {"marker": "o", "markersize": _size(1.3), "color": colour}
+        case "best":
+            return outline | {"marker": "*", "markersize": _size(2.2), "color": _INK}

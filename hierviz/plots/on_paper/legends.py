@@ -1,0 +1,97 @@
+"""A legend that covers nothing: in a free corner, or else below the panels."""
+
+from collections.abc import Sequence
+from typing import Any, Final
+
+import numpy as np
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.legend import Legend
+from matplotlib.patches import Rectangle
+from matplotlib.transforms import Bbox, ScaledTranslation
+
+from hierviz.plots.on_paper.artists import Entry
+from hierviz.plots.on_paper.lettering import Lettering
+from hierviz.plots.on_paper.space import in_pixels, in_points, ink_on, is_within
+
+_CORNERS: Final = "lower left", "upper right", "lower right", "upper left"
+# In units of the font's size.
+_SPACING: dict[str, Any] = {"handlelength": 2, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
+_NARROWEST_WRAPPED = 11
+_MOST_COLUMNS = 8
+
+
+def add_legend(served: Sequence[Axes], entries: Sequence[Entry], title: str) -> None:
+    if not entries:
+        return
+    lettering = Lettering(rcParams["legend.fontsize"], title, *(entry.text for entry in entries))
+    if not _fits_inside(served[0], entries, title, lettering):
+        _add_below(served, entries, title, lettering)
+
+
+def _fits_inside(axes: Axes, entries: Sequence[Entry], title: str, lettering: Lettering) -> bool:
+    """If it does, it is left there."""
+    texts = [entry.text for entry in entries]
+    legend = _legend(axes, entries, texts, title, lettering, loc=_CORNERS[0], borderpad=0.1)
+    ink = ink_on(axes)
+    for corner in _CORNERS:
+        legend.set_loc(corner)
+        box = legend.get_window_extent()
+        if is_within(box, axes.bbox) and not box.padded(in_pixels(axes, lettering.size / 2)).count_contains(
+            ink
+        ):
+            return True
+    legend.remove()
+    return False
+
+
+def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, lettering: Lettering) -> None:
+    axes = min(served, key=lambda one: (round(one.bbox.y0), one.bbox.x0))
+    around = Bbox.union([one.get_tightbbox() or one.bbox for one in served])
+    right = max(one.bbox.x1 for one in served)
+    room = in_points(axes, right - max(around.x0, 0))
+    columns, texts = _in_columns([entry.text for entry in entries], room, lettering)
+    options = {"loc": "upper left", "ncols": columns, "borderpad": 0, "borderaxespad": 0}
+    legend = _legend(axes, entries, texts, lettering.wrapped(title, room), lettering, **options)
+
+    # In inches from the corner of the axes, which holds wherever a layout moves them.
+    figure, size = axes.figure, legend.get_window_extent().size
+    shift = min(right - size[0] - axes.bbox.x0, 0) / figure.dpi
+    drop = (axes.bbox.y0 - around.y0 + in_pixels(axes, lettering.size / 2)) / figure.dpi
+    corner = figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)  # type: ignore[arg-type]
+    legend.set_bbox_to_anchor((shift, -drop), corner)
+    if legend.get_window_extent().x1 > axes.bbox.x1 + 1:
+        # A layout would push the next panel aside for it. It sees only this, which has the same height.
+        legend.set_in_layout(False)
+        height = size[1] / figure.dpi
+        look: dict[str, Any] = {"transform": corner, "fill": False, "linewidth": 0, "clip_on": False}
+        axes.add_artist(Rectangle((0, -drop - height), 0.01, height, **look))
+
+
+def _in_columns(texts: list[str], room: float, lettering: Lettering) -> tuple[int, list[str]]:
+    """The number of columns that takes the fewest lines, and the texts as they are wrapped for it."""
+    handle = (_SPACING["handlelength"] + _SPACING["handletextpad"]) * lettering.size
+    between = _SPACING["columnspacing"] * lettering.size
+    least = min(max(map(lettering.width, texts)), _NARROWEST_WRAPPED * lettering.size)
+    choices = []
+    for columns in range(1, min(len(texts), _MOST_COLUMNS) + 1):
+        width = (room + between) / columns - between - handle
+        if columns == 1 or width >= least:
+            wrapped = [lettering.wrapped(text, width) for text in texts]
+            lines = np.array_split([1 + text.count("\n") for text in wrapped], columns)
+            choices.append((max(map(sum, lines)), columns, wrapped))
+    return min(choices)[1:]
+
+
+def _legend(
+    axes: Axes, entries: Sequence[Entry], texts: list[str], title: str, lettering: Lettering, **options: Any
+) -> Legend:
+    handles = [entry.handle for entry in entries]
+    legend = axes.legend(
+        handles, ["?"] * len(handles), frameon=False, alignment="left", **_SPACING, **options
+    )
+    for shown, text in zip(legend.get_texts(), texts, strict=True):
+        shown.set(**lettering.properties(text))
+    legend.set_title(title)
+    legend.get_title().set(**lettering.properties(title))
+    return legend

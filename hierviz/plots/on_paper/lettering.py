@@ -1,0 +1,61 @@
+"""Users' text for matplotlib: kept as text, wrapped by measure, and in fonts that have its letters."""
+
+import re
+from functools import cache
+from typing import Any
+
+from matplotlib import rcParams
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.textpath import text_to_path
+
+POINTS_TO_AN_INCH = 72
+# Hinting widens text on a screen.
+_SLACK = 1.04
+_PIECES = re.compile(r"[^\s_/,-]*[\s_/,-]*")
+
+
+class Lettering:
+    """For some texts that are set alike."""
+
+    def __init__(self, size: float | str, *texts: str, weight: str = "normal") -> None:
+        self.font = FontProperties(family=_families_for("".join(texts)), size=size, weight=weight)
+        self.size = self.font.get_size_in_points()
+
+    def width(self, text: str) -> float:
+        """In points."""
+        widths = (
+            text_to_path.get_text_width_height_descent(line, self.font, False)[0] for line in text.split("\n")
+        )
+        return _SLACK * max(widths)
+
+    def wrapped(self, text: str, width: float) -> str:
+        """Lines end after a space or a separator, or else anywhere."""
+        lines = [""]
+        for piece in _PIECES.findall(" ".join(text.split())):
+            for part in [piece] if self.width(piece.rstrip()) <= width else piece:
+                if lines[-1] and self.width((lines[-1] + part).rstrip()) > width:
+                    lines.append("")
+                lines[-1] += part
+        return "\n".join(line.strip() for line in lines)
+
+    def properties(self, text: str) -> dict[str, Any]:
+        """For a `Text` that shows just these letters."""
+        return {"text": text, "fontproperties": self.font, "parse_math": False, "usetex": False}
+
+
+def _families_for(text: str) -> list[str]:
+    own = list(rcParams["font.family"])
+    fonts = [get_font(findfont(FontProperties(family=[family]))) for family in own]
+    letters = (letter for letter in dict.fromkeys(text) if not letter.isspace())
+    lacking = [letter for letter in letters if not any(font.get_char_index(ord(letter)) for font in fonts)]
+    return list(dict.fromkeys([*own, *filter(None, map(_family_with, lacking))]))
+
+
+@cache
+def _family_with(letter: str) -> str | None:
+    """matplotlib's own font if that will do. TrueType comes next, which embeds best."""
+    regular = [
+        font for font in fontManager.ttflist if font.style == "normal" and "Last Resort" not in font.name
+    ]
+    regular.sort(key=lambda font: (font.name != "DejaVu Sans", font.fname.endswith(".otf"), font.name))
+    return next((font.name for font in regular if get_font(font.fname).get_char_index(ord(letter))), None)

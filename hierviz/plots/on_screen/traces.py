@@ -1,0 +1,189 @@
+"""A Plotly trace for each part of a drawing. They are few, as each is slow."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hierviz.core.arrays import Floats
+from hierviz.evaluation.wording import threshold_text
+from hierviz.plots.drawing import (
+    MEANINGS,
+    Band,
+    Dots,
+    Drawing,
+    Handles,
+    Line,
+    Marks,
+    Meaning,
+    Name,
+    Part,
+    Series,
+)
+from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, as_text, followed_by, in_full
+
+_LABEL_LETTERS = 24
+# As shares of a panel: about the size of a label.
+_LABEL_REACH = 0.25, 0.08
+
+
+class _Look(NamedTuple):
+    symbol: str
+    size: int
+    edge: int
+
+
+_LOOKS: dict[Meaning, _Look] = {
+    "chosen": _Look("circle", 13, 2),
+    "majority": _Look("diamond-open", 10, 2),
+    "leaf": _Look("square", 9, 0),
+    "best": _Look("star", 18, 1),
+}
+
+
+def axis_number(position: int) -> str:
+    """As in "xaxis", "xaxis2" and so on."""
+    return str(position + 1) if position else ""
+
+
+def key_to(meaning: Meaning) -> Trace:
+    symbol, size, edge = _LOOKS[meaning]
+    marker = {"symbol": symbol, "size": size, "color": NEUTRAL, "line": {"width": edge, "color": "white"}}
+    entry = {"name": MEANINGS[meaning], "legend": "legend2"}
+    return {"x": [None], "y": [None], "mode": "markers", "marker": marker} | entry
+
+
+class PanelTraces:
+    def __init__(self, drawing: Drawing, position: int, names: Mapping[Series, str]) -> None:
+        self._panel, self._position, self._names = drawing.panels[position], position, names
+        self._arrangement, self._entries = drawing.arrangement, drawing.legend(position)
+
+    def of(self, part: Part) -> Trace:
+        """One click in the legend hides all the traces of a series."""
+        number, row = axis_number(self._position), self._position // 2
+        shared = {"xaxis": f"x{number}", "yaxis": f"y{number}", "legendgroup": str(part.series.number)}
+        shared_legend = {"showlegend": part in self._entries, "legendrank": part.series.number + 1}
+        if self._arrangement == "pairs":
+            shared |= {"legend": f"legend{row + 2}", "legendgroup": f"{row} {part.series.number}"}
+        match part:
+            case Band():
+                return shared | shared_legend | _band(part)
+            case Line():
+                own = self._line(part)
+            case Dots():
+                own = self._dots(part)
+            case Marks():
+                own = self._marks(part)
+            case Handles():
+                own = self._handles(part)
+        return shared | shared_legend | {"name": self._names[part.series]} | own
+
+    def _line(self, line: Line) -> Trace:
+        look = (
+            {"color": NEUTRAL, "width": 1.2} if line.is_faint else {"color": line.series.colour, "width": 2.3}
+        )
+        dash = "dash" if line.is_below_majority else line.dash
+        trace = _columns(line.points) | {"mode": "lines", "line": look | {"dash": dash}}
+        if self._arrangement == "single" or not (line.series.name.text or line.run):
+            return trace | {"hoverinfo": "skip"}
+        note = f"{in_full(line.parameter)} = %{{customdata:.3~g}}" if line.parameter else ""
+        return trace | self._hover(line.series, note, line.run)
+
+    def _dots(self, dots: Dots) -> Trace:
+        colour = NEUTRAL if dots.is_faint else dots.series.colour
+        marker = {
+            "color": colour,
+            "symbol": dots.symbol,
+            "size": 11,
+            "line": {"width": 2 * ("open" in dots.symbol)},
+        }
+        x, y = dots.points.T.tolist()
+        trace: Trace = {"x": x, "y": y, "mode": "markers", "marker": marker}
+        note = ""
+        if dots in self._labels:
+            text, place = self._labels[dots]
+            trace |= {"mode": "markers+text", "text": [text] + [""] * (len(x) - 1), "textposition": place}
+            trace |= {"textfont": {"size": 12}, "cliponaxis": False}
+        if dots.interval:
+            low, high = dots.interval
+            trace["error_y"] = {"array": [high - y[0]], "arrayminus": [y[0] - low], "color": colour}
+            digits = "+.1%" if self._panel.y.is_fraction else "+.2f"
+            note = f"Interval: {low:{digits}} to {high:{digits}}"
+        return trace | self._hover(dots.series, note, dots.run)
+
+    @cached_property
+    def _labels(self) -> dict[Dots, tuple[str, str]]:
+        """The text and place of each: towards the middle, and away from a neighbour's label."""
+        labelled = [part for part in self._panel.parts if isinstance(part, Dots) and part.is_labelled]
+        if not labelled:
+            return {}
+        every = np.vstack([part.points[:, :2] for part in self._panel.parts if isinstance(part, Line | Dots)])
+        start, extent = (
+            np.fmin.reduce(every),
+            np.maximum(np.fmax.reduce(every) - np.fmin.reduce(every), 1e-12),
+        )
+        places = (np.array([dots.points[0] for dots in labelled]) - start) / extent
+        texts = as_distinct_texts((dots.series.name.text for dots in labelled), _LABEL_LETTERS)
+        labels: dict[Dots, tuple[str, str]] = {}
+        for count, index in enumerate(order := np.argsort(-places[:, 1]).tolist()):
+            neighbours = int((np.abs(places[order[:count]] - places[index]) < _LABEL_REACH).all(1).sum())
+            sides = ("left", "right") if places[index, 0] > 0.5 else ("right", "left")
+            place = f"{('top', 'bottom')[neighbours % 2]} {sides[neighbours // 2 % 2]}"
+            labels[labelled[index]] = texts[labelled[index].series.name.text], place
+        return labels
+
+    def _marks(self, part: Marks) -> Trace:
+        looks = [_LOOKS[mark.meaning] for mark in part.marks]
+        return self._hover(part.series, "%{text}") | {
+            "x": [mark.point[0] for mark in part.marks],
+            "y": [mark.point[1] for mark in part.marks],
+            "customdata": _thresholds([mark.threshold for mark in part.marks]),
+            "text": [
+                MEANINGS[meaning]
+                + (f"<br>Threshold: {threshold_text(at or 0)}" if meaning == "chosen" else "")
+                for meaning, _, at in part.marks
+            ],
+            "mode": "markers",
+            "marker": {
+                "color": part.series.colour,
+                "symbol": [look.symbol for look in looks],
+                "size": [look.size for look in looks],
+                "line": {"width": [look.edge for look in looks], "color": "white"},
+                "opacity": 1,
+            },
+            "cliponaxis": False,
+        }
+
+    def _handles(self, handles: Handles) -> Trace:
+        return {
+            **_columns(handles.points[:, :2]),
+            **self._hover(handles.series, "Threshold: %{customdata[0]}"),
+            "customdata": _thresholds(handles.points[:, 2].tolist()),
+            "mode": "lines",
+            "line": {"color": handles.series.colour, "width": 0},
+        }
+
+    def _hover(self, series: Series, note: str, run: Name | None = None) -> Trace:
+        lines = [f"<b>{followed_by(as_text(run.text), run.marks) if run else self._names[series]}</b>", note]
+        if run and self._panel.legend_title:
+            lines.append(f"{as_text(self._panel.legend_title)} = {self._names[series]}")
+        for letter, axis in (("x", self._panel.x), ("y", self._panel.y)):
+            if axis.hover_format:
+                lines.append(f"{as_text(axis.title)}: %{{{letter}:{axis.hover_format}}}")
+        return {"hovertemplate": "<br>".join(filter(None, lines)) + "<extra></extra>"}
+
+
+def _band(band: Band) -> Trace:
+    around = np.column_stack([np.append(band.x, band.x[::-1]), np.append(band.low, band.high[::-1])])
+    look = {"fill": "toself", "fillcolor": band.series.colour, "opacity": 0.2}
+    return _columns(around) | look | {"mode": "none", "hoverinfo": "skip"}
+
+
+def _columns(points: Floats) -> Trace:
+    return dict(zip(("x", "y", "customdata"), points.T.astype("float32"), strict=False))
+
+
+def _thresholds(thresholds: list[float | None]) -> object:
+    """As text, so that the browser hands back exactly this number."""
+    return np.array(["" if at is None else repr(at) for at in thresholds], dtype=str)[:, None]
