@@ -20,7 +20,8 @@ from hierviz.core.columns import Span
 from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.project.folder import Folder
 from hierviz.project.heads import History, head_file
-from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split, as_settings
+from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split
+from hierviz.project.manifest_file import as_settings
 from hierviz.training import Recipe
 from hierviz.training.examples import TrainingSet, training_set
 from hierviz.training.fitting import fit_head

@@ -22,7 +22,8 @@ from hierviz.notes import Note
 from hierviz.project.cache import CACHE
 from hierviz.project.folder import PLACES, Folder, is_there
 from hierviz.project.locations import MANIFEST, safe_file_name, shipped_demo
-from hierviz.project.manifest import FORMAT, FileKind, Manifest, as_settings, checked_entry
+from hierviz.project.manifest import FORMAT, FileKind, Manifest
+from hierviz.project.manifest_file import as_settings, checked_entry
 from hierviz.project.readings import readings_to_store
 from hierviz.project.staging import Staging
 

@@ -6,7 +6,8 @@ from hierviz.errors import InputError, listed, quoted
 from hierviz.notes import Note
 from hierviz.project.editing import Draft
 from hierviz.project.loading import first_labelled, run_on_split
-from hierviz.project.manifest import Run, checked_entry
+from hierviz.project.manifest import Run
+from hierviz.project.manifest_file import checked_entry
 from hierviz.project.run_problems import problem_with
 
 Placed = tuple[str, str]

@@ -21,7 +21,8 @@ from hierviz.project.editing import Draft, editing
 from hierviz.project.features import SplitFeatures, check_alike, read_rows, split_features
 from hierviz.project.folder import Folder
 from hierviz.project.loading import lacks_labels, run_on_split, scored_runs
-from hierviz.project.manifest import HierarchyEntry, Manifest, checked_entry, is_called_training
+from hierviz.project.manifest import HierarchyEntry, Manifest, is_called_training
+from hierviz.project.manifest_file import checked_entry
 from hierviz.project.placing import place_run
 from hierviz.project.plans import Action, Placement, Plan
 from hierviz.project.readings import check_readings_stay

@@ -18,7 +18,8 @@ from hierviz.io.labels import load_labels
 from hierviz.io.stating import Stated, reading_from, unwrapped
 from hierviz.matching.integers import LabelsAs
 from hierviz.project.folder import Folder
-from hierviz.project.manifest import FileKind, HierarchyEntry, Run, Split, parsed
+from hierviz.project.manifest import FileKind, HierarchyEntry, Run, Split
+from hierviz.project.manifest_file import parsed
 from hierviz.project.run_names import RunName, names_from_paths
 from hierviz.project.sources import load_taxonomy
 from hierviz.project.staging import Staging, as_entry

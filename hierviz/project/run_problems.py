@@ -1,16 +1,13 @@
 """What can be wrong with a run's entry in hierviz.toml, before any file is read."""
 
 from collections.abc import Container, Mapping
-from typing import TYPE_CHECKING
 
 from hierviz.errors import quoted
-
-if TYPE_CHECKING:
-    from hierviz.project.manifest import Run
+from hierviz.project.manifest import Run
 
 
 def problem_with(
-    name: str, runs: Mapping[str, "Run"], splits: Container[str], listed: Container[str]
+    name: str, runs: Mapping[str, Run], splits: Container[str], listed: Container[str]
 ) -> str | None:
     """The end of a sentence about the run. `listed` has the names of broken runs too."""
     run = runs[name]
@@ -36,7 +33,7 @@ def problem_with(
     return None
 
 
-def _with_own_source(run: "Run") -> str | None:
+def _with_own_source(run: Run) -> str | None:
     own = [
         key
         for key in ("scores", "fronts", "head", "parametrisation", "classes", "order")
@@ -49,7 +46,7 @@ def _with_own_source(run: "Run") -> str | None:
     )
 
 
-def _with_members(name: str, runs: Mapping[str, "Run"], listed: Container[str]) -> str | None:
+def _with_members(name: str, runs: Mapping[str, Run], listed: Container[str]) -> str | None:
     members = runs[name].members
     for member in members:
         if member not in runs:
@@ -69,7 +66,7 @@ def _with_members(name: str, runs: Mapping[str, "Run"], listed: Container[str]) 
     return None
 
 
-def _within(name: str, runs: Mapping[str, "Run"]) -> set[str]:
+def _within(name: str, runs: Mapping[str, Run]) -> set[str]:
     """The run's members, and theirs."""
     found: set[str] = set()
     waiting = list(runs[name].members)
