@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from data import tuning, wordnet
 from hierviz.core.columns import Span
-from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.core.kinds import parametrisation_named
 from hierviz.project.folder import Folder
 from hierviz.project.heads import History, head_file
 from hierviz.project.manifest import HierarchyEntry, Manifest, Run, Split
@@ -111,7 +111,7 @@ def write_head(folder: Path, examples: TrainingSet, recipe: Recipe) -> dict[str,
     head = fit_head(examples, recipe, "cpu")
     path, classes = (
         f"heads/{recipe.loss}.safetensors",
-        CLASS_LISTS[PARAMETRISATIONS[recipe.kind.parametrisation].spans[0]],
+        CLASS_LISTS[parametrisation_named(recipe.kind.parametrisation).spans[0]],
     )
     (folder / "heads").mkdir(exist_ok=True)
     (folder / path).write_bytes(

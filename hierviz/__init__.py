@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from hierviz.core.hierarchy import Hierarchy
     from hierviz.core.metrics import Metric
     from hierviz.core.operating_points import OperatingPoint
+    from hierviz.core.own_parametrisations import Parametrisation
     from hierviz.deployment import Policy, load_policy
     from hierviz.errors import InputError, InputWarning
     from hierviz.evaluation.accumulating import Accumulator
     from hierviz.evaluation.ensembles import ensemble
     from hierviz.evaluation.evaluation import Evaluation
     from hierviz.evaluation.from_scores import evaluate, infer
+    from hierviz.evaluation.own_rules import Rule
     from hierviz.evaluation.predictions import Predictions
+    from hierviz.evaluation.registering import register
     from hierviz.evaluation.saving import load_evaluation, load_predictions
     from hierviz.io.hierarchies import load_hierarchy
     from hierviz.io.stating import read_as
@@ -39,9 +42,11 @@ __all__ = [
     "InputWarning",
     "Metric",
     "OperatingPoint",
+    "Parametrisation",
     "Policy",
     "Predictions",
     "Project",
+    "Rule",
     "comparison",
     "deployment",
     "ensemble",
@@ -56,6 +61,7 @@ __all__ = [
     "ordered_pareto_set",
     "plots",
     "read_as",
+    "register",
     "siblings_together",
     "training",
 ]
@@ -70,9 +76,11 @@ _HOMES = {
     "InputWarning": "errors",
     "Metric": "core.metrics",
     "OperatingPoint": "core.operating_points",
+    "Parametrisation": "core.own_parametrisations",
     "Policy": "deployment",
     "Predictions": "evaluation.predictions",
     "Project": "project.project",
+    "Rule": "evaluation.own_rules",
     "ensemble": "evaluation.ensembles",
     "evaluate": "evaluation.from_scores",
     "infer": "evaluation.from_scores",
@@ -82,6 +90,7 @@ _HOMES = {
     "load_predictions": "evaluation.saving",
     "ordered_pareto_set": "core.fronts",
     "read_as": "io.stating",
+    "register": "evaluation.registering",
     "siblings_together": "core.columns",
 }
 

@@ -2,9 +2,28 @@
 
 from textwrap import dedent
 
-from hierviz.core.metrics import METRIC_CATALOGUE
+from hierviz.evaluation.registering import CATALOGUES
 
-CATALOGUES = [METRIC_CATALOGUE]
+LAB_TOOLS = """
+import hierviz
+from tests.heads import BEST_LEAF, SummedSoftmax
+
+SCALE = 1
+
+
+def module(tree):
+    made = SummedSoftmax(tree)
+    made.scale.data.fill_(SCALE)
+    return made
+
+
+SUMMED = hierviz.Parametrisation("summed", "Summed *up*", "A [softmax](x).", module, columns="leaves")
+FAILING = hierviz.Rule("failing", "Failing", "It fails.", lambda p, tree: p)
+"""
+LAB_ENTRY_POINTS = {
+    "hierviz.parametrisations": {"summed": "SUMMED", "broken": "NOT_THERE"},
+    "hierviz.rules": {"best_leaf": "BEST_LEAF", "failing": "FAILING"},
+}
 
 
 def write_plug_in(folder, source, entry_points, package="lab-tools", version="1.0"):

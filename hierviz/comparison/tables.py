@@ -16,7 +16,7 @@ from hierviz.errors import choose
 from hierviz.evaluation.conditions import condition_columns, marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.rule_curves import rule_curve
-from hierviz.evaluation.rules import RULES, obstacle_to
+from hierviz.evaluation.rules import RuleLike, obstacle_to, rules_named
 from hierviz.evaluation.wording import threshold_text
 from hierviz.io.export import csv_bytes, markdown_table
 from hierviz.io.latex import latex_tables
@@ -175,16 +175,16 @@ def _cells(
     return Cells(pd.DataFrame(texts, index, columns), pd.DataFrame(flags, index, columns), lines, note)
 
 
-def rule_cells(evaluation: Evaluation, rules: Iterable[str]) -> Cells:
+def rule_cells(evaluation: Evaluation, rules: Iterable[RuleLike]) -> Cells:
     """A row for each of these rules that gives one point, if the run can serve it."""
     points = [
-        RULES[name]
-        for name in rules
-        if not (RULES[name].parameter or obstacle_to(evaluation.predictions, RULES[name]))
+        rule
+        for rule in rules_named(rules)
+        if not (rule.parameter or obstacle_to(evaluation.predictions, rule))
     ]
     metrics = [METRICS[name] for name in ("correct", "root_rate", "recall", "precision", "f1", "distance")]
     rows = [
-        [figure_text(m, rule_curve(evaluation, rule.name, m.name, m.name)[m.name].item()) for m in metrics]
+        [figure_text(m, rule_curve(evaluation, rule, m.name, m.name)[m.name].item()) for m in metrics]
         for rule in points
     ]
     text = pd.DataFrame(

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.devices import in_float64
-from hierviz.core.parametrisations import EveryNode, TwoSteps, Values
+from hierviz.core.parametrisations import EveryNode, TwoSteps
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
 
@@ -42,7 +42,7 @@ class _Masked(nn.Module):
     def __init__(self, readout: Readout, parametrisation: TwoSteps) -> None:
         super().__init__()
         self._every_node = EveryNode(parametrisation)
-        self._nothing = -torch.inf if parametrisation.takes is Values.LOGITS else 0.0
+        self._nothing = parametrisation.masked_score
         self._masks = None if readout.allowed is None else _masks(readout, parametrisation)
 
     def forward(self, theta: Tensor, sites: Tensor | None) -> tuple[Tensor, Tensor]:

@@ -111,9 +111,9 @@ class Pass(Generic[_Result]):
             return partial(self._within_memory, scores, first_row + start, ignored)
 
         starts, parts = range(0, examples, self._chunk_size), []
-        with closing(
-            side_by_side(map(job, starts), len(starts) if self._device.type == "cpu" else 1)
-        ) as chunks:
+        # A user's own module may not be safe in several threads.
+        has_workers = self._device.type == "cpu" and self._readout.own is None
+        with closing(side_by_side(map(job, starts), len(starts) if has_workers else 1)) as chunks:
             for start, part in zip(starts, chunks, strict=True):
                 parts.append(part)
                 if progress:
@@ -193,9 +193,7 @@ class Engine(Pass[Fronts]):
             unusable[is_failed], confidences[is_failed] = False, 0
         if unusable.any():
             row = int(unusable.nonzero()[0])
-            raise row_error(
-                scores[row].cpu(), first_row + row, self._readout.scored_ids(), self._readout.kind
-            )
+            raise row_error(scores[row].cpu(), first_row + row, self._readout.scored_ids(), self._readout)
         return self._undominated(confidences, nodes)
 
     def best_of_groups(self, theta: Tensor) -> tuple[Tensor, Tensor, Tensor]:

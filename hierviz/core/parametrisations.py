@@ -16,7 +16,7 @@ from hierviz.core.devices import in_float64, index_buffer
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import PLAIN, Kernels
 from hierviz.core.reductions import FamilyPeaks, Paths, Sums, Unions, finite_peaks
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, quoted
 
 
 class Values(Enum):
@@ -35,15 +35,15 @@ class TwoSteps(nn.Module):
     few best nodes only.
     """
 
-    name: ClassVar[str]
+    name: str
     title: ClassVar[str]
     help: ClassVar[str]
     formula: ClassVar[str]
     """In LaTeX."""
     spans: ClassVar[tuple[Span, ...]]
-    guarantees: ClassVar[str]
+    guarantees: str
     """The letters of the properties that hold for any scores."""
-    takes: ClassVar[Values] = Values.LOGITS
+    takes: Values = Values.LOGITS
     ranks_by_logit: ClassVar[bool] = False
     spreads_nan: ClassVar[bool] = False
     """Whether NaN or +inf anywhere in a row of logits makes all its confidences NaN."""
@@ -90,6 +90,11 @@ class TwoSteps(nn.Module):
         """The widths that it takes when nothing names the columns."""
         return {len(span.nodes(tree)): span for span in cls.spans}
 
+    @property
+    def masked_score(self) -> float:
+        """The score that gives a class no confidence."""
+        return -torch.inf if self.takes is Values.LOGITS else 0.0
+
     def _plan(self, tree: Hierarchy) -> None:
         raise NotImplementedError
 
@@ -121,10 +126,6 @@ _P = TypeVar("_P", bound=type[TwoSteps])
 def _offered(parametrisation: _P) -> _P:
     PARAMETRISATIONS[parametrisation.name] = parametrisation
     return parametrisation
-
-
-def parametrisation_named(name: str) -> type[TwoSteps]:
-    return choose(PARAMETRISATIONS, name, "parametrisation")
 
 
 class _SubtreeShare(TwoSteps):
@@ -343,19 +344,3 @@ class NodeProbabilities(_OwnColumn):
         return self.kernels.table(nn.functional.pad(theta, (0, 1)) if self.columns.top_k else theta).clamp_(
             max=1
         )
-
-
-def width_error(tree: Hierarchy, parametrisation: type[TwoSteps], width: int) -> InputError:
-    """Says what the parametrisation needs, and which others this width would fit."""
-    needs = " or ".join(
-        f"{fit:,} (one for {span.value})" for fit, span in parametrisation.widths(tree).items()
-    )
-    if fitting := [name for name, other in PARAMETRISATIONS.items() if width in other.widths(tree)]:
-        cure = f"That width fits {', '.join(fitting)}."
-    else:
-        widths = ", ".join(f"{len(span.nodes(tree)):,} ({span.value})" for span in Span)
-        cure = (
-            f"No parametrisation fits that width; the widths that do are {widths}. If the model knows only "
-            "some of the hierarchy's classes, give its class list."
-        )
-    return InputError(f"The scores have {width:,} columns, but {parametrisation.name} needs {needs}. {cure}")

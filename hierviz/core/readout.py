@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from hierviz.core.costs import Prices
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels, Yielding
-from hierviz.core.parametrisations import NodeProbabilities, TwoSteps, parametrisation_named
+from hierviz.core.kinds import Kind, OwnKind, parametrisation_named
+from hierviz.core.own_parametrisations import ParametrisationLike
+from hierviz.core.parametrisations import PARAMETRISATIONS, NodeProbabilities, TwoSteps
 from hierviz.errors import InputError
 
 USUAL_RULE, BY_RECALL, BY_VALUE = "threshold", "expected_recall", "expected_value"
@@ -25,6 +28,8 @@ class Settings:
     """The part of a readout that the user chooses. The rest is found by matching columns to the tree."""
 
     parametrisation: str
+    own: OwnKind | None = None
+    """The parametrisation itself, where it is a user's own. Its name may come to mean another."""
     temperature: float = 1.0
     candidates: tuple[str, ...] | None = None
     """The nodes that may be the answer besides the root, in place of the usual ones."""
@@ -32,12 +37,19 @@ class Settings:
     """Above 0, fronts are cut short."""
 
     def __post_init__(self) -> None:
-        parametrisation_named(self.parametrisation)
+        if self.own is None or self.own.name != self.parametrisation:
+            kind = parametrisation_named(self.parametrisation)
+            object.__setattr__(self, "own", kind if isinstance(kind, OwnKind) else None)
         checked_threshold(self.min_threshold, "minimum threshold")
 
+    @classmethod
+    def of(cls, parametrisation: ParametrisationLike, package: str | None = None, **others: Any) -> Self:
+        kind = parametrisation_named(parametrisation, package)
+        return cls(parametrisation=kind.name, own=kind if isinstance(kind, OwnKind) else None, **others)
+
     @property
-    def kind(self) -> type[TwoSteps]:
-        return parametrisation_named(self.parametrisation)
+    def kind(self) -> Kind:
+        return self.own or PARAMETRISATIONS[self.parametrisation]
 
 
 @dataclass(frozen=True)
@@ -150,7 +162,7 @@ class Readout(Settings):
             return settings
         return settings | {
             "number of members": (len(self.members), len(self.sources)),
-            "parametrisation": [source.parametrisation for source in self.sources],
+            "parametrisation": [source.kind for source in self.sources],
             "temperature": [source.temperature for source in self.sources],
             "rule of inference": self.rule,
             "set of costs": self.prices,

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from hierviz.core.parametrisations import TwoSteps, Values
+from hierviz.core.readout import Readout
 from hierviz.errors import InputError, quoted
 
 # Rows saved in half precision, or with few decimals, sum to 1 only roughly. This is 1%, and enough
@@ -29,11 +30,9 @@ def unusable_rows(theta: Tensor, parametrisation: TwoSteps) -> Tensor:
     return ~usable
 
 
-def row_error(
-    scores: Tensor, row: int, columns: Sequence[str], parametrisation: type[TwoSteps]
-) -> InputError:
+def row_error(scores: Tensor, row: int, columns: Sequence[str], readout: Readout) -> InputError:
     """Why this one row was flagged, and what to do about it."""
-    scores = scores.double()
+    scores, parametrisation = scores.double(), readout.kind
 
     def has(flags: Tensor, what: str | None = None) -> str:
         column = int(flags.nonzero()[0])
@@ -46,9 +45,13 @@ def row_error(
         return InputError(
             f"{has(scores.isposinf(), '+inf')}. It has probably overflowed: compute and save it as float32."
         )
+    outside = (scores < 0) | (scores > 1 + SUM_TOLERANCE)
+    if readout.own is not None and (parametrisation.takes is Values.LOGITS or not outside.any()):
+        steps = readout.own(readout.tree, readout.columns_for(columns), readout.temperature)
+        return steps.fault_in(scores, row)
     if parametrisation.takes is Values.LOGITS:
         return InputError(f"Row {row} of the scores is too large to add up. Scale the logits down.")
-    if (outside := (scores < 0) | (scores > 1 + SUM_TOLERANCE)).any():
+    if outside.any():
         for_logits = (
             "flat_softmax" if parametrisation.is_flat() else "the parametrisation they were trained with"
         )

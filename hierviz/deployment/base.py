@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats, Indices
+from hierviz.core.readout import Readout
 from hierviz.deployment.monitoring.counting import Answered, table_of
 from hierviz.deployment.monitoring.reference import recorded_reference
 from hierviz.deployment.partitioning import Partition, kept_together
@@ -92,7 +93,7 @@ class BaseDeployment(ABC):
 
     def policy(self) -> Policy:
         """The module that `load_policy` gives for the saved file."""
-        return policy_from_json(self.policy_json())
+        return self._policy_from(self.policy_json())
 
     def policy_json(self, **source: str) -> str:
         """The text of the policy's file. Keywords, such as run="vit", go into its evidence as `source`.
@@ -118,8 +119,11 @@ class BaseDeployment(ABC):
 
     def save_onnx(self, path: FilePath, **source: str) -> None:
         """Writes the policy as an ONNX model, which needs the extra `onnx`."""
-        policy_from_json(self.policy_json(**source)).save_onnx(path)
+        self._policy_from(self.policy_json(**source)).save_onnx(path)
         warn_of(cut_warnings(self.parts.calibration))
+
+    def _policy_from(self, text: str) -> Policy:
+        return policy_from_json(text, self.parts.calibration.predictions.readout)
 
     def _calibration_parts(self) -> tuple[Evaluation, ...]:
         return (self.parts.calibration,)
@@ -188,8 +192,8 @@ def target_missed(finding: str) -> Note:
     return Note("target_missed", text)
 
 
-def policy_from_json(text: str) -> Policy:
-    return Policy(*from_document(json.loads(text)))
+def policy_from_json(text: str, like: Readout | None = None) -> Policy:
+    return Policy(*from_document(json.loads(text), like))
 
 
 def cut_warnings(evaluation: Evaluation) -> list[Note]:

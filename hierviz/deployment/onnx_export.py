@@ -16,7 +16,7 @@ from torch import Tensor
 
 from hierviz.core.kernels.plain import PLAIN, Kernels
 from hierviz.core.parametrisations import EveryNode, Values
-from hierviz.core.readout import BY_RECALL
+from hierviz.core.readout import BY_RECALL, Readout
 from hierviz.deployment.onnx_check import Trial, check_answers
 from hierviz.deployment.policy_file import Decision
 from hierviz.errors import InputError, quoted
@@ -43,7 +43,16 @@ def check_onnx_is_installed() -> None:
         )
 
 
+def check_is_ours(readout: Readout) -> None:
+    if own := [source.parametrisation for source in readout.sources if source.own]:
+        raise InputError(
+            f"There is no ONNX model for {quoted(own[0])}, as only hierviz's own parametrisations can be "
+            "exported. Use the policy in torch, or `hierviz predict`."
+        )
+
+
 def checked_onnx(policy: "Policy") -> bytes:
+    check_is_ours(policy._readout)
     check_onnx_is_installed()
     if policy.pool_by is not None:
         raise InputError(

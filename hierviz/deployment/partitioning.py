@@ -17,6 +17,7 @@ from hierviz.errors import InputError, counted, expect, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.guarantee import checked_share
 from hierviz.evaluation.rescoring import at_temperature
+from hierviz.evaluation.rules import RuleLike
 from hierviz.io.examples import column_of
 from hierviz.notes import Note
 
@@ -50,7 +51,7 @@ class Partition:
     warnings: tuple[Note, ...]
 
     def with_rule(
-        self, rule: str, *, costs: Costs | None = None, progress: Progress | None = None
+        self, rule: RuleLike, *, costs: Costs | None = None, progress: Progress | None = None
     ) -> "Partition":
         """The same parts under `Evaluation.with_rule`. `held_out_before` stays as it came."""
 

@@ -149,7 +149,7 @@ class Policy(nn.Module):
         It needs the "onnx" extra. The model is tried in onnxruntime first, and wrong answers are an error.
         Its thresholds are moved very slightly to the safe side, as other rounding could flip the examples
         that lie on one. Its metadata has the columns, the nodes' ids and names, and the promise. A
-        policy that pools can't be exported.
+        policy that pools, or has a user's own parametrisation, can't be exported.
         """
         return checked_onnx(self)
 

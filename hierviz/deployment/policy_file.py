@@ -18,7 +18,7 @@ from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
 from hierviz.core.tiers import NEVER, Branch, Tier
 from hierviz.deployment.decisions import RULES
 from hierviz.errors import InputError, quoted, some_of
-from hierviz.io.readouts import StoredReadout, needed_tree, readout_from, stored_readout
+from hierviz.io.readouts import NotOfferedError, StoredReadout, needed_tree, readout_from, stored_readout
 from hierviz.io.validation import check_format, validated
 
 FORMAT = 2
@@ -63,8 +63,11 @@ def as_json(readout: Readout, decision: Decision, evidence: dict[str, Any]) -> s
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
-def from_document(document: object) -> tuple[Readout, Decision, dict[str, Any]]:
-    """The readout, decision and evidence in parsed JSON. With no checksum, the evidence is dropped."""
+def from_document(document: object, like: Readout | None = None) -> tuple[Readout, Decision, dict[str, Any]]:
+    """The readout, decision and evidence in parsed JSON. With no checksum, the evidence is dropped.
+
+    `like` is as for `readout_from`.
+    """
     if not isinstance(document, dict) or _MARK not in document:
         raise InputError("This is not a policy. Export one with `hierviz threshold`, or on the Deploy page.")
     check_format(document[_MARK], FORMAT, "The policy")
@@ -73,8 +76,10 @@ def from_document(document: object) -> tuple[Readout, Decision, dict[str, Any]]:
         stored = validated(_Policy, fields)
         if stored.hierviz_policy == 1 and (newer := [key for key in _SINCE_FORMAT_2 if key in fields]):
             raise InputError(f"Format 1 has no `{newer[0]}`.")
-        readout, decision = readout_from(stored), _decision_in(stored)
+        readout, decision = readout_from(stored, like=like), _decision_in(stored)
         threshold_and_tiers(readout, decision)
+    except NotOfferedError:
+        raise
     except InputError as error:
         raise InputError(f"The policy is damaged. {error} Export it again.") from None
     if "checksum" not in document:

@@ -87,7 +87,7 @@ def predict_batches(
         answers = _answers(matched, table, theta, batch_size, place)
         if len(unusable := np.flatnonzero(np.isnan(answers.confidences) & ~is_missing)):
             row, columns = int(unusable[0]), inputs.columns[0] or readout.known_columns()
-            raise row_error(theta[row].cpu(), start + row, columns, readout.kind)
+            raise row_error(theta[row].cpu(), start + row, columns, readout)
         answers.nodes[is_missing], answers.lineages[:, is_missing] = 0, 0
         answers.confidences[is_missing] = np.nan
         unanswered += int(is_missing.sum())

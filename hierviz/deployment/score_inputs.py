@@ -96,7 +96,7 @@ def _given_columns(intake: Intake, scores: Scores, classes: Any, labels_as: Labe
             "The scores list only each example's top classes, but the threshold was calibrated on scores "
             "for all classes. Give those, or calibrate a policy on top-k output."
         )
-    settings = Settings(parametrisation=intake.readout.parametrisation)
+    settings = Settings(parametrisation=intake.readout.parametrisation, own=intake.readout.own)
     readout, _ = match_columns(taxonomy, scores, settings, names, ClassSet(taxonomy), labels_as)
     if readout.order_assumed:
         raise InputError(

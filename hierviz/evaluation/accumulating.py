@@ -12,14 +12,15 @@ import torch
 from hierviz.core.devices import resolve_device
 from hierviz.core.engine import Engine, Hardware
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.core.readout import ClassOrder, Readout, Settings
-from hierviz.errors import InputError, choose, counted, warn_of
+from hierviz.errors import InputError, counted, warn_of
 from hierviz.evaluation.batches import Batch, read_batch
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.from_scores import as_class_set, as_hierarchy
 from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.processes import ALONE, Processes
-from hierviz.evaluation.rules import RULES, answers_to_keep
+from hierviz.evaluation.rules import RuleLike, answers_to_keep, own_among, rules_named
 from hierviz.evaluation.score_sources import HeldScores
 from hierviz.evaluation.shares import NOTHING, Share, check_items_go_together, examples_in, joined, labels_of
 from hierviz.evaluation.value_checks import value_notes
@@ -42,9 +43,9 @@ class Accumulator:
     """Keeps each example's front and label, so that the scores never need saving.
 
     Arguments are as in `evaluate`. `device="auto"` works where the first batch is, if that is a GPU.
-    `rules` names the rules of inference to answer while the scores are at hand; only "climbing",
-    "plurality", "top_down" and "minimum_risk" need that. A row whose label is the whole number
-    `ignore_index` is no example, and its scores may hold anything.
+    `rules` names the rules of inference to answer while the scores are at hand; only your own, "climbing",
+    "expected_recall", "plurality", "top_down" and "minimum_risk" need that. A row whose label
+    is the whole number `ignore_index` is no example, and its scores may hold anything.
 
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
     >>> accumulator = Accumulator(tree, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
@@ -58,7 +59,7 @@ class Accumulator:
         self,
         tree: Hierarchy | str | os.PathLike[str],
         *,
-        parametrisation: str,
+        parametrisation: ParametrisationLike,
         classes: Any = None,
         class_set: Any = None,
         labels_as: LabelsAs | None = None,
@@ -67,15 +68,13 @@ class Accumulator:
         device: str | torch.device = "auto",
         unseen: bool = False,
         candidates: Iterable[object] | None = None,
-        rules: Iterable[str] = (),
+        rules: Iterable[RuleLike] = (),
         ignore_index: int | None = None,
     ) -> None:
         check_labels_as(labels_as)
         resolve_device(device)
         self._taxonomy, self._device = as_hierarchy(tree), device
-        self._settings = Settings(
-            parametrisation=parametrisation, temperature=temperature, min_threshold=min_threshold
-        )
+        self._settings = Settings.of(parametrisation, temperature=temperature, min_threshold=min_threshold)
         self._classes = None if classes is None else load_classes(classes, self._taxonomy)
         self._class_set = as_class_set(self._taxonomy, class_set)
         self._candidates = (
@@ -83,7 +82,7 @@ class Accumulator:
         )
         self._labels_as, self._unseen = labels_as, unseen
         self._label_order: ClassOrder | None = None
-        self._rules = [choose(RULES, name, "rule") for name in ([rules] if isinstance(rules, str) else rules)]
+        self._rules = rules_named(rules)
         self._ignore_index = checked_ignore_index(ignore_index)
         self._matched: tuple[Readout, list[Note]] | None = None
         self._engine: Engine | None = None
@@ -106,6 +105,10 @@ class Accumulator:
         self._blocks: list[Share] = []
         self._batches: list[Share] = []
         self._count = 0
+        if self._settings.own is not None:
+            # Its module may have been trained since.
+            self._settings = replace(self._settings, own=self._settings.own.afresh())
+            self._matched, self._engine = None, None
 
     def __repr__(self) -> str:
         return f"<Accumulator: {counted(self._count, 'row')}, {self._settings.parametrisation}>"
@@ -192,7 +195,9 @@ class Accumulator:
         labels = match_labels(
             rows, readout.class_set, readout.label_order, labels_as=self._labels_as, unseen=self._unseen
         )
-        return predictions._with(labels)
+        # The user's code may not have come along from the other processes.
+        readout = replace(readout, own=self._settings.own)
+        return replace(predictions, readout=readout, _own_rules=own_among(self._rules))._with(labels)
 
     def _check_labels(self, batch: Batch, readout: Readout) -> None:
         """All labels are read together in the end. This only spares the user the wait for an error."""

@@ -96,5 +96,5 @@ class CombinedScores:
             yield places[batch][~has_nan.numpy()], p[~has_nan]
 
     def _error(self, model: int, scores: Tensor, row: int) -> InputError:
-        error = row_error(scores, row, self.columns[model], self.readout.sources[model].kind)
+        error = row_error(scores, row, self.columns[model], self.readout.sources[model])
         return InputError(f"Member {model + 1}: {error}") if self.readout.members else error

@@ -29,6 +29,7 @@ from hierviz.errors import InputError, expect, warn_of
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of
 from hierviz.evaluation.guarantee import Guarantee, guarantee_for
 from hierviz.evaluation.ruled import prices_for, under_rule
+from hierviz.evaluation.rules import RuleLike
 from hierviz.evaluation.run_file import packed
 from hierviz.evaluation.truth import Truth
 from hierviz.io.archives import write_archive
@@ -198,7 +199,7 @@ class Evaluation:
         return self._part(chosen, table)
 
     def with_rule(
-        self, rule: str, *, costs: Costs | None = None, progress: Progress | None = None
+        self, rule: RuleLike, *, costs: Costs | None = None, progress: Progress | None = None
     ) -> "Evaluation":
         """The same model and examples, answered by a rule of inference in place of this one's.
 
@@ -218,7 +219,7 @@ class Evaluation:
         found = points_meeting(point.kind, np.array([point.value]), curve.x, curve.y)
         return float(shortest_thresholds(curve, found)[0])
 
-    def _under(self, rule: str, prices: Prices | None, progress: Progress | None) -> "Evaluation":
+    def _under(self, rule: RuleLike, prices: Prices | None, progress: Progress | None) -> "Evaluation":
         return self._with(under_rule(self.predictions, rule, prices, progress), self._truth)
 
     def _with(self, predictions: "Predictions", truth: Truth) -> "Evaluation":

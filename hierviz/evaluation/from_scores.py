@@ -14,6 +14,7 @@ from hierviz.core.columns import named_nodes
 from hierviz.core.engine import Engine, Hardware
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
 from hierviz.core.readout import Readout, Settings
@@ -42,7 +43,7 @@ def infer(
     tree: Hierarchy | str | os.PathLike[str] | Stated,
     scores: Any,
     *,
-    parametrisation: str,
+    parametrisation: ParametrisationLike,
     classes: Any = None,
     class_set: Any = None,
     labels_as: LabelsAs | None = None,
@@ -74,9 +75,7 @@ def infer(
     """
     processes = Processes.present() if distributed else ALONE
     with processes.failing_together():
-        settings = Settings(
-            parametrisation=parametrisation, temperature=temperature, min_threshold=min_threshold
-        )
+        settings = Settings.of(parametrisation, temperature=temperature, min_threshold=min_threshold)
         matrix, readout, notes, readings = _set_up(
             tree, scores, settings, classes, class_set, labels_as, candidates
         )
@@ -102,7 +101,7 @@ def evaluate(
     scores: Any,
     labels: Any = None,
     *,
-    parametrisation: str,
+    parametrisation: ParametrisationLike,
     classes: Any = None,
     class_set: Any = None,
     labels_as: LabelsAs | None = None,
@@ -127,7 +126,8 @@ def evaluate(
         scores: A row for each example: an array, a tensor, a DataFrame or a path. It is never changed.
         labels: Node ids, names or paths as text, or integer positions among the classes; or a path.
             Leave it out if the scores' table has a label column.
-        parametrisation: How scores become confidences, such as "flat_softmax" for ordinary logits.
+        parametrisation: How scores become confidences, such as "flat_softmax" for ordinary logits,
+            or your own `Parametrisation`.
         classes: The node of each column, as a list or a path. A larger hierarchy is cut down to these.
             Without it or a header, the order of the hierarchy's file is assumed, and the result says so.
         class_set: Nodes, as a list or a class list's path. The hierarchy is cut down to these in place of
@@ -168,9 +168,7 @@ def evaluate(
     """
     processes = Processes.present() if distributed else ALONE
     with processes.failing_together():
-        settings = Settings(
-            parametrisation=parametrisation, temperature=temperature, min_threshold=min_threshold
-        )
+        settings = Settings.of(parametrisation, temperature=temperature, min_threshold=min_threshold)
         matrix, readout, notes, readings = _set_up(
             tree, scores, settings, classes, class_set, labels_as, candidates
         )

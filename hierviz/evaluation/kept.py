@@ -7,6 +7,7 @@ from weakref import ref
 
 from hierviz.core.metrics import Metric
 from hierviz.evaluation.any_run import AnyRun, predictions_in
+from hierviz.evaluation.own_rules import Rule
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -34,4 +35,4 @@ def _key_of(argument: object) -> object:
     if isinstance(argument, AnyRun):
         return ref(argument)
     # The text of a user's function is its address, which a later one may have too.
-    return argument if isinstance(argument, Metric) else repr(argument)
+    return argument if isinstance(argument, Metric | Rule) else repr(argument)

@@ -24,6 +24,7 @@ from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of, marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.order_checks import order_notes
+from hierviz.evaluation.own_rules import Rule
 from hierviz.evaluation.run_file import packed
 from hierviz.evaluation.score_sources import NO_SCORES, ScoreSource
 from hierviz.evaluation.truth import TableSource, Truth
@@ -56,6 +57,8 @@ class Predictions:
     _rule_answers: Mapping[str, Tensor | Fronts] = field(default_factory=dict)
     """What some rules of inference answered while the scores were at hand. Under any rule but the
     usual one, the engine's own fronts are here."""
+    _own_rules: Mapping[str, Rule] = field(default_factory=dict)
+    """The user's own among those rules, and the one that these are under. A name may come to mean another."""
     _readings: Mapping[str, Reading] = field(default_factory=dict)
     _examples: pd.DataFrame | TableSource | None = None
     _combination: Combination | None = None
@@ -123,8 +126,8 @@ class Predictions:
         )
 
     def __getstate__(self) -> dict[str, object]:
-        # A copy for another process or for disk has the fronts, and not the scores.
-        return vars(self) | {"_scores": (), "_examples": self.examples}
+        # A copy for another process or for disk has the fronts, and not the scores or a rule's code.
+        return vars(self) | {"_scores": (), "_own_rules": {}, "_examples": self.examples}
 
     def predict(self, threshold: float) -> NDArray[np.object_]:
         """The id of each row's answer at this threshold."""

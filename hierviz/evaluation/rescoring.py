@@ -107,4 +107,4 @@ def at_temperature(
     of_scores += value_notes(readout, old._open_scores()[0])
     new = replace(old, readout=readout, _fronts=fronts, _notes=tuple(of_scores), _rule_answers={})
     tempered = evaluation._with(new, replace(evaluation._truth, notes=tuple(notes)))
-    return tempered._under(ruled.rule, ruled.prices, progress)
+    return tempered._under(old._own_rules.get(ruled.rule, ruled.rule), ruled.prices, progress)

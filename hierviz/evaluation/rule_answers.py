@@ -7,11 +7,13 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hierviz.core.expectations import BestByValue
+from hierviz.core.arrays import Indices
+from hierviz.core.expectations import BestByValue, by_preference
 from hierviz.core.fronts import Fronts, offsets_of
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.hulls import RecallPoints, hull_walks
@@ -35,7 +37,7 @@ def _fronts_where(kept: Tensor, nodes: Tensor, scores: Tensor, like: Fronts) -> 
     )
 
 
-def _walked(like: Fronts, lengths: Tensor, nodes: Tensor, p: Tensor, dials: Tensor) -> Fronts:
+def walked(like: Fronts, lengths: Tensor, nodes: Tensor, p: Tensor, dials: Tensor) -> Fronts:
     return replace(
         like, offsets=offsets_of(lengths), nodes=nodes, confidences=p, dials=dials, min_threshold=0.0
     )
@@ -45,7 +47,7 @@ def one_answer_each(like: Fronts, nodes: Tensor, p: Tensor) -> Fronts:
     """Fronts that give these answers at every threshold below 1."""
     nodes, p = functional.pad(nodes[:, None], (1, 0)), functional.pad(p[:, None], (1, 0), value=1)
     kept = functional.pad(nodes[:, 1:] != 0, (1, 0), value=True)
-    return _walked(like, kept.sum(1), nodes[kept], p[kept], torch.ones_like(p[kept]))
+    return walked(like, kept.sum(1), nodes[kept], p[kept], torch.ones_like(p[kept]))
 
 
 def _padded(fronts: Fronts) -> Tensor:
@@ -54,7 +56,7 @@ def _padded(fronts: Fronts) -> Tensor:
     return torch.minimum(fronts.offsets[:-1, None] + places, fronts.offsets[1:, None] - 1)
 
 
-def _batches(predictions: Predictions, progress: Progress | None) -> Iterator[tuple[Tensor, Fronts]]:
+def batches_of(predictions: Predictions, progress: Progress | None) -> Iterator[tuple[Tensor, Fronts]]:
     fronts, done = predictions._fronts, 0
     for p in confidences_of(predictions):
         yield p, fronts.take(torch.arange(done, done + len(p)))
@@ -66,7 +68,11 @@ def _batches(predictions: Predictions, progress: Progress | None) -> Iterator[tu
 def _row_by_row(
     predictions: Predictions, answer: Callable[[Tensor, Fronts], Tensor], progress: Progress | None
 ) -> Tensor:
-    return torch.cat([answer(p, fronts) for p, fronts in _batches(predictions, progress)])
+    return torch.cat([answer(p, fronts) for p, fronts in batches_of(predictions, progress)])
+
+
+def ranked_candidates(predictions: Predictions) -> Indices:
+    return by_preference(predictions.tree, np.flatnonzero(predictions.readout.candidate_flags()))
 
 
 def reject(predictions: Predictions) -> Fronts:
@@ -79,7 +85,7 @@ def climbing(predictions: Predictions, progress: Progress | None) -> Fronts:
     tree = predictions.tree
     is_candidate = torch.from_numpy(predictions.readout.candidate_flags())
     parents, parts = torch.from_numpy(tree.parents.clip(min=0)), []
-    for p, fronts in _batches(predictions, progress):
+    for p, fronts in batches_of(predictions, progress):
         upwards = [fronts.leaves]
         for _ in range(tree.depth):
             upwards.append(parents[upwards[-1]])
@@ -96,12 +102,12 @@ def darts(predictions: Predictions) -> Fronts:
     """The highest p·(I + λ) is always on the front, so only its entries can be on the hull."""
     fronts = predictions._fronts
     rewards = fronts.confidences * torch.tensor(predictions.tree.information)[fronts.nodes]
-    return _walked(fronts, *hull_walks(fronts.offsets.diff(), fronts.nodes, fronts.confidences, rewards))
+    return walked(fronts, *hull_walks(fronts.offsets.diff(), fronts.nodes, fronts.confidences, rewards))
 
 
 def expected_recall(predictions: Predictions, progress: Progress | None) -> Fronts:
     points = partial(RecallPoints, predictions.readout)
-    return _walked(predictions._fronts, *asked_of_scores(predictions, points, hull_walks, progress))
+    return walked(predictions._fronts, *asked_of_scores(predictions, points, hull_walks, progress))
 
 
 def expected_value(predictions: Predictions, progress: Progress | None) -> Fronts:

@@ -11,34 +11,37 @@ from torch import Tensor
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metric_names import by_name, with_axes
 from hierviz.core.metrics import MetricLike
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
-from hierviz.evaluation.rules import RULES, WEIGHT, answers_of
+from hierviz.evaluation.own_rules import WEIGHT
+from hierviz.evaluation.rules import RULES, AnyRule, RuleLike, answers_of, rule_named
 
 
-@recent(len(RULES))
-def apply_rule(evaluation: Evaluation, name: str) -> Tensor | LabelledFronts:
+@recent(2 * len(RULES))
+def apply_rule(evaluation: Evaluation, rule: AnyRule) -> Tensor | LabelledFronts:
     """The slow part, which is done once."""
-    answers, labelled = answers_of(checked(evaluation).predictions, RULES[name]), evaluation._labelled
+    answers, labelled = answers_of(checked(evaluation).predictions, rule), evaluation._labelled
     if isinstance(answers, Tensor):
         return answers
+    if rule.parameter is None:
+        return answers.answers_at(0)
     return labelled if answers is labelled.fronts else labelled.with_fronts(answers)
 
 
 def rule_curve(
-    evaluation: Evaluation, rule: str, x: MetricLike = "recall", y: MetricLike = "correct"
+    evaluation: Evaluation, rule: RuleLike, x: MetricLike = "recall", y: MetricLike = "correct"
 ) -> pd.DataFrame:
     """Two metrics under a rule: one row, or the exact curve where the rule has a parameter.
 
     The column `parameter` then has a τ or λ that gives each point, from the highest down, as `Curve` has.
     Some rules read the scores again.
     """
-    definition = choose(RULES, rule, "rule")
-    applied = apply_rule(evaluation, rule)
+    definition = rule_named(rule)
+    applied = apply_rule(evaluation, definition)
     if isinstance(applied, Tensor):
         labelled, metrics = evaluation._labelled, by_name([x, y]).values()
-        outcomes = evaluation._memo.get("point", rule, lambda: labelled.outcomes_of(applied))
+        outcomes = evaluation._memo.get("point", definition, lambda: labelled.outcomes_of(applied))
         return pd.DataFrame([labelled.mean_metrics(outcomes, metrics)])
     values = applied.steps.thresholds
     values = values / (1 - values) if definition.parameter == WEIGHT else values
@@ -47,13 +50,13 @@ def rule_curve(
 
 
 def rule_predictions(
-    evaluation: Evaluation, rule: str, parameter: float | None = None
+    evaluation: Evaluation, rule: RuleLike, parameter: float | None = None
 ) -> NDArray[np.object_]:
     """The id of each example's answer under a rule, at this τ or λ if the rule has one."""
-    definition = choose(RULES, rule, "rule")
+    definition = rule_named(rule)
     if (parameter is None) != (definition.parameter is None):
-        raise InputError(f"The rule {rule} takes {definition.parameter or 'no parameter'}.")
-    answers = apply_rule(evaluation, rule)
+        raise InputError(f"The rule {definition.name} takes {definition.parameter or 'no parameter'}.")
+    answers = apply_rule(evaluation, definition)
     if isinstance(answers, LabelledFronts):
         answers = answers.fronts.answers_at(
             _as_score(parameter) if definition.parameter == WEIGHT else parameter or 0

@@ -14,19 +14,21 @@ from hierviz.core.costs import Costs, Prices
 from hierviz.core.fronts import Fronts
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
-from hierviz.errors import InputError, choose, expect
+from hierviz.errors import InputError, expect
 from hierviz.evaluation.rescoring import confidences_of
 from hierviz.evaluation.rule_answers import one_answer_each
-from hierviz.evaluation.rules import RULES, VALUE_RULE, answers_of
+from hierviz.evaluation.rules import VALUE_RULE, AnyRule, RuleLike, answers_of, own_among, rule_named
 
 if TYPE_CHECKING:
     from hierviz.evaluation.predictions import Predictions
 
-_EVERY_RULE = RULES | {BY_VALUE: VALUE_RULE}
+
+def _any_rule(rule: RuleLike) -> AnyRule:
+    return VALUE_RULE if rule == BY_VALUE else rule_named(rule)
 
 
-def prices_for(readout: Readout, rule: str, costs: Costs | None) -> Prices | None:
-    if (choose(_EVERY_RULE, rule, "rule") is VALUE_RULE) != (costs is not None):
+def prices_for(readout: Readout, rule: RuleLike, costs: Costs | None) -> Prices | None:
+    if (_any_rule(rule) is VALUE_RULE) != (costs is not None):
         raise InputError(
             f"The rule {BY_VALUE} needs costs, and no other rule takes them. Write "
             f'with_rule("{BY_VALUE}", costs=Costs(value=1, cost=5)).'
@@ -40,26 +42,27 @@ def prices_for(readout: Readout, rule: str, costs: Costs | None) -> Prices | Non
 
 
 def under_rule(
-    predictions: Predictions, rule: str, prices: Prices | None, progress: Progress | None
+    predictions: Predictions, rule: RuleLike, prices: Prices | None, progress: Progress | None
 ) -> Predictions:
-    plain = predictions._without_rule()
-    if rule == USUAL_RULE:
+    plain, rule = predictions._without_rule(), _any_rule(rule)
+    if rule.name == USUAL_RULE:
         return plain
-    readout = replace(plain.readout, rule=rule, prices=prices)
+    readout = replace(plain.readout, rule=rule.name, prices=prices)
     answers = {**plain._rule_answers, USUAL_RULE: plain._fronts}
     if (failed := plain._rows.failed) is None:
-        fronts = _fronts_under(readout, plain, progress)
+        fronts = _fronts_under(rule, readout, plain, progress)
     else:
         # A row with no scores stays at the root, whatever the rule.
         scored, unscored = np.flatnonzero(~failed), np.flatnonzero(failed)
-        parts = [_fronts_under(readout, plain._take(scored), progress)] if len(scored) else []
+        parts = [_fronts_under(rule, readout, plain._take(scored), progress)] if len(scored) else []
         fronts = Fronts.joined([*parts, plain._fronts.take(torch.from_numpy(unscored))])
         fronts = fronts.take(torch.from_numpy(np.argsort(np.append(scored, unscored))))
-    return replace(plain, readout=readout, _fronts=fronts, _rule_answers=answers)
+    own = {**plain._own_rules, **own_among([rule])}
+    return replace(plain, readout=readout, _fronts=fronts, _rule_answers=answers, _own_rules=own)
 
 
-def _fronts_under(readout: Readout, plain: Predictions, progress: Progress | None) -> Fronts:
-    fronts = answers_of(replace(plain, readout=readout), _EVERY_RULE[readout.rule], progress)
+def _fronts_under(rule: AnyRule, readout: Readout, plain: Predictions, progress: Progress | None) -> Fronts:
+    fronts = answers_of(replace(plain, readout=readout), rule, progress)
     if isinstance(fronts, Tensor):
         fronts = one_answer_each(
             plain._fronts, fronts, torch.full_like(plain._fronts.leaf_confidences, np.nan)

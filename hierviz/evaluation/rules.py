@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -12,15 +13,15 @@ from torch import Tensor
 
 from hierviz.core.ancestors import nearest_among
 from hierviz.core.fronts import MAJORITY, Fronts
+from hierviz.core.plugins import Catalogue
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
-from hierviz.errors import InputError
+from hierviz.errors import InputError, quoted
 from hierviz.evaluation import rule_answers
+from hierviz.evaluation.own_rules import WEIGHT, Rule, own_fronts
 
 if TYPE_CHECKING:
     from hierviz.evaluation.predictions import Predictions
-
-WEIGHT = "λ"
 
 
 def _any_run(_: Predictions) -> str | None:
@@ -48,7 +49,7 @@ def _leaves_sum_to_one(predictions: Predictions) -> str | None:
 
 
 @dataclass(frozen=True)
-class Rule:
+class OurRule:
     name: str
     title: str
     help: str
@@ -69,14 +70,14 @@ def _expected_information(predictions: Predictions) -> Tensor:
 RULES = {
     rule.name: rule
     for rule in (
-        Rule(
+        OurRule(
             USUAL_RULE,
             "Threshold",
             "The most informative node with a confidence above τ, as everywhere else.",
             lambda predictions: predictions._fronts,
             "τ",
         ),
-        Rule(
+        OurRule(
             "climbing",
             "Climbing",
             "From the most confident leaf, up to the first node more confident than τ (Goren et al. 2024).",
@@ -84,14 +85,14 @@ RULES = {
             "τ",
             reads_scores=True,
         ),
-        Rule(
+        OurRule(
             "reject",
             "Reject",
             "The most confident leaf if its confidence is above τ, and else the root.",
             rule_answers.reject,
             "τ",
         ),
-        Rule(
+        OurRule(
             "darts",
             "DARTS",
             "The node with the highest confidence × (information + λ) (Deng et al. 2012).",
@@ -99,7 +100,7 @@ RULES = {
             WEIGHT,
             _down_to(0),
         ),
-        Rule(
+        OurRule(
             BY_RECALL,
             "Expected recall",
             "The node with the highest expected recall, less λ × its chance of being wrong.",
@@ -107,20 +108,20 @@ RULES = {
             WEIGHT,
             reads_scores=True,
         ),
-        Rule(
+        OurRule(
             "leaf",
             "Leaf",
             "The most confident leaf.",
             lambda predictions: predictions._fronts.leaves,
         ),
-        Rule(
+        OurRule(
             "majority",
             "Majority",
             "The answer at τ = 0.5.",
             lambda predictions: predictions._fronts.answers_at(MAJORITY),
             obstacle=_down_to(MAJORITY),
         ),
-        Rule(
+        OurRule(
             "plurality",
             "Plurality",
             "The answer at each example's own τ: the highest confidence of any node that is second among its "
@@ -129,21 +130,21 @@ RULES = {
             obstacle=_down_to(0),
             reads_scores=True,
         ),
-        Rule(
+        OurRule(
             "expected_information",
             "Expected information",
             "The node with the highest confidence × information.",
             _expected_information,
             obstacle=_down_to(0),
         ),
-        Rule(
+        OurRule(
             "top_down",
             "Top-down",
             "From the root, the most confident child, to a leaf.",
             rule_answers.top_down,
             reads_scores=True,
         ),
-        Rule(
+        OurRule(
             "minimum_risk",
             "Minimum risk",
             "The leaf whose common ancestor with the truth has the least expected height "
@@ -155,7 +156,7 @@ RULES = {
     )
 }
 # It is not among the others, which need nothing but a run.
-VALUE_RULE = Rule(
+VALUE_RULE = OurRule(
     BY_VALUE,
     "Expected value",
     "The node with the highest confidence × value, less its chance of being wrong × cost.",
@@ -164,22 +165,61 @@ VALUE_RULE = Rule(
 )
 
 
-def answers_to_keep(predictions: Predictions, rules: Sequence[Rule]) -> dict[str, Tensor | Fronts]:
+AnyRule = OurRule | Rule
+RuleLike = str | AnyRule
+
+RULE_CATALOGUE: Catalogue[AnyRule] = Catalogue(
+    "rule", RULES, lambda one: isinstance(one, AnyRule), "a `hierviz.Rule`, which holds your function"
+)
+
+
+def rule_named(rule: RuleLike) -> AnyRule:
+    return RULE_CATALOGUE.get(rule)
+
+
+def rules_named(rules: RuleLike | Iterable[RuleLike]) -> list[AnyRule]:
+    """One or several, each once. Results go by name, so no two may share one."""
+    listed = rules if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
+    found = list(dict.fromkeys(map(rule_named, listed)))
+    if repeated := [name for name, count in Counter(rule.name for rule in found).items() if count > 1]:
+        raise InputError(f"Two of the rules are called {quoted(repeated[0])}. Give each its own name.")
+    return found
+
+
+def offered_rules() -> dict[str, AnyRule]:
+    return RULE_CATALOGUE.offered()
+
+
+def own_among(rules: Iterable[AnyRule]) -> dict[str, Rule]:
+    return {rule.name: rule for rule in rules if isinstance(rule, Rule)}
+
+
+def _reads_scores(rule: AnyRule) -> bool:
+    return isinstance(rule, Rule) or rule.reads_scores
+
+
+def answers_to_keep(predictions: Predictions, rules: Sequence[AnyRule]) -> dict[str, Tensor | Fronts]:
     """Of those rules that can't be answered once the scores are gone."""
     for rule in rules:
         _check_serves(predictions, rule)
-    return {rule.name: answers_of(predictions, rule) for rule in rules if rule.reads_scores}
+    return {rule.name: answers_of(predictions, rule) for rule in rules if _reads_scores(rule)}
 
 
-def answers_of(predictions: Predictions, rule: Rule, progress: Progress | None = None) -> Tensor | Fronts:
+def answers_of(predictions: Predictions, rule: AnyRule, progress: Progress | None = None) -> Tensor | Fronts:
     """Whatever rule the predictions are under."""
     predictions = predictions._without_rule()
     _check_serves(predictions, rule)
     # Fronts are on the CPU, whatever the user's default device is.
     with torch.device("cpu"):
         if (answers := predictions._rule_answers.get(rule.name)) is None:
-            answers = rule.answers(predictions, progress) if rule.reads_scores else rule.answers(predictions)
+            answers = _worked_out(predictions, rule, progress)
         return _within_limit(predictions, answers)
+
+
+def _worked_out(predictions: Predictions, rule: AnyRule, progress: Progress | None) -> Tensor | Fronts:
+    if isinstance(rule, Rule):
+        return own_fronts(predictions, rule, progress)
+    return rule.answers(predictions, progress) if rule.reads_scores else rule.answers(predictions)
 
 
 def _within_limit(predictions: Predictions, answers: Tensor | Fronts) -> Tensor | Fronts:
@@ -199,15 +239,17 @@ def _within_limit(predictions: Predictions, answers: Tensor | Fronts) -> Tensor 
     )
 
 
-def _check_serves(predictions: Predictions, rule: Rule) -> None:
+def _check_serves(predictions: Predictions, rule: AnyRule) -> None:
     if reason := obstacle_to(predictions, rule):
         raise InputError(f"This run can't serve the rule {rule.name}. {reason}")
 
 
-def obstacle_to(predictions: Predictions, rule: Rule) -> str | None:
+def obstacle_to(predictions: Predictions, rule: AnyRule) -> str | None:
     if rule.name in predictions._rule_answers:
+        if predictions._own_rules.get(rule.name, rule) is not rule:
+            return "Its answers were kept for another rule of that name. Accumulate the scores again."
         return None
-    if rule.reads_scores and not predictions.has_scores:
+    if _reads_scores(rule) and not predictions.has_scores:
         cure = "Evaluate the scores" if rule is VALUE_RULE else "Name it among an Accumulator's rules"
         return f"It needs the scores, and this run has only its fronts. {cure}."
-    return rule.obstacle(predictions)
+    return None if isinstance(rule, Rule) else rule.obstacle(predictions)

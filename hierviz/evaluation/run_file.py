@@ -116,6 +116,11 @@ def _ragged(fronts: Fronts, prefix: str = "") -> dict[str, NDArray[Any]]:
     }
 
 
+def has_fronts(rule: str, arrays: dict[str, NDArray[Any]]) -> bool:
+    """Or else one answer for each example. A user's own rule has, as its name may be that of any array."""
+    return f"{rule}.offsets" in arrays
+
+
 def _narrow(nodes: Tensor) -> NDArray[np.int32]:
     return nodes.numpy().astype(np.int32)
 
@@ -186,10 +191,10 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Reado
             raise InputError(f"`{name}` has a value out of range.")
         return array
 
-    if (run.readout.rule != USUAL_RULE) != (USUAL_RULE in run.rules and USUAL_RULE not in arrays):
+    if (run.readout.rule != USUAL_RULE) != (USUAL_RULE in run.rules and has_fronts(USUAL_RULE, arrays)):
         raise InputError("A run under a rule must have the fronts of the usual one too, and no other may.")
     examples, last_node = len(flat("rows", np.int64, None, run.row_count - 1)), len(readout.tree) - 1
-    for name in ("leaves", *(rule for rule in run.rules if rule in arrays)):
+    for name in ("leaves", *(rule for rule in run.rules if not has_fronts(rule, arrays))):
         flat(name, np.int32, examples, last_node)
     flat("leaf_confidences", np.float64, examples, 1)
     if "failed" in arrays:
@@ -211,7 +216,7 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Reado
             flat("combined.groups", np.int64, rows, run.row_count - 1)
         if readout.allowed is not None and readout.allowed.by is not None:
             flat("combined.sites", np.int64, rows, len(readout.allowed.lists) - 1)
-    for prefix in ("", *(f"{rule}." for rule in run.rules if rule not in arrays)):
+    for prefix in ("", *(f"{rule}." for rule in run.rules if has_fronts(rule, arrays))):
         offsets = flat(f"{prefix}offsets", np.int64, examples + 1)
         nodes = flat(f"{prefix}nodes", np.int32, offsets[-1], last_node)
         has_dials = f"{prefix}dials" in arrays

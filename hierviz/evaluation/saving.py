@@ -25,13 +25,14 @@ from hierviz.evaluation.run_file import (
     StoredRun,
     check_arrays,
     combination_in,
+    has_fronts,
     ids_in,
     stored_run,
 )
 from hierviz.evaluation.truth import Truth
 from hierviz.io.archives import is_archive, read_archive
 from hierviz.io.formats.files import expand
-from hierviz.io.readouts import StoredReadout, readout_from
+from hierviz.io.readouts import NotOfferedError, StoredReadout, readout_from
 from hierviz.io.text import FilePath, naming
 from hierviz.io.validation import check_format
 from hierviz.matching.rows import Rows
@@ -75,6 +76,8 @@ def saved_run(
             run, arrays = stored_run(archive.document), archive.arrays
             readout = readout_from(run.readout)
             check_arrays(run, arrays, readout)
+        except NotOfferedError:
+            raise
         except InputError as error:
             raise InputError(f"The saved run is damaged. {error} Save it again.") from None
         if class_set is not None:
@@ -112,7 +115,7 @@ def unpacked(
 
     text = arrays["ids"].tobytes()
     ids = memo.get("ids", text, lambda: ids_in(text), keep=4)
-    answers = {rule: _wide(arrays[rule]) if rule in arrays else fronts(rule) for rule in run.rules}
+    answers = {rule: fronts(rule) if has_fronts(rule, arrays) else _wide(arrays[rule]) for rule in run.rules}
     predictions = Predictions(
         readout,
         fronts(None),

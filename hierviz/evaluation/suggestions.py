@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import nodes_with_ids
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.kinds import OwnKind, offered_parametrisations
 from hierviz.core.parametrisations import PARAMETRISATIONS, Values
 from hierviz.core.readout import Readout, Settings
 from hierviz.errors import InputError
@@ -34,7 +35,7 @@ def suggest(
     """Where nothing fits, this raises the error of the likeliest reading."""
     fitting, errors = [], []
     classes = None if classes is None else load_classes(classes, taxonomy)
-    for kind in PARAMETRISATIONS.values():
+    for kind in offered_parametrisations().values():
         if scores.top_k and kind.takes is Values.LOGITS:
             continue
         try:
@@ -54,7 +55,9 @@ def suggest(
         is_flat = all(kind.is_flat() for kind in fitting)
     # A node's probability is a yes or no, even where the rows happen to sum to 1.
     taken = Values.PROBABILITIES if values is Values.DISTRIBUTION and not is_flat else values
-    likely = [kind.name for kind in fitting if kind.takes is taken and kind.is_flat() == is_flat]
+    # Nothing in the scores points to a plug-in.
+    ours = [kind for kind in fitting if not isinstance(kind, OwnKind)]
+    likely = [kind.name for kind in ours if kind.takes is taken and kind.is_flat() == is_flat]
     layout = (
         "list the top classes" if scores.top_k else f"have a column for each {'class' if is_flat else 'node'}"
     )
@@ -75,8 +78,8 @@ def other_parametrisations(readout: Readout) -> list[str]:
         return [name for name, kind in PARAMETRISATIONS.items() if kind.takes is not Values.LOGITS]
     return [
         name
-        for name, kind in PARAMETRISATIONS.items()
+        for name, kind in offered_parametrisations().items()
         if (kind.is_flat() and readout.kind.is_flat())
-        or kind is readout.kind
+        or name == readout.parametrisation
         or len(readout.known_columns()) in kind.widths(readout.tree)
     ]

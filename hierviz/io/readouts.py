@@ -10,10 +10,15 @@ from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.costs import Prices, checked_amount
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.kinds import OwnKind, package_offering, parametrisation_named
 from hierviz.core.readout import BY_VALUE, USUAL_RULE, ClassOrder, Readout, TopK
 from hierviz.errors import InputError
 from hierviz.io.stored_trees import StoredTree, stored_tree, tree_from
 from hierviz.io.validation import Whole
+
+
+class NotOfferedError(InputError):
+    """The file is sound, but it names a parametrisation that this process doesn't have."""
 
 
 class StoredTopK(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -41,6 +46,8 @@ class StoredReadout(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     allowed: Allowed | None = None
     pool_by: str | None = None
     members: tuple["StoredReadout", ...] = ()
+    package: str | None = None
+    """The one that offered the parametrisation. It is only ever shown."""
 
 
 def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
@@ -61,6 +68,7 @@ def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
         allowed=readout.allowed,
         pool_by=readout.pool_by,
         members=tuple(stored_readout(member, None) for member in readout.members),
+        package=package_offering(readout.parametrisation) if readout.own else None,
     )
 
 
@@ -79,8 +87,13 @@ def class_set_in(taxonomy: Hierarchy, stored: StoredReadout) -> ClassSet:
     return ClassSet(taxonomy, nodes_with_ids(taxonomy, stored.classes, "classes"))
 
 
-def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Readout:
-    """Without a class set, the readout is in its own stored tree."""
+def readout_from(
+    stored: StoredReadout, class_set: ClassSet | None = None, like: Readout | None = None
+) -> Readout:
+    """Without a class set, the readout is in its own stored tree.
+
+    `like` is the readout that was just stored, whose parametrisation then need not be known by name.
+    """
     if class_set is None:
         if stored.tree is None:
             raise InputError("It lacks `tree`.")
@@ -108,6 +121,7 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         raise InputError("Only an ensemble itself has `allowed` and `pool_by`, and not its members.")
     return Readout(
         parametrisation=stored.parametrisation,
+        own=_own_kind(stored) if like is None else like.own,
         temperature=stored.temperature,
         candidates=None
         if stored.candidates is None
@@ -122,8 +136,19 @@ def readout_from(stored: StoredReadout, class_set: ClassSet | None = None) -> Re
         prices=stored.prices,
         allowed=stored.allowed,
         pool_by=stored.pool_by,
-        members=tuple(readout_from(member, class_set) for member in stored.members),
+        members=tuple(
+            readout_from(member, class_set, like and like.members[n])
+            for n, member in enumerate(stored.members)
+        ),
     )
+
+
+def _own_kind(stored: StoredReadout) -> OwnKind | None:
+    try:
+        kind = parametrisation_named(stored.parametrisation, stored.package)
+    except InputError as error:
+        raise NotOfferedError(str(error)) from error
+    return kind if isinstance(kind, OwnKind) else None
 
 
 def _check_prices(prices: Prices, tree: Hierarchy) -> None:

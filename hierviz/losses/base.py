@@ -11,7 +11,8 @@ from hierviz.core.class_set import ClassSet, lowest
 from hierviz.core.columns import Span, unnamed_columns
 from hierviz.core.devices import index_buffer, working_dtype
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.parametrisations import parametrisation_named
+from hierviz.core.kinds import parametrisation_named
+from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.errors import InputError, quoted
 from hierviz.losses.hyperparameters import Hyperparameter
 from hierviz.losses.lineages import Lineages
@@ -45,7 +46,7 @@ class Loss(nn.Module):
     name: ClassVar[str]
     title: ClassVar[str]
     help: ClassVar[str]
-    parametrisation: ClassVar[str]
+    parametrisation: ClassVar[ParametrisationLike]
     """How `evaluate` and `Confidences` read the logits of a model that was trained with this loss."""
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = ()
 

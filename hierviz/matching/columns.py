@@ -12,7 +12,7 @@ from hierviz.core.arrays import Indices
 from hierviz.core.class_set import ClassSet, lowest
 from hierviz.core.columns import Span, ids_of, named_nodes, nodes_with_ids, unnamed_columns
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.parametrisations import TwoSteps, width_error
+from hierviz.core.kinds import Kind, width_error
 from hierviz.core.reading import GUESS
 from hierviz.core.readout import ClassOrder, Readout, Settings, TopK
 from hierviz.errors import InputError, counted, some_of, warn_of
@@ -142,7 +142,7 @@ def unnamed_order(class_set: ClassSet) -> ClassOrder:
     return ClassOrder(ids_of(class_set.tree, leaves.nodes), leaves.assumed)
 
 
-def _classes_among(taxonomy: Hierarchy, nodes: Indices, kind: type[TwoSteps]) -> Indices:
+def _classes_among(taxonomy: Hierarchy, nodes: Indices, kind: Kind) -> Indices:
     return nodes if kind.is_flat() else lowest(taxonomy, nodes)
 
 
@@ -161,7 +161,7 @@ def _header_against_list(taxonomy: Hierarchy, named: Indices, listed: Indices | 
     return [Note("header_order", text)]
 
 
-def _fit(class_set: ClassSet, nodes: Indices, kind: type[TwoSteps]) -> list[Note]:
+def _fit(class_set: ClassSet, nodes: Indices, kind: Kind) -> list[Note]:
     """Columns outside a class set that was fixed beforehand."""
     outside = nodes[~class_set.is_kept[nodes]]
     if len(outside) == 0:
@@ -175,7 +175,7 @@ def _fit(class_set: ClassSet, nodes: Indices, kind: type[TwoSteps]) -> list[Note
     return [Note("columns_outside", f"{finding} Each counts towards its nearest ancestor in the set.")]
 
 
-def _coverage(class_set: ClassSet, nodes: Indices, kind: type[TwoSteps]) -> list[Note]:
+def _coverage(class_set: ClassSet, nodes: Indices, kind: Kind) -> list[Note]:
     if not kind.is_flat():
         return []
     tree, notes = class_set.tree, []

@@ -6,7 +6,9 @@ from torch import Tensor, nn
 from hierviz.core.columns import Columns, unnamed_columns
 from hierviz.core.devices import working_dtype
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.parametrisations import EveryNode, parametrisation_named, width_error
+from hierviz.core.kinds import OwnKind, parametrisation_named, width_error
+from hierviz.core.own_parametrisations import ParametrisationLike
+from hierviz.core.parametrisations import EveryNode
 from hierviz.errors import InputError
 from hierviz.matching.columns import Classes, class_nodes
 
@@ -16,7 +18,8 @@ class Confidences(nn.Module):
 
     `classes` names the node of each column of θ, as a list or a file. A leaf that a flat model lacks has
     p = 0. The result is float64 for float64 scores and otherwise float32, and is differentiable. Values are
-    not checked, so that nothing waits for a GPU: NaN in gives NaN out.
+    not checked, so that nothing waits for a GPU: NaN in gives NaN out. The module of your own
+    `Parametrisation` becomes a part of this one, so its parameters can be trained.
 
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
     >>> confidences = Confidences(tree, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
@@ -27,7 +30,7 @@ class Confidences(nn.Module):
     def __init__(
         self,
         tree: Hierarchy,
-        parametrisation: str,
+        parametrisation: ParametrisationLike,
         *,
         classes: Classes | None = None,
         temperature: float = 1.0,
@@ -41,11 +44,9 @@ class Confidences(nn.Module):
         else:
             layouts = [Columns(class_nodes(tree, classes))]
             self._class_count = len(layouts[0].nodes)
+        set_up = self._kind.trainable if isinstance(self._kind, OwnKind) else self._kind
         self._by_width = nn.ModuleDict(
-            {
-                str(len(columns.nodes)): EveryNode(self._kind(tree, columns, temperature))
-                for columns in layouts
-            }
+            {str(len(columns.nodes)): EveryNode(set_up(tree, columns, temperature)) for columns in layouts}
         )
 
     def forward(self, theta: Tensor) -> Tensor:

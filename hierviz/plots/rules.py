@@ -5,12 +5,11 @@ from itertools import count, cycle
 from typing import Any, get_args
 
 from hierviz.core.arrays import Floats
-from hierviz.errors import choose
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rule_curves import rule_curve
-from hierviz.evaluation.rules import RULES, obstacle_to
+from hierviz.evaluation.rules import RULES, AnyRule, RuleLike, obstacle_to, rules_named
 from hierviz.plots.curves import Colours, check_titled, series_of
 from hierviz.plots.drawing import Axis, Dash, Dots, Drawing, Line, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
@@ -18,19 +17,29 @@ from hierviz.plots.sketches import cells_for, thinned
 from hierviz.plots.style import colour_at
 
 _DASHES = get_args(Dash)
-_SYMBOLS = ("square", "diamond-open", "circle-open", "star", "triangle-down", "x")
+_SYMBOLS = (
+    "square",
+    "diamond-open",
+    "circle-open",
+    "star",
+    "triangle-down",
+    "x",
+    "triangle-up",
+    "cross",
+    "square-open",
+)
 
 
 def plot_rules(
     evaluations: Mapping[str, Evaluation],
-    rules: Iterable[str] | None = None,
+    rules: Iterable[RuleLike] | None = None,
     x: str = "recall",
     y: str = "correct",
     *,
     colours: Colours = None,
     ax: Where = None,
 ) -> Plotted:
-    """A panel for each run, under each rule that it can serve, by default all: a curve, or a point.
+    """A panel for each run, under each rule that it can serve, by default all of ours: a curve, or a point.
 
     The run's usual curve, that of the rule "threshold", has the run's colour. Each other rule has its own.
     `ax` is as for `plot_curves`, with axes for each run.
@@ -39,31 +48,29 @@ def plot_rules(
 
 
 def rules_drawing(
-    evaluations: Mapping[str, Evaluation], rules: Iterable[str] | None, x: str, y: str, colours: Colours
+    evaluations: Mapping[str, Evaluation], rules: Iterable[RuleLike] | None, x: str, y: str, colours: Colours
 ) -> Drawing:
-    wanted = RULES if rules is None else [rules] if isinstance(rules, str) else rules
-    chosen = [choose(RULES, name, "rule").name for name in wanted]
+    chosen = rules_named(RULES if rules is None else rules)
+    every = list(dict.fromkeys([*RULES.values(), *chosen]))
     check_titled(evaluations)
     runs = series_of({title: marked("", run) for title, run in evaluations.items()}, colours)
     taken = {series.colour for series in runs.values()}
     unused = (colour for colour in map(colour_at, count()) if colour not in taken)
     others = {
         rule.name: Series(number, Name(rule.title), next(unused))
-        for number, rule in enumerate(list(RULES.values())[1:], len(runs))
+        for number, rule in enumerate(every[1:], len(runs))
     }
     # A rule looks the same whichever others are chosen.
     dashes, symbols = cycle(_DASHES), cycle(_SYMBOLS)
-    looks: dict[str, Any] = {
-        rule.name: next(dashes if rule.parameter else symbols) for rule in RULES.values()
-    }
+    looks: dict[str, Any] = {rule.name: next(dashes if rule.parameter else symbols) for rule in every}
     cells, panels = cells_for(len(_DASHES) * 2 * len(evaluations)), []
     for own, evaluation in zip(runs.values(), evaluations.values(), strict=True):
         parts: list[Part] = []
-        for rule in RULES.values():
-            if rule.name not in chosen or obstacle_to(checked(evaluation).predictions, rule):
+        for rule in every:
+            if rule not in chosen or obstacle_to(checked(evaluation).predictions, rule):
                 continue
             usual = Series(own.number, Name(f"{rule.title}: {own.name.text}", own.name.marks), own.colour)
-            series, points = others.get(rule.name, usual), _rule_points(evaluation, rule.name, x, y, cells)
+            series, points = others.get(rule.name, usual), _rule_points(evaluation, rule, x, y, cells)
             if rule.parameter:
                 parts.append(Line(series, points, dash=looks[rule.name], parameter=rule.parameter))
             else:
@@ -73,7 +80,7 @@ def rules_drawing(
 
 
 @recent(4 * len(RULES))
-def _rule_points(evaluation: Evaluation, rule: str, x: str, y: str, cells: int) -> Floats:
+def _rule_points(evaluation: Evaluation, rule: AnyRule, x: str, y: str, cells: int) -> Floats:
     curve = rule_curve(evaluation, rule, x, y)
     points = curve[[x, y, "parameter"] if "parameter" in curve else [x, y]].to_numpy()
     return points[thinned(points[:, :2], cells)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
 from hierviz.core.engine import Hardware
+from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.core.parametrisations import NodeProbabilities
 from hierviz.core.progress import Progress, part_of
 from hierviz.core.readout import Readout, Settings
@@ -28,8 +29,9 @@ class CombinedRun(RunOnSplit):
     def of(cls, members: Sequence[RunOnSplit], run: Run, **place: Any) -> Self:
         """`run` gains what it takes from its members."""
         if len(members) == 1:
+            own = members[0].run
             run = replace(
-                run, parametrisation=members[0].run.parametrisation, temperature=members[0].run.temperature
+                run, parametrisation=own.parametrisation, package=own.package, temperature=own.temperature
             )
         else:
             run = replace(run, parametrisation=NodeProbabilities.name)
@@ -47,11 +49,16 @@ class CombinedRun(RunOnSplit):
             for one in self.members
         )
 
+    def _has_own_code(self) -> bool:
+        return any(member._has_own_code() for member in self.members)
+
     def _attached(self, predictions: Predictions, hardware: Hardware) -> Predictions:
         attached = [member._attached(predictions, hardware) for member in self.members]
         return replace(attached[0], _scores=tuple(source for one in attached for source in one._scores))
 
-    def viewed(self, parametrisation: str | None = None, candidates: tuple[str, ...] | None = None) -> Self:
+    def viewed(
+        self, parametrisation: ParametrisationLike | None = None, candidates: tuple[str, ...] | None = None
+    ) -> Self:
         if len(self.members) == 1:
             members: tuple[RunOnSplit, ...] = (self.members[0].viewed(parametrisation, candidates),)
         elif parametrisation in (None, self.run.parametrisation):

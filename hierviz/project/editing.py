@@ -14,6 +14,7 @@ from typing import Any
 import tomlkit
 from filelock import FileLock, Timeout
 
+from hierviz.core.kinds import package_offering
 from hierviz.errors import InputError
 from hierviz.io.output import replacing
 from hierviz.io.stating import stored_settings
@@ -105,7 +106,7 @@ def _save(draft: Draft, before: Manifest | None) -> None:
                 entries[entry] = _new_place(Path(entry)) if is_staged else folder.entry_for(Path(entry))
                 if is_staged:
                     _copy(Path(entry), folder.path / entries[entry])
-        after = draft.manifest.with_paths(entries.__getitem__)
+        after = _with_packages(draft.manifest.with_paths(entries.__getitem__), before)
         _write_entries(document, before, after)
         if after.readings or "readings" in document:
             _write_readings(document, after)
@@ -117,6 +118,15 @@ def _save(draft: Draft, before: Manifest | None) -> None:
     used = set(_texts(document.unwrap()))
     _delete_copies(folder, used_before, used)
     _record_places(folder, after, used)
+
+
+def _with_packages(manifest: Manifest, before: Manifest | None) -> Manifest:
+    """Each run that has a new parametrisation says which package offers it, if one does."""
+    for name, run in manifest.runs.items():
+        earlier = before and before.runs.get(name)
+        if not earlier or earlier.parametrisation != run.parametrisation:
+            manifest = manifest.with_run(name, replace(run, package=package_offering(run.parametrisation)))
+    return manifest
 
 
 def _store_readings(draft: Draft, before: Manifest | None) -> None:

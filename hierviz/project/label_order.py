@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from hierviz.core.figures import leaf_is_correct
-from hierviz.core.parametrisations import parametrisation_named
 from hierviz.core.readout import ClassOrder
 from hierviz.errors import InputError, quoted
 from hierviz.notes import Note
@@ -79,7 +78,7 @@ def assume_order_of_labels(
 ) -> None:
     """Unnamed columns more likely follow the labels' class list than the hierarchy's file."""
     source = run_on_split(draft.folder, draft.manifest, name, split)
-    if not isinstance(source, ScoredRun) or not parametrisation_named(source.run.parametrisation).is_flat():
+    if not isinstance(source, ScoredRun) or not source._settings().kind.is_flat():
         return
     run = source.run
     if run.classes is None and run.order != "confirmed":

@@ -55,6 +55,8 @@ class Run:
 
     title: str
     parametrisation: str = ""
+    package: str | None = None
+    """The one that offered the parametrisation, for whoever lacks it."""
     scores: dict[str, str] = field(default_factory=dict)
     fronts: dict[str, str] = field(default_factory=dict)
     head: str | None = None

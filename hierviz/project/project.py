@@ -10,6 +10,8 @@ import torch
 
 from hierviz.core.figures import SUMMARY_FIGURES
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.kinds import known_name
+from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, expect, quoted, warn_of
@@ -94,7 +96,7 @@ class Project:
         run: str,
         split: str | None = None,
         *,
-        parametrisation: str | None = None,
+        parametrisation: ParametrisationLike | None = None,
         min_threshold: float = 0.0,
         device: str | torch.device = "auto",
         progress: Progress | None = None,
@@ -110,7 +112,7 @@ class Project:
         run: str,
         split: str | None = None,
         *,
-        parametrisation: str | None = None,
+        parametrisation: ParametrisationLike | None = None,
         min_threshold: float = 0.0,
         device: str | torch.device = "auto",
         progress: Progress | None = None,
@@ -149,7 +151,7 @@ class Project:
         scores: Any,
         labels: Any = None,
         *,
-        parametrisation: str,
+        parametrisation: ParametrisationLike,
         hierarchy: Hierarchy | str | os.PathLike[str] | Mapping[str, Any] | None = None,
         classes: Any = None,
         examples: Any = None,
@@ -185,7 +187,7 @@ class Project:
             tree = requests.taxonomy_for(folder, given)
             shared = Run(
                 title="",
-                parametrisation=parametrisation,
+                parametrisation=known_name(parametrisation),
                 classes=requests.classes_entry(classes, staging, tree),
                 temperature=temperature,
                 allowed=requests.allowed_entry(allowed, allowed_by, staging, tree),

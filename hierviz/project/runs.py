@@ -10,6 +10,9 @@ import torch
 
 from hierviz.core.devices import resolve_device
 from hierviz.core.engine import Hardware
+from hierviz.core.kinds import known_name
+from hierviz.core.own_parametrisations import ParametrisationLike
+from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.progress import Progress
 from hierviz.core.readout import ClassOrder, Readout, Settings
 from hierviz.errors import quoted
@@ -83,9 +86,11 @@ class RunOnSplit(ABC):
         """What else the manifest says that a result depends on."""
         return self.run.order, self.split.labels_as, self.split.unseen
 
-    def viewed(self, parametrisation: str | None = None, candidates: tuple[str, ...] | None = None) -> Self:
+    def viewed(
+        self, parametrisation: ParametrisationLike | None = None, candidates: tuple[str, ...] | None = None
+    ) -> Self:
         """Read in another way, for the moment."""
-        run = replace(self.run, parametrisation=parametrisation or self.run.parametrisation)
+        run = replace(self.run, parametrisation=known_name(parametrisation or self.run.parametrisation))
         return replace(self, run=run, candidates=candidates)
 
     def evaluation(
@@ -209,8 +214,9 @@ class RunOnSplit(ABC):
         return Evaluation(predictions, truth, evaluation._overview(), self.folder.memory.workings)
 
     def _settings(self, min_threshold: float = 0.0) -> Settings:
-        return Settings(
-            parametrisation=self.run.parametrisation,
+        return Settings.of(
+            self.run.parametrisation,
+            self.run.package,
             temperature=float(self.run.temperature),
             candidates=self.candidates,
             min_threshold=min_threshold,
@@ -228,8 +234,12 @@ class RunOnSplit(ABC):
     def _training(self) -> Hashable:
         return self.is_training_data and (self.run.trained_on, self.split.title)
 
+    def _has_own_code(self) -> bool:
+        """Such a run is not kept on disk: nothing shows that a plug-in's code and weights are unchanged."""
+        return self.run.parametrisation not in PARAMETRISATIONS
+
     def _cache_entry(self, kind: type, settings: Settings, hardware: Hardware) -> Entry | None:
-        if (home := cache_folder(self.folder)) is None:
+        if self._has_own_code() or (home := cache_folder(self.folder)) is None:
             return None
         tree = self.hierarchy
         options = replace(tree, path="", names=None, class_set=None)

@@ -119,7 +119,7 @@ class ScoredRun(RunOnSplit):
 
     def _columns_key(self) -> Hashable:
         run, entries = self.run, [*self.scores.entries(), self.run.classes]
-        stated = run.parametrisation, run.order, self.split.labels_as
+        stated = self._settings().kind, run.order, self.split.labels_as
         return hierarchy_key(self.folder, self.hierarchy), *entries, self.folder.state(entries), stated
 
     def _matched_columns(self) -> tuple[Readout, list[Note]]:
@@ -127,7 +127,7 @@ class ScoredRun(RunOnSplit):
             readout, notes = match_columns(
                 load_taxonomy(self.folder, self.hierarchy),
                 self.scores.open(),
-                Settings(parametrisation=self.run.parametrisation),
+                Settings.of(self.run.parametrisation, self.run.package),
                 self._class_list(),
                 stated_class_set(self.folder, self.hierarchy),
                 self.split.labels_as,

@@ -9,6 +9,7 @@ from itertools import count
 import torch
 
 from hierviz.core.devices import resolve_device
+from hierviz.core.kinds import known_name
 from hierviz.core.progress import Progress
 from hierviz.errors import InputError, warn_of
 from hierviz.notes import Note
@@ -145,7 +146,7 @@ class Training:
 def run_entry(recipe: Recipe, examples: TrainingSet, split: str, head: str, classes: str) -> Run:
     return Run(
         title=recipe.title,
-        parametrisation=recipe.kind.parametrisation,
+        parametrisation=known_name(recipe.kind.parametrisation),
         head=head,
         classes=classes,
         order="assumed" if examples.order_assumed else None,

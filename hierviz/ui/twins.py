@@ -8,7 +8,7 @@ from hierviz.core.readout import USUAL_RULE
 from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.ruled import under_rule
-from hierviz.evaluation.rules import RULES
+from hierviz.evaluation.rules import offered_rules, rule_named
 from hierviz.ui import choices, controls
 from hierviz.ui.messages import progress_bar
 
@@ -22,19 +22,21 @@ _HELP = (
 
 
 def choose_rule() -> str | None:
-    titles = {"": "None"} | {name: rule.title for name, rule in RULES.items() if name != USUAL_RULE}
+    titles = {"": "None"} | {name: rule.title for name, rule in offered_rules().items() if name != USUAL_RULE}
     with st.sidebar:
         return controls.select("Also by a rule", choices.ALSO_RULE, titles, help=_HELP) or None
 
 
 def ruled(run: _Run, rule: str) -> _Run:
-    def apply() -> AnyRun:
-        with progress_bar(f"Applying the rule {RULES[rule].title}") as progress:
-            if isinstance(run, Evaluation):
-                return run.with_rule(rule, progress=progress)
-            return under_rule(predictions_in(run), rule, None, progress)
+    definition = rule_named(rule)
 
-    return cast(_Run, run._memo.get(ruled, rule, apply))
+    def apply() -> AnyRun:
+        with progress_bar(f"Applying the rule {definition.title}") as progress:
+            if isinstance(run, Evaluation):
+                return run.with_rule(definition, progress=progress)
+            return under_rule(predictions_in(run), definition, None, progress)
+
+    return cast(_Run, run._memo.get(ruled, definition, apply))
 
 
 def twin_name(name: str) -> str:

@@ -6,12 +6,12 @@ import streamlit as st
 
 from hierviz.comparison.tables import rule_cells
 from hierviz.evaluation.rule_curves import apply_rule, rule_curve
-from hierviz.evaluation.rules import RULES, Rule, obstacle_to
+from hierviz.evaluation.rules import AnyRule, obstacle_to, offered_rules
 from hierviz.plots.rules import plot_rules
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.headings import bold
-from hierviz.ui.messages import plain, progress_bar
+from hierviz.ui.messages import plain, progress_bar, showing_errors
 from hierviz.ui.selection import Selection, ShownRun
 from hierviz.ui.tables import show_cells
 
@@ -30,18 +30,9 @@ def show_rules(runs: list[ShownRun], y: str, answer: Callable[[str], None]) -> N
         return
     switches, chart = st.columns([1, 4])
     with switches:
-        rules = [name for name in RULES if _is_chosen(name, runs)]
-    served = [
-        (run, RULES[name])
-        for run in runs
-        for name in rules
-        if not obstacle_to(run.evaluation.predictions, RULES[name])
-    ]
+        rules = [rule for rule in offered_rules().values() if _is_chosen(rule, runs)]
     with chart:
-        with progress_bar("Applying the rules") as progress:
-            for done, (run, rule) in enumerate(served, 1):
-                apply_rule(run.evaluation, rule.name)
-                progress(done, len(served))
+        rules = _applied(rules, runs)
         colours = {run.title: run.colour for run in runs}
         figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
         show_figure(
@@ -50,7 +41,7 @@ def show_rules(runs: list[ShownRun], y: str, answer: Callable[[str], None]) -> N
             "A curve or a point for each rule. The table below has the points.",
             wide=len(runs) > 1,
         )
-    answer(_finding([(run, rule) for run, rule in served if not rule.parameter]))
+    answer(_finding([(run, rule) for rule in rules if not rule.parameter for run in _serving(rule, runs)]))
 
     for run in runs:
         if len((cells := rule_cells(run.evaluation, rules)).text):
@@ -58,24 +49,41 @@ def show_rules(runs: list[ShownRun], y: str, answer: Callable[[str], None]) -> N
             show_cells(cells)
 
 
-def _finding(points: list[tuple[ShownRun, Rule]]) -> str:
+def _serving(rule: AnyRule, runs: list[ShownRun]) -> list[ShownRun]:
+    return [run for run in runs if not obstacle_to(run.evaluation.predictions, rule)]
+
+
+def _applied(rules: list[AnyRule], runs: list[ShownRun]) -> list[AnyRule]:
+    """Those that worked. One that fails, as a plug-in's may, says why and stops no other."""
+    working = []
+    with progress_bar("Applying the rules") as progress:
+        for done, rule in enumerate(rules, 1):
+            with showing_errors():
+                for run in _serving(rule, runs):
+                    apply_rule(run.evaluation, rule)
+                working.append(rule)
+            progress(done, len(rules))
+    return working
+
+
+def _finding(points: list[tuple[ShownRun, AnyRule]]) -> str:
     if not points:
         return "A curve that lies higher is correct more often at the same recall."
-    scores = [rule_curve(run.evaluation, rule.name, "f1", "f1")["f1"].item() for run, rule in points]
+    scores = [rule_curve(run.evaluation, rule, "f1", "f1")["f1"].item() for run, rule in points]
     run, rule = points[scores.index(max(scores))]
     return (
-        f"Of the rules that give one point, **{rule.title}** has the highest F1, {max(scores):.1%}, with "
+        f"Of the rules that give one point, {bold(rule.title)} has the highest F1, {max(scores):.1%}, with "
         f"{bold(run.marked_title)}."
     )
 
 
-def _is_chosen(name: str, runs: list[ShownRun]) -> bool:
-    rule = RULES[name]
+def _is_chosen(rule: AnyRule, runs: list[ShownRun]) -> bool:
+    name = rule.name
     reasons = {run.title: reason for run in runs if (reason := obstacle_to(run.evaluation.predictions, rule))}
     is_disabled = len(reasons) == len(runs)
     is_on = choices.one_of(rule.title, f"rule.{name}", {"on": "on", "off": "off"}) == "on" and not is_disabled
     options = controls.bound(f"rule.{name}", is_on, lambda new: ["on" if new else "off"])
-    st.checkbox(rule.title, help=rule.help, disabled=is_disabled, **options)
+    st.checkbox(plain(rule.title), help=plain(rule.help), disabled=is_disabled, **options)
     for reason in dict.fromkeys(reasons.values()):
         titles = ", ".join(title for title in reasons if reasons[title] == reason)
         st.caption(plain(reason if len(runs) == 1 else f"Not for {titles}. {reason}"))
