@@ -8,8 +8,10 @@ import pandas as pd
 from tqdm import tqdm
 
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.kinds import PARAMETRISATION_CATALOGUE
+from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.progress import Progress
-from hierviz.errors import InputError
+from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.suggestions import suggest
@@ -49,6 +51,10 @@ def no_parametrisation(tree: Hierarchy, scores: object, settings: Mapping[str, A
         if len(names) == 1
         else f"Use the one it was trained with: {', '.join(names)}"
     )
+    plug_ins = [name for name in suggestion.fitting if name not in (*PARAMETRISATIONS, *names)]
+    if plug_ins:
+        advice += f". These plug-ins fit too: {', '.join(plug_ins)}"
+    warn_of(PARAMETRISATION_CATALOGUE.problems())
     return InputError(
         f"Say how to read the model's output, with --parametrisation. {suggestion.reason} {advice}."
     )

@@ -18,7 +18,7 @@ from hierviz.core.ranks import allowed_answers
 from hierviz.core.readout import Settings
 from hierviz.deployment import Partition, TieredDeployment, partition, target_costs
 from hierviz.deployment.base import records_of
-from hierviz.deployment.onnx_export import check_onnx_is_installed
+from hierviz.deployment.onnx_export import check_is_ours, check_onnx_is_installed
 from hierviz.deployment.tier_table import table_for_thresholds
 from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.conditions import condition_columns
@@ -60,6 +60,8 @@ def run(options: Namespace) -> None:
     deploying = deploying_as_asked(options)
     thresholds = numbers_by_key(options.present_at, "present_at", "species=0.8")
     found = _files(options) if options.project is None else _project(options)
+    if options.onnx is not None:
+        check_is_ours(found.calibration.predictions.readout)
     warn_of(dict.fromkeys([*found.calibration.warnings, *(found.held_out or found.calibration).warnings]))
     parts = _partitioned(options, found)
     with progress_bar("Rereading the scores") as progress:

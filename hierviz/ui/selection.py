@@ -10,7 +10,6 @@ import numpy as np
 import streamlit as st
 
 from hierviz.core.operating_points import OperatingPoint, falls_short
-from hierviz.core.parametrisations import PARAMETRISATIONS
 from hierviz.core.progress import part_of
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation.any_run import AnyRun, predictions_in, threshold_of
@@ -307,7 +306,7 @@ def _shown(
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
             source = stored.viewed(wanted, stored.candidates)
             result = find(source, title)
-            other = f"{title}, read as {PARAMETRISATIONS[wanted].title}"
+            other = f"{title}, read as {predictions_in(result).readout.kind.title}"
             return replace(run, title=other, source=source, result=result)
         choices.forget(reading_choice(name))
     return run

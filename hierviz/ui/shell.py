@@ -5,11 +5,12 @@ from contextvars import ContextVar
 
 import streamlit as st
 
+from hierviz.evaluation.registering import plug_in_problems
 from hierviz.project.folder import Folder
 from hierviz.project.locations import app_folder
 from hierviz.ui import choices, controls
 from hierviz.ui.browser import run_script, style
-from hierviz.ui.messages import showing_errors
+from hierviz.ui.messages import show_warnings, showing_errors
 from hierviz.ui.projects import offered_projects, project_titles
 from hierviz.ui.sign_in import check_server_is_safe, is_signed_in, offer_sign_out
 
@@ -64,6 +65,7 @@ def _show_page(page: st.Page) -> None:
     with st.sidebar:
         offer_sign_out()
     with notices:
+        show_warnings(plug_in_problems())
         choices.finish(is_whole)
 
 

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -89,6 +90,26 @@ def test_what_needs_a_missing_plug_in_says_which(project, files, install_plug_in
     assert "lab-tools" in (project.folder / "hierviz.toml").read_text("utf-8")
     project.update_run("own", parametrisation="flat_softmax")
     assert "lab-tools" not in (project.folder / "hierviz.toml").read_text("utf-8")
+
+
+def test_the_commands_take_and_suggest_a_plug_in(files, install_plug_in, capsys):
+    install_plug_in(LAB_TOOLS, LAB_ENTRY_POINTS)
+    names = {
+        "hierarchy": "hierarchy.txt",
+        "scores": "logits.npy",
+        "labels": "labels.csv",
+        "classes": "classes.txt",
+    }
+    command = ["eval", "--json", *(f"--{flag}={files / name}" for flag, name in names.items())]
+    assert main(command) == 2
+    errors = capsys.readouterr().err
+    assert "suggests flat_softmax. These plug-ins fit too: summed" in errors
+    assert errors.count("'broken', from 'lab-tools', can't be loaded") == 1
+    areas = []
+    for name in ("summed", "flat_softmax"):
+        assert main([*command, "--parametrisation", name]) == 0
+        areas.append(json.loads(capsys.readouterr().out)["AC"])
+    assert areas[0] == pytest.approx(areas[1])
 
 
 def name_in_manifest(project, name):

@@ -23,8 +23,8 @@ def add_model_flags(command: ArgumentParser) -> None:
         "--parametrisation",
         metavar="NAME",
         help="how scores become confidences: flat_softmax for ordinary logits, leaf_probabilities after a "
-        "softmax, independent_probabilities after a sigmoid for each class; leave it out to be told "
-        "which fit",
+        "softmax, independent_probabilities after a sigmoid for each class, or a plug-in's; leave it "
+        "out to be told which fit",
     )
     command.add_argument("--labels", metavar="F", help="unless the scores' table has a label column")
     command.add_argument("--labels-as", choices=("ids", "positions"), help="where integers could be either")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.core.kinds import parametrisation_named
 from hierviz.errors import counted, listed
 from hierviz.evaluation.properties import check_properties
 from hierviz.evaluation.suggestions import other_parametrisations
@@ -23,7 +23,7 @@ def choose_parametrisation(run: ShownRun) -> None:
         controls.select(
             "Parametrisation",
             reading_choice(run.stored_name),
-            {name: PARAMETRISATIONS[name].title for name in fitting},
+            {name: parametrisation_named(name).title for name in fitting},
             usual,
             help="How this run's scores become confidences. Those that fit the width of its scores are "
             "offered. The project is not changed.",
@@ -34,11 +34,12 @@ def choose_parametrisation(run: ShownRun) -> None:
 def _show_formula(run: ShownRun) -> None:
     readout, title = run.predictions.readout, plain(run.title)
     if readout.members:
-        kinds = listed([f"**{source.kind.title}**" for source in readout.sources])
+        kinds = listed([bold(source.kind.title) for source in readout.sources])
         st.markdown(f"{title} is the mean of its members' confidences. Their scores are read as {kinds}.")
         st.latex(r"p(y) = \frac{1}{M} \sum_{m=1}^{M} p_m(y)")
     else:
-        st.markdown(f"{title} is read as **{readout.kind.title}**. {readout.kind.help}")
+        st.markdown(f"{title} is read as {bold(readout.kind.title)}. {plain(readout.kind.help)}")
+    if not readout.members and readout.kind.formula:
         st.latex(readout.kind.formula)
         st.caption(
             "θ is a row of scores, and r the root. A(y), D(y) and L(y) are y's ancestors, "

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.core.kinds import offered_parametrisations
 from hierviz.errors import InputError, listed, quoted
 from hierviz.evaluation.conditions import ORDER_ASSUMED
 from hierviz.evaluation.order_checks import SIGNS_AGAINST_ORDER
@@ -113,7 +113,12 @@ def _parametrisation_of(manifest: Manifest, run: Run) -> str:
         return f"Mean of {len(run.members)} runs"
     if run.members:
         return _parametrisation_of(manifest, manifest.runs[run.members[0]])
-    return getattr(PARAMETRISATIONS.get(run.parametrisation), "title", run.parametrisation)
+    return _title_of(run.parametrisation)
+
+
+def _title_of(parametrisation: str) -> str:
+    """Or its name, if its plug-in is missing."""
+    return getattr(offered_parametrisations().get(parametrisation), "title", parametrisation)
 
 
 def _source_of(manifest: Manifest, run: Run) -> str:
@@ -131,7 +136,7 @@ def _show_settings(project: Project, manifest: Manifest, name: str, key: str) ->
     run = manifest.runs[name]
     with st.form(f"settings {key}", border=False):
         first, second, third = st.columns(3)
-        kinds = list(dict.fromkeys([*PARAMETRISATIONS, run.parametrisation]))
+        kinds = list(dict.fromkeys([*offered_parametrisations(), run.parametrisation]))
         changes: dict[str, object] = {
             "title": first.text_input("Title", run.title, key=f"title {key}").strip(),
             "group": second.text_input("Group", run.group or "", key=f"group {key}").strip() or None,
@@ -142,7 +147,7 @@ def _show_settings(project: Project, manifest: Manifest, name: str, key: str) ->
                 "Parametrisation",
                 kinds,
                 kinds.index(run.parametrisation),
-                format_func=lambda kind: getattr(PARAMETRISATIONS.get(kind), "title", kind),
+                format_func=_title_of,
                 key=f"parametrisation {key}",
             )
             with second:

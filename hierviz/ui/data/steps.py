@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from hierviz.core.columns import siblings_together
 from hierviz.core.graph import SeveralParents
-from hierviz.core.parametrisations import PARAMETRISATIONS
+from hierviz.core.kinds import parametrisation_named
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, counted
 from hierviz.evaluation.suggestions import Suggestion, suggest
@@ -166,15 +166,15 @@ def _model(suggestion: Suggestion) -> Run | None:
         "Parametrisation",
         suggestion.fitting,
         index=suggestion.fitting.index(sure) if sure else None,
-        format_func=lambda name: PARAMETRISATIONS[name].title,
+        format_func=lambda name: parametrisation_named(name).title,
         placeholder="Choose the one that the model was trained with",
         help="How the scores become a confidence for each node.",
     )
-    advice = f"That suggests **{PARAMETRISATIONS[sure].title}**: check that it is right." if sure else ""
+    advice = f"That suggests **{parametrisation_named(sure).title}**: check that it is right." if sure else ""
     st.caption(f"{suggestion.reason} {advice}")
     if name is None:
         return None
-    st.caption(PARAMETRISATIONS[name].help)
+    st.caption(plain(parametrisation_named(name).help))
     return Run(title="", parametrisation=name, temperature=temperature_input(1.0, "temperature"))
 
 

@@ -6,7 +6,7 @@ from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment import Policy
 from hierviz.deployment.base import cut_warnings, policy_from_json
 from hierviz.deployment.deploying import AnyDeployment
-from hierviz.deployment.onnx_export import check_onnx_is_installed
+from hierviz.deployment.onnx_export import check_is_ours, check_onnx_is_installed
 from hierviz.errors import InputError, counted, listed, quoted, some_of
 from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.messages import plain, show_warnings
@@ -99,6 +99,7 @@ def _offer_onnx(policy: Policy) -> None:
         st.caption("There is no ONNX model, as one would answer each row by itself and not pool them.")
         return
     try:
+        check_is_ours(policy._readout)
         check_onnx_is_installed()
     except InputError as error:
         st.caption(plain(error))
