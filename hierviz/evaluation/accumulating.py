@@ -44,7 +44,7 @@ class Accumulator:
 
     Arguments are as in `evaluate`. `device="auto"` works where the first batch is, if that is a GPU.
     `rules` names the rules of inference to answer while the scores are at hand; only your own, "climbing",
-    "expected_recall", "plurality", "top_down" and "minimum_risk" need that. A row whose label
+    "expected_recall", "expected_f1", "plurality", "top_down" and "minimum_risk" need that. A row whose label
     is the whole number `ignore_index` is no example, and its scores may hold anything.
 
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])

@@ -14,6 +14,7 @@ from torch.nn import functional
 
 from hierviz.core.arrays import Indices
 from hierviz.core.expectations import BestByValue, by_preference
+from hierviz.core.expected_f1 import BestByF1
 from hierviz.core.fronts import Fronts, offsets_of
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.hulls import RecallPoints, hull_walks
@@ -159,3 +160,16 @@ def minimum_risk(predictions: Predictions, progress: Progress | None) -> Tensor:
         return leaves[paths(QUICK.table(p.double() * drops), torch.add, 0)[leaf_rows].argmax(0)]
 
     return _row_by_row(predictions, answer, progress)
+
+
+def expected_f1(predictions: Predictions, progress: Progress | None) -> Tensor:
+    tree = predictions.tree
+    may_be_label = np.zeros(len(tree), dtype=bool)
+    for source in predictions.readout.sources:
+        if "d" not in source.kind.guarantees:
+            may_be_label[:] = True
+        elif source.kind.is_flat():
+            may_be_label[source.columns_for(source.scored_ids()).nodes] = True
+    inner_labels = np.flatnonzero(may_be_label & (tree.child_counts > 0))
+    best = BestByF1(tree, ranked_candidates(predictions), inner_labels, QUICK)
+    return _row_by_row(predictions, lambda p, _: best(p), progress)

@@ -48,6 +48,16 @@ def _leaves_sum_to_one(predictions: Predictions) -> str | None:
     return None
 
 
+def _is_a_distribution(predictions: Predictions) -> str | None:
+    need = "It needs confidences that are a distribution over the classes"
+    for source in predictions.readout.sources:
+        if "c" not in source.kind.guarantees:
+            return f"{need}, which {source.kind.title} doesn't guarantee."
+        if source.top_k:
+            return f"{need}, which top-k output doesn't give."
+    return None
+
+
 @dataclass(frozen=True)
 class OurRule:
     name: str
@@ -151,6 +161,14 @@ RULES = {
             "(Karthik et al. 2021).",
             rule_answers.minimum_risk,
             obstacle=_leaves_sum_to_one,
+            reads_scores=True,
+        ),
+        OurRule(
+            "expected_f1",
+            "Expected F1",
+            "The node with the highest expected F1 (after Plaud et al. 2025).",
+            rule_answers.expected_f1,
+            obstacle=_is_a_distribution,
             reads_scores=True,
         ),
     )

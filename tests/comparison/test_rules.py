@@ -49,6 +49,10 @@ def literally(rule, literal, heights, p, value):
         )
         return sum(p[v] * heights[u] for v, u in zip(literal.leaves, common, strict=True))
 
+    def f1(answer):
+        chances = (p[v] - p[literal.children[v]].sum() for v in range(len(p)))
+        return sum(chance * literal.metrics(v, answer)["f1"] for v, chance in enumerate(chances))
+
     node = 0
     while literal.children[node]:
         node = max(literal.children[node], key=p.__getitem__)
@@ -68,6 +72,7 @@ def literally(rule, literal, heights, p, value):
         "expected_information": lambda: max(candidates, key=lambda u: p[u] * information[u]),
         "top_down": lambda: node,
         "minimum_risk": lambda: min(literal.leaves, key=risk),
+        "expected_f1": lambda: max(candidates, key=f1),
     }[rule]()
 
 
@@ -76,9 +81,8 @@ def literally(rule, literal, heights, p, value):
 @given(seed=st.integers(0, 10**6))
 def test_each_rule_against_its_definition(tree, rule, seed):
     random, literal = np.random.default_rng(seed), Literal(tree.parents.tolist())
-    names = ["ps_softmax", "conditional_softmax"] + ["multilabel", "descendant_softmax"] * (
-        rule != "minimum_risk"
-    )
+    names = ["ps_softmax", "conditional_softmax", "descendant_softmax", "multilabel"]
+    names = names[: {"minimum_risk": 2, "expected_f1": 3}.get(rule)]
     name, scores = random.choice(names), random.normal(0, 2, (30, len(tree) - 1))
     labels = random.integers(len(tree), size=30)
     evaluation = hierviz.evaluate(tree, scores, [tree.ids[node] for node in labels], parametrisation=name)

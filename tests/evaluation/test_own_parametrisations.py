@@ -8,7 +8,7 @@ from torch import nn
 
 import hierviz
 from hierviz import InputError, deployment, inspection
-from hierviz.comparison import Comparison
+from hierviz.comparison import Comparison, rule_curve
 from hierviz.evaluation.rules import RULES
 from hierviz.losses import FlatSoftmax
 from tests.heads import SUMMED, Calling, SummedSoftmax, summed
@@ -87,6 +87,7 @@ def test_rules_comparisons_ensembles_and_inspection(evaluate):
     own, ours = evaluate(SUMMED), evaluate("flat_softmax")
     for rule in RULES:
         assert own.with_rule(rule).at(0.3) == pytest.approx(ours.with_rule(rule).at(0.3), nan_ok=True), rule
+    np.testing.assert_allclose(rule_curve(own, "expected_f1"), rule_curve(ours, "expected_f1"))
     assert_alike(hierviz.ensemble([own, ours]), ours)
     assert Comparison({"Own": own, "Ours": ours}).table()["AC"].nunique() == 1
     found, expected = (inspection.example_nodes(run, 3)["confidence"].tolist() for run in (own, ours))

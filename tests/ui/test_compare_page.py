@@ -144,7 +144,7 @@ def test_a_rule_that_cannot_be_served_is_disabled_with_the_reason(
 ):
     (top,) = project.add_runs({"Top 3": files / "top3.jsonl"}, parametrisation="leaf_probabilities")
     app = open_page("compare", compare="rules", **{"runs-ruled": top})
-    assert [box.label for box in app.checkbox if box.disabled] == ["Minimum risk"]
+    assert [box.label for box in app.checkbox if box.disabled] == ["Minimum risk", "Expected F1"]
     assert "which top-k output doesn't give" in messages(app.caption)
 
     labelled(app.multiselect, "Runs to apply them to").select("logits").run()
@@ -153,7 +153,7 @@ def test_a_rule_that_cannot_be_served_is_disabled_with_the_reason(
     assert app.query_params["rule.plurality"] in ("off", ["off"])
     whole, top_k = tables(app)
     assert list(top_k) == ["Leaf", "Majority", "Expected information", "Top-down"]
-    assert list(whole) == [*top_k, "Minimum risk"]
+    assert list(whole) == [*top_k, "Minimum risk", "Expected F1"]
     assert whole["Majority"]["F1"] == f"{100 * project.evaluate('logits').at(0.5)['f1']:.1f}"
 
 
