@@ -130,7 +130,8 @@ def subtree_totals(
         )
         each = values[weights > 0] / weights[weights > 0]
         sizes = np.divide(counted**2, squares, out=np.zeros(len(tree)), where=squares > 0)
-        bounds = float(each.min(initial=0)), float(each.max(initial=1))
+        lowest = float(each.min(initial=0))
+        bounds = lowest, float(each.max(initial=max(lowest + 1, 0)))
         return SubtreeTotals(label_counts(tree, nodes), counted, totals, sizes, bounds)
 
     if minus is None:
