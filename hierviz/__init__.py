@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hierviz.evaluation.accumulating import Accumulator
     from hierviz.evaluation.ensembles import ensemble
     from hierviz.evaluation.evaluation import Evaluation
+    from hierviz.evaluation.from_answers import evaluate_answers
     from hierviz.evaluation.from_scores import evaluate, infer
     from hierviz.evaluation.own_rules import Rule
     from hierviz.evaluation.predictions import Predictions
@@ -51,6 +52,7 @@ __all__ = [
     "deployment",
     "ensemble",
     "evaluate",
+    "evaluate_answers",
     "infer",
     "inspection",
     "load_evaluation",
@@ -83,6 +85,7 @@ _HOMES = {
     "Rule": "evaluation.own_rules",
     "ensemble": "evaluation.ensembles",
     "evaluate": "evaluation.from_scores",
+    "evaluate_answers": "evaluation.from_answers",
     "infer": "evaluation.from_scores",
     "load_evaluation": "evaluation.saving",
     "load_hierarchy": "io.hierarchies",

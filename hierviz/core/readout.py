@@ -21,6 +21,7 @@ from hierviz.core.parametrisations import PARAMETRISATIONS, NodeProbabilities, T
 from hierviz.errors import InputError
 
 USUAL_RULE, BY_RECALL, BY_VALUE = "threshold", "expected_recall", "expected_value"
+GIVEN = "This run's answers were given as they are, so it has no scores or confidences."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -97,6 +98,8 @@ class Readout(Settings):
     """The column of the examples whose rows with one value become one example."""
     members: tuple["Readout", ...] = ()
     """Of an ensemble. Its own parametrisation and columns are those of their mean."""
+    is_given: bool = False
+    """The answers were given as they are. There were no scores, so the other settings mean nothing."""
 
     def __repr__(self) -> str:
         return (
@@ -161,6 +164,7 @@ class Readout(Settings):
         if as_member:
             return settings
         return settings | {
+            "source of answers": self.is_given,
             "number of members": (len(self.members), len(self.sources)),
             "parametrisation": [source.kind for source in self.sources],
             "temperature": [source.temperature for source in self.sources],
@@ -179,7 +183,12 @@ class Readout(Settings):
             return replace(self, candidates=None)
         return replace(self, candidates=ids_of(self.tree, named_nodes(self.tree, candidates, None)))
 
+    def check_has_confidences(self) -> None:
+        if self.is_given:
+            raise InputError(f"{GIVEN} For that, evaluate a model's scores.")
+
     def known_columns(self) -> tuple[str, ...]:
+        self.check_has_confidences()
         if self.columns is None:
             raise InputError(
                 "This run doesn't have the names of its columns, which the first release didn't save. "

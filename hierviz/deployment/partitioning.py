@@ -105,6 +105,7 @@ def partition(
         progress: Called with the steps of fitting that are done and their total, then with the rows reread.
     """
     tree = checked(evaluation).tree
+    evaluation.predictions.readout.check_has_confidences()
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise InputError(f"The seed is {quoted(seed)}. Use a whole number, 0 or more.")
     if one_per_group and group_by is None:

@@ -32,6 +32,7 @@ class Reliability:
 def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) -> Reliability:
     """Of the predicted node. Answers at the root are left out: they are certain, and always correct."""
     labelled = checked(evaluation)._labelled
+    evaluation.predictions.readout.check_has_confidences()
     entries = labelled.fronts.entries_at(threshold)
     entries = entries[labelled.fronts.nodes[entries] != 0]
     if labelled.fronts.confidences[entries].isnan().any():

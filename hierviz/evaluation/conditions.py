@@ -89,6 +89,8 @@ def conditions_of(
         found.append(
             Condition(INFERENCE_RULE, f"by {words}", f"under the rule “{words}”", value=readout.rule)
         )
+    if readout.is_given:
+        found.append(Condition(INFERENCE_RULE, "given answers", value="given"))
     return (*found, *_of_combining(readout, mixed_groups))
 
 

@@ -118,6 +118,7 @@ def ensemble_of(members: Sequence[Predictions], progress: Progress | None = None
 
 
 def _check_member(number: int, member: Predictions, first: Predictions) -> None:
+    member.readout.check_has_confidences()
     if not member.has_scores:
         raise InputError(
             f"An ensemble needs its members' scores, and member {number} has only its fronts, as a run that "

@@ -113,7 +113,8 @@ class Evaluation:
         return vars(self) | {"_truth": replace(self._truth, examples=self.examples)}
 
     def __repr__(self) -> str:
-        words = [f"{len(self):,} examples", self.parametrisation, *(one.mark for one in self.conditions)]
+        read_as = [] if self.predictions.readout.is_given else [self.parametrisation]
+        words = [f"{len(self):,} examples", *read_as, *(one.mark for one in self.conditions)]
         return f"<Evaluation: {', '.join(words)}>"
 
     def summary(self) -> dict[str, float]:
@@ -171,6 +172,7 @@ class Evaluation:
         drawn independently from one distribution and the model was not fitted to these. Too few examples
         is an error that says how many are needed. A target that only the root meets is a warning.
         """
+        self.predictions.readout.check_has_confidences()
         guarantee = guarantee_for(self._labelled, correct, confidence_level, self.conditions)
         warn_of(guarantee.warnings)
         return guarantee

@@ -121,9 +121,8 @@ class Predictions:
         return len(self._fronts)
 
     def __repr__(self) -> str:
-        return (
-            marked(f"<Predictions: {counted(len(self), 'row')}, {self.readout.parametrisation}", self) + ">"
-        )
+        read_as = "" if self.readout.is_given else f", {self.readout.parametrisation}"
+        return marked(f"<Predictions: {counted(len(self), 'row')}{read_as}", self) + ">"
 
     def __getstate__(self) -> dict[str, object]:
         # A copy for another process or for disk has the fronts, and not the scores or a rule's code.
@@ -211,11 +210,7 @@ class Predictions:
         table = own._examples if labels.examples is None else labels.examples
         own = replace(own, _rows=labels.rows, _examples=table)
         nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
-        plain = own._without_rule()
-        signs = [
-            *saturation_notes(plain.readout, LabelledFronts(own.tree, plain._fronts, nodes, unseen)),
-            *order_notes(plain.readout, plain._fronts, labels, next(iter(own._scores), None)),
-        ]
+        signs = [] if self.readout.is_given else own._without_rule()._signs_in(labels)
         notes = (*labels.notes, *_inner_class_labels(own.tree, labels), *signs)
         truth = Truth(
             nodes,
@@ -228,6 +223,14 @@ class Predictions:
             readings=labels.readings,
         )
         return Evaluation(own, truth)
+
+    def _signs_in(self, labels: LabelMatch) -> list[Note]:
+        """That the confidences are read wrongly."""
+        nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
+        return [
+            *saturation_notes(self.readout, LabelledFronts(self.tree, self._fronts, nodes, unseen)),
+            *order_notes(self.readout, self._fronts, labels, next(iter(self._scores), None)),
+        ]
 
     def _take(self, places: Indices) -> Self:
         chosen = torch.from_numpy(places)
@@ -250,6 +253,7 @@ class Predictions:
 
     def _open_scores(self) -> list[Scores]:
         """One for each of the readout's sources."""
+        self.readout.check_has_confidences()
         if not self._scores:
             raise InputError(NO_SCORES)
         return [source.open() for source in self._scores]

@@ -196,7 +196,7 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Reado
     examples, last_node = len(flat("rows", np.int64, None, run.row_count - 1)), len(readout.tree) - 1
     for name in ("leaves", *(rule for rule in run.rules if not has_fronts(rule, arrays))):
         flat(name, np.int32, examples, last_node)
-    flat("leaf_confidences", np.float64, examples, 1)
+    flat("leaf_confidences", np.float64, examples, 1, may_lack=readout.is_given)
     if "failed" in arrays:
         flat("failed", np.bool_, examples)
     if run.labels is not None:

@@ -116,14 +116,14 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> Labels:
     assign_ids(table, tree)
     if not table.roles["label"] and not table.assign("label", [likeliest_label_column(table, tree)]):
         raise InputError("No column is stated to hold the labels. State one as `label`.")
-    _assign_unnamed_ids(table, table.free)
+    assign_unnamed_ids(table, table.free)
     labels = labels_in(table, tree, only_named_rivals=False)
     assert labels is not None
     table.name_unused()
     return replace(labels, possible_ids=possible_ids_in(table))
 
 
-def _assign_unnamed_ids(table: Table, others: list[int]) -> None:
+def assign_unnamed_ids(table: Table, others: list[int]) -> None:
     """With no header, the ids are in the one other column, if they all differ."""
     if table.has_header or len(others) != 1:
         return
@@ -147,7 +147,7 @@ def _one_hot_columns(table: Table, tree: Hierarchy) -> ClassColumns | None:
 def _one_hot(table: Table, found: ClassColumns, tree: Hierarchy) -> Labels:
     table.roles["score"] = found.columns
     assign_ids(table, tree)
-    _assign_unnamed_ids(table, table.free)
+    assign_unnamed_ids(table, table.free)
     table.assign("ignore", table.name_unused())
     labels = one_hot_labels(table.matrix(found.columns).values, table.place)
     if found.classes is not None:

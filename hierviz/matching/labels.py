@@ -96,7 +96,7 @@ def match_labels(
     places = np.flatnonzero(label_places >= 0)
     own, label_places = rows.take(places), label_places[places]
 
-    given, is_unknown, placed = _with_unknown_placed(class_set.taxonomy, given, label_places)
+    given, is_unknown, placed = with_unknown_placed(class_set.taxonomy, given, label_places)
     nodes, by_position = label_nodes(class_set.taxonomy, given, label_places, order, labels_as)
     notes += placed + (_about_first(given, label_places, order) if by_position and order else [])
     is_outside = ~class_set.is_kept[nodes]
@@ -124,9 +124,14 @@ def match_labels(
 
 
 def label_nodes(
-    taxonomy: Hierarchy, labels: Labels, rows: Indices, order: ClassOrder | None, labels_as: LabelsAs | None
+    taxonomy: Hierarchy,
+    labels: Labels,
+    rows: Indices,
+    order: ClassOrder | None,
+    labels_as: LabelsAs | None,
+    what: str = "label",
 ) -> tuple[Indices, bool]:
-    """The node of the label in each of these rows, and whether the labels were read as positions."""
+    """The node in each of these rows, and whether they were read as positions. `what` is for errors."""
     values, listed = labels.values[rows], order.ids if order else ()
     if labels.one_hot_width is not None:
         if labels.one_hot_width != len(listed):
@@ -138,11 +143,11 @@ def label_nodes(
     if labels.reading.first is not None:
         labels_as = labels_as or "positions"
     if values.dtype == object and labels_as == "positions":
-        values = _as_positions(values, rows)
+        values = _as_positions(values, rows, what)
     if values.dtype == object:
-        return _named(taxonomy, values, rows), False
+        return _named(taxonomy, values, rows, what), False
     first = _first(labels, values, order)
-    return read_integers(taxonomy, values, rows, nodes_with_ids(taxonomy, listed), labels_as, "label", first)
+    return read_integers(taxonomy, values, rows, nodes_with_ids(taxonomy, listed), labels_as, what, first)
 
 
 def _first(labels: Labels, values: Indices, order: ClassOrder | None) -> int:
@@ -164,7 +169,7 @@ def _about_first(labels: Labels, rows: Indices, order: ClassOrder) -> list[Note]
     return [Note(GUESS, text)]
 
 
-def _with_unknown_placed(
+def with_unknown_placed(
     taxonomy: Hierarchy, labels: Labels, rows: Indices
 ) -> tuple[Labels, Flags, list[Note]]:
     """Where that is stated, a label that is not in the tree becomes the id of its nearest known ancestor."""
@@ -213,24 +218,24 @@ def _disagreement(rows: Rows, class_set: ClassSet, order: ClassOrder | None, use
     return [Note("labels_disagree", text)]
 
 
-def _as_positions(texts: NDArray[Any], rows: Indices) -> Indices:
+def _as_positions(texts: NDArray[Any], rows: Indices, what: str) -> Indices:
     for row, text in zip(rows, texts, strict=True):
         if not (text.isdecimal() and len(text) < 10):
             raise InputError(
-                f"The label in row {row}, {quoted(text)}, is not a position. Leave labels_as out: "
-                "a label that is text names a node."
+                f"The {what} in row {row}, {quoted(text)}, is not a position. Leave labels_as out: "
+                "text names a node."
             )
     return texts.astype(np.int64)
 
 
-def _named(taxonomy: Hierarchy, values: NDArray[Any], rows: Indices) -> Indices:
+def _named(taxonomy: Hierarchy, values: NDArray[Any], rows: Indices, what: str) -> Indices:
     codes, texts = pd.factorize(values)
     nodes = np.full(len(texts), -1)
     for code, text in enumerate(texts):
         try:
             found = taxonomy.lookup.find(str(text))
         except InputError as error:
-            raise InputError(f"The label in row {rows[(codes == code).argmax()]}: {error}") from None
+            raise InputError(f"The {what} in row {rows[(codes == code).argmax()]}: {error}") from None
         nodes[code] = -1 if found is None else found
 
     if len(unknown := np.flatnonzero(nodes[codes] < 0)):
@@ -238,16 +243,16 @@ def _named(taxonomy: Hierarchy, values: NDArray[Any], rows: Indices) -> Indices:
         parts = [taxonomy.lookup.all(part.strip()) for part in re.split(r"[>,;|]", str(first))]
         if len(parts) > 1 and all(parts) and not set(parts[0]) & set(taxonomy.lineage(parts[-1][0])):
             raise InputError(
-                f"The label in row {rows[unknown[0]]}, {quoted(first)}, names nodes on different branches. "
-                "Each example has one label: keep one, or give their common ancestor."
+                f"The {what} in row {rows[unknown[0]]}, {quoted(first)}, names nodes on different branches. "
+                f"Each example has one {what}: keep one, or give their common ancestor."
             )
-        rest = f" In all, {len(unknown):,} rows have unknown labels"
+        rest = f" In all, {len(unknown):,} rows have unknown {what}s"
         if others:
             rest += f", also {some_of(others, 3)}"
         raise InputError(
-            f"The label in row {rows[unknown[0]]}, {quoted(first)}, is not in the hierarchy. "
+            f"The {what} in row {rows[unknown[0]]}, {quoted(first)}, is not in the hierarchy. "
             f"{taxonomy.lookup.hint(str(first))}{rest + '.' if len(unknown) > 1 else ''} "
             "For a class that the hierarchy lacks, state unknown='ancestor'. State a value that means no "
-            "label as `missing`."
+            f"{what} as `missing`."
         )
     return nodes[codes]

@@ -39,6 +39,7 @@ TRUTH = _role(
 LABEL = TRUTH + _role("(fine|class)?labels?", "targets?|y|ytest|yval", f"label{_FORM}")
 CLASS = _role(f"{_TOP}{_CLASS}{_FORM}", f"(node|leaf|synset|wnid){_FORM}s?")
 PREDICTION = _role(f"(y|top1?)?(pred|predicted|prediction)s?{_CLASS}?{_FORM}", f"top1?{_CLASS}?|argmax")
+ANSWER = PREDICTION + _role("(model)?(answer|response|guess)s?")
 SCORE_WORDS = "logit|score|prob|proba|probability|probabilities|conf|confidence|p|softmax|output"
 SCORE = _role(f"{_TOP}(y|class|pred|predicted|prediction|confidence)?(log)?({SCORE_WORDS})s?")
 CLASS_LIST = _role("id2label|idx(to|2)(class|label)", "label2id|(class|label)(to|2)(idx|index|id)")

@@ -1,0 +1,113 @@
+"""One answer for each example, written as labels are. The true labels may stand in the same file."""
+
+import re
+from dataclasses import dataclass, replace
+
+from hierviz.core.hierarchy import Hierarchy
+from hierviz.errors import InputError
+from hierviz.io.formats import roles
+from hierviz.io.formats.choices import Choices
+from hierviz.io.formats.ids import assign_ids, ids_beside, ids_in, possible_ids_in
+from hierviz.io.formats.name_lists import table_of_names
+from hierviz.io.formats.naming import name_nodes
+from hierviz.io.formats.sources import Part, all_or_none, chosen_array, name_unused_arrays, read_shards
+from hierviz.io.formats.stored import Arrays
+from hierviz.io.formats.table import Table
+from hierviz.io.label_values import labels_in_array, labels_in_columns
+from hierviz.io.labels import assign_unnamed_ids, joined_labels
+from hierviz.io.records import Labels, with_reading
+
+
+@dataclass(frozen=True)
+class GivenAnswers:
+    answers: Labels
+    labels: Labels | None
+
+
+def load_answers(source: object, tree: Hierarchy) -> GivenAnswers:
+    """From whatever `load_labels` takes. A reading states the answers' columns as `label`."""
+    parts = read_shards(source, tree, lambda part: _read(part, tree))
+    labels = all_or_none([(name, part.labels) for name, part in parts], "labels")
+    answers = joined_labels([(name, part.answers) for name, part in parts])
+    return GivenAnswers(answers, joined_labels(labels) if labels else None)
+
+
+def _read(part: Part, tree: Hierarchy) -> GivenAnswers:
+    content, choices = part.arranged(roles.ANSWER, lambda sheet: table_of_names(sheet, tree))
+    if isinstance(content, Table):
+        return _from_table(content, tree, part.key)
+    return _from_arrays(content, tree, part.key, choices)
+
+
+def _from_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choices) -> GivenAnswers:
+    def named(role: roles.Role) -> list[str]:
+        return [name for name in arrays if roles.has_role(roles.key_of(name), role)]
+
+    name = chosen_array(arrays, key, roles.ANSWER, named(roles.ANSWER), "answers", choices)
+    if len(arrays[name].shape) == 2 and arrays[name].shape[1] > 1 and arrays[name].is_numeric:
+        raise InputError(
+            f"The answers are {arrays[name].description}. Give one node for each example, or its path as "
+            "text. For a row of scores, use `evaluate`."
+        )
+    answers = replace(
+        labels_in_array(arrays[name], tree, choices.stated), ids=ids_beside(arrays, name, choices)
+    )
+    truth = [other for other in named(roles.LABEL) if other != name]
+    labels = labels_in_array(arrays[truth[0]], tree, choices.stated) if len(truth) == 1 else None
+    name_unused_arrays(
+        {other: arrays[other] for other in arrays if labels is None or other != truth[0]}, choices
+    )
+    return GivenAnswers(with_reading(answers, choices), labels)
+
+
+def _from_table(table: Table, tree: Hierarchy, key: str | None) -> GivenAnswers:
+    choices = table.choices
+    if key is not None:
+        choices.stated = replace(choices.stated, label=(key,))
+    assign_ids(table, tree)
+    columns = table.assign("label", [] if choices.is_stated("label") else _answer_columns(table, tree))
+    if not columns:
+        raise InputError("No column is stated to hold the answers. State one as `label`.")
+    assign_unnamed_ids(table, table.free)
+    truth = table.with_role(roles.LABEL)
+    truth = truth if len(truth) == 1 else []
+    table.name_unused(truth)
+    answers = replace(
+        labels_in_columns(table, columns, tree), ids=ids_in(table), possible_ids=possible_ids_in(table)
+    )
+    if answers.ids is None:
+        choices.notes += table.about_empty_rows()
+    return GivenAnswers(
+        with_reading(answers, choices), labels_in_columns(table, truth, tree) if truth else None
+    )
+
+
+def _answer_columns(table: Table, tree: Hierarchy) -> list[int]:
+    """True labels that were taken for the answers would look like a perfect model, so this never guesses."""
+    free = [
+        n
+        for n in table.free
+        if not roles.has_role(table.keys[n], roles.SCORE + roles.UNNAMED * table.has_header)
+    ]
+    naming = [
+        n for n in free if table.kind(n) != "numbers" and name_nodes(tree, [t for t in table.sample(n) if t])
+    ]
+    if len(named := table.with_role(roles.ANSWER)) == 1:
+        return named
+    if len(free) == 1:
+        return free
+    # Beside a column of true labels, another may be answers of which most name no node.
+    if len(naming) == 1 and not named and not table.with_role(roles.LABEL):
+        return naming
+    if len(naming) > 1 and not named and all(_is_level(table, n) for n in naming):
+        return naming
+    raise InputError(
+        f"It is not clear which column holds the answers: {table.titles(named or free)}. "
+        "Call it 'prediction', or state it with read_as(..., label=...). A list states the levels of a path."
+    )
+
+
+def _is_level(table: Table, column: int) -> bool:
+    """As "genus" or "level 2" is, or a column of a DataFrame that was made from an array."""
+    is_numbered = table.has_header and re.fullmatch(r"(level|column)?\d+", table.keys[column]) is not None
+    return is_numbered or roles.rank_word(table.words[column]) in roles.RANKS
