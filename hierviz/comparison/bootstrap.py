@@ -1,61 +1,55 @@
 """Resampling examples and seeds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from hashlib import sha256
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.arrays import Floats, Indices
-from hierviz.core.curves import AREAS
-from hierviz.core.figures import figures_for, recall_at
-from hierviz.core.metrics import METRICS
 from hierviz.evaluation.evaluation import Evaluation
 
 _BATCH_CELLS = 2**21
 
 
-def as_measured(evaluation: Evaluation, levels: Sequence[float]) -> Floats:
-    """With every example once: each of `figures_for(levels)`, and then each of the envelopes."""
-    overview = evaluation._overview()
-    others = {name: level for level in levels if (name := recall_at(level).name) not in overview.figures}
-    figures = overview.figures | {name: evaluation.recall_at(level) for name, level in others.items()}
-    return np.concatenate([[figures[name] for name in figures_for(levels)], *overview.envelopes])
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """Of one run. Runs with the same `count`, `number` and `seed` get the same ones."""
 
+    evaluation: Evaluation
+    units: Indices
+    """Which of the `count` things that are drawn each example belongs to."""
+    count: int
+    number: int
+    seed: int
+    on_done: Callable[[int], None]
+    """Called with how many are done."""
 
-def resampled(
-    evaluation: Evaluation,
-    units: Indices,
-    count: int,
-    levels: Sequence[float],
-    resamples: int,
-    seed: int,
-    on_done: Callable[[int], None],
-) -> Floats:
-    """A row like `as_measured` for each resample.
+    def rows(self, question: Hashable, measure: Callable[[Weighted, slice], Tensor]) -> Floats:
+        """A row for each. `measure` gets a batch and its place among them, and `question` names it."""
+        key = question, sha256(self.units.tobytes()).digest(), self.count, self.number, self.seed
+        rows = self.evaluation._memo.get(Resamples, key, lambda: self._measured(measure), keep=24)
+        self.on_done(self.number)
+        return rows
 
-    `units` says which of the `count` things that are drawn each example belongs to. Runs with the same seed
-    get the same resamples.
-    """
-
-    def compute() -> Floats:
-        weighing, random = Weighing(evaluation._labelled), np.random.default_rng(seed)
+    def _measured(self, measure: Callable[[Weighted, slice], Tensor]) -> Floats:
+        weighing, random = Weighing(self.evaluation._labelled), np.random.default_rng(self.seed)
         size, rows = max(_BATCH_CELLS // len(weighing.labelled.fronts.nodes), 1), []
-        for start in range(0, resamples, size):
+        for start in range(0, self.number, size):
+            stop, count = min(start + size, self.number), self.count
             # One draw for each resample, so that the size of a batch changes nothing.
-            draws = (random.integers(count, size=count) for _ in range(min(size, resamples - start)))
-            weights = np.stack([np.bincount(draw, minlength=count)[units] for draw in draws], 1, dtype=float)
+            draws = (
+                np.bincount(random.integers(count, size=count), minlength=count) for _ in range(start, stop)
+            )
+            weights = np.stack([draw[self.units] for draw in draws], 1, dtype=float)
             # Groups differ in size, so a resample may have more or fewer examples.
-            weights *= len(units) / weights.sum(0)
-            sample = Weighted(weighing, torch.from_numpy(weights))
-            figures = [figure.formula(sample)[:, None] for figure in figures_for(levels).values()]
-            rows.append(torch.cat([*figures, *(sample.envelope(METRICS[y])[1] for y in AREAS)], 1))
-            on_done(start + weights.shape[1])
+            weights *= len(self.units) / weights.sum(0)
+            rows.append(measure(Weighted(weighing, torch.from_numpy(weights)), slice(start, stop)))
+            self.on_done(stop)
         return torch.cat(rows).numpy()
-
-    key = sha256(units.tobytes()).digest(), count, resamples, seed, *levels
-    return evaluation._memo.get(resampled, key, compute, keep=10)
 
 
 def group_draws(measured: Floats, by_resample: Floats, random: np.random.Generator) -> Floats:

@@ -1,18 +1,22 @@
 """Several runs, or groups of seeds, side by side."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 
-from hierviz.comparison.bootstrap import as_measured, group_draws, resampled
-from hierviz.comparison.differences import Differences, Gap
-from hierviz.core.arrays import Floats, Indices
-from hierviz.core.curves import AREAS, RECALLS
-from hierviz.core.figures import LEVELS, Figure, figures_for
+from hierviz.comparison.bootstrap import Resamples, group_draws
+from hierviz.comparison.differences import Differences, Gap, PointGap
+from hierviz.comparison.measures import Measures
+from hierviz.comparison.same_recall import point_minus_curve
+from hierviz.core.arrays import Floats
+from hierviz.core.curves import RECALLS
+from hierviz.core.figures import LEVELS, Figure
 from hierviz.core.fronts import checked_threshold
+from hierviz.core.metric_names import by_name
+from hierviz.core.metrics import CORRECT, MetricLike
 from hierviz.core.progress import Progress
 from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.conditions import POOLED_BY, TRAINING_DATA, holds, marked
@@ -28,23 +32,33 @@ class Comparison:
     """From {title: evaluation}, where a list of evaluations is one model trained with several seeds.
 
     The `baseline` is by default the first. `levels` are the shares of correct answers to give the recall at.
+    Each of the further `metrics` gets an envelope, and the figures `<name>_at_majority`, `<name>_at_leaf`
+    and, if higher is better, `<name>_area`.
     """
 
-    def __init__(self, runs: Runs, *, baseline: str | None = None, levels: Iterable[float] = LEVELS) -> None:
+    def __init__(
+        self,
+        runs: Runs,
+        *,
+        baseline: str | None = None,
+        levels: Iterable[float] = LEVELS,
+        metrics: Iterable[MetricLike] = (),
+    ) -> None:
         self.runs = as_groups(runs)
         self.baseline = next(iter(self.runs)) if baseline is None else baseline
         choose(self.runs, self.baseline, "run")
         self.levels = tuple(
             sorted({checked_threshold(level, "share of correct answers") for level in levels})
         )
-        self._figures = figures_for(self.levels)
+        self._measures = Measures(self.levels, tuple(by_name(metrics).values()))
+        self._figures = self._measures.figures
 
     def table(self, *, progress: Progress | None = None) -> pd.DataFrame:
         """A row for each title, with the mean over its seeds of each figure."""
         if progress:
             runs = [run for seeds in self.runs.values() for run in seeds]
             for done, run in enumerate(runs, 1):
-                as_measured(run, self.levels)
+                self._measures.of_run(run)
                 progress(done, len(runs))
         return self._frame({title: values.mean(0) for title, values in self._measured.items()})
 
@@ -56,12 +70,13 @@ class Comparison:
         """Flags the best cell of each column of `table`, and any that equal it, unless all do."""
         return best_of(self.table(), self._figures)
 
-    def envelope(self, title: str, y: str = "correct") -> pd.DataFrame:
-        """The highest "correct" or "precision" at each recall or more: its mean and spread over seeds.
+    def envelope(self, title: str, y: MetricLike = "correct") -> pd.DataFrame:
+        """The best y at each recall or more: its mean and spread over seeds.
 
-        Recall goes in steps of 0.005, as far as every seed reaches.
+        y is "correct", "precision" or one of `metrics`. Recall goes in steps of 0.005, as far as every seed
+        reaches.
         """
-        values = choose(self._measured, title, "run")[:, self._columns_of(y)]
+        values = choose(self._measured, title, "run")[:, self._measures.envelopes[self._measures.along(y)]]
         table = pd.DataFrame(
             {"recall": RECALLS.numpy(), "mean": values.mean(0), "spread": _deviation(values)}
         )
@@ -90,77 +105,81 @@ class Comparison:
         if checked_threshold(confidence_level, "confidence level") in (0, 1):
             raise InputError("The confidence level must lie between 0 and 1, such as 0.95.")
 
-        draws = self._draws(resamples, seed, progress)
+        pairs = self._pairs(resamples, seed, progress)
         means = {title: values.mean(0) for title, values in self._measured.items()}
-        columns, gaps = {y: self._columns_of(y) for y in AREAS}, {}
-        for title, by_resample in draws.items():
-            difference = means[title] - means[self.baseline]
-            gaps[title] = Gap.of(difference, by_resample, confidence_level, columns.values())
-        unpaired = [title for title in self.runs if title != self.baseline and title not in gaps]
-        reaches = {title: self._highest_recall(title) for title in (self.baseline, *draws)}
+        gaps, at_points = {}, {}
+        for title, (of_baseline, own) in pairs.items():
+            theirs = self._draws(self.baseline, of_baseline)
+            difference, draws = means[title] - means[self.baseline], self._draws(title, own) - theirs
+            gaps[title] = Gap.of(difference, draws, confidence_level, self._measures.envelopes.values())
+        for title, (of_baseline, own) in pairs.items():
+            if is_one_point(self.runs[title]) != is_one_point(self.runs[self.baseline]):
+                at_points[title] = self._at_same_recall(title, own, of_baseline, confidence_level)
         return Differences(
             self.baseline,
             confidence_level,
             resamples,
             seed,
-            unpaired,
+            [title for title in self.runs if title != self.baseline and title not in gaps],
             gaps,
-            list(self._figures),
-            columns,
-            reaches,
+            at_points,
+            self._measures,
+            {title: self._highest_recall(title) for title in (self.baseline, *gaps)},
             frozenset(title for title, seeds in self.runs.items() if holds(TRAINING_DATA, *seeds)),
             frozenset(title for title, seeds in self.runs.items() if holds(POOLED_BY, *seeds)),
         )
 
-    def _draws(self, resamples: int, seed: int, progress: Progress | None) -> dict[str, Floats]:
-        """Each run that can be paired with the baseline, minus the baseline, in each resample."""
-        baseline = self.runs[self.baseline]
-        paired = {
-            title: units
-            for title, seeds in self.runs.items()
-            if title != self.baseline and (units := resampling_units([*baseline, *seeds])) is not None
-        }
-        total, finished = resamples * sum(map(len, paired.values())), 0
+    def _pairs(
+        self, number: int, seed: int, progress: Progress | None
+    ) -> dict[str, tuple[list[Resamples], list[Resamples]]]:
+        """For each run that can be paired with the baseline, the resamples of the baseline and its own."""
+        baseline, pairs = self.runs[self.baseline], {}
+        done: list[int] = []
 
-        def on_done(count: int) -> None:
-            if progress:
-                progress(finished + count, total)
+        def on_done(run: int, count: int) -> None:
+            if progress and count > done[run]:
+                done[run] = count
+                progress(sum(done), number * len(done))
 
-        def draws_of(title: str, units: list[Indices], count: int) -> Floats:
-            nonlocal finished
-            by_resample = []
-            for run, own in zip(self.runs[title], units, strict=True):
-                by_resample.append(resampled(run, own, count, self.levels, resamples, seed, on_done))
-                on_done(resamples)
-                finished += resamples
-            # Seeded by title, so that choosing other runs besides changes no interval.
-            random = np.random.default_rng([seed, crc32(title.encode("utf-8", "replace"))])
-            return group_draws(self._measured[title], np.stack(by_resample), random)
+        for title, seeds in self.runs.items():
+            if title != self.baseline and (units := resampling_units([*baseline, *seeds])) is not None:
+                count = max(int(own.max()) for own in units) + 1
+                both = [
+                    Resamples(run, own, count, number, seed, partial(on_done, len(done) + place))
+                    for place, (run, own) in enumerate(zip([*baseline, *seeds], units, strict=True))
+                ]
+                done += [0] * len(both)
+                pairs[title] = both[: len(baseline)], both[len(baseline) :]
+        return pairs
 
-        draws = {}
-        for title, units in paired.items():
-            count = max(int(own.max()) for own in units) + 1
-            of_baseline = draws_of(self.baseline, units[: len(baseline)], count)
-            draws[title] = draws_of(title, units[len(baseline) :], count) - of_baseline
-        return draws
+    def _draws(self, title: str, seeds: list[Resamples]) -> Floats:
+        """A row like those of `_measured`, for each resample."""
+        measures = self._measures
+        rows = [seed.rows(measures, lambda sample, _: measures.of_resamples(sample)) for seed in seeds]
+        return group_draws(self._measured[title], np.stack(rows), _random_for(title, seeds[0].seed))
+
+    def _at_same_recall(
+        self, title: str, own: list[Resamples], of_baseline: list[Resamples], level: float
+    ) -> PointGap:
+        sign, point, curve = (
+            (1, own, of_baseline) if is_one_point(self.runs[title]) else (-1, of_baseline, own)
+        )
+        metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
+        recall, difference, draws = point_minus_curve(point, curve, metrics, random)
+        return PointGap(recall, sign < 0, Gap.of(sign * difference, sign * draws, level, ()))
 
     @cached_property
     def _measured(self) -> dict[str, Floats]:
         """A row for each seed: its figures, and then its envelopes."""
         return {
-            title: np.stack([as_measured(run, self.levels) for run in seeds])
+            title: np.stack([self._measures.of_run(run) for run in seeds])
             for title, seeds in self.runs.items()
         }
 
     def _highest_recall(self, title: str) -> float:
         """The mean over seeds, to the nearest step of `RECALLS` at or below it."""
-        reached = np.isfinite(self._measured[title][:, self._columns_of("correct")]).sum(1) - 1
+        reached = np.isfinite(self._measured[title][:, self._measures.envelopes[CORRECT]]).sum(1) - 1
         return float(RECALLS[int(reached.mean())])
-
-    def _columns_of(self, y: str) -> slice:
-        choose(AREAS, y, "envelope of")
-        start = len(self._figures) + list(AREAS).index(y) * len(RECALLS)
-        return slice(start, start + len(RECALLS))
 
     def _frame(self, rows: Mapping[str, Floats]) -> pd.DataFrame:
         values = [row[: len(self._figures)] for row in rows.values()]
@@ -175,6 +194,15 @@ def as_groups(runs: Runs) -> dict[str, list[Evaluation]]:
     ):
         raise InputError('Give evaluations by title, as in {"Mine": evaluation, "Theirs": [seed_0, seed_1]}.')
     return groups
+
+
+def is_one_point(seeds: Sequence[Evaluation]) -> bool:
+    return all(run._labelled.fronts.is_one_point for run in seeds)
+
+
+def _random_for(title: str, seed: int) -> np.random.Generator:
+    """Seeded by title, so that choosing other runs besides changes no interval."""
+    return np.random.default_rng([seed, crc32(title.encode("utf-8", "replace"))])
 
 
 def best_of(table: pd.DataFrame, figures: Mapping[str, Figure]) -> pd.DataFrame:

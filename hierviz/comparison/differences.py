@@ -9,8 +9,10 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from hierviz.comparison.measures import Measures
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
+from hierviz.core.metrics import Metric, MetricLike
 from hierviz.errors import InputError, choose, listed, quoted
 
 UNPAIRED = "was measured on other examples, labels or classes than the baseline, so they can't be paired"
@@ -51,6 +53,17 @@ class Gap:
         return pd.DataFrame({name: getattr(self, name)[part] for name in ("difference", "low", "high")})
 
 
+@dataclass(frozen=True, eq=False)
+class PointGap:
+    """Between a run that is one point and a curve, at that point's recall."""
+
+    recall: float
+    is_of_baseline: bool
+    """Whether the point is the baseline."""
+    gap: Gap
+    """With a place for each metric that has an envelope."""
+
+
 def _beyond_luck(difference: Floats, draws: Floats, widths: Floats, level: float) -> NDArray[np.bool_]:
     """Flags where 0 is outside a simultaneous band: one that most resampled curves stay wholly within."""
     # Where both runs are nearly always right, an interval has next to no width, and would decide alone.
@@ -71,8 +84,8 @@ class Differences:
     unpaired: list[str]
     """The runs that are left out, as they were measured on other examples."""
     _gaps: dict[str, Gap] = field(repr=False)
-    _figures: list[str] = field(repr=False)
-    _envelopes: dict[str, slice] = field(repr=False)
+    _at_points: dict[str, PointGap] = field(repr=False)
+    _measures: Measures = field(repr=False)
     _highest_recalls: dict[str, float] = field(repr=False)
     _flattered: frozenset[str] = field(default=frozenset(), repr=False)
     """The runs that were judged on their training data."""
@@ -90,46 +103,87 @@ class Differences:
 
     def table(self) -> pd.DataFrame:
         """Indexed by run and figure, with the columns difference, low and high."""
-        parts = [gap.frame(slice(len(self._figures))) for gap in self._gaps.values()]
+        figures = list(self._measures.figures)
+        parts = [gap.frame(slice(len(figures))) for gap in self._gaps.values()]
         table = (
             pd.concat(parts) if parts else pd.DataFrame(columns=["difference", "low", "high"], dtype=float)
         )
-        return table.set_axis(
-            pd.MultiIndex.from_product([self.titles, self._figures], names=["run", "figure"])
-        )
+        return table.set_axis(pd.MultiIndex.from_product([self.titles, figures], names=["run", "figure"]))
 
-    def along_recall(self, title: str, y: str = "correct") -> pd.DataFrame:
-        """The gap between the envelopes of "correct" or "precision". Each interval is for its own recall."""
+    def along_recall(self, title: str, y: MetricLike = "correct") -> pd.DataFrame:
+        """The gap between the envelopes of y, as in `Comparison.envelope`.
+
+        Each interval is for its own recall.
+        """
         if title in self.unpaired:
             raise InputError(f"{quoted(title)} {UNPAIRED}.")
-        table = choose(self._gaps, title, "run").frame(choose(self._envelopes, y, "envelope of"))
+        table = choose(self._gaps, title, "run").frame(self._measures.envelopes[self._measures.along(y)])
         table.insert(0, "recall", RECALLS.numpy())
         return table.dropna()
 
-    def in_words(self, title: str, y: str = "correct") -> str:
+    def at_same_recall(self, y: MetricLike = "correct") -> pd.DataFrame:
+        """For each run where either it or the baseline is one point: the gap in y at that point's recall.
+
+        The columns are recall, difference, low and high. The curve counts at its best with at least that
+        recall. The difference is NaN where it ends sooner, and the interval where it does in many resamples.
+        """
+        place = list(self._measures.envelopes).index(self._measures.along(y))
+        rows = [
+            [point.recall, point.gap.difference[place], point.gap.low[place], point.gap.high[place]]
+            for point in self._at_points.values()
+        ]
+        index = pd.Index(list(self._at_points), name="run")
+        return pd.DataFrame(rows, index, ["recall", "difference", "low", "high"], dtype=float)
+
+    def in_words(self, title: str, y: MetricLike = "correct") -> str:
         """Where the run is clearly ahead or behind, where the curves cross, and which reaches further.
 
         It tells of a stretch where the band leaves out 0 only if luck is unlikely to give one like it
-        anywhere along the curve.
+        anywhere along the curve. Between a point and a curve, it tells of the gap at the same recall.
         """
-        table = self.along_recall(title, y)
+        metric = self._measures.along(y)
+        sentences = (self._at_the_point if title in self._at_points else self._along_the_curves)(
+            title, metric
+        )
+        if not self._is_fair(title):
+            sentences.append(UNFAIR)
+        if len(self._pooled & {title, self.baseline}) == 1:
+            sentences.append(_OTHER_UNITS)
+        return ". ".join(sentences) + "."
+
+    def _at_the_point(self, title: str, metric: Metric) -> list[str]:
+        recall, gap, low, high = self.at_same_recall(metric).loc[title].to_numpy()
+        is_of_baseline = self._at_points[title].is_of_baseline
+        where = f"At {'the recall of the baseline' if is_of_baseline else 'its recall'}, {recall:.1%}"
+        curve = "this run" if is_of_baseline else self.baseline
+        if np.isnan(gap):
+            return [f"{where}, the two can't be compared, as the curve of {curve} ends sooner"]
+        is_ahead = (gap > 0) == metric.higher_is_better
+        standing = "level with" if gap == 0 else "ahead of" if is_ahead else "behind"
+        words = f"{where}, it is {standing} {self.baseline}" + (f" by {_amount(gap, metric)}" if gap else "")
+        if np.isnan(low):
+            return [words, f"There is no interval, as the curve of {curve} ends too near there"]
+        return [words, f"That is {'' if low > 0 or high < 0 else 'not '}significant"]
+
+    def _along_the_curves(self, title: str, metric: Metric) -> list[str]:
+        table, better = self.along_recall(title, metric), 1 if metric.higher_is_better else -1
         recall, gap = table["recall"].to_numpy(), table["difference"].to_numpy()
-        is_sure = self._gaps[title].is_sure[self._envelopes[y]][table.index]
+        is_sure = self._gaps[title].is_sure[self._measures.envelopes[metric]][table.index]
         stretches = [
             (sign, first, last)
             for sign, first, last in _stretches(
-                np.select([table["low"] > 0, table["high"] < 0], [1, -1]).tolist()
+                np.select([table["low"] > 0, table["high"] < 0], [better, -better]).tolist()
             )
             if is_sure[first : last + 1].any()
         ]
         parts: list[str] = []
         for sign, alike in groupby(stretches, key=lambda stretch: stretch[0]):
             spans = [(first, last) for _, first, last in alike]
-            most = 100 * max(np.abs(gap[first : last + 1]).max() for first, last in spans)
+            most = max(np.abs(gap[first : last + 1]).max() for first, last in spans)
             where = listed([f"{_share(recall[first])} to {_share(recall[last])}" for first, last in spans])
             opening = f"{'Ahead of' if sign > 0 else 'Behind'} {self.baseline}"
             word = ("ahead" if sign > 0 else "behind") if parts else opening
-            parts.append(f"{word} from {where} recall, by up to {most:.1f} points")
+            parts.append(f"{word} from {where} recall, by up to {_amount(most, metric)}")
         sentences = [
             "; ".join(parts) or f"No clear difference from {self.baseline} at any recall that both reach"
         ]
@@ -144,11 +198,7 @@ class Differences:
         ours, theirs = self._highest_recalls[title], self._highest_recalls[self.baseline]
         if round(abs(ours - theirs) / float(RECALLS[1])) >= _FEWEST_STEPS_TOLD:
             sentences.append(f"It reaches {_share(ours)} recall, and the baseline {_share(theirs)}")
-        if not self._is_fair(title):
-            sentences.append(UNFAIR)
-        if len(self._pooled & {title, self.baseline}) == 1:
-            sentences.append(_OTHER_UNITS)
-        return ". ".join(sentences) + "."
+        return sentences
 
 
 def _stretches(signs: list[int]) -> list[tuple[int, int, int]]:
@@ -160,6 +210,10 @@ def _stretches(signs: list[int]) -> list[tuple[int, int, int]]:
             stretches.append((sign, start, start + length - 1))
         start += length
     return stretches
+
+
+def _amount(gap: float, metric: Metric) -> str:
+    return f"{100 * abs(gap):.1f} points" if metric.is_fraction else f"{abs(gap):.2f}"
 
 
 def _share(recall: float) -> str:

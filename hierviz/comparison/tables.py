@@ -9,8 +9,9 @@ import pandas as pd
 from hierviz.comparison.comparisons import Comparison, Runs, as_groups, best_of, group_title
 from hierviz.comparison.differences import UNFAIR, Differences
 from hierviz.core.curves import AREAS, THRESHOLD
-from hierviz.core.figures import SUMMARY_FIGURES, Figure, figures_for
-from hierviz.core.metrics import METRICS, Metric
+from hierviz.core.figures import SUMMARY_FIGURES, Figure
+from hierviz.core.metric_names import with_columns, with_ours
+from hierviz.core.metrics import METRICS, Metric, MetricLike
 from hierviz.core.operating_points import FALLS_SHORT, OperatingPoint, falls_short
 from hierviz.errors import choose
 from hierviz.evaluation.conditions import condition_columns, marked
@@ -58,7 +59,7 @@ def figure_cells(comparison: Comparison) -> Cells:
     rows = [
         [
             _with_spread(figure, table[title][name], spread[title][name], len(seeds))
-            for name, figure in figures_for(comparison.levels).items()
+            for name, figure in comparison._figures.items()
         ]
         for title, seeds in comparison.runs.items()
     ]
@@ -96,7 +97,7 @@ def point_cells(comparison: Comparison, point: OperatingPoint) -> Cells:
 
 def difference_cells(comparison: Comparison, differences: Differences) -> Cells:
     """Difference [low, high]. It is marked where the interval leaves out 0, unless the contest is unfair."""
-    figures, table = figures_for(comparison.levels).values(), differences.table()
+    figures, table = comparison._figures.values(), differences.table()
     texts, flags = [], []
     for title in differences.titles:
         gaps = list(zip(figures, table.loc[title].to_numpy().tolist(), strict=True))
@@ -128,7 +129,7 @@ def _standing(figure: Figure, low: float, high: float) -> int:
 def explanations(comparison: Comparison) -> dict[str, str]:
     """A line on each axis and column, by its title."""
     axes = {METRICS[name].title: METRICS[name].help for name in ("recall", *AREAS)}
-    return axes | {figure.title: figure.help for figure in figures_for(comparison.levels).values()}
+    return axes | {figure.title: figure.help for figure in comparison._figures.values()}
 
 
 def leader(comparison: Comparison) -> str:
@@ -170,7 +171,7 @@ def _cells(
     comparison: Comparison, titles: list[str], texts: list[list[str]], flags: list[list[int]], note: str
 ) -> Cells:
     index = pd.Index([group_title(title, comparison.runs[title]) for title in titles], name="Run")
-    figures = figures_for(comparison.levels).values()
+    figures = comparison._figures.values()
     columns, lines = [figure.title for figure in figures], [figure.help for figure in figures]
     return Cells(pd.DataFrame(texts, index, columns), pd.DataFrame(flags, index, columns), lines, note)
 
@@ -235,16 +236,19 @@ def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.Da
     return table.reset_index()
 
 
-def curve_points(runs: Runs) -> pd.DataFrame:
-    """Every point of each run's exact curve: the lowest threshold at which it holds, and every metric."""
+def curve_points(runs: Runs, *, metrics: Iterable[MetricLike] = ()) -> pd.DataFrame:
+    """Every point of each run's exact curve: the lowest threshold at which it holds, and every metric.
+
+    Any further `metrics` come last.
+    """
+    every = with_ours(metrics).values()
+
+    def points(title: str, run: Evaluation) -> pd.DataFrame:
+        table = pd.DataFrame({"run": marked(title, run), "threshold": run.curve().thresholds})
+        return with_columns(table, {metric: run.curve(y=metric).y for metric in every})
+
     parts = [
-        pd.DataFrame(
-            {
-                "run": marked(f"{title} #{number}" if len(seeds) > 1 else title, run),
-                "threshold": run.curve().thresholds,
-                **{name: run.curve(y=name).y for name in METRICS},
-            }
-        )
+        points(f"{title} #{number}" if len(seeds) > 1 else title, run)
         for title, seeds in as_groups(runs).items()
         for number, run in enumerate(seeds, 1)
     ]

@@ -16,9 +16,9 @@ def simulate(tree):
     """Runs with these strengths of signal, on the same new examples and with some noise in common."""
     classes = [tree.ids[leaf] for leaf in tree.leaves]
 
-    def runs(random, examples, strengths, **options):
-        labels = random.integers(len(classes), size=examples)
-        shared = random.normal(size=(examples, len(classes)))
+    def runs(random, count, strengths, **options):
+        labels = random.integers(len(classes), size=count)
+        shared = random.normal(size=(count, len(classes)))
         return [
             hierviz.evaluate(
                 tree,

@@ -8,12 +8,11 @@ import hierviz
 from hierviz.comparison import Comparison
 from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.curves import RECALLS
-from hierviz.core.figures import figures_for
-from hierviz.core.metrics import METRICS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
 LEVELS = (0.5, 0.9, 0.95)
+FURTHER = ("distance", "micro_precision", hierviz.Metric("gain", "Gain", "", lambda o: 1 - o.distance()))
 
 
 @settings(max_examples=60)
@@ -36,17 +35,18 @@ def test_weights_give_exactly_what_the_resampled_examples_give(tree, seed, examp
 
     for number, draw in enumerate(draws):
         resample = evaluation.subset(draw)
+        comparison = Comparison({"": resample}, levels=LEVELS, metrics=FURTHER)
         figures = {
-            name: float(figure.formula(sample)[number]) for name, figure in figures_for(LEVELS).items()
+            name: float(figure.formula(sample)[number]) for name, figure in comparison._figures.items()
         }
-        expected = Comparison({"": resample}, levels=LEVELS).table().iloc[0].to_dict()
+        expected = comparison.table().iloc[0].to_dict()
         assert expected | resample.summary() == pytest.approx(expected, nan_ok=True)
         assert figures == pytest.approx(expected, abs=1e-12, nan_ok=True)
-        for y in ("correct", "precision"):
-            envelopes = sample.envelope(METRICS[y])[1]
-            curve = resample.curve(y=y)
-            highest = [max(curve.y[curve.x >= recall - 1e-12], default=np.nan) for recall in RECALLS.tolist()]
-            np.testing.assert_allclose(envelopes[number], highest, atol=1e-12)
+        for y in comparison._measures.envelopes:
+            curve, best = resample.curve(y=y), max if y.higher_is_better else min
+            reaching = ((curve.x >= recall - 1e-12) & ~np.isnan(curve.y) for recall in RECALLS.tolist())
+            envelope = [best(curve.y[points], default=np.nan) for points in reaching]
+            np.testing.assert_allclose(sample.envelope(y)[1][number], envelope, atol=1e-12)
 
 
 def test_mistake_severity_is_the_mean_height_over_the_mistakes(animals):

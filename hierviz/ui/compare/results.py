@@ -16,7 +16,6 @@ from hierviz.comparison.tables import (
     verdict,
 )
 from hierviz.core.curves import AREAS
-from hierviz.core.figures import figures_for
 from hierviz.core.metrics import METRICS
 from hierviz.evaluation.wording import point_text
 from hierviz.plots.cells import COLOURS_NOTE
@@ -80,7 +79,7 @@ def show_results(
 
 
 def _show_gaps(contest: Contest, differences: Differences | None) -> None:
-    comparison, figures = contest.comparison, figures_for(contest.comparison.levels)
+    comparison, figures = contest.comparison, contest.comparison._figures
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {name: figure.title for name, figure in figures.items()}
         name = controls.select(

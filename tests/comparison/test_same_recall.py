@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+
+import hierviz
+from hierviz import inspection
+from hierviz.comparison import Comparison
+
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+
+
+def answers_of(run, threshold):
+    labels = inspection.example_table(run, 1)["label_id"]
+    return hierviz.evaluate_answers(run.tree, run.predict(threshold), labels)
+
+
+def plain_gap(point, run, y="correct", best=max):
+    means, curve = point.at(0), run.curve(y=y)
+    return means[y] - best(curve.y[curve.x >= means["recall"] - 1e-12], default=np.nan)
+
+
+@pytest.fixture(scope="module")
+def runs(simulate):
+    return simulate(np.random.default_rng(0), 300, [2, 3, 3.1])
+
+
+@pytest.mark.parametrize(("y", "best"), [("correct", max), ("distance", min), ("micro_precision", max)])
+def test_the_interval_is_that_of_resampling_both_runs_by_hand(runs, y, best):
+    point, random = answers_of(runs[1], 0.8), np.random.default_rng(7)
+    comparison = Comparison({"model": runs[0], "rival": point}, metrics=[y])
+    found = comparison.differences(resamples=40, seed=7).at_same_recall(y).loc["rival"]
+    draws = [random.integers(300, size=300) for _ in range(40)]
+    gaps = [plain_gap(point.subset(draw), runs[0].subset(draw), y, best) for draw in draws]
+    expected = point.at(0)["recall"], plain_gap(point, runs[0], y, best), *np.quantile(gaps, [0.025, 0.975])
+    assert found.tolist() == pytest.approx(expected)
+
+
+def test_the_point_may_be_the_baseline(runs):
+    both = {"model": runs[0], "rival": answers_of(runs[1], 0.8)}
+    one, other = (Comparison(both, baseline=title).differences(resamples=40) for title in both)
+    recall, gap, low, high = one.at_same_recall().loc["rival"]
+    assert other.at_same_recall().loc["model"].tolist() == pytest.approx([recall, -gap, -high, -low])
+    assert one.in_words("rival") == (
+        f"At its recall, {recall:.1%}, it is ahead of model by {100 * gap:.1f} points. That is significant."
+    )
+    assert f"the baseline, {recall:.1%}, it is behind rival by" in other.in_words("model")
+
+
+def test_a_point_on_the_curve_is_no_better_than_it(runs):
+    differences = Comparison({"model": runs[0], "own": runs[0].with_rule("majority")}).differences(
+        resamples=40
+    )
+    _, gap, low, high = differences.at_same_recall().loc["own"]
+    assert low <= gap <= high == 0
+    assert differences.in_words("own").endswith("That is not significant.")
+
+
+def test_beyond_the_end_of_the_curve_there_is_no_gap(runs):
+    differences = Comparison({"model": runs[0], "rival": answers_of(runs[1], 0)}).differences(resamples=40)
+    assert differences.at_same_recall().loc["rival"].isna().tolist() == [False, True, True, True]
+    assert "the curve of model ends sooner" in differences.in_words("rival")
+
+
+def test_seeds_are_averaged_on_both_sides_and_two_curves_have_no_row(runs):
+    points = [answers_of(run, 0.85) for run in runs[1:]]
+    comparison = Comparison({"model": runs[:2], "rival": points, "curve": runs[2]})
+    table = comparison.differences(resamples=40).at_same_recall()
+    recall, correct = (np.mean([point.at(0)[name] for point in points]) for name in ("recall", "correct"))
+    theirs = np.mean([curve.y[curve.x >= recall].max() for curve in (run.curve() for run in runs[:2])])
+    assert table.index.tolist() == ["rival"]
+    assert table.iloc[0, :2].tolist() == pytest.approx([recall, correct - theirs])
