@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from hierviz.plots.drawing import Drawing
 from hierviz.plots.on_paper.artists import Artists
-from hierviz.plots.on_paper.frames import set_scales, space_ticks, write_titles
+from hierviz.plots.on_paper.frames import set_scales, space_ticks, write_axis_titles, write_heading
 from hierviz.plots.on_paper.labels import label_points
 from hierviz.plots.on_paper.legends import add_legend
 from hierviz.plots.on_paper.sheets import sheet_for
@@ -20,11 +20,13 @@ def draw(drawing: Drawing, ax: object) -> Axes | NDArray[np.object_]:
     set_scales(drawing, sheet.axes)
     sheet.lay_out()
 
-    for panel, axes in panels:
-        write_titles(panel, axes)
+    is_paired = drawing.arrangement == "pairs"
+    for position, (panel, axes) in enumerate(panels):
+        write_axis_titles(panel, axes)
+        write_heading(panel.heading, sheet.axes[position : position + 2] if is_paired else [axes])
     sheet.lay_out()
 
-    size = 2 if drawing.arrangement == "pairs" else len(panels)
+    size = 2 if is_paired else len(panels)
     for first in range(0, len(panels), size):
         served = sheet.axes[first : first + size]
         add_legend(served, artists.entries(first), drawing.panels[first].legend_title)

@@ -10,22 +10,24 @@ from typing import Any, NamedTuple
 from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import is_color_like
+from matplotlib.colors import is_color_like, to_rgb
 from matplotlib.lines import Line2D
 
 from hierviz.errors import InputError, quoted
 from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Series
-from hierviz.plots.style import NEUTRAL, shortened
+from hierviz.plots.on_paper.lettering import written
+from hierviz.plots.style import NEUTRAL
 
-_SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "*", "+", "d", "X", "p", "1", "h", "2")
+_SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "*", "d", "p", "1", "h", "2")
 # These have no inside to fill, so a result takes the same shape in a heavier stroke.
-_STROKES = {"x", "+", "1", "2"}
+_STROKES = {"x", "1", "2"}
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 # As shares of the diagonal of the axes. Each series starts elsewhere, so that symbols don't pile up.
 _SYMBOL_GAP, _STAGGER = 0.22, 0.381966
 # As shares of the user's line width and marker size, which are meant for a few lines in a large figure.
 _LINE, _SMALL, _LARGE = 0.65, 0.62, 0.85
-_LONGEST = 100
+# The outline of a symbol is darker than its line, as the palest colours fade in grey.
+_OUTLINE_SHADE = 0.65
 _INK, _FAINT = "#222222", "#999999"
 
 
@@ -59,11 +61,8 @@ class Artists:
     def entries(self, panel: int) -> list[Entry]:
         """What the user drew there before, then each series, and then a key to dashes and marks."""
         parts = self._drawing.legend(panel)
-        short = shortened((part.series.name.text for part in parts), _LONGEST)
-        own = [
-            Entry(self._handles[part], short[part.series.name.text] + part.series.name.marks)
-            for part in parts
-        ]
+        texts = written([part.series.name for part in parts])
+        own = [Entry(self._handles[part], text) for part, text in zip(parts, texts, strict=True)]
         for handle, text in own:
             # For a legend that the user makes, which would leave out a leading underscore and read maths.
             handle.set_label("\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$"))
@@ -76,6 +75,9 @@ class Artists:
             for part in self._drawing.parts()
         ):
             key.append(Entry(Line2D([], [], color=NEUTRAL, linestyle="--", linewidth=_width()), "τ < 0.5"))
+        faint = (part for part in self._drawing.parts() if isinstance(part, Line | Dots) and part.is_faint)
+        if (baseline := next(faint, None)) and not self._drawing.has_legend:
+            key.append(Entry(self._handles[baseline], written([baseline.series.name])[0]))
         for meaning in self._drawing.meanings():
             words = "Filled: most confident leaf" if meaning == "leaf" else MEANINGS[meaning]
             key.append(Entry(Line2D([], [], **_mark(meaning, "o", NEUTRAL)), words))
@@ -92,7 +94,7 @@ class Artists:
         elif not self._drawing.has_legend:
             look["linewidth"] *= 1.4
         elif series.is_listed:
-            look |= _hollow(self._symbol(series))
+            look |= _hollow(self._symbol(series), series.colour)
             look["markevery"] = ((series.number * _STAGGER + 0.3) % 1 * _SYMBOL_GAP, _SYMBOL_GAP)
         dash = "--" if line.is_below_majority else _DASHES[line.dash]
         return axes.plot(line.points[:, 0], line.points[:, 1], linestyle=dash, **look)[0]
@@ -118,18 +120,18 @@ def _size(share: float) -> float:
     return float(share * rcParams["lines.markersize"])
 
 
-def _hollow(symbol: str) -> dict[str, Any]:
-    size = _size(_SMALL) * (1.4 if symbol in "*+12" else 1)
+def _hollow(symbol: str, colour: str) -> dict[str, Any]:
     return {
         "marker": symbol,
-        "markersize": size,
+        "markersize": _size(_SMALL) * (1.4 if symbol in "*12" else 1),
         "markerfacecolor": "white",
-        "markeredgewidth": 0.75 * _width(),
+        "markeredgecolor": tuple(_OUTLINE_SHADE * channel for channel in to_rgb(colour)),
+        "markeredgewidth": 0.7 * _width(),
     }
 
 
 def _filled(symbol: str, colour: str) -> dict[str, Any]:
-    look = {"marker": symbol, "markersize": _size(_LARGE) * (1.3 if symbol in "*+12" else 1), "color": colour}
+    look = {"marker": symbol, "markersize": _size(_LARGE) * (1.3 if symbol in "*12" else 1), "color": colour}
     if symbol in _STROKES:
         return look | {"linestyle": "none", "markeredgewidth": 1.7 * _width(), "zorder": 3}
     return look | {

@@ -4,19 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import pairwise
 
+import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
-from hierviz.plots.drawing import Axis, Drawing, Panel
-from hierviz.plots.on_paper.lettering import Lettering
-from hierviz.plots.on_paper.space import in_points
-from hierviz.plots.style import NEUTRAL, shortened
+from hierviz.plots.drawing import Axis, Drawing, Name, Panel
+from hierviz.plots.on_paper.lettering import Lettering, written
+from hierviz.plots.on_paper.space import in_pixels, in_points
+from hierviz.plots.style import NEUTRAL
 
-_LONGEST = 100
 _MOST_TICKS = 8
+_BEYOND_ENDS = 1.2
+"""An upright title may be this much longer than its axis."""
 
 
 def set_scales(drawing: Drawing, every: Sequence[Axes]) -> None:
@@ -52,25 +54,34 @@ def _tick_text(axis: Axis, is_tex: bool, value: float, _: int | None) -> str:
     return Formatter.fix_minus(text) + "%" * axis.is_fraction
 
 
-def write_titles(panel: Panel, axes: Axes) -> None:
+def write_axis_titles(panel: Panel, axes: Axes) -> None:
     """An axis that shows no numbers, as where it is shared, gets no title."""
-    width, height = in_points(axes, axes.bbox.width), in_points(axes, axes.bbox.height)
-    for ruler, axis, room in ((axes.xaxis, panel.x, width), (axes.yaxis, panel.y, 1.2 * height)):
+    rooms = in_points(axes, axes.bbox.width), _BEYOND_ENDS * in_points(axes, axes.bbox.height)
+    for ruler, axis, room in zip((axes.xaxis, axes.yaxis), (panel.x, panel.y), rooms, strict=True):
         if ruler.get_ticklabels():
             lettering = Lettering(ruler.label.get_fontsize(), axis.title, weight=rcParams["axes.labelweight"])
             ruler.set_label_text(axis.title).set(**lettering.properties(lettering.wrapped(axis.title, room)))
-    if heading := (shortened([panel.heading.text], _LONGEST)[panel.heading.text] + panel.heading.marks):
-        lettering = Lettering(rcParams["axes.titlesize"], heading, weight=rcParams["axes.titleweight"])
-        axes.set_title("").set(**lettering.properties(lettering.wrapped(heading, width)))
+
+
+def write_heading(heading: Name, above: Sequence[Axes]) -> None:
+    """Above several panels, it starts at the left of the first."""
+    if text := written([heading])[0]:
+        room = in_points(above[0], max(axes.bbox.x1 for axes in above) - above[0].bbox.x0)
+        lettering = Lettering(rcParams["axes.titlesize"], text, weight=rcParams["axes.titleweight"])
+        title = above[0].set_title("", loc="left" if len(above) > 1 else None)
+        title.set(**lettering.properties(lettering.wrapped(text, room)))
 
 
 def space_ticks(axes: Axes) -> None:
-    """matplotlib allows each number along the bottom about three letters."""
+    """matplotlib allows each number along the bottom about three letters, and never drops a fixed one."""
     locator = axes.xaxis.get_major_locator()
     for count in range(_MOST_TICKS, 0, -1):
-        boxes = [label.get_window_extent().padded(2) for label in axes.get_xticklabels()]
-        if not isinstance(locator, FixedLocator | MaxNLocator) or not any(
-            a.overlaps(b) for a, b in pairwise(boxes)
-        ):
+        boxes = [label.get_window_extent().padded(in_pixels(axes, 1.5)) for label in axes.get_xticklabels()]
+        crowded = [place for place, (one, other) in enumerate(pairwise(boxes)) if one.overlaps(other)]
+        if not crowded:
             return
-        locator.set_params(nbins=count)
+        if isinstance(locator, MaxNLocator):
+            locator.set_params(nbins=count)
+        elif isinstance(locator, FixedLocator):
+            # The ends stay.
+            axes.xaxis.set_major_locator(FixedLocator(np.delete(axes.get_xticks(), crowded[0] or 1).tolist()))

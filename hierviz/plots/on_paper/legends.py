@@ -46,26 +46,25 @@ def _fits_inside(axes: Axes, entries: Sequence[Entry], title: str, lettering: Le
 
 
 def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, lettering: Lettering) -> None:
-    axes = min(served, key=lambda one: (round(one.bbox.y0), one.bbox.x0))
+    axes = min(served, key=lambda one: (round(one.bbox.y0), -one.bbox.x1))
     around = Bbox.union([one.get_tightbbox() or one.bbox for one in served])
-    right = max(one.bbox.x1 for one in served)
-    room = in_points(axes, right - max(around.x0, 0))
+    room = in_points(axes, axes.bbox.x1 - max(around.x0, 0))
     columns, texts = _in_columns([entry.text for entry in entries], room, lettering)
-    options = {"loc": "upper left", "ncols": columns, "borderpad": 0, "borderaxespad": 0}
+    options = {"loc": "upper right", "ncols": columns, "borderpad": 0, "borderaxespad": 0}
     legend = _legend(axes, entries, texts, lettering.wrapped(title, room), lettering, **options)
 
-    # In inches from the corner of the axes, which holds wherever a layout moves them.
-    figure, size = axes.figure, legend.get_window_extent().size
-    shift = min(right - size[0] - axes.bbox.x0, 0) / figure.dpi
-    drop = (axes.bbox.y0 - around.y0 + in_pixels(axes, lettering.size / 2)) / figure.dpi
-    corner = figure.dpi_scale_trans + ScaledTranslation(0, 0, axes.transAxes)  # type: ignore[arg-type]
-    legend.set_bbox_to_anchor((shift, -drop), corner)
-    if legend.get_window_extent().x1 > axes.bbox.x1 + 1:
+    # In inches from the last panel's corner, which holds wherever a layout moves it.
+    width, height = legend.get_window_extent().size
+    spare = max(axes.bbox.x1 - min(one.bbox.x0 for one in served) - width, 0)
+    drop = axes.bbox.y0 - around.y0 + in_pixels(axes, lettering.size / 2)
+    shift, drop, height = np.divide([spare / 2, drop, height], axes.figure.dpi)
+    corner = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
+    legend.set_bbox_to_anchor((-shift, -drop), corner)
+    if any(one.bbox.x1 < axes.bbox.x0 for one in served):
         # A layout would push the next panel aside for it. It sees only this, which has the same height.
         legend.set_in_layout(False)
-        height = size[1] / figure.dpi
         look: dict[str, Any] = {"transform": corner, "fill": False, "linewidth": 0, "clip_on": False}
-        axes.add_artist(Rectangle((0, -drop - height), 0.01, height, **look))
+        axes.add_artist(Rectangle((0, -drop - height), -0.01, height, **look))
 
 
 def _in_columns(texts: list[str], room: float, lettering: Lettering) -> tuple[int, list[str]]:

@@ -1,6 +1,7 @@
 """Users' text for matplotlib: kept as text, wrapped by measure, and in fonts that have its letters."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -8,10 +9,15 @@ from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
+from hierviz.io.latex_text import escaped, settable, tidied
+from hierviz.plots.drawing import Name
+from hierviz.plots.style import shortened
+
 POINTS_TO_AN_INCH = 72
 # Hinting widens text on a screen.
 _SLACK = 1.04
-_PIECES = re.compile(r"[^\s_/,-]*[\s_/,-]*")
+_LONGEST = 100
+_PIECES = re.compile(r"(?: = |[^\s_/,-])*[\s_/,-]*")
 
 
 class Lettering:
@@ -29,7 +35,7 @@ class Lettering:
         return _SLACK * max(widths)
 
     def wrapped(self, text: str, width: float) -> str:
-        """Lines end after a space or a separator, or else anywhere."""
+        """Lines end after a space or a separator, but not within "α = 5", or else anywhere."""
         lines = [""]
         for piece in _PIECES.findall(" ".join(text.split())):
             for part in [piece] if self.width(piece.rstrip()) <= width else piece:
@@ -39,8 +45,16 @@ class Lettering:
         return "\n".join(line.strip() for line in lines)
 
     def properties(self, text: str) -> dict[str, Any]:
-        """For a `Text` that shows just these letters."""
+        """For a `Text` that shows just these letters: set by LaTeX, if that is asked for and has them."""
+        if rcParams["text.usetex"] and settable(text) == tidied(text):
+            return {"text": "\n".join(map(escaped, text.split("\n"))), "fontproperties": self.font}
         return {"text": text, "fontproperties": self.font, "parse_math": False, "usetex": False}
+
+
+def written(names: Sequence[Name]) -> list[str]:
+    """With their marks. Lines wrap on paper, so only a very long name loses its middle."""
+    short = shortened((name.text for name in names), _LONGEST)
+    return [short[name.text] + name.marks for name in names]
 
 
 def _families_for(text: str) -> list[str]:

@@ -41,7 +41,7 @@ class Sheet:
                 figure.set_figheight(figure.get_figheight() + self.rows * (wanted - box.height / figure.dpi))
         if engine is not None:
             engine.execute(figure)
-        if self._is_cut_off() and self._may_move_axes():
+        if self._may_move_axes() and self._is_cut_off():
             figure.tight_layout(pad=0.4)
 
     def check_room(self) -> None:
