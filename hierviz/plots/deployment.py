@@ -16,7 +16,15 @@ from hierviz.deployment.rounding import rounded_up
 from hierviz.evaluation.conditions import of_any, with_marks
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.inspection.looks import LOOKS
-from hierviz.plots.style import NEUTRAL, as_distinct_texts, as_text, colour_at, followed_by, marked_text
+from hierviz.plots.style import (
+    NEUTRAL,
+    as_distinct_texts,
+    as_text,
+    colour_at,
+    empty_figure,
+    followed_by,
+    marked_text,
+)
 
 _PRESENT = {"symbol": "star", "size": 14, "line": {"width": 1, "color": "white"}}
 _MARGIN = {"l": 10, "r": 10, "t": 40, "b": 10}
@@ -43,8 +51,8 @@ def plot_target_costs(
     """
     lowest = min(TARGETS[0], target or 1) - _BEYOND_TARGETS
     metric, of = ("answered_correct", ", of the answers given") if among == "answered" else ("correct", "")
-    figure = go.Figure(
-        layout={
+    figure = empty_figure(
+        {
             "xaxis": _shares(f"Target share correct{of}") | {"range": [lowest, 1 + _BEYOND_TARGETS / 2]},
             "yaxis": _shares("Recall") | {"rangemode": "tozero"},
             "margin": _MARGIN,
@@ -105,8 +113,8 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     unanswered = answers["share"].where(answers["rank"] == ROOT, 0)
     answered = answers["share"] - unanswered
     right = answered * answers["correct"].fillna(0)
-    figure = go.Figure(
-        layout={
+    figure = empty_figure(
+        {
             "barmode": "stack",
             "xaxis": _shares(marked_text("Share of held-out examples", deployment, letters=_AXIS_LETTERS)),
             "yaxis": {"autorange": "reversed", "automargin": True, "tickvals": rows, "ticktext": ranks},
@@ -141,8 +149,8 @@ def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go
     colour, ways = colour or colour_at(0), deployment.table.set_index("rule")
     conditions = (one for one in deployment.conditions if one.value != BY_VALUE)
     axis = {"showgrid": True, "automargin": True}
-    figure = go.Figure(
-        layout={
+    figure = empty_figure(
+        {
             "xaxis": axis
             | {
                 "title": {"text": followed_by("Threshold", with_marks("", conditions), _AXIS_LETTERS)},
@@ -188,8 +196,8 @@ def plot_reliability(
     """
     every = diagrams.values()
     shared = [one for one in of_any(*every) if all(one in diagram.conditions for diagram in every)]
-    figure = go.Figure(
-        layout={
+    figure = empty_figure(
+        {
             "xaxis": _shares(followed_by("Confidence", with_marks("", shared), _AXIS_LETTERS))
             | {"range": [0, 1.02]},
             "yaxis": _shares("Correct") | {"range": [0, 1.02]},

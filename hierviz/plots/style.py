@@ -4,9 +4,11 @@ import colorsys
 import html
 import re
 from collections.abc import Iterable
+from copy import deepcopy
 from typing import Any
 
 import plotly.graph_objects as go
+import plotly.io
 
 from hierviz.evaluation.conditions import Conditional, marked
 
@@ -34,14 +36,37 @@ _LONGEST, _LINE_PIXELS = 48, 17
 
 Trace = dict[str, Any]
 
+# An SVG or a PNG has only the fonts that are installed. These are everywhere, and have the same widths.
+PORTABLE_FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
+_AXIS = {"gridcolor": "#E6E6E6", "zerolinecolor": "#E6E6E6", "automargin": True, "title": {"standoff": 8}}
+_TEMPLATE = {
+    "font": {"color": "#222222", "family": PORTABLE_FONT, "size": 13},
+    "paper_bgcolor": "white",
+    "plot_bgcolor": "white",
+    "xaxis": _AXIS,
+    "yaxis": _AXIS,
+    "legend": {"bgcolor": "rgba(0,0,0,0)", "font": {"size": 12}},
+}
+
 
 def figure_of(traces: list[Trace], layout: dict[str, Any]) -> go.Figure:
     """Without Plotly's checks, which take longer than all else on a page of many runs. Tests make them."""
-    figure = go.Figure(traces, layout, _validate=False)
+    figure = go.Figure(traces, _template() | layout, _validate=False)
     # The caller's own changes need them, as they also expand shorthands such as title="…".
     for part in (figure, figure.layout, *figure.data):
         part._validate = True
     return figure
+
+
+def empty_figure(layout: dict[str, Any]) -> go.Figure:
+    """With Plotly's checks and shorthands."""
+    return go.Figure(layout=_template() | layout)
+
+
+def _template() -> dict[str, Any]:
+    """Ours, unless the user has chosen one. Streamlit chooses one that only its charts can read."""
+    is_chosen = plotly.io.templates.default not in ("plotly", "streamlit")
+    return {} if is_chosen else {"template": {"layout": deepcopy(_TEMPLATE)}}
 
 
 def chart_config(image_format: str, name: str) -> dict[str, object]:

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from hierviz.plots.style import chart_config
+from hierviz.plots.style import PORTABLE_FONT, chart_config
 from hierviz.ui import choices, controls
 from hierviz.ui.browser import plotly_url, run_script
 from hierviz.ui.operating_point import choose_threshold
@@ -37,7 +37,8 @@ def show_figure(
 def chart_data(figure: str, name: str, alt: str, height: int) -> dict[str, Any]:
     """What `chart.js` needs to draw a figure that is given as JSON."""
     config = chart_config("svg" if choices.chosen(choices.IMAGE_FORMAT) == "svg" else "png", name)
-    return {"figure": figure, "config": config, "alt": alt, "height": height, "plotly": plotly_url()}
+    chart = {"figure": figure, "config": config, "alt": alt, "height": height}
+    return chart | {"imageFont": PORTABLE_FONT, "plotly": plotly_url()}
 
 
 def show_threshold_chart(figure: go.Figure, key: str, alt: str, **options: Any) -> None:

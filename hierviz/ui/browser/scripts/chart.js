@@ -97,12 +97,17 @@ export class Chart {
     }
 
     cameraButton() {
-        const save = () => this.Plotly.downloadImage(this.forExport(), this.data.config.toImageButtonOptions);
+        const save = () => this.Plotly.downloadImage(this.portable(this.forExport()), this.data.config.toImageButtonOptions);
         return { name: "Save as an image", icon: this.Plotly.Icons.camera, click: save };
     }
 
     forExport() {
-        return this.plot;
+        return { data: this.plot.data, layout: this.plot.layout };
+    }
+
+    // An image can't reach the page's font, so text that was measured in that font would overlap.
+    portable({ data, layout }) {
+        return { data, layout: { ...layout, font: { ...layout.font, family: this.data.imageFont } } };
     }
 
     toggleFullScreen() {
