@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 
+import numpy as np
+
+from hierviz.core.arrays import Floats
+from hierviz.core.curves import THRESHOLD
 from hierviz.core.fronts import MAJORITY
+from hierviz.core.metrics import MetricLike
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
 from hierviz.evaluation.any_run import AnyRun, threshold_of
 from hierviz.evaluation.conditions import marked
-from hierviz.plots.drawing import Axis, Drawing, Handles, Line, Mark, Marks, Name, Panel, Part, Series
+from hierviz.plots.drawing import Axis, Dots, Drawing, Handles, Line, Mark, Marks, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
-from hierviz.plots.sketches import Sketch, cells_for, point_at, sketch
+from hierviz.plots.sketches import Sketch, cells_for, is_one_point, point_at, sketch
 from hierviz.plots.style import colour_at
 
 Colours = Mapping[str, str] | None
@@ -19,8 +24,8 @@ _MOST_MARKED = 24
 
 def plot_curves(
     evaluations: Mapping[str, AnyRun],
-    x: str = "recall",
-    y: str = "correct",
+    x: MetricLike = "recall",
+    y: MetricLike = "correct",
     *,
     threshold: OperatingPoint | float | None = None,
     colours: Colours = None,
@@ -32,7 +37,8 @@ def plot_curves(
     `threshold`, which may be an `OperatingPoint`. A run with one answer for each example is a labelled point.
     Points are thinned for drawing only; `Evaluation.curve` has all.
 
-    A run may be `Predictions` where the axes need no labels, as with x="threshold" and y="answer_rate".
+    An axis may be your own `Metric`. A run may be `Predictions` where the axes need no labels, as with
+    x="threshold" and y="answer_rate".
 
     It returns a Plotly figure. With `ax` it draws with matplotlib instead, and returns the axes. `ax` is axes
     for each panel, here one, or an empty `Figure`, which gets the panels and the height that they need.
@@ -42,8 +48,8 @@ def plot_curves(
 
 def curves_drawing(
     evaluations: Mapping[str, AnyRun],
-    x: str,
-    y: str,
+    x: MetricLike,
+    y: MetricLike,
     colours: Colours,
     threshold: OperatingPoint | float | None = None,
     *,
@@ -55,6 +61,9 @@ def curves_drawing(
     parts: list[Part] = []
     every = series_of({title: marked("", run) for title, run in evaluations.items()}, colours)
     for series, run in zip(every.values(), evaluations.values(), strict=True):
+        if is_one_point(run):
+            parts += point_parts(series, [run], x, y)
+            continue
         shape = sketch(run, x, y, cells_for(len(evaluations)))
         parts += curve_parts(series, shape)
         if not is_light:
@@ -86,7 +95,24 @@ def curve_parts(series: Series, shape: Sketch) -> list[Line]:
     return [Line(series, shape.solid), Line(series, shape.dashed, is_below_majority=True)]
 
 
-def chosen_marks(runs: Iterable[AnyRun], x: str, y: str, point: OperatingPoint | float | None) -> list[Mark]:
+def point_parts(series: Series, runs: Iterable[AnyRun], x: MetricLike, y: MetricLike) -> list[Line | Dots]:
+    """For runs that are one point. Against the threshold, a level line shows that it holds at any below 1."""
+    points = np.array([point for run in runs if (point := point_at(run, x, y, 0))]).reshape(-1, 2)
+    parts: list[Line | Dots] = [labelled_dots(series, points)]
+    if THRESHOLD in (x, y):
+        ends = np.where([x == THRESHOLD, y == THRESHOLD], 1, points)
+        parts += [Line(series, np.stack(pair)) for pair in zip(points, ends, strict=True)]
+    return parts
+
+
+def labelled_dots(series: Series, points: Floats, interval: tuple[float, float] | None = None) -> Dots:
+    """On a screen, its symbol is none of those that mark a curve."""
+    return Dots(series, points, symbol="cross", is_labelled=len(points) > 0, interval=interval)
+
+
+def chosen_marks(
+    runs: Iterable[AnyRun], x: MetricLike, y: MetricLike, point: OperatingPoint | float | None
+) -> list[Mark]:
     """For each run that reaches the point."""
     if point is None:
         return []

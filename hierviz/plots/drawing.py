@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple, Self
 
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.metrics import metric_named
+from hierviz.core.metrics import MetricLike, metric_named
 
 Dash = Literal["solid", "dash", "dot", "dashdot"]
 Meaning = Literal["chosen", "majority", "leaf", "best"]
@@ -45,7 +45,7 @@ class Axis:
     """For d3. Without one, the pointer doesn't tell this value."""
 
     @classmethod
-    def of(cls, name: str) -> Self:
+    def of(cls, name: MetricLike) -> Self:
         """For a metric, or for `THRESHOLD`."""
         if name == THRESHOLD:
             return cls("Threshold τ")

@@ -5,6 +5,8 @@ from itertools import count, cycle
 from typing import Any, get_args
 
 from hierviz.core.arrays import Floats
+from hierviz.core.metric_names import axis_name
+from hierviz.core.metrics import MetricLike
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
@@ -33,8 +35,8 @@ _SYMBOLS = (
 def plot_rules(
     evaluations: Mapping[str, Evaluation],
     rules: Iterable[RuleLike] | None = None,
-    x: str = "recall",
-    y: str = "correct",
+    x: MetricLike = "recall",
+    y: MetricLike = "correct",
     *,
     colours: Colours = None,
     ax: Where = None,
@@ -48,7 +50,11 @@ def plot_rules(
 
 
 def rules_drawing(
-    evaluations: Mapping[str, Evaluation], rules: Iterable[RuleLike] | None, x: str, y: str, colours: Colours
+    evaluations: Mapping[str, Evaluation],
+    rules: Iterable[RuleLike] | None,
+    x: MetricLike,
+    y: MetricLike,
+    colours: Colours,
 ) -> Drawing:
     chosen = rules_named(RULES if rules is None else rules)
     every = list(dict.fromkeys([*RULES.values(), *chosen]))
@@ -80,7 +86,8 @@ def rules_drawing(
 
 
 @recent(4 * len(RULES))
-def _rule_points(evaluation: Evaluation, rule: AnyRule, x: str, y: str, cells: int) -> Floats:
+def _rule_points(evaluation: Evaluation, rule: AnyRule, x: MetricLike, y: MetricLike, cells: int) -> Floats:
     curve = rule_curve(evaluation, rule, x, y)
-    points = curve[[x, y, "parameter"] if "parameter" in curve else [x, y]].to_numpy()
+    axes = [axis_name(x), axis_name(y)]
+    points = curve[[*axes, "parameter"] if rule.parameter else axes].to_numpy()
     return points[thinned(points[:, :2], cells)]

@@ -82,6 +82,10 @@ def sketch(evaluation: AnyRun, x: MetricLike, y: MetricLike, cells: int = _LINE_
     return Sketch(solid, dashed, majority, leaf, curve, (x, y), cells)
 
 
+def is_one_point(run: AnyRun) -> bool:
+    return predictions_in(run)._fronts.is_one_point
+
+
 def point_at(evaluation: AnyRun, x: MetricLike, y: MetricLike, point: OperatingPoint | float) -> Point | None:
     """None where there is none, as when the curve stops above the threshold."""
     means = means_at(evaluation, point, [axis for axis in (x, y) if axis != THRESHOLD])

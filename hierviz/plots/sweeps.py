@@ -10,8 +10,8 @@ from hierviz.evaluation.conditions import marked
 from hierviz.plots.drawing import NO_NAME, Axis, Dots, Drawing, Line, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.shades import axis_along, shaded_series
-from hierviz.plots.sketches import thinned
-from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, as_distinct_texts, colour_at
+from hierviz.plots.sketches import is_one_point, thinned
+from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, as_distinct_texts, colour_at, empty_figure
 from hierviz.training import Sweep
 
 _AREA = Axis("AC", is_fraction=True, hover_format=".1%")
@@ -41,7 +41,10 @@ def _panels(sweep: Sweep) -> tuple[Panel, Panel]:
     for run, area in zip(sweep.runs, table["AC"], strict=True):
         curve, title = run.evaluation.curve(), Name(run.title, marked("", run.evaluation))
         points = np.column_stack([curve.x, curve.y])
-        curves.append(Line(shades[run.value], points[thinned(points)], run=title))
+        if is_one_point(run.evaluation):
+            curves.append(Dots(shades[run.value], points[-1:], run=title))
+        else:
+            curves.append(Line(shades[run.value], points[thinned(points)], run=title))
         areas.append(Dots(shades[run.value], np.array([[run.value, area]]), run=title))
     heading = Name(sweep.title, marked("", *(run.evaluation for run in sweep.runs)))
     return (
@@ -56,8 +59,8 @@ def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str
     values = [value for curve in losses.values() for value in curve]
     is_log = bool(values) and max(values) > 5 * min(values) > 0
     grid = {"showgrid": True, "zeroline": False, "automargin": True}
-    figure = go.Figure(
-        layout={
+    figure = empty_figure(
+        {
             "xaxis": grid | {"title": "Epoch", "dtick": 1 if epochs <= 12 else None},
             "yaxis": grid
             | {"title": "Training loss"}

@@ -4,14 +4,16 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
+from hierviz.core.metrics import MetricLike
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.inspection.depths import depth_shares
 from hierviz.inspection.groups import ALL, AVERAGES, grouped
 from hierviz.inspection.naming import node_titles
 from hierviz.inspection.subtrees import shared_subtree
-from hierviz.plots.curves import plot_curves
+from hierviz.plots.curves import curves_drawing, plot_curves
 from hierviz.plots.inspection.looks import finished, threshold_shapes
+from hierviz.plots.on_screen import plotly_figure
 from hierviz.plots.style import NEUTRAL, as_text, colour_at
 
 MOST_GROUPS = 12
@@ -60,8 +62,8 @@ def plot_depths(evaluation: AnyRun, threshold: float | None = None, *, ranks: bo
 def plot_subtree_curve(
     evaluation: Evaluation,
     node: object,
-    x: str = "recall",
-    y: str = "correct",
+    x: MetricLike = "recall",
+    y: MetricLike = "correct",
     *,
     threshold: float | None = None,
     colour: str | None = None,
@@ -79,8 +81,8 @@ def plot_subtree_curve(
 def plot_groups(
     evaluation: Evaluation,
     by: str | None = None,
-    x: str = "recall",
-    y: str = "correct",
+    x: MetricLike = "recall",
+    y: MetricLike = "correct",
     *,
     average: str = "example",
     threshold: float | None = None,
@@ -92,5 +94,6 @@ def plot_groups(
     if by is None:
         curves = {title: grouped(evaluation, None, name)[ALL] for name, title in AVERAGES.items()}
         return plot_curves(curves, x, y, threshold=threshold)
-    figure = plot_curves(grouped(evaluation, by, average, MOST_GROUPS), x, y, threshold=threshold)
-    return figure.update_layout(legend_title_text=f"{as_text(by)}, {AVERAGES[average].lower()}")
+    groups = grouped(evaluation, by, average, MOST_GROUPS)
+    title = f"{by}, {AVERAGES[average].lower()}"
+    return plotly_figure(curves_drawing(groups, x, y, None, threshold, legend_title=title))

@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from plotly.colors import sample_colorscale
 
 from hierviz.core.arrays import Floats
-from hierviz.core.metrics import metric_named
+from hierviz.core.metrics import Metric, MetricLike, metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
@@ -35,7 +35,7 @@ REST = "+"
 def plot_hierarchy(
     evaluation: Evaluation,
     threshold: OperatingPoint | float,
-    metric: str = "correct",
+    metric: MetricLike = "correct",
     *,
     node: object = None,
     minus: Evaluation | None = None,
@@ -56,13 +56,13 @@ def plot_hierarchy(
     values = np.array([found.pooled(nodes) for nodes in shown["nodes"]])
     middle = float(np.nan_to_num(yardstick(tree, found, top, by)))
     number = ("" if minus is None else "+") + (".1%" if kind.is_fraction else ".2f")
-    title = kind.title + (" difference" if minus else "")
-    bounds = (-np.inf, np.inf) if minus else (0, 1 if kind.is_fraction else np.inf)
+    title = as_text(kind.title) + (" difference" if minus else "")
+    bounds = _bounds(kind, values, is_difference=minus is not None)
     texts = ["n/a" if np.isnan(value) else f"{value:{number}}" for value in values]
     at_root = subtree_totals(evaluation, threshold, "root_rate", by=by)
     unanswered = np.array([at_root.pooled(nodes) for nodes in shown["nodes"]])
     # By answer, only the root has examples with none, and they are all that shows of its tile.
-    is_silent = (unanswered > (_MOSTLY if by == "label" else 0)) & (metric == "correct" and minus is None)
+    is_silent = (unanswered > (_MOSTLY if by == "label" else 0)) & (kind.name == "correct" and minus is None)
     captions = [
         f"{percentage(share)} no answer" if silent else text
         for text, share, silent in zip(texts, unanswered, is_silent, strict=True)
@@ -155,6 +155,13 @@ def _colour_bar(title: str, is_fraction: bool) -> Trace:
         "tickformat": "~%" if is_fraction else "",
         "thickness": 12,
     }
+
+
+def _bounds(metric: Metric, values: Floats, *, is_difference: bool) -> tuple[float, float]:
+    """Of the colour bar. A user's metric may be negative, or a fraction above 1."""
+    if is_difference or (values < 0).any():
+        return -np.inf, np.inf
+    return 0, 1 if metric.is_fraction and not (values > 1).any() else np.inf
 
 
 def _scale(values: Floats, middle: float, lower_is_better: bool, bounds: tuple[float, float]) -> Trace:

@@ -67,8 +67,13 @@ export class Curves extends Chart {
         return this.draw();
     }
 
+    // A run that is one point has its own marker, which no drag can move.
+    hasDisc(run) {
+        return !run.isFixed && !this.hidden.has(run.name);
+    }
+
     forExport() {
-        const shown = this.runs.filter((run) => !this.hidden.has(run.name));
+        const shown = this.runs.filter((run) => this.hasDisc(run));
         const discs = {
             x: shown.map((run) => run.x[this.stop]),
             y: shown.map((run) => run.y[this.stop]),
@@ -109,7 +114,7 @@ export class Curves extends Chart {
         this.runs.forEach((run, number) => {
             const [x, y] = this.pixelOf(run, this.stop);
             const disc = this.discs[number];
-            disc.hidden = this.hidden.has(run.name) || !this.isInside([x, y]);
+            disc.hidden = !this.hasDisc(run) || !this.isInside([x, y]);
             disc.style.translate = `${x}px ${y}px`;
         });
     }
@@ -125,7 +130,7 @@ export class Curves extends Chart {
         const pointer = this.pointerAt(event);
         if (!this.isInside(pointer)) return undefined;
         const reach = REACH_PIXELS[event.pointerType] ?? REACH_PIXELS.mouse;
-        const runs = this.runs.filter((run) => !this.hidden.has(run.name));
+        const runs = this.runs.filter((run) => this.hasDisc(run));
         const to = (run, start, end) => distanceToSegment(pointer, this.pixelOf(run, start), this.pixelOf(run, end));
         const toDisc = (run) => to(run, this.stop, this.stop);
         const toCurve = (run) => Math.min(...this.stops.map((_, stop) => to(run, stop, stop + 1)).filter(isFinite));
