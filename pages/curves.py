@@ -3,7 +3,7 @@
 import streamlit as st
 
 from hierviz.ui.curves import unlabelled, words
-from hierviz.ui.curves.explorer import show_explorer
+from hierviz.ui.curves.explorer import offer_curves_as_pdf, show_explorer
 from hierviz.ui.curves.parametrisations import choose_parametrisation, show_parametrisation
 from hierviz.ui.labels import offer_labels
 from hierviz.ui.links import open_examples, open_mistakes, open_subtree
@@ -52,6 +52,7 @@ with st.container(horizontal=True):
         args=[run.name, root, "label" if has_labels else "answer"],
         key=f"tree {run.name}",
     )
+    offer_curves_as_pdf(selection, x, y)
 words.show_axes(x, y, has_labels=has_labels)
 if not has_labels:
     unlabelled.show_how_deep(selection, run, y)

@@ -1,12 +1,16 @@
 """Showing a figure, with what every chart offers."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from hierviz.plots.drawing import Drawing
+from hierviz.plots.on_screen import plotly_figure
+from hierviz.plots.pdf import WIDTHS, pdf_of
 from hierviz.plots.style import PORTABLE_FONT, chart_config
 from hierviz.ui import choices, controls
 from hierviz.ui.browser import plotly_url, run_script
@@ -32,6 +36,29 @@ def show_figure(
     options = {"view": choices.view(), "isWide": wide, "isClickable": on_click is not None}
     chart = chart_data(figure.to_json(validate=False), key, alt, height or figure.layout.height or 450)
     run_script("chart", key, chart | options, on_click)
+
+
+def show_drawing(drawing: Drawing, key: str, alt: str, note: str = "", *, wide: bool = False) -> None:
+    """`show_figure`, and below it a caption and the offer of a PDF."""
+    show_figure(plotly_figure(drawing), key, alt, wide=wide)
+    with st.container(horizontal=True, horizontal_alignment="right", vertical_alignment="center"):
+        if note:
+            st.caption(note)
+        offer_pdf(lambda: drawing, key)
+
+
+def offer_pdf(drawing: Callable[[], Drawing], name: str) -> None:
+    """It is drawn only on a click."""
+
+    def pdf(inches: float) -> bytes:
+        return pdf_of(drawing(), inches)
+
+    with st.popover("PDF", icon=":material/download:", key=f"pdf-{name}"):
+        st.caption("For a paper: the whole figure, with symbols that tell runs apart in grey.", width=260)
+        for width, inches in WIDTHS.items():
+            label = f"As wide as a {width}, {inches} in"
+            make, key = partial(pdf, inches), f"pdf-{name}-{width}"
+            st.download_button(label, make, f"{name}.pdf", "application/pdf", key=key, on_click="ignore")
 
 
 def chart_data(figure: str, name: str, alt: str, height: int) -> dict[str, Any]:

@@ -19,10 +19,10 @@ from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
 from hierviz.evaluation.wording import point_text
 from hierviz.plots.cells import COLOURS_NOTE
-from hierviz.plots.comparisons import curves_note, plot_comparison, plot_differences
+from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
 from hierviz.plots.gaps import plot_gaps
 from hierviz.ui import choices, controls
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import show_drawing, show_figure
 from hierviz.ui.compare.contest import BASELINE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
@@ -51,20 +51,16 @@ def show_results(
             _show_gaps(contest, differences)
 
     st.subheader("The curves", anchor=False)
-    figure = plot_comparison(
-        comparison,
-        multiples_of,
-        multiples=bool(multiples_of),
-        colours=contest.colours,
-        threshold=selection.point,
-    )
-    show_figure(
-        figure, "comparison", "Each run's curve against recall. The table below has their figures.", wide=True
-    )
     note = curves_note(comparison)
     if multiples_of and len(comparison.runs) > 1:
         note += " The baseline is in grey."
-    st.caption(f"{note} A disc marks the operating point.")
+    show_drawing(
+        comparison_drawing(comparison, multiples_of, bool(multiples_of), contest.colours, selection.point),
+        "comparison",
+        "Each run's curve against recall. The table below has their figures.",
+        f"{note} A disc marks the operating point.",
+        wide=True,
+    )
     st.subheader(f"At {point_text(selection.point)}", anchor=False)
     show_cells(point_cells(comparison, selection.point))
 
@@ -124,9 +120,8 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
     comparison = contest.comparison
     st.subheader("Differences from the baseline", anchor=False)
     show_cells(difference_cells(comparison, differences), COLOURS_NOTE)
-    figure = plot_differences(comparison, differences, colours=contest.colours)
-    show_figure(
-        figure,
+    show_drawing(
+        differences_drawing(comparison, differences, colours=contest.colours),
         "differences",
         "Each run minus the baseline, along recall. The words below describe it.",
         wide=True,

@@ -7,9 +7,9 @@ import streamlit as st
 from hierviz.comparison.tables import rule_cells
 from hierviz.evaluation.rule_curves import apply_rule, rule_curve
 from hierviz.evaluation.rules import AnyRule, obstacle_to, offered_rules
-from hierviz.plots.rules import plot_rules
+from hierviz.plots.rules import rules_drawing
 from hierviz.ui import choices, controls
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import show_drawing
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, progress_bar, showing_errors
 from hierviz.ui.selection import Selection, ShownRun
@@ -34,9 +34,8 @@ def show_rules(runs: list[ShownRun], y: str, answer: Callable[[str], None]) -> N
     with chart:
         rules = _applied(rules, runs)
         colours = {run.title: run.colour for run in runs}
-        figure = plot_rules({run.title: run.evaluation for run in runs}, rules, y=y, colours=colours)
-        show_figure(
-            figure,
+        show_drawing(
+            rules_drawing({run.title: run.evaluation for run in runs}, rules, "recall", y, colours),
             "rules",
             "A curve or a point for each rule. The table below has the points.",
             wide=len(runs) > 1,

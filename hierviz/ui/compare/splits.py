@@ -9,11 +9,11 @@ from hierviz.comparison.comparisons import group_title
 from hierviz.comparison.tables import figure_cells, leader
 from hierviz.evaluation.wording import point_text
 from hierviz.notes import merged_notes
-from hierviz.plots.comparisons import curves_note, plot_splits
+from hierviz.plots.comparisons import curves_note, splits_drawing
 from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import distinct_titles
 from hierviz.ui import choices, controls
-from hierviz.ui.charts import show_figure
+from hierviz.ui.charts import show_drawing
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
 from hierviz.ui.headings import bold
@@ -58,16 +58,16 @@ def show_splits(
     for comparison in comparisons.values():
         measure(comparison)
     answer(f"The highest AC is {'; '.join(_best_on(title, found) for title, found in comparisons.items())}.")
-    show_figure(
-        plot_splits(comparisons, y, colours=contest.colours, threshold=selection.point),
-        "splits",
-        "The runs' curves on each split.",
-        wide=True,
-    )
     point = point_text(selection.point) + (
         " or the nearest to it" if selection.point.kind == "recall" else ""
     )
-    st.caption(f"{curves_note(contest.comparison)} A disc marks {point}, on each split.")
+    show_drawing(
+        splits_drawing(comparisons, y, contest.colours, selection.point),
+        "splits",
+        "The runs' curves on each split.",
+        f"{curves_note(contest.comparison)} A disc marks {point}, on each split.",
+        wide=True,
+    )
     show_warnings(contest.warnings)
     for title, comparison in comparisons.items():
         st.subheader(plain(title), anchor=False)

@@ -1,7 +1,7 @@
 """The chart, table and examples that follow the pointer. `explorer.js` is the other half."""
 
 from base64 import b64encode
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,9 @@ from hierviz.inspection.naming import example_noun, example_title
 from hierviz.inspection.orders import telling_examples
 from hierviz.plots.curves import curves_drawing
 from hierviz.plots.on_screen import plotly_figure
+from hierviz.plots.sketches import is_one_point
 from hierviz.ui.browser import run_script
-from hierviz.ui.charts import chart_data
+from hierviz.ui.charts import chart_data, offer_pdf
 from hierviz.ui.curves.stops import means_at_stops, rungs_at, stops_for
 from hierviz.ui.images import image_of
 from hierviz.ui.operating_point import stops_of
@@ -52,6 +53,7 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
             "x": _packed(own[x]),
             "y": _packed(own[y]),
             "columns": [_texts(column["name"], own[column["name"]].tobytes()) for column in columns],
+            "isFixed": is_one_point(run.result) and THRESHOLD not in (x, y),
             "firstShort": len(stops) - short,
         }
 
@@ -74,6 +76,12 @@ def show_explorer(selection: Selection, looked_into: ShownRun, x: str, y: str) -
     run_script(
         "explorer", "curves", chart_data(figure.to_json(validate=False), "curves", alt, _HEIGHT) | data
     )
+
+
+def offer_curves_as_pdf(selection: Selection, x: str, y: str) -> None:
+    runs = {run.title: run.result for run in selection.runs}
+    colours = {run.title: run.colour for run in selection.runs}
+    offer_pdf(partial(curves_drawing, runs, x, y, colours, selection.point), "curves")
 
 
 def _packed(values: Floats) -> str:

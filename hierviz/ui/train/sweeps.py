@@ -3,7 +3,8 @@
 import streamlit as st
 
 from hierviz.core.figures import SUMMARY_FIGURES
-from hierviz.plots.sweeps import plot_sweeps
+from hierviz.plots.on_screen import plotly_figure
+from hierviz.plots.sweeps import sweeps_drawing
 from hierviz.project.folder import Folder
 from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import Manifest
@@ -12,7 +13,7 @@ from hierviz.training import paper_recipes
 from hierviz.training.examples import trainable_splits
 from hierviz.training.sweeps import evaluated, families, judging_splits
 from hierviz.ui import choices, controls
-from hierviz.ui.charts import choose_image_format, show_figure
+from hierviz.ui.charts import choose_image_format, offer_pdf, show_figure
 from hierviz.ui.devices import chosen_device
 from hierviz.ui.headings import bold
 from hierviz.ui.labels import show_need
@@ -76,10 +77,12 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
         return None
 
     alt = "For each sweep, correct against recall for each value, and AC against the value"
-    show_figure(plot_sweeps(sweeps), "sweeps", alt, wide=True)
+    drawing = sweeps_drawing(sweeps)
+    show_figure(plotly_figure(drawing), "sweeps", alt, wide=True)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(f"**AC**: {SUMMARY_FIGURES['AC'].help} The line joins the mean of the runs at each value.")
         choose_image_format()
+        offer_pdf(lambda: drawing, "sweeps")
     for sweep in sweeps:
         st.markdown(f"**{plain(sweep.title)}**: {plain(sweep.in_words())}")
         with st.expander("Each run's figures"):
