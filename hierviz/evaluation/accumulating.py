@@ -83,7 +83,8 @@ class Accumulator:
         self._labels_as, self._unseen = labels_as, unseen
         self._label_order: ClassOrder | None = None
         self._rules = rules_named(rules)
-        self._ignore_index = checked_ignore_index(ignore_index)
+        ignore_index = checked_ignore_index(ignore_index)
+        self._ignored = [] if ignore_index is None else [ignore_index]
         self._matched: tuple[Readout, list[Note]] | None = None
         self._engine: Engine | None = None
         self.reset()
@@ -145,7 +146,7 @@ class Accumulator:
         """Returns what it keeps of this batch."""
         if 0 in getattr(scores, "shape", ())[:-1] or getattr(scores, "shape", ()) == (0,):
             return NOTHING
-        batch = read_batch(self._taxonomy, scores, labels, ids, self._ignore_index)
+        batch = read_batch(self._taxonomy, scores, labels, ids, self._ignored)
         if len(batch.examples) == 0:
             return self._add(Share(batch.items, None))
         readout, notes = matched = self._matched or self._match(batch.scores)

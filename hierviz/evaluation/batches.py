@@ -40,7 +40,7 @@ class Batch:
     """The rows that are not ignored."""
 
 
-def read_batch(tree: Hierarchy, scores: Any, labels: Any, ids: Any, ignore_index: int | None) -> Batch:
+def read_batch(tree: Hierarchy, scores: Any, labels: Any, ids: Any, ignored: Sequence[int]) -> Batch:
     shape = tuple(getattr(scores, "shape", ()))
     are_sequences = len(shape) > 2
     if are_sequences:
@@ -55,8 +55,8 @@ def read_batch(tree: Hierarchy, scores: Any, labels: Any, ids: Any, ignore_index
     _check_one_each(count, noun, count if texts is None else len(texts), "id")
 
     counts = np.ones(len(given), dtype=bool)
-    if ignore_index is not None and given.values.dtype != object and given.one_hot_width is None:
-        counts = given.values != ignore_index
+    if given.values.dtype != object and given.one_hot_width is None:
+        counts = ~np.isin(given.values, ignored)
         if given.missing is not None:
             counts |= given.missing
     examples = np.flatnonzero(counts)
