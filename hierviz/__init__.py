@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hierviz import comparison, deployment, inspection, losses, plots, training
+    from hierviz import comparison, deployment, frameworks, inspection, losses, plots, training
     from hierviz.core.columns import siblings_together
     from hierviz.core.curves import Curve
     from hierviz.core.fronts import ordered_pareto_set
@@ -53,6 +53,7 @@ __all__ = [
     "ensemble",
     "evaluate",
     "evaluate_answers",
+    "frameworks",
     "infer",
     "inspection",
     "load_evaluation",

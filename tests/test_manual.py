@@ -33,8 +33,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("name", ["comparison", "deployment", "inspection", "losses", "plots", "training"])
+@pytest.mark.parametrize(
+    "name", ["comparison", "deployment", "frameworks", "inspection", "losses", "plots", "training"]
+)
 def test_a_public_module_can_be_imported_from(name):
+    if name == "frameworks":
+        pytest.importorskip("torchmetrics")
     module = import_module(f"hierviz.{name}")
     assert module is getattr(hierviz, name)
     assert all(hasattr(module, public) for public in module.__all__)

@@ -61,6 +61,14 @@ def test_accumulators_gather_uneven_empty_and_padded_shares(files, torchrun):
         assert len(hierviz.load_evaluation(files / "no-ids-0.hierviz")) == 300
 
 
+def test_the_frameworks_count_each_example_once(files, torchrun):
+    for library in ("accelerate", "lightning", "transformers"):
+        pytest.importorskip(library)
+    result = torchrun(Path(__file__).with_name("framework_loops.py"), files)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("finished") == 2
+
+
 def test_eval_splits_shards_and_prints_once(files, torchrun):
     for number, shard in enumerate(np.split(np.load(files / "logits.npy"), [40, 210])):
         np.save(files / f"shard{number}.npy", shard)
