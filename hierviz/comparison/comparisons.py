@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.comparison.bootstrap import Resamples, group_draws
+from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.differences import Differences, Gap, PointGap
 from hierviz.comparison.measures import Measures
 from hierviz.comparison.same_recall import point_minus_curve
@@ -18,10 +19,12 @@ from hierviz.core.fronts import checked_threshold
 from hierviz.core.metric_names import by_name
 from hierviz.core.metrics import CORRECT, MetricLike
 from hierviz.core.progress import Progress
-from hierviz.errors import InputError, choose, quoted
+from hierviz.errors import InputError, choose, counted, quoted
 from hierviz.evaluation.conditions import POOLED_BY, TRAINING_DATA, holds, marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.pairing import resampling_units
+from hierviz.io.cells import notebook_html
+from hierviz.notes import Note, merged_notes
 
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 20_000
 
@@ -52,6 +55,10 @@ class Comparison:
         )
         self._measures = Measures(self.levels, tuple(by_name(metrics).values()))
         self._figures = self._measures.figures
+
+    def _repr_html_(self) -> str:
+        heading = f"Comparison of {counted(len(self.runs), 'model')}"
+        return notebook_html(heading, [figure_cells(self)], self._warnings())
 
     def table(self, *, progress: Progress | None = None) -> pd.DataFrame:
         """A row for each title, with the mean over its seeds of each figure."""
@@ -127,6 +134,8 @@ class Comparison:
             {title: self._highest_recall(title) for title in (self.baseline, *gaps)},
             frozenset(title for title, seeds in self.runs.items() if holds(TRAINING_DATA, *seeds)),
             frozenset(title for title, seeds in self.runs.items() if holds(POOLED_BY, *seeds)),
+            self._marked_titles,
+            self._warnings(),
         )
 
     def _pairs(
@@ -167,6 +176,18 @@ class Comparison:
         metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
         recall, difference, draws = point_minus_curve(point, curve, metrics, random)
         return PointGap(recall, sign < 0, Gap.of(sign * difference, sign * draws, level, ()))
+
+    @cached_property
+    def _marked_titles(self) -> dict[str, str]:
+        return {title: group_title(title, seeds) for title, seeds in self.runs.items()}
+
+    def _warnings(self) -> list[Note]:
+        return merged_notes(
+            {title: [note for run in seeds for note in run.warnings] for title, seeds in self.runs.items()}
+        )
+
+    def _has_points_and_curves(self) -> bool:
+        return len(set(map(is_one_point, self.runs.values()))) > 1
 
     @cached_property
     def _measured(self) -> dict[str, Floats]:

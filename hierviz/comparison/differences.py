@@ -9,11 +9,14 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from hierviz.comparison.cells import difference_tables
 from hierviz.comparison.measures import Measures
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
 from hierviz.core.metrics import Metric, MetricLike
 from hierviz.errors import InputError, choose, listed, quoted
+from hierviz.io.cells import COLOURS_NOTE, Cells, notebook_html
+from hierviz.notes import Note
 
 UNPAIRED = "was measured on other examples, labels or classes than the baseline, so they can't be paired"
 UNFAIR = "A run that is judged on its training data is flattered, so this says nothing of new examples"
@@ -87,9 +90,23 @@ class Differences:
     _at_points: dict[str, PointGap] = field(repr=False)
     _measures: Measures = field(repr=False)
     _highest_recalls: dict[str, float] = field(repr=False)
-    _flattered: frozenset[str] = field(default=frozenset(), repr=False)
+    _flattered: frozenset[str] = field(repr=False)
     """The runs that were judged on their training data."""
-    _pooled: frozenset[str] = field(default=frozenset(), repr=False)
+    _pooled: frozenset[str] = field(repr=False)
+    _marked_titles: dict[str, str] = field(repr=False)
+    _notes: list[Note] = field(repr=False)
+    """The runs' warnings."""
+
+    def _repr_html_(self) -> str:
+        marked = self._marked_titles
+        parts: list[str | Cells] = [*difference_tables(self)]
+        parts += [f"{marked[title]}: {self.in_words(title)}" for title in self.titles]
+        if self.titles:
+            parts.append(f"{COLOURS_NOTE} The sentences are about the share of correct answers.")
+        return notebook_html(f"Differences from {marked[self.baseline]}", parts, self._warnings())
+
+    def _warnings(self) -> list[Note]:
+        return [*self._notes, *(Note("unpaired", f"{title} {UNPAIRED}.") for title in self.unpaired)]
 
     @property
     def titles(self) -> list[str]:

@@ -24,9 +24,11 @@ from hierviz.evaluation.conditions import (
     Condition,
     condition_columns,
     holds,
+    marked,
     of_any,
 )
 from hierviz.evaluation.evaluation import Evaluation
+from hierviz.io.cells import Cells, notebook_html
 from hierviz.io.output import replacing
 from hierviz.io.text import FilePath
 from hierviz.notes import Note, as_notes
@@ -59,6 +61,16 @@ class BaseDeployment(ABC):
     @abstractmethod
     def _own_evidence(self) -> dict[str, Any]:
         """Its entries for "calibration" and "held_out" join those that all kinds have."""
+
+    @abstractmethod
+    def _shown(self) -> list[str | Cells]:
+        """What a notebook shows below the promise."""
+
+    def _repr_html_(self) -> str:
+        parts = self.parts
+        sizes = f"{len(parts.calibration):,} calibration and {len(parts.held_out):,} held-out examples"
+        warnings = as_notes([*parts.calibration.warnings, *parts.held_out.warnings, *self.warnings])
+        return notebook_html(marked(f"Deployment: {sizes}", self), [self.promise, *self._shown()], warnings)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

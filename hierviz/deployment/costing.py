@@ -1,7 +1,7 @@
 """The way to answer that is worth the most, for what a user's answers and reviews are worth."""
 
 from dataclasses import dataclass, replace
-from math import nan
+from math import isnan, nan
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,13 @@ from hierviz.core.arrays import Floats, Indices
 from hierviz.core.costs import Costs
 from hierviz.core.curves import THRESHOLD, Curve
 from hierviz.core.intervals import mean_interval
-from hierviz.core.metrics import Metric
+from hierviz.core.metrics import METRICS, Metric
 from hierviz.core.operating_points import shortest_thresholds
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.deployment.answering import at_threshold
 from hierviz.deployment.base import BaseDeployment, records_of
+from hierviz.deployment.cells import cells_of, held_out_note, share_text
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.errors import choose, counted, expect, warn_of
 from hierviz.evaluation.conditions import TRAINING_DATA, holds
@@ -25,6 +26,7 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.guarantee import as_percent, checked_level
 from hierviz.evaluation.ruled import prices_for
 from hierviz.evaluation.wording import threshold_text
+from hierviz.io.cells import Cells
 from hierviz.notes import Note
 
 ALL_REVIEWED = "review_all"
@@ -92,6 +94,18 @@ class CostedDeployment(BaseDeployment):
 
     def _shipped(self) -> dict[str, Any]:
         return next(row for row in records_of(self.table) if row["rule"] == self.rule)
+
+    def _shown(self) -> list[str | Cells]:
+        table = self.table
+        ways = [WAYS[rule] + (" (shipped)" if rule == self.rule else "") for rule in table["rule"]]
+        values = table[["value", "low", "high"]].map(amount_text).to_numpy()
+        columns = {
+            "Threshold": ["" if isnan(one) else threshold_text(one) for one in table["threshold"]],
+            "Value": [f"{value} {low} to {high}" for value, low, high in values],
+        }
+        for name in ("answer_rate", "answered_correct"):
+            columns[METRICS[name].title] = list(map(share_text, table[name]))
+        return [cells_of("Way", ways, columns, held_out_note(self.confidence_level))]
 
     def _decision(self) -> float:
         return self.threshold or 0.0

@@ -9,6 +9,7 @@ import pandas as pd
 from hierviz.core.arrays import Floats, Indices
 from hierviz.deployment.answering import at_threshold
 from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
+from hierviz.deployment.cells import held_out_cells, rank_cells
 from hierviz.deployment.held_out import (
     answered_interval,
     answers_by_rank,
@@ -23,6 +24,7 @@ from hierviz.deployment.rounding import rounded_down, rounded_up
 from hierviz.errors import counted
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.guarantee import ANSWER_RATE, ANSWERED_CORRECT, Guarantee, as_percent
+from hierviz.io.cells import Cells
 from hierviz.notes import Note
 
 
@@ -124,6 +126,13 @@ class Deployment(BaseDeployment):
             "for review too: take their share off the budget."
         )
         return [Note("failed_rows_reviewed", text)]
+
+    def _shown(self) -> list[str | Cells]:
+        intervals = {"correct": self.interval, ANSWERED_CORRECT: self.answered_interval}
+        figures = held_out_cells(
+            self.rounded_threshold, self.held_out, intervals, self.guarantee.confidence_level
+        )
+        return [figures, rank_cells(self.answers)]
 
     def _decision(self) -> float:
         return self.threshold

@@ -15,6 +15,7 @@ from hierviz.core.readout import USUAL_RULE
 from hierviz.core.tiers import NEVER, Branch, Tier, tier_nodes
 from hierviz.deployment.answering import by_tiers
 from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
+from hierviz.deployment.cells import tier_parts
 from hierviz.deployment.held_out import answered_interval, unanswered_sentence
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.proposals import proposals_for
@@ -24,6 +25,7 @@ from hierviz.deployment.tier_table import answers_and_table, table_for_threshold
 from hierviz.errors import InputError, counted, listed, quoted, some_of
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.guarantee import ANSWERED_CORRECT, as_percent, checked_level, void_warnings
+from hierviz.io.cells import Cells
 from hierviz.notes import Note
 
 
@@ -94,6 +96,9 @@ class TieredDeployment(BaseDeployment):
     def _rows_by_tier(self) -> dict[str, pd.DataFrame]:
         rows = self.table.iloc[:-1]
         return {tier.name: rows[rows["tier"] == tier.name] for tier in self.tiers}
+
+    def _shown(self) -> list[str | Cells]:
+        return tier_parts(self.table, self.confidence_level)
 
     def _decision(self) -> tuple[Tier, ...]:
         return self.tiers

@@ -26,6 +26,7 @@ from hierviz.core.overview import Overview
 from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, expect, warn_of
+from hierviz.evaluation.cells import evaluation_cells
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of
 from hierviz.evaluation.guarantee import Guarantee, guarantee_for
 from hierviz.evaluation.ruled import prices_for, under_rule
@@ -33,6 +34,7 @@ from hierviz.evaluation.rules import RuleLike
 from hierviz.evaluation.run_file import packed
 from hierviz.evaluation.truth import Truth
 from hierviz.io.archives import write_archive
+from hierviz.io.cells import notebook_html
 from hierviz.io.readouts import needed_tree
 from hierviz.notes import as_notes
 
@@ -116,6 +118,9 @@ class Evaluation:
         read_as = [] if self.predictions.readout.is_given else [self.parametrisation]
         words = [f"{len(self):,} examples", *read_as, *(one.mark for one in self.conditions)]
         return f"<Evaluation: {', '.join(words)}>"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(repr(self)[1:-1], [evaluation_cells(self)], self.warnings)
 
     def summary(self) -> dict[str, float]:
         """AP, AC, R@90C, R@95C, majority_F1, leaf_F1, leaf_accuracy and hAURC, as fractions.

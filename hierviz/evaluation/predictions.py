@@ -21,6 +21,7 @@ from hierviz.core.memo import Memo
 from hierviz.core.reading import Reading
 from hierviz.core.readout import USUAL_RULE, Readout
 from hierviz.errors import InputError, counted, quoted, some_of, warn_of
+from hierviz.evaluation.cells import answer_cells
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of, marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.order_checks import order_notes
@@ -30,6 +31,7 @@ from hierviz.evaluation.score_sources import NO_SCORES, ScoreSource
 from hierviz.evaluation.truth import TableSource, Truth
 from hierviz.evaluation.value_checks import extreme_logits, saturation_notes
 from hierviz.io.archives import write_archive
+from hierviz.io.cells import notebook_html
 from hierviz.io.records import Scores
 from hierviz.matching.combining import Combination
 from hierviz.matching.integers import LabelsAs
@@ -123,6 +125,9 @@ class Predictions:
     def __repr__(self) -> str:
         read_as = "" if self.readout.is_given else f", {self.readout.parametrisation}"
         return marked(f"<Predictions: {counted(len(self), 'row')}{read_as}", self) + ">"
+
+    def _repr_html_(self) -> str:
+        return notebook_html(repr(self)[1:-1], [answer_cells(self)], self.warnings)
 
     def __getstate__(self) -> dict[str, object]:
         # A copy for another process or for disk has the fronts, and not the scores or a rule's code.

@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from decimal import Context, Decimal
-from math import ceil
+from math import ceil, isnan
 
 from hierviz.core.curves import THRESHOLD
+from hierviz.core.figures import Figure
+from hierviz.core.metrics import Metric
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import counted
 from hierviz.evaluation.guarantee import as_percent
@@ -52,6 +54,13 @@ def threshold_text(threshold: float) -> str:
     exact = Decimal(repr(float(threshold)))
     rounded = Context(prec=4).plus(exact) if exact < 0.5 else 1 - Context(prec=4).plus(1 - exact)
     return f"{rounded:.2f}" if round(rounded, 2) == rounded else f"{rounded.normalize():f}"
+
+
+def figure_text(figure: Figure | Metric, value: float, sign: str = "") -> str:
+    if isnan(value):
+        return "n/a"
+    text = f"{100 * value:{sign}.1f}" if figure.is_fraction else f"{value:{sign}.2f}"
+    return text.replace("-", "−")
 
 
 def percentage(share: float, digits: int = 0) -> str:

@@ -43,12 +43,15 @@ def _text_columns(table: pd.DataFrame) -> list[tuple[Hashable, pd.Series]]:
     return [(name, column) for name, column in table.items() if column.dtype.kind in "OU"]
 
 
+def markdown_text(text: object) -> str:
+    return _MARKDOWN.sub(r"\\\1", " ".join(str(text).split()))
+
+
 def markdown_table(cells: pd.DataFrame, bold: pd.DataFrame) -> str:
     """From cells of text, with the index as the first column, and a flag for each cell."""
 
     def text(cell: object, is_bold: bool = False) -> str:
-        escaped = _MARKDOWN.sub(r"\\\1", " ".join(str(cell).split()))
-        return f"**{escaped}**" if is_bold else escaped
+        return f"**{markdown_text(cell)}**" if is_bold else markdown_text(cell)
 
     body = zip(cells.index, cells.to_numpy(), bold.to_numpy(), strict=True)
     rows = [

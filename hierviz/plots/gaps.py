@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from hierviz.comparison.comparisons import Comparison, group_title
 from hierviz.comparison.differences import Differences
-from hierviz.comparison.tables import figure_text
 from hierviz.core.figures import figures_for
+from hierviz.evaluation.wording import figure_text
 from hierviz.plots.curves import Colours
 from hierviz.plots.style import NEUTRAL, as_distinct_texts, colour_at, figure_of, followed_by, text_height
 

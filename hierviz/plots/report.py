@@ -9,18 +9,9 @@ from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
 from hierviz.comparison import Comparison, Differences, table_text
-from hierviz.comparison.comparisons import group_title
-from hierviz.comparison.differences import UNPAIRED
-from hierviz.comparison.tables import (
-    difference_cells,
-    explanations,
-    figure_cells,
-    verdict,
-)
-from hierviz.core.curves import AREAS
-from hierviz.core.metrics import METRICS
-from hierviz.notes import merged_notes
-from hierviz.plots.cells import COLOURS_NOTE, cells_html
+from hierviz.comparison.cells import difference_tables, figure_cells
+from hierviz.comparison.tables import explanations, verdict
+from hierviz.io.cells import COLOURS_NOTE, cells_html
 from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
 from hierviz.plots.drawing import Drawing
 from hierviz.plots.on_screen import plotly_figure
@@ -52,14 +43,6 @@ class Report:
 
     def html(self) -> str:
         comparison, differences = self.comparison, self.differences
-        warnings = {
-            title: [warning for run in seeds for warning in run.warnings]
-            for title, seeds in comparison.runs.items()
-        }
-        cells = {
-            "figures": figure_cells(comparison),
-            "differences": difference_cells(comparison, differences),
-        }
         template = files("hierviz.plots").joinpath("report.html").read_text(encoding="utf-8")
         return (
             Environment(autoescape=True, undefined=StrictUndefined)
@@ -70,20 +53,15 @@ class Report:
                 tree=comparison.runs[comparison.baseline][0].tree,
                 examples=len(comparison.runs[comparison.baseline][0]),
                 differences=differences,
-                notes=[
-                    *self.problems,
-                    *merged_notes(warnings),
-                    *(f"{run} {UNPAIRED}." for run in differences.unpaired),
-                ],
-                names={title: group_title(title, seeds) for title, seeds in comparison.runs.items()},
+                notes=[*self.problems, *differences._warnings()],
+                names=comparison._marked_titles,
                 curves_note=curves_note(comparison),
-                tables={name: cells_html(each) for name, each in cells.items()},
-                table_note=cells["figures"].note,
-                differences_note=" ".join(
-                    [verdict(comparison, differences), cells["differences"].note, COLOURS_NOTE]
-                ),
+                as_html=cells_html,
+                figures=figure_cells(comparison),
+                gaps=difference_tables(differences),
+                verdict=f"{verdict(comparison, differences)} {COLOURS_NOTE}",
                 explained=explanations(comparison),
-                in_words={y: METRICS[y] for y in AREAS},
+                in_words=comparison._measures.envelopes,
                 exports={
                     name: table_text(comparison, name.lower(), differences)
                     for name in ("LaTeX", "Markdown", "CSV")

@@ -8,14 +8,14 @@ from typing import Any, Literal
 import pandas as pd
 import streamlit as st
 
-from hierviz.comparison.tables import Cells, summary_cells
+from hierviz.comparison.tables import summary_cells
 from hierviz.core.metrics import Metric
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.wording import percentage
 from hierviz.inspection.naming import example_noun
 from hierviz.inspection.outcomes import OUTCOME_WORDS
-from hierviz.plots.cells import cells_html
+from hierviz.io.cells import Cells, cells_html
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.ui.browser import run_script
 from hierviz.ui.messages import plain

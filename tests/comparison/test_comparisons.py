@@ -8,7 +8,7 @@ import pytest
 import hierviz
 from hierviz import InputError
 from hierviz.comparison import Comparison, curve_points, table_text
-from hierviz.comparison.tables import difference_cells
+from hierviz.comparison.cells import difference_cells
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -133,10 +133,10 @@ def test_words_seldom_tell_of_a_difference_that_is_only_luck(simulate):
 
 def test_marks_tell_better_from_worse_and_leave_out_a_column_of_ties(runs):
     comparison = Comparison({"weak": runs[0], "strong": runs[1], "twin": runs[0]})
-    marks = difference_cells(comparison, comparison.differences(resamples=50)).marks
+    marks = difference_cells(comparison.differences(resamples=50)).marks
     assert marks[["AC", "hAURC"]].to_numpy().tolist() == [[1, 1], [0, 0]]
     comparison = Comparison(comparison.runs, baseline="strong")
-    assert difference_cells(comparison, comparison.differences(resamples=50)).marks.loc["weak", "hAURC"] == -1
+    assert difference_cells(comparison.differences(resamples=50)).marks.loc["weak", "hAURC"] == -1
     assert not Comparison({"weak": runs[0], "twin": runs[0]}).best().any(axis=None)
 
 

@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hierviz import Metric, evaluate_answers
 from hierviz.comparison import Comparison, curve_points, table_text
-from hierviz.comparison.tables import figure_cells, summary_cells, verdict
+from hierviz.comparison.cells import difference_tables, figure_cells
+from hierviz.comparison.tables import summary_cells, verdict
+from hierviz.inspection import example_table
+from tests.tex import assert_fits
 
 # Simulated mistakes take no notice of the tree.
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -62,3 +66,50 @@ def test_a_limit_on_answers_is_marked_in_every_export(runs, simulate, tree):
     table = pd.read_csv(io.StringIO(table_text(Comparison(both), "csv")))
     assert table["answers_limited"].tolist() == [False, True]
     assert set(curve_points(both)["run"]) == {"Free", "Few (answers limited)"}
+
+
+@pytest.fixture(scope="module")
+def with_points(simulate):
+    """A curve; a point that is better at its recall; and one beyond the curve's end."""
+    weak, strong = simulate(np.random.default_rng(0), 300, [2, 4])
+    edges = Metric(
+        "edges", "Edges_*", "To the label.", lambda o: o.distance(), is_fraction=False, higher_is_better=False
+    )
+    near = evaluate_answers(weak.tree, strong.predict(0.9), example_table(weak, 1)["label_id"])
+    runs = {"Curve": weak, "Near": near, "Far": strong.with_rule("leaf")}
+    comparison = Comparison(runs, metrics=[edges, "micro_f1"])
+    return comparison, comparison.differences(resamples=50)
+
+
+def test_the_gap_at_the_same_recall_is_in_every_form(with_points):
+    comparison, differences = with_points
+    recall, gap, low, high = 100 * differences.at_same_recall().loc["Near"]
+    _, cells = difference_tables(differences)
+    near, far = cells.text.to_numpy().tolist()
+    assert near[:2] == [f"{recall:.1f}", f"{gap:+.1f} [{low:+.1f}, {high:+.1f}]"]
+    assert far[1:] == ["n/a"] * 4
+    # Both are above the curve's, but more edges are worse.
+    assert (differences.at_same_recall("edges")["low"]["Near"] > 0, low > 0) == (True, True)
+    assert cells.marks[["Recall", "Correct", "Edges_*"]].to_numpy().tolist() == [[0, 1, -1], [0, 0, 0]]
+
+    for text in (
+        *(table_text(comparison, form, differences) for form in ("markdown", "latex")),
+        differences._repr_html_(),
+    ):
+        assert "Minus Curve, at the same recall" in text.replace("~", " ")
+        assert f"{recall:.1f}" in text
+    table = pd.read_csv(io.StringIO(table_text(comparison, "csv", differences)), index_col="run")
+    for name in ("correct", "edges"):
+        columns = ["same_recall", *(f"{name}_at_same_recall_{end}" for end in ("difference", "low", "high"))]
+        assert table.loc["Near", columns].tolist() == pytest.approx(
+            differences.at_same_recall(name).loc["Near"].tolist()
+        )
+
+
+def test_further_metrics_have_columns_and_their_unit_is_told(with_points, tmp_path):
+    comparison, differences = with_points
+    markdown = table_text(comparison, "markdown", differences)
+    assert r"| Edges\_\* at 0.5 |" in markdown
+    assert markdown.count(r"but for mistake severity and Edges\_\*") == 2
+    assert "A run that is one point has small areas" in markdown
+    assert_fits(table_text(comparison, "latex", differences), tmp_path)

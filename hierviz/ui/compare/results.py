@@ -5,12 +5,11 @@ from collections.abc import Callable
 import streamlit as st
 
 from hierviz.comparison import Comparison, Differences
+from hierviz.comparison.cells import difference_tables, figure_cells
 from hierviz.comparison.comparisons import group_title
 from hierviz.comparison.differences import UNFAIR, UNPAIRED
 from hierviz.comparison.tables import (
-    difference_cells,
     explanations,
-    figure_cells,
     leader,
     point_cells,
     verdict,
@@ -18,7 +17,7 @@ from hierviz.comparison.tables import (
 from hierviz.core.curves import AREAS
 from hierviz.core.metrics import METRICS
 from hierviz.evaluation.wording import point_text
-from hierviz.plots.cells import COLOURS_NOTE
+from hierviz.io.cells import COLOURS_NOTE
 from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
 from hierviz.plots.gaps import plot_gaps
 from hierviz.ui import choices, controls
@@ -119,7 +118,8 @@ def explain_table(comparison: Comparison) -> None:
 def _show_differences(contest: Contest, differences: Differences) -> None:
     comparison = contest.comparison
     st.subheader("Differences from the baseline", anchor=False)
-    show_cells(difference_cells(comparison, differences), COLOURS_NOTE)
+    for cells in difference_tables(differences):
+        show_cells(cells, COLOURS_NOTE)
     show_drawing(
         differences_drawing(comparison, differences, colours=contest.colours),
         "differences",

@@ -5,10 +5,10 @@ from collections.abc import Callable
 import streamlit as st
 
 from hierviz.comparison import Comparison
+from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.comparisons import group_title
-from hierviz.comparison.tables import figure_cells, leader
+from hierviz.comparison.tables import leader
 from hierviz.evaluation.wording import point_text
-from hierviz.notes import merged_notes
 from hierviz.plots.comparisons import curves_note, splits_drawing
 from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import distinct_titles
@@ -74,10 +74,7 @@ def show_splits(
         show_cells(figure_cells(comparison))
         if missing := [name for name in contest.groups if name not in comparison.runs]:
             st.caption(plain(f"No result on this split: {', '.join(missing)}."))
-        warnings = {
-            name: [w for run in seeds for w in run.warnings] for name, seeds in comparison.runs.items()
-        }
-        show_warnings(merged_notes(warnings))
+        show_warnings(comparison._warnings())
     explain_table(contest.comparison)
 
 
