@@ -33,6 +33,7 @@ class Parametrisation:
         takes: "logits", which a temperature divides before the module gets them, or "probabilities".
         guarantees: The letters of the properties that p has for any scores. "b": a parent is at least each
             child. "c": it is at least their sum. "d": the leaves sum to 1. Every row is checked for them.
+            Give "" where a child may be more confident than its parent.
         formula: In LaTeX, for the dashboard.
 
     An evaluation keeps a copy of the module as it was, in eval mode, and runs that in float64.
@@ -54,7 +55,7 @@ class Parametrisation:
     _: KW_ONLY
     columns: Literal["leaves", "below_root", "nodes"]
     takes: Literal["logits", "probabilities"] = "logits"
-    guarantees: str = ""
+    guarantees: str = "b"
     formula: str = ""
     _identity: UUID = field(default_factory=uuid4, init=False, repr=False)
     """Tells it from another of the same name, even in a copy."""

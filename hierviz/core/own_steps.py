@@ -150,6 +150,14 @@ class CheckedSteps(OwnSteps):
                 f"{subject} gave the root a confidence of {p[0]:g}. Mend its module: the columns that it "
                 "returns are those of `tree.ids`, so the first is the root's, and is 1."
             )
+        if fault == "b":
+            child = int((p[1:] - p[self._links.parents]).argmax()) + 1
+            parent = int(self._links.parents[child - 1])
+            return InputError(
+                f"{subject} gave {p[child]:g} for {quoted(self._ids[child])}, and only {p[parent]:g} for its "
+                f"parent {quoted(self._ids[parent])}. Mend its module. If that is meant, give the "
+                'parametrisation guarantees="".'
+            )
         if fault != "a":
             return InputError(
                 f"{subject} lacks the property {quoted(fault)}, which it guarantees: {PROPERTIES[fault][0]}. "

@@ -1,5 +1,6 @@
 import pickle
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -195,6 +196,16 @@ def spoilt(change):
 def test_a_faulty_head_is_blamed(evaluate, head, message, options):
     with pytest.raises(InputError, match=message):
         evaluate(head, **options)
+
+
+def test_a_child_above_its_parent_is_refused_unless_that_is_meant(animals):
+    padding = Calling(lambda theta: nn.functional.pad(theta.sigmoid(), (1, 0), value=1))
+    head = hierviz.Parametrisation("each", "Each", "", padding, columns="below_root")
+    scores, classes = [[1.0, 0, 0, 0, 0], [0, 2, 0, 0, 0]], ["bird", "owl", "jay", "cat", "dog"]
+    with pytest.raises(InputError, match=r"row 1 .* 0.880797 for 'owl', and only 0.5 for its parent 'bird'"):
+        hierviz.infer(animals, scores, parametrisation=head, classes=classes)
+    answers = hierviz.infer(animals, scores, parametrisation=replace(head, guarantees=""), classes=classes)
+    assert answers.predict(0.6).tolist() == ["bird", "owl"]
 
 
 def test_faulty_scores_and_columns_are_not_blamed_on_the_head(evaluate, animals):
