@@ -35,6 +35,15 @@ def summed(module=SummedSoftmax, **options):
     return hierviz.Parametrisation("summed", "Summed", "A softmax, summed.", module, **options)
 
 
+def scaled(scale):
+    def module(tree):
+        made = SummedSoftmax(tree)
+        made.scale.data.fill_(scale)
+        return made
+
+    return summed(module)
+
+
 def like_darts(p, tree):
     return p * torch.tensor(tree.information)
 

@@ -13,11 +13,10 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import PLAIN, Kernels
 from hierviz.core.own_parametrisations import SPANS, VALUES, Parametrisation, ParametrisationLike
 from hierviz.core.own_steps import CheckedSteps, OwnSteps, blaming
+from hierviz.core.own_trials import Fingerprint, check_is_as_stored, tried
 from hierviz.core.parametrisations import PARAMETRISATIONS, TwoSteps
 from hierviz.core.plugins import Catalogue
 from hierviz.errors import InputError, quoted, some_of
-
-_TRIAL_ROWS = 3
 
 
 class OwnKind:
@@ -25,14 +24,13 @@ class OwnKind:
 
     ranks_by_logit = False
 
-    def __init__(self, own: Parametrisation) -> None:
-        self._own = own
+    def __init__(self, own: Parametrisation, stored: Fingerprint | None = None) -> None:
+        """`stored` is from a file. The module must match it before it reads any scores."""
+        self._own, self._stored = own, stored
         self.name, self.title, self.help, self.formula = own.name, own.title, own.help, own.formula
-        self.spans, self.takes, self.guarantees = (
-            (SPANS[own.columns],),
-            VALUES[own.takes],
-            "a" + own.guarantees,
-        )
+        self.spans, self.takes = (SPANS[own.columns],), VALUES[own.takes]
+        self.guarantees = "a" + own.guarantees
+        self._fingerprints: dict[object, Fingerprint] = {}
         self._frozen: dict[object, nn.Module] = {}
 
     def __eq__(self, other: object) -> bool:
@@ -58,6 +56,12 @@ class OwnKind:
     def afresh(self) -> "OwnKind":
         """For the module as it is by now."""
         return OwnKind(self._own)
+
+    def as_stored(self, fingerprint: Fingerprint | None) -> "OwnKind":
+        return OwnKind(self._own, fingerprint)
+
+    def fingerprint(self, tree: Hierarchy) -> Fingerprint:
+        return self._fingerprint_at_hand(tree) or self._freeze(tree)
 
     def is_flat(self) -> bool:
         return Span.LEAVES in self.spans
@@ -90,10 +94,10 @@ class OwnKind:
     ) -> CheckedSteps:
         """With a copy of its own, which can go to any device or thread."""
         self.check_columns(tree, columns)
-        key = tree.ids, tree.parents.tobytes()
-        if key not in self._frozen:
-            self._frozen.setdefault(key, self._frozen_for(tree))
-        return CheckedSteps(self._own, deepcopy(self._frozen[key]), tree, columns, temperature, kernels)
+        if _key_of(tree) not in self._frozen:
+            self._freeze(tree)
+        module = deepcopy(self._frozen[_key_of(tree)])
+        return CheckedSteps(self._own, module, tree, columns, temperature, kernels)
 
     def trainable(self, tree: Hierarchy, columns: Columns, temperature: float) -> OwnSteps:
         """Around the user's module itself."""
@@ -111,23 +115,22 @@ class OwnKind:
             )
         return module
 
-    def _frozen_for(self, tree: Hierarchy) -> nn.Module:
-        """Two are made and tried, as a module that is made again must read the scores in the same way."""
+    def _freeze(self, tree: Hierarchy) -> Fingerprint:
         modules = [self._module_for(tree), self._module_for(tree)]
         with blaming(self.name):
-            first, second = (deepcopy(module).to("cpu", torch.float64).eval() for module in modules)
-        columns = Columns(self.spans[0].nodes(tree))
-        with torch.no_grad(), torch.device("cpu"):
-            theta = torch.from_numpy(np.random.default_rng(0).random((_TRIAL_ROWS, len(columns.nodes))))
-            together = OwnSteps(self._own, first, tree, columns, 1.0, PLAIN)(theta)[:, -1:]
-            alone = OwnSteps(self._own, second, tree, columns, 1.0, PLAIN)(theta[-1:])
-        if not torch.allclose(together, alone, atol=1e-6, equal_nan=True):
-            raise InputError(
-                f"The parametrisation {quoted(self.name)} gave the same row other confidences a second time. "
-                "Mend its module: sum or normalise along dimension 1, use no random numbers, and give any "
-                "parameters their trained values."
-            )
-        return first.requires_grad_(False)
+            module, twin = (deepcopy(module).to("cpu", torch.float64).eval() for module in modules)
+        found = tried(self._own, module, twin, tree)
+        if expected := self._fingerprint_at_hand(tree):
+            check_is_as_stored(self.name, found, expected)
+        self._frozen.setdefault(_key_of(tree), module.requires_grad_(False))
+        return self._fingerprints.setdefault(_key_of(tree), found)
+
+    def _fingerprint_at_hand(self, tree: Hierarchy) -> Fingerprint | None:
+        return self._stored or self._fingerprints.get(_key_of(tree))
+
+
+def _key_of(tree: Hierarchy) -> object:
+    return tree.ids, tree.parents.tobytes()
 
 
 def _can_be_pickled(code: object) -> bool:

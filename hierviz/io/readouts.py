@@ -49,6 +49,8 @@ class StoredReadout(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     members: tuple["StoredReadout", ...] = ()
     package: str | None = None
     """The one that offered the parametrisation. It is only ever shown."""
+    fingerprint: tuple[float, ...] | None = None
+    """Of a user's own parametrisation, whose name may come to mean another."""
 
 
 def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
@@ -71,6 +73,7 @@ def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
         is_given=readout.is_given,
         members=tuple(stored_readout(member, None) for member in readout.members),
         package=package_offering(readout.parametrisation) if readout.own else None,
+        fingerprint=readout.own.fingerprint(readout.tree) if readout.own else None,
     )
 
 
@@ -151,7 +154,7 @@ def _own_kind(stored: StoredReadout) -> OwnKind | None:
         kind = parametrisation_named(stored.parametrisation, stored.package)
     except InputError as error:
         raise NotOfferedError(str(error)) from error
-    return kind if isinstance(kind, OwnKind) else None
+    return kind.as_stored(stored.fingerprint) if isinstance(kind, OwnKind) else None
 
 
 def _check_prices(prices: Prices, tree: Hierarchy) -> None:

@@ -10,6 +10,7 @@ from torch import nn
 import hierviz
 from hierviz import InputError, deployment, inspection
 from hierviz.comparison import Comparison, rule_curve
+from hierviz.core.kinds import OwnKind
 from hierviz.evaluation.rules import RULES
 from hierviz.losses import FlatSoftmax
 from tests.heads import SUMMED, Calling, SummedSoftmax, summed
@@ -149,6 +150,14 @@ def test_a_copy_for_another_process_needs_no_code(evaluate):
     assert deployment.deploy(deployment.partition(whole), correct=0.8).policy().parametrisation == "summed"
 
 
+def test_the_fingerprint_that_files_hold_stays_whatever_the_order_of_the_tree(animals):
+    edges = [(animals.ids[animals.parents[node]], animals.ids[node]) for node in range(1, len(animals))]
+    reordered = hierviz.Hierarchy.from_edges(edges[::-1])
+    assert reordered.ids != animals.ids
+    for tree in (animals, reordered):
+        assert OwnKind(SUMMED).fingerprint(tree) == pytest.approx([-0.436623, -0.328243, -0.011219], abs=1e-6)
+
+
 def test_two_heads_of_one_name_are_not_taken_for_each_other(evaluate):
     with pytest.raises(InputError, match="parametrisation"):
         deployment.partition(evaluate(SUMMED), held_out=evaluate(summed(), SCORES[::-1].copy()))
@@ -180,7 +189,7 @@ def spoilt(change):
         (spoilt(lambda p, t: p.masked_fill(t.amax(1, True) > 9, torch.nan)), r"row \d+ .* 'summed' gave NaN"),
         (spoilt(lambda p, _: p * 1.5), "gave 1.5 for the node 'animal'.*from 0 to 1"),
         (spoilt(lambda p, _: p.log()), r"gave -\d"),
-        (spoilt(lambda p, _: p.flip(1)), "'summed' (gave the root|lacks)"),
+        (spoilt(lambda p, _: p.flip(1)), "'summed' gave the root"),
         (spoilt(lambda p, _: p.sqrt()), "lacks the property 'c'"),
         (spoilt(lambda p, _: p[:, 1:]), r"shape \(3, 5\).*shape \(3, 6\)"),
         (spoilt(lambda p, _: p > 0.5), "torch.bool"),

@@ -9,7 +9,7 @@ import torch
 import hierviz
 from hierviz import InputError, deployment
 from hierviz.cli.main import main
-from tests.heads import SUMMED, summed
+from tests.heads import SUMMED, scaled
 from tests.plugins import LAB_ENTRY_POINTS, LAB_TOOLS, forget_plug_ins, write_plug_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -36,17 +36,11 @@ def test_a_project_takes_a_head_once_it_is_registered(project, files):
 def test_registering_again_changes_new_results_only(project, files):
     add(project, files, hierviz.register(SUMMED))
     old = project.evaluate("own")
-
-    def warmer(tree):
-        module = SUMMED.module(tree)
-        module.scale.data.fill_(0.25)
-        return module
-
-    hierviz.register(summed(warmer))
+    hierviz.register(scaled(0.25))
     assert project.evaluate("own").at(0.5)["recall"] < old.at(0.5)["recall"]
     assert old.with_rule("climbing").at(0.5) == project.evaluate("logits").with_rule("climbing").at(0.5)
     with pytest.raises(InputError, match="Give a `Metric`, a `Parametrisation` or a `Rule`"):
-        hierviz.register(warmer)
+        hierviz.register(SUMMED.module)
 
 
 @pytest.mark.parametrize("run", ["own", "mean"])
@@ -57,6 +51,27 @@ def test_no_old_curve_outlives_a_change_to_a_plug_in(project, files, install_plu
     before = area(project, run)
     install_plug_in(LAB_TOOLS.replace("SCALE = 1", "SCALE = 0.1"), LAB_ENTRY_POINTS)
     assert area(project, run) != pytest.approx(before)
+
+
+@pytest.mark.parametrize("run", ["own", "mean"])
+def test_no_promise_outlives_a_change_to_its_head(project, files, tmp_path, run):
+    add(project, files, hierviz.register(SUMMED))
+    project.combine_runs("Mean", ["logits", "own"])
+    run, saved, policy = project.evaluate(run), tmp_path / "run.hierviz", tmp_path / "policy.json"
+    run.save(saved)
+    deployed = deployment.deploy(deployment.partition(run), correct=0.8)
+    deployed.save_policy(policy)
+    hierviz.register(scaled(1))
+    assert hierviz.load_policy(policy).threshold == deployed.threshold
+
+    hierviz.register(scaled(1.01))
+    with pytest.raises(InputError, match=r"policy\.json.*'summed' has changed since this was saved"):
+        hierviz.load_policy(policy)
+    hierviz.load_evaluation(saved).save(saved)
+    loaded = hierviz.load_evaluation(saved)
+    assert loaded.summary() == run.summary()
+    with pytest.raises(InputError, match="'summed' has changed"):
+        deployment.deploy(deployment.partition(loaded), correct=0.8).policy()
 
 
 def test_what_needs_a_missing_plug_in_says_which(project, files, install_plug_in, tmp_path, capsys):
