@@ -3,6 +3,7 @@
 import pickle
 from copy import copy, deepcopy
 from typing import Any, Self
+from zlib import crc32
 
 import numpy as np
 import torch
@@ -30,14 +31,16 @@ class OwnKind:
         self.name, self.title, self.help, self.formula = own.name, own.title, own.help, own.formula
         self.spans, self.takes = (SPANS[own.columns],), VALUES[own.takes]
         self.guarantees = "a" + own.guarantees
+        with blaming(own.name):
+            self._identity = own._identity, _checksums_of_parameters(own.module)
         self._fingerprints: dict[object, Fingerprint] = {}
         self._frozen: dict[object, nn.Module] = {}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, OwnKind) and self._own._identity == other._own._identity
+        return isinstance(other, OwnKind) and self._identity == other._identity
 
     def __hash__(self) -> int:
-        return hash(self._own._identity)
+        return hash(self._identity)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
         """Unlike a pickle, it keeps all of the code."""
@@ -127,6 +130,12 @@ class OwnKind:
 
     def _fingerprint_at_hand(self, tree: Hierarchy) -> Fingerprint | None:
         return self._stored or self._fingerprints.get(_key_of(tree))
+
+
+def _checksums_of_parameters(module: object) -> tuple[int, ...]:
+    """After more training a module is another, and a project must not give the results that it remembers."""
+    parameters = module.parameters() if isinstance(module, nn.Module) else ()
+    return tuple(crc32(one.detach().cpu().double().numpy().tobytes()) for one in parameters)
 
 
 def _key_of(tree: Hierarchy) -> object:

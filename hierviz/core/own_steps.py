@@ -129,7 +129,7 @@ class CheckedSteps(OwnSteps):
         return table.float().to(theta.device) if theta.is_mps else table
 
     def _faults(self, theta: Tensor, table: Tensor) -> dict[str, Tensor]:
-        """Flags for the examples, by the letter of the property that they lack, or "root". The plainest come first."""
+        """Flags for the examples, by the letter of the property that they lack or "root", plainest first."""
         shortfalls = {letter: PROPERTIES[letter][1](table, self._links) for letter in "a" + self.guarantees}
         distances = {"a": shortfalls["a"], "root": (table[0] - 1).abs()} | shortfalls
         has_classes = ~theta.isneginf().all(1).to(table.device)

@@ -107,8 +107,6 @@ class Accumulator:
         self._batches: list[Share] = []
         self._count = 0
         if self._settings.own is not None:
-            # Its module may have been trained since.
-            self._settings = replace(self._settings, own=self._settings.own.afresh())
             self._matched, self._engine = None, None
 
     def __repr__(self) -> str:
@@ -214,6 +212,9 @@ class Accumulator:
             raise InputError(f"{error} To leave such rows out, give ignore_index={lowest}.") from None
 
     def _match(self, scores: Scores) -> tuple[Readout, list[Note]]:
+        if self._settings.own is not None:
+            # Its module may have been trained since the last epoch.
+            self._settings = replace(self._settings, own=self._settings.own.afresh())
         readout, notes = match_columns(self._taxonomy, scores, self._settings, self._classes, self._class_set)
         readout = replace(readout, label_order=self._label_order or readout.label_order)
         return readout.limited_to(self._candidates), notes

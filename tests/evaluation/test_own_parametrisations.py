@@ -121,6 +121,8 @@ def test_an_evaluation_keeps_the_module_as_it_was_and_leaves_the_users_alone(eva
     module.scale.data.fill_(0.25)
     assert_alike(before.with_rule("climbing"), evaluate("flat_softmax").with_rule("climbing"))
     assert_alike(evaluate(head), evaluate("flat_softmax", temperature=4))
+    with pytest.raises(InputError, match="parametrisation"):
+        deployment.partition(before, held_out=evaluate(head, SCORES[::-1].copy()))
 
 
 def test_an_accumulator_takes_the_module_afresh_in_each_epoch(evaluate, animals):

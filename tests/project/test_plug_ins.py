@@ -9,7 +9,7 @@ import torch
 import hierviz
 from hierviz import InputError, deployment
 from hierviz.cli.main import main
-from tests.heads import SUMMED, scaled
+from tests.heads import SUMMED, scaled, summed
 from tests.plugins import LAB_ENTRY_POINTS, LAB_TOOLS, forget_plug_ins, write_plug_in
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -41,6 +41,15 @@ def test_registering_again_changes_new_results_only(project, files):
     assert old.with_rule("climbing").at(0.5) == project.evaluate("logits").with_rule("climbing").at(0.5)
     with pytest.raises(InputError, match="Give a `Metric`, a `Parametrisation` or a `Rule`"):
         hierviz.register(SUMMED.module)
+
+
+def test_a_project_sees_that_a_registered_module_was_trained_on(project, files):
+    module = SUMMED.module(project.evaluate("logits").tree)
+    add(project, files, hierviz.register(summed(module)))
+    before = project.evaluate("own")
+    assert project.evaluate("own").predictions.readout.own is before.predictions.readout.own
+    module.scale.data.fill_(0.25)
+    assert project.evaluate("own").at(0.5)["recall"] < before.at(0.5)["recall"]
 
 
 @pytest.mark.parametrize("run", ["own", "mean"])
