@@ -95,8 +95,9 @@ class Catalogue(Generic[_T]):
             raise InputError(f"{subject} is offered more than once. Uninstall all but one of those packages.")
         try:
             own = self._checked(entries[0].load())
-        except Exception as error:
-            raise InputError(f"{subject} can't be loaded. Mend or uninstall that package. {error}") from error
+        except (Exception, SystemExit) as error:
+            cause = error if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+            raise InputError(f"{subject} can't be loaded. Mend or uninstall that package. {cause}") from error
         if own.name != name:
             raise InputError(f"{subject} calls itself {quoted(own.name)}. Give its entry point that name.")
         return own

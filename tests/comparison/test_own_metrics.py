@@ -167,6 +167,7 @@ def test_an_installed_package_offers_a_metric_by_name(runs, install_plug_in):
     ("source", "name", "message"),
     [
         ("import missing_library", "near", "can't be loaded.*missing_library"),
+        ("import sys; sys.exit(2)", "near", "can't be loaded.*SystemExit: 2"),
         ("NEAR = 3", "near", r"a `hierviz\.Metric`"),
         (PLUG_IN, "close", "calls itself 'near'"),
         (PLUG_IN.replace('"near"', '"recall"'), "recall", "hierviz has its own"),
