@@ -14,15 +14,19 @@ from hierviz.evaluation.conditions import condition_columns
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.from_scores import evaluate
 from hierviz.evaluation.processes import Processes
+from hierviz.evaluation.rules import rule_named
 from hierviz.io.hierarchies import load_hierarchy
 from hierviz.notes import merged_notes
 from hierviz.project.comparing import SplitResults, evaluate_split
 from hierviz.project.folder import Folder
 
-_WITH_A_PROJECT = ("project", "split", "min_threshold", "device", "json")
+_WITH_A_PROJECT = ("project", "split", "rule", "min_threshold", "device", "json")
 
 
 def run(options: Namespace) -> None:
+    if options.rule is not None:
+        # A wrong name is reported before the scores are read.
+        rule_named(options.rule)
     with joining_the_others() as processes:
         (_files if options.project is None else _project)(options, processes)
 
@@ -47,6 +51,8 @@ def _files(options: Namespace, processes: Processes) -> None:
             distributed=True,
             **settings,
         )
+    if options.rule is not None:
+        evaluation = _by_rule(evaluation, options.rule)
     if options.json:
         readings = {kind: reading.as_dict() for kind, reading in evaluation.readings.items()}
         print(json.dumps({**_record(evaluation), "readings": readings}, indent=2))
@@ -64,6 +70,8 @@ def _project(options: Namespace, processes: Processes) -> None:
         own = evaluate_split(
             folder, manifest, options.split, options.min_threshold, options.device, shown, processes
         )
+    if options.rule is not None:
+        own = _all_by_rule(own, options.rule)
     if processes.count > 1:
         # No table of examples is printed, so none need be read and sent.
         own = replace(own, evaluations={name: _without_table(run) for name, run in own.evaluations.items()})
@@ -86,6 +94,21 @@ def _project(options: Namespace, processes: Processes) -> None:
         raise InputError("\n".join(f"{name}: {reason}" for name, reason in results.errors.items()))
     if not by_title:
         raise InputError(f"No run has scores for the split {results.split!r}. Add some with `hierviz add`.")
+
+
+def _by_rule(evaluation: Evaluation, rule: str) -> Evaluation:
+    with progress_bar("Applying the rule") as progress:
+        return evaluation.with_rule(rule, progress=progress)
+
+
+def _all_by_rule(usual: SplitResults, rule: str) -> SplitResults:
+    results = SplitResults(usual.split, {}, dict(usual.errors))
+    for name, evaluation in usual.evaluations.items():
+        try:
+            results.evaluations[name] = _by_rule(evaluation, rule)
+        except InputError as error:
+            results.errors[name] = str(error)
+    return results
 
 
 def _without_table(shared: Evaluation) -> Evaluation:

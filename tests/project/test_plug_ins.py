@@ -134,6 +134,22 @@ def test_the_commands_take_and_suggest_a_plug_in(files, install_plug_in, capsys)
         assert main([*command, "--parametrisation", name]) == 0
         areas.append(json.loads(capsys.readouterr().out)["AC"])
     assert areas[0] == pytest.approx(areas[1])
+    for rule in ("best_leaf", "leaf"):
+        assert main([*command, "--parametrisation", "summed", "--rule", rule]) == 0
+        areas.append(json.loads(capsys.readouterr().out)["AC"])
+    assert areas[0] != areas[2] == areas[3]
+
+
+def test_eval_applies_a_rule_to_each_run_that_can_serve_it(project, files, capsys):
+    project.add_runs({"Top": files / "top3.jsonl"}, parametrisation="leaf_probabilities")
+    assert main(["eval", str(project.folder), "--json", "--rule", "expected_f1"]) == 2
+    found = json.loads(capsys.readouterr().out)
+    expected = project.evaluate("logits").with_rule("expected_f1").at(0)["f1"]
+    assert found["runs"]["logits"]["majority_F1"] == pytest.approx(expected)
+    assert found["runs"]["logits"]["inference_rule"] == "expected_f1"
+    assert "top-k output doesn't give" in found["errors"]["top"]
+    assert main(["eval", str(project.folder), "--rule", "absent"]) == 2
+    assert capsys.readouterr().err.count("There is no rule 'absent'") == 1
 
 
 def name_in_manifest(project, name):

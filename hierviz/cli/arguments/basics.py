@@ -37,6 +37,9 @@ def for_eval(command: ArgumentParser) -> None:
     )
     command.add_argument("--scores", metavar="F", help="a file, or a folder or glob of shards")
     add_model_flags(command)
+    command.add_argument(
+        "--rule", metavar="NAME", help="answer by this rule of inference, such as expected_f1 or a plug-in's"
+    )
     command.add_argument("--min-threshold", type=float, default=0.0, metavar="T", help="cuts the curve short")
     command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
     add_json_flag(command)
