@@ -18,16 +18,8 @@ def random_tree(random):
     while True:
         reach = random.choice([2, 4, 30])
         parents = [-1, *(random.integers(max(n - reach, 0), n) for n in range(1, random.integers(4, 22)))]
-        if (
-            len(
-                (
-                    tree := hierviz.Hierarchy.from_parents(
-                        parents, ids=[f"n{n}" for n in range(len(parents))]
-                    )
-                ).leaves
-            )
-            > 1
-        ):
+        tree = hierviz.Hierarchy.from_parents(parents, ids=[f"n{n}" for n in range(len(parents))])
+        if len(tree.leaves) > 1:
             return tree
 
 
