@@ -57,6 +57,14 @@ def test_a_head_gives_what_ours_with_the_same_formula_does(evaluate, options):
     assert own.parametrisation == "summed"
 
 
+def test_a_head_can_build_on_one_of_ours(evaluate):
+    def module(tree):
+        leaves = [tree.ids[leaf] for leaf in tree.leaves]
+        return hierviz.Confidences(tree, "flat_softmax", classes=leaves, temperature=2)
+
+    assert_alike(evaluate(summed(module), temperature=1.5), evaluate("flat_softmax", temperature=3))
+
+
 def test_classes_that_the_model_lacks_have_no_confidence(animals):
     even = summed(Calling(lambda theta: torch.ones(len(theta), len(animals))), guarantees="")
     answers = hierviz.infer(
