@@ -8,7 +8,7 @@ from hierviz.plots.drawing import Drawing
 from hierviz.plots.on_paper.artists import Artists
 from hierviz.plots.on_paper.frames import set_scales, space_ticks, write_axis_titles, write_heading
 from hierviz.plots.on_paper.labels import label_points
-from hierviz.plots.on_paper.legends import add_legend
+from hierviz.plots.on_paper.legends import add_legend, legend_size
 from hierviz.plots.on_paper.sheets import sheet_for
 
 
@@ -26,14 +26,14 @@ def draw(drawing: Drawing, ax: object) -> Axes | NDArray[np.object_]:
         write_heading(panel.heading, sheet.axes[position : position + 2] if is_paired else [axes])
     sheet.lay_out()
 
-    size = 2 if is_paired else len(panels)
-    for first in range(0, len(panels), size):
-        served = sheet.axes[first : first + size]
-        add_legend(served, artists.entries(first), drawing.panels[first].legend_title)
+    count, size = 2 if is_paired else len(panels), legend_size(sheet.axes)
+    for first in range(0, len(panels), count):
+        served = sheet.axes[first : first + count]
+        add_legend(served, artists.entries(first), drawing.panels[first].legend_title, size)
     sheet.lay_out()
     sheet.check_room()
 
     for panel, axes in panels:
         space_ticks(axes)
-        label_points(panel, axes)
+        label_points(panel, axes, size)
     return sheet.axes[0] if len(panels) == 1 else np.array(sheet.axes, dtype=object)

@@ -15,7 +15,7 @@ from matplotlib.lines import Line2D
 
 from hierviz.errors import InputError, quoted
 from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Series
-from hierviz.plots.on_paper.lettering import written
+from hierviz.plots.on_paper.lettering import as_label, written
 from hierviz.plots.style import NEUTRAL
 
 _SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "*", "d", "p", "1", "h", "2")
@@ -34,6 +34,8 @@ _INK, _FAINT = "#222222", "#999999"
 class Entry(NamedTuple):
     handle: Artist
     text: str
+    is_label: bool = False
+    """It is an artist's own label, in which matplotlib reads maths."""
 
 
 class Artists:
@@ -44,7 +46,8 @@ class Artists:
             if not is_color_like(colour):
                 raise InputError(f"matplotlib has no colour {quoted(colour)}. Give one such as '#0072B2'.")
         self._drawing, self._handles = drawing, dict[Line | Dots, Line2D]()
-        self._earlier = [Entry(*pair) for pair in zip(*every[0].get_legend_handles_labels(), strict=True)]
+        earlier = zip(*every[0].get_legend_handles_labels(), strict=True)
+        self._earlier = [Entry(handle, label, is_label=True) for handle, label in earlier]
         for panel, axes in zip(drawing.panels, every, strict=True):
             for part in panel.parts:
                 match part:
@@ -63,9 +66,8 @@ class Artists:
         parts = self._drawing.legend(panel)
         texts = written([part.series.name for part in parts])
         own = [Entry(self._handles[part], text) for part, text in zip(parts, texts, strict=True)]
-        for handle, text in own:
-            # For a legend that the user makes, which would leave out a leading underscore and read maths.
-            handle.set_label("\N{ZERO WIDTH SPACE}" * text.startswith("_") + text.replace("$", r"\$"))
+        for handle, text, _ in own:
+            handle.set_label(as_label(text))
         return own if panel else [*self._earlier, *own, *self._key()]
 
     def _key(self) -> list[Entry]:

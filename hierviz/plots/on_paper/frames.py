@@ -11,12 +11,14 @@ from matplotlib.axis import Axis as Ruler
 from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
-from hierviz.plots.drawing import Axis, Drawing, Name, Panel
+from hierviz.plots.drawing import Axis, Dots, Drawing, Name, Panel
 from hierviz.plots.on_paper.lettering import Lettering, written
 from hierviz.plots.on_paper.space import in_pixels, in_points
 from hierviz.plots.style import NEUTRAL
 
 _MOST_TICKS = 8
+# As a share of the data's range. With matplotlib's own, a narrow panel cuts off a dot at its edge.
+_AROUND_DOTS = 0.08
 _BEYOND_ENDS = 1.2
 """An upright title may be this much longer than its axis."""
 
@@ -33,6 +35,8 @@ def set_scales(drawing: Drawing, every: Sequence[Axes]) -> None:
             axes.set_yscale("log")
         if panel.y.is_difference:
             axes.axhline(0, color=NEUTRAL, linewidth=rcParams["axes.linewidth"], linestyle="-", zorder=1)
+        if any(isinstance(part, Dots) for part in panel.parts):
+            axes.margins(max(axes.get_xmargin(), _AROUND_DOTS), max(axes.get_ymargin(), _AROUND_DOTS))
         axes.autoscale_view()
         _set_ticks(axes.xaxis, panel.x)
         _set_ticks(axes.yaxis, panel.y)

@@ -3,7 +3,6 @@
 from itertools import product
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox
 
@@ -18,14 +17,14 @@ _DIRECTIONS = (1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -
 _DISTANCES = 0.6, 1.8, 3, 4.5, 6
 
 
-def label_points(panel: Panel, axes: Axes) -> None:
+def label_points(panel: Panel, axes: Axes, size: float) -> None:
     labelled = [
         part for part in panel.parts if isinstance(part, Dots) and part.is_labelled and not part.is_faint
     ]
     if not labelled:
         return
     names = shortened((dots.series.name.text for dots in labelled), _LONGEST)
-    lettering, ink = Lettering(rcParams["legend.fontsize"], *names.values()), ink_on(axes)
+    lettering, ink = Lettering(size, *names.values()), ink_on(axes)
     margin = in_pixels(axes, lettering.size / 4)
     centres = axes.transData.transform([dots.points[0] for dots in labelled])
     taken = [Bbox([centre, centre]).padded(margin) for centre in centres]

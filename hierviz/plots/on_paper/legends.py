@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Final
 
 import numpy as np
-from matplotlib import rcParams
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
@@ -19,12 +19,24 @@ _CORNERS: Final = "lower left", "upper right", "lower right", "upper left"
 _SPACING: dict[str, Any] = {"handlelength": 2, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
 _NARROWEST_WRAPPED = 11
 _MOST_COLUMNS = 8
+_LETTERS_ACROSS = 32
+_SMALLEST = 7
+"""In points."""
 
 
-def add_legend(served: Sequence[Axes], entries: Sequence[Entry], title: str) -> None:
+def legend_size(every: Sequence[Axes]) -> float:
+    """The user's, if they chose one. At matplotlib's own, a legend would fill a narrow figure."""
+    size = Lettering(rcParams["legend.fontsize"]).size
+    if rcParams["legend.fontsize"] != rcParamsDefault["legend.fontsize"]:
+        return size
+    width = in_points(every[0], Bbox.union([axes.bbox for axes in every]).width)
+    return min(max(width / _LETTERS_ACROSS, _SMALLEST), size)
+
+
+def add_legend(served: Sequence[Axes], entries: Sequence[Entry], title: str, size: float) -> None:
     if not entries:
         return
-    lettering = Lettering(rcParams["legend.fontsize"], title, *(entry.text for entry in entries))
+    lettering = Lettering(size, title, *(entry.text for entry in entries))
     if not _fits_inside(served[0], entries, title, lettering):
         _add_below(served, entries, title, lettering)
 
@@ -49,7 +61,7 @@ def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, let
     axes = min(served, key=lambda one: (round(one.bbox.y0), -one.bbox.x1))
     around = Bbox.union([one.get_tightbbox() or one.bbox for one in served])
     room = in_points(axes, axes.bbox.x1 - max(around.x0, 0))
-    columns, texts = _in_columns([entry.text for entry in entries], room, lettering)
+    columns, texts = _in_columns(entries, room, lettering)
     options = {"loc": "upper right", "ncols": columns, "borderpad": 0, "borderaxespad": 0}
     legend = _legend(axes, entries, texts, lettering.wrapped(title, room), lettering, **options)
 
@@ -67,16 +79,16 @@ def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, let
         axes.add_artist(Rectangle((0, -drop - height), -0.01, height, **look))
 
 
-def _in_columns(texts: list[str], room: float, lettering: Lettering) -> tuple[int, list[str]]:
+def _in_columns(entries: Sequence[Entry], room: float, lettering: Lettering) -> tuple[int, list[str]]:
     """The number of columns that takes the fewest lines, and the texts as they are wrapped for it."""
     handle = (_SPACING["handlelength"] + _SPACING["handletextpad"]) * lettering.size
     between = _SPACING["columnspacing"] * lettering.size
-    least = min(max(map(lettering.width, texts)), _NARROWEST_WRAPPED * lettering.size)
+    least = min(max(lettering.width(entry.text) for entry in entries), _NARROWEST_WRAPPED * lettering.size)
     choices = []
-    for columns in range(1, min(len(texts), _MOST_COLUMNS) + 1):
+    for columns in range(1, min(len(entries), _MOST_COLUMNS) + 1):
         width = (room + between) / columns - between - handle
         if columns == 1 or width >= least:
-            wrapped = [lettering.wrapped(text, width) for text in texts]
+            wrapped = [text if is_label else lettering.wrapped(text, width) for _, text, is_label in entries]
             lines = np.array_split([1 + text.count("\n") for text in wrapped], columns)
             choices.append((max(map(sum, lines)), columns, wrapped))
     return min(choices)[1:]
@@ -87,10 +99,19 @@ def _legend(
 ) -> Legend:
     handles = [entry.handle for entry in entries]
     legend = axes.legend(
-        handles, ["?"] * len(handles), frameon=False, alignment="left", **_SPACING, **options
+        handles,
+        ["?"] * len(handles),
+        frameon=False,
+        fontsize=lettering.size,
+        alignment="left",
+        **_SPACING,
+        **options,
     )
-    for shown, text in zip(legend.get_texts(), texts, strict=True):
-        shown.set(**lettering.properties(text))
+    for shown, entry, text in zip(legend.get_texts(), entries, texts, strict=True):
+        if entry.is_label:
+            shown.set(text=text, fontproperties=lettering.font)
+        else:
+            shown.set(**lettering.properties(text))
     legend.set_title(title)
     legend.get_title().set(**lettering.properties(title))
     return legend

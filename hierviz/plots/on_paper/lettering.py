@@ -57,6 +57,14 @@ def written(names: Sequence[Name]) -> list[str]:
     return [short[name.text] + name.marks for name in names]
 
 
+def as_label(text: str) -> str:
+    """For a legend that the user makes, which would read maths and leave out what starts with "_"."""
+    if rcParams["text.usetex"]:
+        return escaped(settable(text))
+    label = text.replace("$", r"\$")
+    return f"\N{ZERO WIDTH SPACE}{label}" if label.startswith("_") else label
+
+
 def _families_for(text: str) -> list[str]:
     own = list(rcParams["font.family"])
     fonts = [get_font(findfont(FontProperties(family=[family]))) for family in own]

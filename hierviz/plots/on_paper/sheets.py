@@ -75,11 +75,11 @@ def sheet_for(drawing: Drawing, ax: object) -> Sheet:
         )
     needed = len(drawing.panels)
     if len(given) != needed:
-        has_two_metrics = drawing.arrangement == "grid" and not drawing.has_one_scale
+        has_several_metrics = drawing.arrangement == "grid" and not drawing.has_one_scale
         raise InputError(
             f"This figure has {counted(needed, 'panel')}, and `ax` has axes for {len(given)}. "
             f"Give axes for each panel, as from `plt.subplots(1, {needed})`, or an empty `plt.figure()`."
-            + (' For one panel, give y="correct" or y="precision".' if has_two_metrics else "")
+            + (' For one panel, give a `y`, such as "correct".' if has_several_metrics else "")
         )
     figure, *others = {axes.get_figure(root=True) for axes in given}
     if others or len(set(given)) < needed:
