@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.comparison.comparisons import Comparison, group_title
+from hierviz.comparison.comparisons import Comparison, group_title, is_one_point
 from hierviz.comparison.differences import Differences
 from hierviz.core.curves import AREAS
+from hierviz.core.metrics import Metric, MetricLike
 from hierviz.core.operating_points import OperatingPoint
-from hierviz.errors import InputError, choose
-from hierviz.plots.curves import Colours, chosen_marks, curve_parts, series_of
+from hierviz.errors import InputError
+from hierviz.plots.curves import Colours, chosen_marks, curve_parts, labelled_dots, point_parts, series_of
 from hierviz.plots.drawing import Axis, Band, Dots, Drawing, Line, Marks, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import cells_for, sketch
@@ -19,43 +20,50 @@ Threshold = OperatingPoint | float | None
 
 _RECALL = Axis.of("recall")
 _MOST_FINE_BANDS = 32
+_NOTES = {
+    "run": "A single run's line is dashed below τ = 0.5.",
+    "group": "A group's line is the mean over its seeds of the best value at that recall or more, "
+    "in a band of one standard deviation.",
+    "seeds": "In a further metric, each seed has its own line.",
+    "point": "A run with one answer for each example is a point.",
+}
 
 
 def plot_comparison(
     comparison: Comparison,
-    y: str | None = None,
+    y: MetricLike | None = None,
     *,
     multiples: bool = False,
     colours: Colours = None,
     threshold: OperatingPoint | float | None = None,
     ax: Where = None,
 ) -> Plotted:
-    """The runs' "correct" or "precision" against recall: by default both, side by side.
+    """The runs against recall, in "correct", "precision" or one of its `metrics`: by default in each.
 
     A single run shows its exact curve, dashed below τ = 0.5. A group shows the mean of its seeds' envelopes,
-    with a band of one standard deviation. With `multiples`, each run has a panel, over the baseline in grey.
-    Each run or seed is marked at `threshold`, which may be an `OperatingPoint`.
+    with a band of one standard deviation, or in a further metric each seed's curve. A run with one answer
+    for each example is a labelled point. With `multiples`, each run has a panel, over the baseline in grey.
+    Each curve is marked at `threshold`, which may be an `OperatingPoint`.
 
-    `ax` is as for `plot_curves`, with axes for each panel: two, or one with `y`, or with `multiples` one for
-    each run.
+    `ax` is as for `plot_curves`, with axes for each panel.
     """
     return plotted(comparison_drawing(comparison, y, multiples, colours, threshold), ax)
 
 
 def comparison_drawing(
     comparison: Comparison,
-    y: str | None = None,
+    y: MetricLike | None = None,
     multiples: bool = False,
     colours: Colours = None,
     threshold: Threshold = None,
 ) -> Drawing:
     every = _series_of(comparison, colours)
     if not multiples:
-        ys = [y] if y else list(AREAS)
+        ys = _metrics_of(comparison, y)
         cells = cells_for(len(ys) * len(every))
         return Drawing(tuple(_overlaid(comparison, every, metric, threshold, cells) for metric in ys))
 
-    y, cells = y or "correct", cells_for(3 * len(every))
+    y, cells = _metrics_of(comparison, y)[0], cells_for(3 * len(every))
     parts = {title: _parts(comparison, title, series, y, threshold, cells) for title, series in every.items()}
     faint = [
         replace(part, is_faint=True) for part in parts[comparison.baseline] if isinstance(part, Line | Dots)
@@ -71,18 +79,18 @@ def comparison_drawing(
 
 def curves_note(comparison: Comparison) -> str:
     """How to read `plot_comparison`."""
-    has_seeds = {len(seeds) > 1 for seeds in comparison.runs.values()}
-    notes = {
-        False: "A single run's line is dashed below τ = 0.5.",
-        True: "A group's line is the mean over its seeds of the best value at that recall or more, "
-        "in a band of one standard deviation.",
+    kinds = {
+        "point" if is_one_point(seeds) else "run" if len(seeds) == 1 else "group"
+        for seeds in comparison.runs.values()
     }
-    return " ".join(notes[kind] for kind in sorted(has_seeds))
+    if "group" in kinds and len(comparison._measures.envelopes) > len(AREAS):
+        kinds.add("seeds")
+    return " ".join(note for kind, note in _NOTES.items() if kind in kinds)
 
 
 def plot_splits(
     comparisons: Mapping[str, Comparison],
-    y: str = "correct",
+    y: MetricLike = "correct",
     *,
     colours: Colours = None,
     threshold: OperatingPoint | float | None = None,
@@ -93,7 +101,7 @@ def plot_splits(
 
 
 def splits_drawing(
-    comparisons: Mapping[str, Comparison], y: str, colours: Colours, threshold: Threshold
+    comparisons: Mapping[str, Comparison], y: MetricLike, colours: Colours, threshold: Threshold
 ) -> Drawing:
     if not comparisons or not all(isinstance(each, Comparison) for each in comparisons.values()):
         raise InputError('Give a comparison for each split, as in {"Seen": one, "Unseen": another}.')
@@ -104,35 +112,43 @@ def splits_drawing(
             title: replace(unmarked[title], name=Name(title, group_title("", seeds)))
             for title, seeds in comparison.runs.items()
         }
-        panels.append(replace(_overlaid(comparison, every, y, threshold, cells), heading=Name(str(split))))
+        panel = _overlaid(comparison, every, comparison._measures.along(y), threshold, cells)
+        panels.append(replace(panel, heading=Name(str(split))))
     return Drawing(tuple(panels))
 
 
 def plot_differences(
     comparison: Comparison,
     differences: Differences,
-    y: str | None = None,
+    y: MetricLike | None = None,
     *,
     colours: Colours = None,
     ax: Where = None,
 ) -> Plotted:
-    """Each run minus the baseline along recall, with its band: "correct", "precision", or by default both.
+    """Each run minus the baseline along recall, with its band. `y` and `ax` are as for `plot_comparison`.
 
-    `ax` is as for `plot_curves`, with two axes, or one with `y`.
+    Where the run or the baseline is one point, so is their difference, with a bar for its interval: see
+    `Differences.at_same_recall`. Where both are, it stands at the highest recall that both reach.
     """
     return plotted(differences_drawing(comparison, differences, y, colours), ax)
 
 
 def differences_drawing(
-    comparison: Comparison, differences: Differences, y: str | None = None, colours: Colours = None
+    comparison: Comparison, differences: Differences, y: MetricLike | None = None, colours: Colours = None
 ) -> Drawing:
-    ys, every = [y] if y else list(AREAS), _series_of(comparison, colours)
+    every = _series_of(comparison, colours)
+    if not isinstance(differences, Differences) or {differences.baseline, *differences.titles} - set(every):
+        raise InputError("Give this comparison's own differences, as from `comparison.differences()`.")
+    ys = _metrics_of(differences, y)
     baseline = every[differences.baseline].name
     stride = 1 + len(ys) * len(differences.titles) // _MOST_FINE_BANDS
     panels = []
     for metric in ys:
         parts: list[Part] = []
         for title in differences.titles:
+            if is_one_point(comparison.runs[title]) or is_one_point(comparison.runs[differences.baseline]):
+                parts.append(_gap_at_a_point(differences, title, every[title], metric))
+                continue
             # Counted from the end, which must stay where it is.
             recall, gap, low, high = differences.along_recall(title, metric).to_numpy()[::-stride][::-1].T
             parts += [
@@ -145,26 +161,46 @@ def differences_drawing(
     return Drawing(tuple(panels))
 
 
+def _gap_at_a_point(differences: Differences, title: str, series: Series, y: Metric) -> Dots:
+    at_points = differences.at_same_recall(y)
+    rows = at_points.loc[[title]] if title in at_points.index else differences.along_recall(title, y).tail(1)
+    rows = rows.dropna(subset="difference")
+    if rows.empty:
+        name = Name(series.name.text, f"{series.name.marks} (no recall in common)")
+        return labelled_dots(replace(series, name=name), np.empty((0, 2)))
+    recall, gap, low, high = rows.iloc[0].tolist()
+    return labelled_dots(series, np.array([[recall, gap]]), None if np.isnan(low) else (low, high))
+
+
+def _metrics_of(result: Comparison | Differences, y: MetricLike | None) -> list[Metric]:
+    return [result._measures.along(y)] if y else list(result._measures.envelopes)
+
+
 def _series_of(comparison: Comparison, colours: Colours) -> dict[str, Series]:
+    if not isinstance(comparison, Comparison):
+        raise InputError('Give a comparison, as in Comparison({"Mine": one, "Theirs": another}).')
     return series_of({title: group_title("", seeds) for title, seeds in comparison.runs.items()}, colours)
 
 
 def _overlaid(
-    comparison: Comparison, every: Mapping[str, Series], y: str, threshold: Threshold, cells: int
+    comparison: Comparison, every: Mapping[str, Series], y: Metric, threshold: Threshold, cells: int
 ) -> Panel:
     parts = (part for title in every for part in _parts(comparison, title, every[title], y, threshold, cells))
     return Panel(_RECALL, Axis.of(y), tuple(parts))
 
 
 def _parts(
-    comparison: Comparison, title: str, series: Series, y: str, threshold: Threshold, cells: int
+    comparison: Comparison, title: str, series: Series, y: Metric, threshold: Threshold, cells: int
 ) -> list[Part]:
     """Of one run or group."""
-    choose(AREAS, y, "comparison of")
     seeds = comparison.runs[title]
+    if is_one_point(seeds):
+        return [*point_parts(series, seeds, "recall", y)]
     parts: list[Part] = []
-    if len(seeds) == 1:
-        parts += curve_parts(series, sketch(seeds[0], "recall", y, cells))
+    # Another metric may get better with recall. Its envelope is then level, and would flatter a group.
+    if len(seeds) == 1 or y.name not in AREAS:
+        for run in seeds:
+            parts += curve_parts(series, sketch(run, "recall", y, cells))
     else:
         recall, mean, spread = comparison.envelope(title, y).to_numpy().T
         parts += [

@@ -6,10 +6,17 @@ import plotly.graph_objects as go
 
 from hierviz.comparison.comparisons import Comparison, group_title
 from hierviz.comparison.differences import Differences
-from hierviz.core.figures import figures_for
 from hierviz.evaluation.wording import figure_text
 from hierviz.plots.curves import Colours
-from hierviz.plots.style import NEUTRAL, as_distinct_texts, colour_at, figure_of, followed_by, text_height
+from hierviz.plots.style import (
+    NEUTRAL,
+    as_distinct_texts,
+    as_text,
+    colour_at,
+    figure_of,
+    followed_by,
+    text_height,
+)
 
 _TICK_LETTERS = 60
 
@@ -18,7 +25,7 @@ def plot_gaps(
     comparison: Comparison, differences: Differences | None, name: str, colours: Colours
 ) -> go.Figure:
     """Each run minus the baseline in one summary figure, best first, with its interval where it has one."""
-    kind, names = figures_for(comparison.levels)[name], _names(comparison)
+    kind, names = comparison._figures[name], _names(comparison)
     values, ticks = comparison.table()[name], _names(comparison, _TICK_LETTERS)
     gaps = pd.DataFrame({"difference": values - values[comparison.baseline], "low": np.nan, "high": np.nan})
     if differences is not None and differences.titles:
@@ -46,7 +53,7 @@ def plot_gaps(
     unit = ", in points" if kind.is_fraction else ""
     layout = {
         "xaxis": {
-            "title": {"text": f"{kind.title} minus the baseline's{unit}"},
+            "title": {"text": f"{as_text(kind.title)} minus the baseline's{unit}"},
             "zeroline": True,
             "zerolinecolor": NEUTRAL,
             "automargin": True,

@@ -12,7 +12,7 @@ from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rule_curves import rule_curve
 from hierviz.evaluation.rules import RULES, AnyRule, RuleLike, obstacle_to, rules_named
-from hierviz.plots.curves import Colours, check_titled, series_of
+from hierviz.plots.curves import Colours, check_titled, point_parts, series_of
 from hierviz.plots.drawing import Axis, Dash, Dots, Drawing, Line, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import cells_for, thinned
@@ -77,10 +77,12 @@ def rules_drawing(
                 continue
             usual = Series(own.number, Name(f"{rule.title}: {own.name.text}", own.name.marks), own.colour)
             series, points = others.get(rule.name, usual), _rule_points(evaluation, rule, x, y, cells)
-            if rule.parameter:
-                parts.append(Line(series, points, dash=looks[rule.name], parameter=rule.parameter))
-            else:
+            if not rule.parameter:
                 parts.append(Dots(series, points, symbol=looks[rule.name]))
+            elif evaluation.predictions.readout.is_given:
+                parts += point_parts(own, [evaluation], x, y)
+            else:
+                parts.append(Line(series, points, dash=looks[rule.name], parameter=rule.parameter))
         panels.append(Panel(Axis.of(x), Axis.of(y), tuple(parts), own.name))
     return Drawing(tuple(panels))
 

@@ -12,26 +12,15 @@ from hierviz.evaluation.rules import RULES
 from hierviz.plots import plot_comparison, plot_curves, plot_differences, plot_rules, plot_splits
 from hierviz.plots.gaps import plot_gaps
 from hierviz.plots.style import as_distinct_texts, colour_at
+from tests.plots.runs import CLASSES, drawn, evaluated
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
-CLASSES = ["cat", "dog", "owl", "jay"]
-
-
-def evaluated(tree, seed, examples=200, classes=CLASSES, parametrisation="flat_softmax"):
-    labels, width = np.arange(examples) % 4, len(classes or CLASSES)
-    logits = np.random.default_rng(seed).normal(size=(examples, width)) + np.eye(width)[labels]
-    labels = [CLASSES[label] for label in labels]
-    return hierviz.evaluate(tree, logits, labels, parametrisation=parametrisation, classes=classes)
 
 
 @pytest.fixture(scope="module")
 def comparison(animals):
     one, two, *seeds = (evaluated(animals, seed) for seed in range(5))
     return Comparison({"one": one, "two": two, "group": seeds})
-
-
-def drawn(figure, name, axis="y"):
-    return [trace for trace in figure.data if trace.name == name and trace.yaxis == axis]
 
 
 def bands(figure, axis="y"):
@@ -205,6 +194,8 @@ def test_forty_runs_leave_room_for_their_differences_on_the_same_page(comparison
     ("call", "message"),
     [
         (lambda comparison: plot_comparison(comparison, "f1"), "correct, precision"),
+        (lambda comparison: plot_comparison(comparison.runs), "Give a comparison"),
+        (lambda comparison: plot_differences(comparison, "correct"), "own differences"),
         (lambda comparison: plot_splits({"Test": comparison.runs}), "a comparison for each split"),
         (lambda comparison: plot_rules(comparison.runs), "by title"),
         (lambda comparison: plot_rules({}, ["guess"]), "no rule 'guess'"),
