@@ -2,13 +2,16 @@
 
 import streamlit as st
 
+from hierviz.core.curves import AREAS
+from hierviz.core.metrics import metric_named
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import choose_image_format
 from hierviz.ui.compare import rules
 from hierviz.ui.compare.contest import choose_contest
-from hierviz.ui.compare.results import VERTICAL_AXES, show_results
+from hierviz.ui.compare.results import show_results
 from hierviz.ui.compare.splits import choose_splits, show_splits
 from hierviz.ui.headings import show_question
+from hierviz.ui.pickers import choose_further_metrics, metric_titles
 from hierviz.ui.selection import select_runs, show_warnings_of
 from hierviz.ui.shell import current_project
 
@@ -31,15 +34,15 @@ selection = select_runs(folder, offers_point=view != "rules", offers_rule=view !
 controls.buttons("View", "compare", VIEWS)
 with st.container(horizontal=True):
     splits = choose_splits(selection) if view == "splits" else {}
-    if view == "rules":
-        runs = rules.choose_runs(selection)
-    else:
-        contest = choose_contest(selection, has_baseline=view != "splits")
-    y = (
-        "correct"
-        if view == "overlaid"
-        else controls.select("Vertical axis", "compare.y", VERTICAL_AXES, width=130)
-    )
+    first = st.container(horizontal=True, width="content")
+    further = choose_further_metrics()
+    with first:
+        if view == "rules":
+            runs = rules.choose_runs(selection)
+        else:
+            contest = choose_contest(selection, further, has_baseline=view != "splits")
+    axes = metric_titles(map(metric_named, [*AREAS, *further]))
+    y = "correct" if view == "overlaid" else controls.select("Vertical axis", "compare.y", axes, width=130)
     choose_image_format()
 
 if view == "rules":

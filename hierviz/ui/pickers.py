@@ -1,38 +1,70 @@
 """Choosing a run, a metric or a node, in the same way on every page."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import streamlit as st
 
-from hierviz.core.curves import THRESHOLD
+from hierviz.core.curves import AREAS, THRESHOLD
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import LABEL_FREE, METRICS
+from hierviz.core.metrics import LABEL_FREE, METRIC_CATALOGUE, Metric
 from hierviz.errors import counted
 from hierviz.inspection.naming import find_nodes, node_titles
 from hierviz.ui import choices, controls
+from hierviz.ui.headings import bold
+from hierviz.ui.messages import plain
 from hierviz.ui.selection import Selection, ShownRun
 from hierviz.ui.twins import stored_name
 
 _MOST_LISTED, _MOST_MATCHES = 3000, 100
 _LONGEST_TITLE = 48
-METRIC_TITLES = {name: metric.title for name, metric in METRICS.items()}
-METRICS_HELP = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in METRICS.values())
+
+
+def metric_titles(metrics: Iterable[Metric]) -> dict[str, str]:
+    return {metric.name: metric.title for metric in metrics}
+
+
+def metric_in_words(metric: Metric) -> str:
+    """In Markdown. A plug-in's words stay text."""
+    return f"{bold(metric.title)}: {plain(metric.help)}"
+
+
+def _metrics_help(metrics: Iterable[Metric]) -> str:
+    return "\n".join(f"- {metric_in_words(metric)}" for metric in metrics)
+
+
+def choose_metric(label: str, name: str, **options: Any) -> str:
+    metrics = METRIC_CATALOGUE.offered().values()
+    return controls.select(label, name, metric_titles(metrics), help=_metrics_help(metrics), **options)
+
+
+def choose_further_metrics() -> list[str]:
+    """For a comparison, which always has recall, correct and precision."""
+    metrics = [one for name, one in METRIC_CATALOGUE.offered().items() if name not in ("recall", *AREAS)]
+    about = f"Each gets a curve, columns in the tables, and intervals.\n\n{_metrics_help(metrics)}"
+    return controls.select_several(
+        "Further metrics",
+        "compare.metrics",
+        metric_titles(metrics),
+        [],
+        help=about,
+        placeholder="None",
+        width=220,
+    )
 
 
 def choose_axes() -> tuple[str, str]:
-    return _choose_axes(METRIC_TITLES, METRICS_HELP, "recall", "correct")
+    return _choose_axes(METRIC_CATALOGUE.offered().values(), "recall", "correct")
 
 
 def choose_unlabelled_axes() -> tuple[str, str]:
-    titles = {name: metric.title for name, metric in LABEL_FREE.items()}
-    about = "\n".join(f"- **{metric.title}**: {metric.help}" for metric in LABEL_FREE.values())
     for axis in "xy":
-        choices.rule_out(axis, METRICS)
-    return _choose_axes(titles, about, THRESHOLD, "answer_rate")
+        choices.rule_out(axis, METRIC_CATALOGUE.offered())
+    return _choose_axes(LABEL_FREE.values(), THRESHOLD, "answer_rate")
 
 
-def _choose_axes(titles: dict[str, str], about: str, usual_x: str, usual_y: str) -> tuple[str, str]:
+def _choose_axes(metrics: Collection[Metric], usual_x: str, usual_y: str) -> tuple[str, str]:
+    titles, about = metric_titles(metrics), _metrics_help(metrics)
     with st.container(horizontal=True, width="content", gap="xsmall"):
         y = controls.select("Vertical axis", "y", titles, usual_y, help=about, width=160)
         x = controls.select("Horizontal axis", "x", titles | {THRESHOLD: "Threshold"}, usual_x, width=160)

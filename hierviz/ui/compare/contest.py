@@ -30,7 +30,7 @@ class Contest:
         return {title: runs[0].colour for title, runs in self.groups.items()}
 
 
-def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
+def choose_contest(selection: Selection, metrics: list[str], *, has_baseline: bool) -> Contest:
     alone = {run.title: [run] for run in selection.runs}
     groups = selection.models()
     baseline_place = st.container(width="content") if has_baseline else None
@@ -50,7 +50,7 @@ def choose_contest(selection: Selection, *, has_baseline: bool) -> Contest:
             help="Further columns like R@95C.",
         )
         levels += map(_level, typed.replace(",", " ").replace("%", " ").split())
-    comparison = Comparison(_evaluations(groups), baseline=baseline, levels=levels)
+    comparison = Comparison(_evaluations(groups), baseline=baseline, levels=levels, metrics=metrics)
     names = {title: [run.stored_name for run in runs] for title, runs in groups.items()}
     return Contest(groups, comparison, unlike_seeds(selection.manifest, names))
 

@@ -1,11 +1,12 @@
 """The tables, curves and report as files. Each is made only when it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import streamlit as st
 
 from hierviz.comparison import Differences, curve_points, table_text
+from hierviz.core.metrics import Metric
 from hierviz.io.export import csv_bytes
 from hierviz.plots.report import Report
 from hierviz.ui import controls
@@ -32,7 +33,7 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
             _offer(f"Table as {label}", partial(table_text, comparison, label.lower(), differences), name)
         _offer("Report as HTML", report, "report.html", disabled=differences is None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        _offer_curves(selection)
+        _offer_curves(selection, comparison._measures.metrics)
     waiting = (
         "The tables will include the differences, and the report can be made, once the intervals are there."
     )
@@ -40,7 +41,7 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
     st.caption(f"{waiting} {camera}" if differences is None else camera)
 
 
-def _offer_curves(selection: Selection) -> None:
+def _offer_curves(selection: Selection, metrics: Iterable[Metric]) -> None:
     titles = {run.name: run.title for run in selection.runs}
     points = sum(len(run.evaluation._labelled.fronts.nodes) for run in selection.runs)
     if len(titles) > 1 and points <= _MOST_POINTS:
@@ -53,7 +54,7 @@ def _offer_curves(selection: Selection) -> None:
         width=320,
     )
     runs = {run.title: run.evaluation for run in selection.runs if name in (run.name, "*")}
-    _offer("Curve as CSV", lambda: csv_bytes(curve_points(runs)), "curve.csv")
+    _offer("Curve as CSV", lambda: csv_bytes(curve_points(runs, metrics=metrics)), "curve.csv")
 
 
 def _offer(label: str, make: Callable[[], str | bytes], name: str, disabled: bool = False) -> None:

@@ -20,7 +20,7 @@ def differences_if_ready(comparison: Comparison) -> Differences | None:
     def work(report: Callable[[float], None]) -> Differences:
         return comparison.differences(progress=lambda done, total: report(done / total))
 
-    question = comparison.runs, comparison.baseline, comparison.levels
+    question = comparison.runs, comparison.baseline, comparison._measures
     job: Job[float, Differences] | None
     asked, job = st.session_state.get(_KEY, (None, None))
     if job is None or asked != question or (job.outcome.done() and job.outcome.result() is None):

@@ -14,8 +14,6 @@ from hierviz.comparison.tables import (
     point_cells,
     verdict,
 )
-from hierviz.core.curves import AREAS
-from hierviz.core.metrics import METRICS
 from hierviz.evaluation.wording import point_text
 from hierviz.io.cells import COLOURS_NOTE
 from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
@@ -25,12 +23,12 @@ from hierviz.ui.charts import show_drawing, show_figure
 from hierviz.ui.compare.contest import BASELINE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
+from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, progress_bar, show_warnings
+from hierviz.ui.pickers import metric_titles
 from hierviz.ui.run_lines import show_run_lines
 from hierviz.ui.selection import Selection, show_warnings_of
 from hierviz.ui.tables import show_cells
-
-VERTICAL_AXES = {name: METRICS[name].title for name in AREAS}
 
 
 def show_results(
@@ -82,7 +80,7 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
         )
         is_fair = differences is None or differences._are_all_fair()
         meaning = "One that leaves out 0 is a real difference" if is_fair else UNFAIR
-        st.caption(f"{figures[name].help} Bars are 95% intervals. {meaning}.")
+        st.caption(f"{plain(figures[name].help)} Bars are 95% intervals. {meaning}.")
         if (best := leader(comparison)) != comparison.baseline and len(comparison.runs) > 2:
             st.button(
                 "Make the best the baseline",
@@ -111,7 +109,7 @@ def measure(comparison: Comparison) -> None:
 def explain_table(comparison: Comparison) -> None:
     with st.expander("What the axes and columns mean"):
         st.markdown(
-            "\n".join(f"- **{plain(name)}**: {words}" for name, words in explanations(comparison).items())
+            "\n".join(f"- {bold(name)}: {plain(words)}" for name, words in explanations(comparison).items())
         )
 
 
@@ -126,7 +124,8 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
         "Each run minus the baseline, along recall. The words below describe it.",
         wide=True,
     )
-    y = controls.select("In words, at equal recall", "compare.words", VERTICAL_AXES, width=200)
+    axes = metric_titles(comparison._measures.envelopes)
+    y = controls.select("In words, at equal recall", "compare.words", axes, width=200)
     show_run_lines(
         (contest.colours[title], group_title(title, comparison.runs[title]), differences.in_words(title, y))
         for title in differences.titles

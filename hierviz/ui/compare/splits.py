@@ -91,4 +91,5 @@ def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None
         with showing_errors(f"{title}, on {entry.title}"):
             if seeds := [selection.on_split(run, split) for run in runs if run.stored_name in present]:
                 groups[title] = seeds
-    return Comparison(groups, levels=contest.comparison.levels) if groups else None
+    measures = contest.comparison._measures
+    return Comparison(groups, levels=measures.levels, metrics=measures.metrics) if groups else None

@@ -5,7 +5,8 @@ from statistics import fmean
 import streamlit as st
 
 from hierviz.comparison.comparisons import group_title
-from hierviz.core.metrics import METRICS
+from hierviz.core.curves import THRESHOLD
+from hierviz.core.metrics import metric_named
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import counted
 from hierviz.evaluation.wording import percentage, point_text
@@ -14,6 +15,7 @@ from hierviz.plots.inspection.looks import LOOKS
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain
 from hierviz.ui.operating_point import POINT_HELP
+from hierviz.ui.pickers import metric_in_words
 from hierviz.ui.selection import Selection
 
 _USUAL_TARGET = OperatingPoint("correct", 0.95)
@@ -66,7 +68,7 @@ def show_worked_example() -> None:
 
 
 def show_axes(x: str, y: str, *, has_labels: bool) -> None:
-    explained = (f"**{METRICS[n].title}**: {METRICS[n].help}" for n in dict.fromkeys((y, x)) if n in METRICS)
+    explained = (metric_in_words(metric_named(name)) for name in dict.fromkeys((y, x)) if name != THRESHOLD)
     how = "Drag along a curve to move the point, and anywhere else to zoom. Lines are dashed below τ = 0.5."
     st.caption(" ".join([*explained, how]))
     if has_labels:

@@ -13,7 +13,7 @@ from hierviz.inspection.subtrees import SIDES, SubtreeTotals, subtree_totals
 from hierviz.ui import controls
 from hierviz.ui.hierarchy.moving import fork_at
 from hierviz.ui.links import NODE, SIDE
-from hierviz.ui.pickers import METRIC_TITLES, METRICS_HELP, choose_node, choose_other_run, choose_run
+from hierviz.ui.pickers import choose_metric, choose_node, choose_other_run, choose_run
 from hierviz.ui.selection import Selection, ShownRun
 
 MINUS = f"{NODE}.minus"
@@ -74,7 +74,7 @@ def choose_focus(selection: Selection) -> Focus:
     with st.container(horizontal=True, gap="xsmall"):
         run = choose_run(selection, swaps_with=MINUS)
         by = controls.select("Examples", SIDE, SIDES, help=sides, width=120)
-        metric = controls.select("Colour by", "colour", METRIC_TITLES, help=METRICS_HELP, width=150)
+        metric = choose_metric("Colour by", "colour", width=150)
         minus = choose_other_run(selection, run, "Difference from", MINUS, help=difference, width=130)
         position = choose_node("Subtree", NODE, run.evaluation.tree, width=150)
     for shown in filter(None, (run, minus)):

@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from hierviz.core.metrics import METRICS
+from hierviz.core.metrics import metric_named
 from hierviz.errors import counted
 from hierviz.evaluation.wording import answers_in_words
 from hierviz.inspection.naming import example_noun
@@ -18,6 +18,7 @@ from hierviz.ui.hierarchy.focus import Focus
 from hierviz.ui.hierarchy.moving import open_tile, show_way_up
 from hierviz.ui.links import open_examples, open_mistakes
 from hierviz.ui.messages import plain
+from hierviz.ui.pickers import metric_in_words
 
 
 def finding(focus: Focus) -> str:
@@ -33,7 +34,7 @@ def finding(focus: Focus) -> str:
     words = f"{opening}, {place}{answers_in_words(means, noun)}"
     if focus.fork != focus.position or means["root_rate"] == 1:
         return f"{words}."
-    by = f"by “{METRICS[focus.metric].title}”"
+    by = f"by “{plain(metric_named(focus.metric).title)}”"
     against = f" against {plain(focus.minus.marked_title)}" if focus.minus else ""
     if (worst := _clearly_worst(focus)) is None:
         return f"{words}; {by}, no subtree clearly does worse{against}."
@@ -45,7 +46,7 @@ def _clearly_worst(focus: Focus) -> str | None:
     tree = focus.evaluation.tree
     usual = 0 if focus.minus else yardstick(tree, focus.totals(focus.metric), focus.position, focus.by)
     first = focus.worst(MIN_EXAMPLES)[:1]
-    is_worse = first["high"] < usual if METRICS[focus.metric].higher_is_better else first["low"] > usual
+    is_worse = first["high"] < usual if metric_named(focus.metric).higher_is_better else first["low"] > usual
     return next(iter(first["name"][is_worse]), None)
 
 
@@ -82,12 +83,11 @@ def show_treemap(focus: Focus) -> None:
     )
     alt = "The subtree's nodes, sized by their examples. The list of the worst subtrees has their figures."
     show_figure(figure, "hierarchy", alt, on_click=partial(open_tile, tree, focus.position))
-    metric = METRICS[focus.metric]
     whole = f"all {'of' if focus.by == 'label' else 'answers given in'} {tree.names[focus.fork]}"
     baseline = minus.marked_title if minus else whole
     bare = "A tile's bare part has the answers that stop at that node. " if focus.by == "answer" else ""
     st.caption(
-        f"**{metric.title}**: {metric.help} Blue is better than {plain(baseline)}, red is worse, and grey "
-        "has few answers or none. "
+        f"{metric_in_words(metric_named(focus.metric))} Blue is better than {plain(baseline)}, red is worse, "
+        "and grey has few answers or none. "
         f"{bare}Click on a node to open it, and on the top bar to go back up."
     )

@@ -10,7 +10,7 @@ import streamlit as st
 
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.metrics import LABEL_FREE, METRICS
+from hierviz.core.metrics import LABEL_FREE, METRIC_CATALOGUE, METRICS
 from hierviz.errors import counted
 from hierviz.evaluation.wording import answers_in_words, percentage
 from hierviz.inspection import answer_counts, group_table
@@ -108,7 +108,7 @@ def _choose_place(selection: Selection) -> _Place:
         position = choose_node("Subtree", NODE, run.result.tree, width=150)
     choices.rule_out(SIDE, ["label"])
     choices.one_of("Examples", SIDE, {"answer": "By answer"})
-    choices.rule_out("colour", METRICS.keys() - LABEL_FREE.keys())
+    choices.rule_out("colour", METRIC_CATALOGUE.offered().keys() - LABEL_FREE.keys())
     choices.one_of("Colour by", "colour", {"specificity": "Specificity"})
     for shown in filter(None, (run, beside)):
         shown.check_has_answers()

@@ -5,7 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from hierviz.core.metrics import METRICS
+from hierviz.core.curves import THRESHOLD
+from hierviz.core.metric_names import by_name
+from hierviz.core.metrics import METRICS, metric_named
 from hierviz.errors import counted
 from hierviz.inspection import destinations, group_table
 from hierviz.inspection.confusion import confusion_of
@@ -48,7 +50,7 @@ def _show_worst(focus: Focus) -> None:
     if table.empty:
         st.info("No subtree here has that many examples. Allow smaller ones, or go back up.")
         return
-    shown, metric = table[:MOST_ROWS], METRICS[focus.metric]
+    shown, metric = table[:MOST_ROWS], metric_named(focus.metric)
     title = metric.title if focus.minus is None else f"{metric.title}, minus {focus.minus.marked_title}"
     unit = {"is_fraction": metric.is_fraction, "is_difference": focus.minus is not None}
     columns = [
@@ -151,15 +153,15 @@ def _show_groups(focus: Focus) -> None:
         figure, "groups", "A curve for each group. The table below has their figures.", height=400
     )
 
+    metrics = by_name(name for name in (y, x, focus.metric, "root_rate") if name != THRESHOLD).values()
     if by is None:
         parts = (
-            group_table(own, focus.threshold, average=name).assign(group=title)
+            group_table(own, focus.threshold, average=name, metrics=metrics).assign(group=title)
             for name, title in AVERAGES.items()
         )
         table = pd.concat(parts, ignore_index=True)
     else:
-        table = group_table(own, focus.threshold, by, average=average)
-    metrics = [METRICS[name] for name in dict.fromkeys((y, x, focus.metric, "root_rate")) if name in METRICS]
+        table = group_table(own, focus.threshold, by, average=average, metrics=metrics)
     columns = [
         Column(by or "Average", table["group"].tolist()),
         examples_column(focus.evaluation, table["examples"]),
