@@ -15,7 +15,7 @@ from hierviz.core.kernels.plain import PLAIN, Kernels
 from hierviz.core.own_parametrisations import SPANS, VALUES, Parametrisation, ParametrisationLike
 from hierviz.core.own_steps import CheckedSteps, OwnSteps, blaming
 from hierviz.core.own_trials import Fingerprint, check_is_as_stored, tried
-from hierviz.core.parametrisations import PARAMETRISATIONS, TwoSteps
+from hierviz.core.parametrisations import PARAMETRISATIONS, NoScores, TwoSteps
 from hierviz.core.plugins import Catalogue
 from hierviz.errors import InputError, quoted, some_of
 
@@ -165,7 +165,7 @@ PARAMETRISATION_CATALOGUE: Catalogue[Any] = Catalogue(
 
 
 def parametrisation_named(wanted: ParametrisationLike, package: str | None = None) -> Kind:
-    return _kind_of(PARAMETRISATION_CATALOGUE.get(wanted, package))
+    return NoScores if wanted == NoScores.name else _kind_of(PARAMETRISATION_CATALOGUE.get(wanted, package))
 
 
 def offered_parametrisations() -> dict[str, Kind]:

@@ -344,3 +344,19 @@ class NodeProbabilities(_OwnColumn):
         return self.kernels.table(nn.functional.pad(theta, (0, 1)) if self.columns.top_k else theta).clamp_(
             max=1
         )
+
+
+class NoScores(NodeProbabilities):
+    """Stands in where the answers were given as they are. It is not offered, as it reads nothing."""
+
+    name = "given_answers"
+    title = "Given answers"
+    help = "This run's answers were given as they are, so it has no scores or confidences."
+    formula = ""
+
+    @classmethod
+    def check_columns(cls, tree: Hierarchy, columns: Columns) -> None:
+        raise InputError(
+            f"{cls.name} reads no scores. Choose another parametrisation, or give one node for each example "
+            "to `evaluate_answers`."
+        )

@@ -17,11 +17,10 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels, Yielding
 from hierviz.core.kinds import Kind, OwnKind, parametrisation_named
 from hierviz.core.own_parametrisations import ParametrisationLike
-from hierviz.core.parametrisations import PARAMETRISATIONS, NodeProbabilities, TwoSteps
+from hierviz.core.parametrisations import NodeProbabilities, NoScores, TwoSteps
 from hierviz.errors import InputError
 
 USUAL_RULE, BY_RECALL, BY_VALUE = "threshold", "expected_recall", "expected_value"
-GIVEN = "This run's answers were given as they are, so it has no scores or confidences."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -50,7 +49,12 @@ class Settings:
 
     @property
     def kind(self) -> Kind:
-        return self.own or PARAMETRISATIONS[self.parametrisation]
+        return self.own or parametrisation_named(self.parametrisation)
+
+    @property
+    def is_given(self) -> bool:
+        """Whether the answers were given as they are, with no scores."""
+        return self.kind is NoScores
 
 
 @dataclass(frozen=True)
@@ -98,8 +102,6 @@ class Readout(Settings):
     """The column of the examples whose rows with one value become one example."""
     members: tuple["Readout", ...] = ()
     """Of an ensemble. Its own parametrisation and columns are those of their mean."""
-    is_given: bool = False
-    """The answers were given as they are. There were no scores, so the other settings mean nothing."""
 
     def __repr__(self) -> str:
         return (
@@ -164,7 +166,6 @@ class Readout(Settings):
         if as_member:
             return settings
         return settings | {
-            "source of answers": self.is_given,
             "number of members": (len(self.members), len(self.sources)),
             "parametrisation": [source.kind for source in self.sources],
             "temperature": [source.temperature for source in self.sources],
@@ -185,7 +186,7 @@ class Readout(Settings):
 
     def check_has_confidences(self) -> None:
         if self.is_given:
-            raise InputError(f"{GIVEN} For that, evaluate a model's scores.")
+            raise InputError(f"{NoScores.help} For that, evaluate a model's scores.")
 
     def known_columns(self) -> tuple[str, ...]:
         self.check_has_confidences()

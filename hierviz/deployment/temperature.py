@@ -12,7 +12,6 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.quick import QUICK
 from hierviz.core.parametrisations import EveryNode, Values
 from hierviz.core.progress import Progress
-from hierviz.core.readout import GIVEN
 from hierviz.errors import InputError
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.predictions import Predictions
@@ -31,7 +30,7 @@ _MOST_HELD_CELLS = 2**25
 def why_no_temperature(evaluation: Evaluation) -> str | None:
     kind = evaluation.predictions.readout.kind
     if evaluation.predictions.readout.is_given:
-        return GIVEN
+        return kind.help
     if evaluation.predictions.readout.members:
         return "An ensemble's confidences are finished. Only its members can have a temperature."
     if kind.takes is Values.PROBABILITIES:

@@ -12,7 +12,7 @@ from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, named_nodes
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.parametrisations import NodeProbabilities
+from hierviz.core.parametrisations import NoScores
 from hierviz.core.readout import ClassOrder, Readout
 from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.evaluation import Evaluation
@@ -94,13 +94,7 @@ def _readout_for(taxonomy: Hierarchy, classes: Any) -> tuple[Readout, list[Note]
         order = ClassOrder(ids_of(taxonomy, nodes), first=listed.reading.first or 0)
     if class_set.tree.sizes[0] < 2:
         raise InputError("The hierarchy has only one class, so no answer is informative. Give two or more.")
-    readout = Readout(
-        parametrisation=NodeProbabilities.name,
-        class_set=class_set,
-        columns=None,
-        label_order=order,
-        is_given=True,
-    )
+    readout = Readout(parametrisation=NoScores.name, class_set=class_set, columns=None, label_order=order)
     return readout, as_notes([*class_set.tree.warnings, *class_set.notes(), *notes])
 
 

@@ -15,7 +15,7 @@ from hierviz.core.ancestors import nearest_among
 from hierviz.core.fronts import MAJORITY, Fronts
 from hierviz.core.plugins import Catalogue
 from hierviz.core.progress import Progress
-from hierviz.core.readout import BY_RECALL, BY_VALUE, GIVEN, USUAL_RULE
+from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation import rule_answers
 from hierviz.evaluation.own_rules import WEIGHT, Rule, own_fronts
@@ -268,7 +268,7 @@ def obstacle_to(predictions: Predictions, rule: AnyRule) -> str | None:
             return "Its answers were kept for another rule of that name. Accumulate the scores again."
         return None
     if predictions.readout.is_given and rule.name != USUAL_RULE:
-        return GIVEN
+        return predictions.readout.kind.help
     if _reads_scores(rule) and not predictions.has_scores:
         cure = "Evaluate the scores" if rule is VALUE_RULE else "Name it among an Accumulator's rules"
         return f"It needs the scores, and this run has only its fronts. {cure}."

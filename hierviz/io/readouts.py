@@ -45,7 +45,6 @@ class StoredReadout(Struct, forbid_unknown_fields=True, omit_defaults=True, kw_o
     prices: Prices | None = None
     allowed: Allowed | None = None
     pool_by: str | None = None
-    is_given: bool = False
     members: tuple["StoredReadout", ...] = ()
     package: str | None = None
     """The one that offered the parametrisation. It is only ever shown."""
@@ -70,7 +69,6 @@ def stored_readout(readout: Readout, tree: Hierarchy | None) -> StoredReadout:
         prices=readout.prices,
         allowed=readout.allowed,
         pool_by=readout.pool_by,
-        is_given=readout.is_given,
         members=tuple(stored_readout(member, None) for member in readout.members),
         package=package_offering(readout.parametrisation) if readout.own else None,
         fingerprint=readout.own.fingerprint(readout.tree) if readout.own else None,
@@ -141,7 +139,6 @@ def readout_from(
         prices=stored.prices,
         allowed=stored.allowed,
         pool_by=stored.pool_by,
-        is_given=stored.is_given,
         members=tuple(
             readout_from(member, class_set, like and like.members[n])
             for n, member in enumerate(stored.members)

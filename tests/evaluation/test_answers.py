@@ -155,3 +155,8 @@ def test_micro_averages_are_those_of_hiclass():
             getattr(theirs, name)(labels, answers, average="micro")
         )
     assert means["depth_recall"] == pytest.approx(theirs.recall(labels, answers, average="macro"))
+
+
+def test_scores_are_never_read_as_given_answers(animals, run):
+    with pytest.raises(InputError, match="given_answers reads no scores"):
+        hierviz.evaluate(animals, np.eye(len(animals))[:4], LABELS, parametrisation=run.parametrisation)

@@ -5,7 +5,6 @@ from dataclasses import replace
 import streamlit as st
 
 from hierviz.core.kinds import parametrisation_named
-from hierviz.core.readout import GIVEN
 from hierviz.errors import counted, listed
 from hierviz.evaluation.properties import check_properties
 from hierviz.evaluation.suggestions import other_parametrisations
@@ -54,7 +53,7 @@ def _show_formula(run: ShownRun) -> None:
 
 def show_parametrisation(run: ShownRun) -> None:
     if run.predictions.readout.is_given:
-        st.markdown(GIVEN)
+        st.markdown(run.predictions.readout.kind.help)
         return
     formula, checks = st.columns([3, 2])
     with formula:

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pandas as pd
 import streamlit as st
 
-from hierviz.core.kinds import offered_parametrisations
+from hierviz.core.kinds import offered_parametrisations, parametrisation_named
 from hierviz.errors import InputError, listed, quoted
 from hierviz.evaluation.conditions import ORDER_ASSUMED
 from hierviz.evaluation.order_checks import SIGNS_AGAINST_ORDER
@@ -118,7 +118,10 @@ def _parametrisation_of(manifest: Manifest, run: Run) -> str:
 
 def _title_of(parametrisation: str) -> str:
     """Or its name, if its plug-in is missing."""
-    return getattr(offered_parametrisations().get(parametrisation), "title", parametrisation)
+    try:
+        return parametrisation_named(parametrisation).title
+    except InputError:
+        return parametrisation
 
 
 def _source_of(manifest: Manifest, run: Run) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 
 import streamlit as st
 
-from hierviz.core.readout import GIVEN
 from hierviz.errors import counted
 from hierviz.evaluation.wording import threshold_text
 from hierviz.inspection import example_across_runs, ladder
@@ -133,7 +132,7 @@ def _show_front(_: Selection, run: ShownRun, example: int) -> None:
     figure = plot_front(run.result, example, run.threshold)
     show_threshold_chart(figure, "front", "The example's front. The table above says the same in words.")
     if run.predictions.readout.is_given:
-        st.caption(GIVEN)
+        st.caption(run.predictions.readout.kind.help)
     elif not run.predictions.has_scores:
         st.caption("This run was saved without its scores, so nodes off the front have no confidences.")
 
