@@ -12,6 +12,7 @@ NEEDS = {
     "docs/validation-loops.md": FRAMEWORKS,
     "hierviz/frameworks/torch_metrics.py": ["torchmetrics"],
     "tests/distributed/framework_loops.py": FRAMEWORKS,
+    "tests/evaluation/test_answers.py": ["hiclass"],
     "tests/frameworks/": [*FRAMEWORKS, "sklearn"],
 }
 

@@ -353,10 +353,3 @@ class NoScores(NodeProbabilities):
     title = "Given answers"
     help = "This run's answers were given as they are, so it has no scores or confidences."
     formula = ""
-
-    @classmethod
-    def check_columns(cls, tree: Hierarchy, columns: Columns) -> None:
-        raise InputError(
-            f"{cls.name} reads no scores. Choose another parametrisation, or give one node for each example "
-            "to `evaluate_answers`."
-        )

@@ -158,5 +158,5 @@ def test_micro_averages_are_those_of_hiclass():
 
 
 def test_scores_are_never_read_as_given_answers(animals, run):
-    with pytest.raises(InputError, match="given_answers reads no scores"):
+    with pytest.raises(InputError, match="no scores or confidences"):
         hierviz.evaluate(animals, np.eye(len(animals))[:4], LABELS, parametrisation=run.parametrisation)

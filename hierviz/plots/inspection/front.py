@@ -105,10 +105,10 @@ def _steps(outcome: str, rungs: pd.DataFrame) -> Trace:
 
 def _names(rungs: pd.DataFrame, answer: int | None, limit: float) -> list[Trace]:
     """Above and right of a front there is nothing, so a name rises until it is clear of those before it."""
-    xs, ys = rungs["information"] / limit * _WIDTH + 10, rungs["confidence"].fillna(0) / _TOP * _HEIGHT
+    xs, ys = rungs["information"] / limit * _WIDTH + 10, rungs["confidence"] / _TOP * _HEIGHT
     placed: list[tuple[float, float, float]] = []
     names = []
-    for row in sorted(range(len(rungs)), key=lambda row: (row != answer, -row)):
+    for row in sorted(ys.dropna().index, key=lambda row: (row != answer, -row)):
         name: Any = rungs["name"][row]
         left, right = xs[row], xs[row] + _LETTER * min(len(name), _LONGEST_NAME) + 4
         for y in np.arange(ys[row] + 12, _HEIGHT + _LINE, 4):

@@ -99,6 +99,12 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
         show_progress()
     else:
         show_warnings(f"{title} {UNPAIRED}." for title in differences.unpaired)
+        if points := list(differences.at_same_recall().index):
+            st.caption(
+                "A run that is one point has no curve, so its areas and R@C count that point alone. It is "
+                "fairer to compare how often the two are correct at the same recall:"
+            )
+            _show_words(contest, differences, points, "correct")
 
 
 def measure(comparison: Comparison) -> None:
@@ -126,7 +132,12 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
     )
     axes = metric_titles(comparison._measures.envelopes)
     y = controls.select("In words, at equal recall", "compare.words", axes, width=200)
+    _show_words(contest, differences, differences.titles, y)
+
+
+def _show_words(contest: Contest, differences: Differences, titles: list[str], y: str) -> None:
+    runs = contest.comparison.runs
     show_run_lines(
-        (contest.colours[title], group_title(title, comparison.runs[title]), differences.in_words(title, y))
-        for title in differences.titles
+        (contest.colours[title], group_title(title, runs[title]), differences.in_words(title, y))
+        for title in titles
     )

@@ -99,6 +99,8 @@ def _show_costs(goal: Goal) -> None:
     st.markdown("**What each target costs**")
     partitions = {}
     for run in goal.selection.runs:
+        if run.predictions.readout.is_given:
+            continue
         with showing_errors(run.title):
             partitions[run.title] = goal.ruled_parts_of(run)
     figure = plot_target_costs(

@@ -129,11 +129,12 @@ def _show_ladder(run: ShownRun, example: int) -> None:
 
 
 def _show_front(_: Selection, run: ShownRun, example: int) -> None:
-    figure = plot_front(run.result, example, run.threshold)
-    show_threshold_chart(figure, "front", "The example's front. The table above says the same in words.")
     if run.predictions.readout.is_given:
         st.caption(run.predictions.readout.kind.help)
-    elif not run.predictions.has_scores:
+        return
+    figure = plot_front(run.result, example, run.threshold)
+    show_threshold_chart(figure, "front", "The example's front. The table above says the same in words.")
+    if not run.predictions.has_scores:
         st.caption("This run was saved without its scores, so nodes off the front have no confidences.")
 
 
