@@ -12,7 +12,7 @@ NEEDS = {
     "docs/validation-loops.md": FRAMEWORKS,
     "hierviz/frameworks/torch_metrics.py": ["torchmetrics"],
     "tests/distributed/framework_loops.py": FRAMEWORKS,
-    "tests/evaluation/test_answers.py": ["hiclass"],
+    "tests/evaluation/test_answers.py": ["hiclass", "sklearn"],
     "tests/frameworks/": [*FRAMEWORKS, "sklearn"],
 }
 

@@ -25,7 +25,7 @@ def test_no_framework_is_imported_until_the_metric_is_and_a_missing_one_is_named
 
 def test_the_tests_are_collected_without_them(monkeypatch):
     monkeypatch.delenv("CI", raising=False)
-    paths = ["hierviz/frameworks", "tests/frameworks", "tests/distributed", "docs"]
+    paths = ["hierviz/frameworks", "tests/frameworks", "tests/distributed", "tests/evaluation", "docs"]
     result = run(f"{WITHOUT}import pytest; sys.exit(pytest.main(['--collect-only', '-q', *{paths}]))")
     assert result.returncode == 0, result.stdout
     assert "needs torchmetrics" in result.stdout
