@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
 from typing import Any, Self
@@ -118,6 +119,14 @@ class Accumulator:
     def __getstate__(self) -> dict[str, Any]:
         # An engine may hold a GPU's streams, and the copy may go to a machine that has none.
         return vars(self) | {"_engine": None}
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """It shares the user's rules, and the head in training, unless that was copied with its model."""
+        head = self._settings.own and self._settings.own._own.module
+        shared = {id(one): one for one in (head, *self._rules)}
+        twin = object.__new__(type(self))
+        vars(twin).update(deepcopy(self.__getstate__(), shared | memo))
+        return twin
 
     def update(self, scores: Any, labels: Any, ids: Any = None) -> None:
         """Takes a row of scores, a label and perhaps an id for each example. A bad batch changes nothing.

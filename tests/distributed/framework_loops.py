@@ -14,7 +14,8 @@ from transformers import BertForSequenceClassification, BertForTokenClassificati
 from hierviz import InputWarning
 from hierviz.frameworks import ComputeMetrics, HierarchicalMetric
 from tests.frameworks import cases
-from tests.frameworks.cases import OPTIONS, TREE, reference
+from tests.frameworks.cases import CLASSES, NEAR, OPTIONS, TREE, reference
+from tests.heads import BEST_LEAF, SummedSoftmax, summed
 
 # An odd number, so that a sampler pads.
 SCORES, LABELS = cases.outputs(45)
@@ -48,6 +49,16 @@ def torchmetrics_alone(rank):
         assert float(own.compute()) == expected(share)
     assert float(metric()(SCORES[share], LABELS[share])) == expected(share)
     assert float(metric(dist_sync_on_step=True)(SCORES[share], LABELS[share])) == expected()
+
+    # A lambda can't be sent to the other process, and need not be.
+    head = summed(lambda tree: SummedSoftmax(tree))
+    own = HierarchicalMetric(
+        TREE, NEAR, parametrisation=head, classes=CLASSES, rules=[BEST_LEAF], ignore_index=-100
+    )
+    own.update(SCORES[share], LABELS[share])
+    whole = reference(SCORES, LABELS)
+    assert float(own.compute()) == pytest.approx(whole.at(0.5, metrics=[NEAR])["near"])
+    assert own.evaluation().with_rule(BEST_LEAF).at(0) == pytest.approx(whole.at_leaf())
 
 
 class Model(lightning.LightningModule):
