@@ -80,12 +80,17 @@ def _same_recall_cells(differences: "Differences") -> Cells:
     tables = [differences.at_same_recall(metric) for metric in metrics]
     titles, texts, marks = list(tables[0].index), [], []
     for title in titles:
-        row = _gaps(differences, title, metrics, [table.loc[title].tolist()[1:] for table in tables])
-        texts.append([figure_text(RECALL, tables[0]["recall"][title]), *(text for text, _ in row)])
+        gaps = [table.loc[title][["difference", "low", "high"]].tolist() for table in tables]
+        row = _gaps(differences, title, metrics, gaps)
+        recall, end = tables[0].loc[title][["recall", "curve_recall"]].tolist()
+        where = figure_text(RECALL, recall) + (
+            f" (curve: {figure_text(RECALL, end)})" if end < recall else ""
+        )
+        texts.append([where, *(text for text, _ in row)])
         marks.append([0, *(mark for _, mark in row)])
     note = (
         "One of the two is a single point, and the other's curve is read at that point's recall, which is in "
-        "percent. The rest is as in the table above. It is n/a where the curve ends sooner."
+        "percent. A curve that ends sooner is read at its end. The rest is as in the table above."
     )
     index = _minus_baseline(differences, titles, ", at the same recall")
     return _cells(index, [RECALL, *metrics], texts, marks, note)

@@ -11,7 +11,7 @@ from hierviz.comparison.bootstrap import Resamples, group_draws
 from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.differences import Differences, Gap, PointGap
 from hierviz.comparison.measures import Measures
-from hierviz.comparison.same_recall import point_minus_curve
+from hierviz.comparison.same_recall import point_minus_curve, recalls_compared
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
 from hierviz.core.figures import LEVELS, Figure
@@ -174,8 +174,9 @@ class Comparison:
             (1, own, of_baseline) if is_one_point(self.runs[title]) else (-1, of_baseline, own)
         )
         metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
-        recall, difference, draws = point_minus_curve(point, curve, metrics, random)
-        return PointGap(recall, sign < 0, Gap.of(sign * difference, sign * draws, level, ()))
+        difference, draws = point_minus_curve(point, curve, metrics, random)
+        recalls = recalls_compared(*([seed.evaluation for seed in side] for side in (point, curve)))
+        return PointGap(*recalls, sign < 0, Gap.of(sign * difference, sign * draws, level, ()))
 
     @cached_property
     def _marked_titles(self) -> dict[str, str]:

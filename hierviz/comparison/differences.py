@@ -61,6 +61,8 @@ class PointGap:
     """Between a run that is one point and a curve, at that point's recall."""
 
     recall: float
+    curve_recall: float
+    """The same, unless the curve ends sooner."""
     is_of_baseline: bool
     """Whether the point is the baseline."""
     gap: Gap
@@ -141,16 +143,16 @@ class Differences:
     def at_same_recall(self, y: MetricLike = "correct") -> pd.DataFrame:
         """For each run where either it or the baseline is one point: the gap in y at that point's recall.
 
-        The columns are recall, difference, low and high. The curve counts at its best with at least that
-        recall. The difference is NaN where it ends sooner, and the interval where it does in many resamples.
+        The columns are recall, difference, low, high and curve_recall. The curve counts at its best with at
+        least that recall. One that ends sooner counts at its end, and only then is `curve_recall` lower.
         """
         place = list(self._measures.envelopes).index(self._measures.along(y))
         rows = [
-            [point.recall, point.gap.difference[place], point.gap.low[place], point.gap.high[place]]
+            [point.recall, *point.gap.frame(slice(None)).iloc[place], point.curve_recall]
             for point in self._at_points.values()
         ]
         index = pd.Index(list(self._at_points), name="run")
-        return pd.DataFrame(rows, index, ["recall", "difference", "low", "high"], dtype=float)
+        return pd.DataFrame(rows, index, ["recall", "difference", "low", "high", "curve_recall"], dtype=float)
 
     def in_words(self, title: str, y: MetricLike = "correct") -> str:
         """Where the run is clearly ahead or behind, where the curves cross, and which reaches further.
@@ -169,18 +171,21 @@ class Differences:
         return ". ".join(sentences) + "."
 
     def _at_the_point(self, title: str, metric: Metric) -> list[str]:
-        recall, gap, low, high = self.at_same_recall(metric).loc[title].to_numpy()
-        is_of_baseline = self._at_points[title].is_of_baseline
-        where = f"At {'the recall of the baseline' if is_of_baseline else 'its recall'}, {recall:.1%}"
-        curve = "this run" if is_of_baseline else self.baseline
+        recall, gap, low, high, curve_recall = self.at_same_recall(metric).loc[title].to_numpy()
         if np.isnan(gap):
-            return [f"{where}, the two can't be compared, as the curve of {curve} ends sooner"]
+            return [f"The two can't be compared, as one has no value for {metric.title}"]
+        is_of_baseline = self._at_points[title].is_of_baseline
+        whose = "the recall of the baseline" if is_of_baseline else "its recall"
+        sentences, where = [], f"At {whose}, {recall:.1%}"
+        if curve_recall < recall:
+            curve = "Its curve" if is_of_baseline else f"The curve of {self.baseline}"
+            sentences = [f"{curve} ends at {curve_recall:.1%}, short of {whose}, {recall:.1%}"]
+            where = "Going by that end"
         is_ahead = (gap > 0) == metric.higher_is_better
         standing = "level with" if gap == 0 else "ahead of" if is_ahead else "behind"
-        words = f"{where}, it is {standing} {self.baseline}" + (f" by {_amount(gap, metric)}" if gap else "")
-        if np.isnan(low):
-            return [words, f"There is no interval, as the curve of {curve} ends too near there"]
-        return [words, f"That is {'' if low > 0 or high < 0 else 'not '}significant"]
+        amount = f" by {_amount(gap, metric)}" if gap else ""
+        sentences.append(f"{where}, it is {standing} {self.baseline}{amount}")
+        return [*sentences, f"That is {'' if low > 0 or high < 0 else 'not '}significant"]
 
     def _along_the_curves(self, title: str, metric: Metric) -> list[str]:
         table, better = self.along_recall(title, metric), 1 if metric.higher_is_better else -1

@@ -148,9 +148,9 @@ def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.Da
         for figure, gaps in differences.table().groupby("figure", sort=False):
             table = table.join(gaps.droplevel("figure").add_prefix(f"{figure}_"))
         if len(points := differences.at_same_recall()):
-            table["same_recall"] = points["recall"]
+            table[["same_recall", "curve_recall"]] = points[["recall", "curve_recall"]]
             for metric in differences._measures.envelopes:
-                gaps = differences.at_same_recall(metric).drop(columns="recall")
+                gaps = differences.at_same_recall(metric)[["difference", "low", "high"]]
                 table = table.join(gaps.add_prefix(f"{metric.name}_at_same_recall_"))
     return table.reset_index()
 

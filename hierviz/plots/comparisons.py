@@ -166,9 +166,10 @@ def _gap_at_a_point(differences: Differences, title: str, series: Series, y: Met
     rows = at_points.loc[[title]] if title in at_points.index else differences.along_recall(title, y).tail(1)
     rows = rows.dropna(subset="difference")
     if rows.empty:
-        name = Name(series.name.text, f"{series.name.marks} (no recall in common)")
-        return labelled_dots(replace(series, name=name), np.empty((0, 2)))
-    recall, gap, low, high = rows.iloc[0].tolist()
+        return labelled_dots(series, np.empty((0, 2)))
+    recall, gap, low, high = rows.iloc[0][["recall", "difference", "low", "high"]].tolist()
+    if rows.iloc[0].get("curve_recall", recall) < recall:
+        series = replace(series, name=Name(series.name.text, f"{series.name.marks} (past the curve's end)"))
     return labelled_dots(series, np.array([[recall, gap]]), None if np.isnan(low) else (low, high))
 
 

@@ -15,7 +15,7 @@ def answers_of(run, threshold):
 
 def plain_gap(point, run, y="correct", best=max):
     means, curve = point.at(0), run.curve(y=y)
-    return means[y] - best(curve.y[curve.x >= means["recall"] - 1e-12], default=np.nan)
+    return means[y] - best(curve.y[curve.x >= min(means["recall"], curve.x.max()) - 1e-12])
 
 
 @pytest.fixture(scope="module")
@@ -24,21 +24,22 @@ def runs(simulate):
 
 
 @pytest.mark.parametrize(("y", "best"), [("correct", max), ("distance", min), ("micro_precision", max)])
-def test_the_interval_is_that_of_resampling_both_runs_by_hand(runs, y, best):
-    point, random = answers_of(runs[1], 0.8), np.random.default_rng(7)
+@pytest.mark.parametrize(("rival", "threshold"), [(1, 0.8), (0, 0.3), (1, 0)], ids=["within", "near", "past"])
+def test_the_interval_is_that_of_resampling_both_runs_by_hand(runs, rival, threshold, y, best):
+    point, random = answers_of(runs[rival], threshold), np.random.default_rng(7)
     comparison = Comparison({"model": runs[0], "rival": point}, metrics=[y])
     found = comparison.differences(resamples=40, seed=7).at_same_recall(y).loc["rival"]
     draws = [random.integers(300, size=300) for _ in range(40)]
     gaps = [plain_gap(point.subset(draw), runs[0].subset(draw), y, best) for draw in draws]
     expected = point.at(0)["recall"], plain_gap(point, runs[0], y, best), *np.quantile(gaps, [0.025, 0.975])
-    assert found.tolist() == pytest.approx(expected)
+    assert found.tolist() == pytest.approx([*expected, min(expected[0], runs[0].curve().x.max())])
 
 
 def test_the_point_may_be_the_baseline(runs):
     both = {"model": runs[0], "rival": answers_of(runs[1], 0.8)}
     one, other = (Comparison(both, baseline=title).differences(resamples=40) for title in both)
-    recall, gap, low, high = one.at_same_recall().loc["rival"]
-    assert other.at_same_recall().loc["model"].tolist() == pytest.approx([recall, -gap, -high, -low])
+    recall, gap, low, high, _ = one.at_same_recall().loc["rival"]
+    assert other.at_same_recall().loc["model"].tolist() == pytest.approx([recall, -gap, -high, -low, recall])
     assert one.in_words("rival") == (
         f"At its recall, {recall:.1%}, it is ahead of model by {100 * gap:.1f} points. That is significant."
     )
@@ -49,15 +50,18 @@ def test_a_point_on_the_curve_is_no_better_than_it(runs):
     differences = Comparison({"model": runs[0], "own": runs[0].with_rule("majority")}).differences(
         resamples=40
     )
-    _, gap, low, high = differences.at_same_recall().loc["own"]
+    _, gap, low, high, _ = differences.at_same_recall().loc["own"]
     assert low <= gap <= high == 0
     assert differences.in_words("own").endswith("That is not significant.")
 
 
-def test_beyond_the_end_of_the_curve_there_is_no_gap(runs):
+def test_a_curve_that_ends_sooner_counts_at_its_end_and_that_is_told(runs):
     differences = Comparison({"model": runs[0], "rival": answers_of(runs[1], 0)}).differences(resamples=40)
-    assert differences.at_same_recall().loc["rival"].isna().tolist() == [False, True, True, True]
-    assert "the curve of model ends sooner" in differences.in_words("rival")
+    recall, gap, _, _, end = differences.at_same_recall().loc["rival"]
+    assert differences.in_words("rival") == (
+        f"The curve of model ends at {end:.1%}, short of its recall, {recall:.1%}. Going by that end, it is "
+        f"ahead of model by {100 * gap:.1f} points. That is significant."
+    )
 
 
 def test_seeds_are_averaged_on_both_sides_and_two_curves_have_no_row(runs):

@@ -83,14 +83,14 @@ def with_points(simulate):
 
 def test_the_gap_at_the_same_recall_is_in_every_form(with_points):
     comparison, differences = with_points
-    recall, gap, low, high = 100 * differences.at_same_recall().loc["Near"]
+    recall, gap, low, high, _ = 100 * differences.at_same_recall().loc["Near"]
     _, cells = difference_tables(differences)
     near, far = cells.text.to_numpy().tolist()
     assert near[:2] == [f"{recall:.1f}", f"{gap:+.1f} [{low:+.1f}, {high:+.1f}]"]
-    assert far[1:] == ["n/a"] * 4
+    assert far[0] == "{0:.1f} (curve: {4:.1f})".format(*100 * differences.at_same_recall().loc["Far"])
     # Both are above the curve's, but more edges are worse.
     assert (differences.at_same_recall("edges")["low"]["Near"] > 0, low > 0) == (True, True)
-    assert cells.marks[["Recall", "Correct", "Edges_*"]].to_numpy().tolist() == [[0, 1, -1], [0, 0, 0]]
+    assert cells.marks[["Recall", "Correct", "Edges_*"]].to_numpy().tolist() == [[0, 1, -1], [0, 1, 1]]
 
     for text in (
         *(table_text(comparison, form, differences) for form in ("markdown", "latex")),
@@ -101,7 +101,7 @@ def test_the_gap_at_the_same_recall_is_in_every_form(with_points):
     table = pd.read_csv(io.StringIO(table_text(comparison, "csv", differences)), index_col="run")
     for name in ("correct", "edges"):
         columns = ["same_recall", *(f"{name}_at_same_recall_{end}" for end in ("difference", "low", "high"))]
-        assert table.loc["Near", columns].tolist() == pytest.approx(
+        assert table.loc["Near", [*columns, "curve_recall"]].tolist() == pytest.approx(
             differences.at_same_recall(name).loc["Near"].tolist()
         )
 

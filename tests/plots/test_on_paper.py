@@ -128,7 +128,7 @@ def test_differences_have_their_intervals(comparison):
     assert lines_of(axes, "red")[0].get_xydata() == pytest.approx(table[:, :2])
     assert edges_of(*axes.collections, table[:, 0]) == pytest.approx(table[:, 2:])
 
-    recall, gap, low, high = differences.at_same_recall().loc["theirs"]
+    recall, gap, low, high, _ = differences.at_same_recall().loc["theirs"]
     bar, point = (line.get_xydata().tolist() for line in lines_of(axes, "blue"))
     assert (bar, point) == ([[recall, low], [recall, high]], [[recall, gap]])
     assert_legible(axes.figure)

@@ -75,12 +75,12 @@ def test_two_points_differ_at_the_recall_that_both_reach(animals, runs):
     assert 0 < point.x[0] <= runs["theirs"].at(0)["recall"] < bolder.at(0)["recall"]
 
 
-def test_a_point_beyond_the_curves_end_is_said_to_have_no_difference(animals, runs):
+def test_a_point_beyond_the_curves_end_is_marked_so(animals, runs):
     labels = ["cat", "dog", "owl", "jay"] * 50
     perfect = hierviz.evaluate_answers(animals, labels, labels)
     comparison = Comparison({"ours": runs["ours"], "perfect": perfect})
     (point,) = plot_differences(comparison, comparison.differences(resamples=20), "correct").data
-    assert (point.name, point.x) == ("perfect (given answers) (no recall in common)", ())
+    assert (point.name, point.x) == ("perfect (given answers) (past the curve's end)", (1,))
 
 
 def test_a_users_metric_is_an_axis_and_its_title_stays_text(runs):
