@@ -43,16 +43,15 @@ class OwnKind:
         return hash(self._identity)
 
     def __deepcopy__(self, memo: dict[int, object]) -> Self:
-        """Unlike a pickle, it keeps all of the code."""
-        twin = object.__new__(type(self))
-        vars(twin).update(deepcopy(vars(self), memo))
+        """A cloned metric must follow the module that is being trained, unless that was copied with it."""
+        module, twin = self._own.module, object.__new__(type(self))
+        vars(twin).update(vars(self), _own=_with_module(self._own, memo.get(id(module), module)))
+        twin._frozen, twin._fingerprints = dict(self._frozen), dict(self._fingerprints)
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         """Fronts need no code, so a lambda, or a class that was since redefined, only stays behind."""
-        own = copy(self._own)
-        if not _can_be_pickled(own.module):
-            object.__setattr__(own, "module", _left_behind)
+        own = self._own if _can_be_pickled(self._own.module) else _with_module(self._own, _left_behind)
         frozen = {key: module for key, module in self._frozen.items() if _can_be_pickled(module)}
         return vars(self) | {"_own": own, "_frozen": frozen}
 
@@ -140,6 +139,13 @@ def _checksums_of_parameters(module: object) -> tuple[int, ...]:
 
 def _key_of(tree: Hierarchy) -> object:
     return tree.ids, tree.parents.tobytes()
+
+
+def _with_module(own: Parametrisation, module: object) -> Parametrisation:
+    """Unlike `replace`, this keeps its identity."""
+    changed = copy(own)
+    object.__setattr__(changed, "module", module)
+    return changed
 
 
 def _can_be_pickled(code: object) -> bool:

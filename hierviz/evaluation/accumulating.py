@@ -203,8 +203,9 @@ class Accumulator:
         labels = match_labels(
             rows, readout.class_set, readout.label_order, labels_as=self._labels_as, unseen=self._unseen
         )
-        # The user's code may not have come along from the other processes.
-        readout = replace(readout, own=self._settings.own)
+        if self._matched is not None:
+            # The user's code may not have come along from the other processes.
+            readout = replace(readout, own=self._settings.own)
         return replace(predictions, readout=readout, _own_rules=own_among(self._rules))._with(labels)
 
     def _check_labels(self, batch: Batch, readout: Readout) -> None:

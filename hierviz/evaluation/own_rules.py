@@ -70,6 +70,10 @@ class Rule:
             raise InputError(f"hierviz has its own rule {quoted(self.name)}. Give yours another name.")
         choose(_PARAMETERS, self.gives, "result of a rule called")
 
+    def __deepcopy__(self, _: object) -> Rule:
+        """The answers that a cloned metric keeps are still this rule's."""
+        return self
+
     @property
     def parameter(self) -> str | None:
         """Its dial, "τ" or "λ", or None for a rule that gives one point."""

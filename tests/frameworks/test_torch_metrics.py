@@ -13,6 +13,7 @@ import hierviz
 from hierviz import InputError, InputWarning, Metric, OperatingPoint
 from hierviz.frameworks import HierarchicalMetric
 from tests.frameworks.cases import CLASSES, NEAR, OPTIONS, TREE, outputs, reference
+from tests.heads import BEST_LEAF, SummedSoftmax, summed
 
 SCORES, LABELS = outputs()
 
@@ -178,3 +179,19 @@ def test_it_plots():
 def test_misuse_is_explained_before_any_training(figures, options, words):
     with pytest.raises(InputError, match=words):
         HierarchicalMetric(TREE, figures, **options)
+
+
+@pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
+def test_a_copy_follows_the_head_that_is_trained_with_it():
+    def next_epoch(metric):
+        metric.reset()
+        metric.update(SCORES, LABELS)
+        return metric.evaluation().with_rule(BEST_LEAF).at(0)["correct"]
+
+    model = torch.nn.Module()
+    model.head = SummedSoftmax(fed().evaluation().tree)
+    model.metric = fed(parametrisation=summed(model.head), rules=[BEST_LEAF])
+    clone, other_model, before = model.metric.clone(), copy.deepcopy(model), next_epoch(model.metric)
+    model.head.scale.data.fill_(-1)
+    assert next_epoch(clone) == next_epoch(model.metric) < before
+    assert next_epoch(other_model.metric) == before
