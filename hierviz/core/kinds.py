@@ -108,7 +108,7 @@ class OwnKind:
 
     def _module_for(self, tree: Hierarchy) -> nn.Module:
         given = self._own.module
-        with blaming(self.name):
+        with blaming(self.name, "It was called with the tree, from which it must make a torch module. "):
             module = given if isinstance(given, nn.Module) else given(tree)
         if not isinstance(module, nn.Module):
             raise InputError(
@@ -119,12 +119,15 @@ class OwnKind:
 
     def _freeze(self, tree: Hierarchy) -> Fingerprint:
         modules = [self._module_for(tree), self._module_for(tree)]
-        with blaming(self.name):
+        with blaming(self.name), torch.no_grad():
             module, twin = (deepcopy(module).to("cpu", torch.float64).eval() for module in modules)
         found = tried(self._own, module, twin, tree)
         if expected := self._fingerprint_at_hand(tree):
             check_is_as_stored(self.name, found, expected)
-        self._frozen.setdefault(_key_of(tree), module.requires_grad_(False))
+        # A TorchScript module has no `requires_grad_` of its own.
+        for parameter in module.parameters():
+            parameter.detach_()
+        self._frozen.setdefault(_key_of(tree), module)
         return self._fingerprints.setdefault(_key_of(tree), found)
 
     def _fingerprint_at_hand(self, tree: Hierarchy) -> Fingerprint | None:
@@ -151,7 +154,7 @@ def _with_module(own: Parametrisation, module: object) -> Parametrisation:
 def _can_be_pickled(code: object) -> bool:
     try:
         pickle.dumps(code)
-    except (pickle.PicklingError, AttributeError, TypeError):
+    except (pickle.PickleError, AttributeError, TypeError, RuntimeError):
         return False
     return True
 

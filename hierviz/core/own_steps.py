@@ -25,14 +25,15 @@ _IN_FLOAT64 = (
 
 
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def blaming(name: str, hint: str = "") -> Iterator[None]:
     """Around a user's module. The engine answers a lack of memory with smaller batches."""
     try:
         yield
     except Exception as error:
         if "out of memory" in str(error) or isinstance(error, torch.OutOfMemoryError):
             raise
-        hint = _IN_FLOAT64 if any(word in str(error) for word in ("dtype", "Double", "device")) else ""
+        if any(word in str(error) for word in ("dtype", "Double", "device")):
+            hint = _IN_FLOAT64
         raise InputError(
             f"The parametrisation {quoted(name)} failed. Mend its module. {hint}"
             f"{type(error).__name__}: {error}"

@@ -65,6 +65,13 @@ def test_a_head_can_build_on_one_of_ours(evaluate):
     assert_alike(evaluate(summed(module), temperature=1.5), evaluate("flat_softmax", temperature=3))
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_head_may_be_torchscript(evaluate, animals):
+    own = evaluate(summed(torch.jit.script(SummedSoftmax(animals))))
+    assert_alike(pickle.loads(pickle.dumps(own)), evaluate("flat_softmax"))
+    assert_alike(own.with_rule("climbing"), evaluate("flat_softmax").with_rule("climbing"))
+
+
 def test_classes_that_the_model_lacks_have_no_confidence(animals):
     even = summed(Calling(lambda theta: torch.ones(len(theta), len(animals))), guarantees="")
     answers = hierviz.infer(
@@ -208,6 +215,7 @@ def spoilt(change):
         (spoilt(lambda p, _: p @ torch.eye(6)), "failed.*parameters or buffers.*RuntimeError"),
         (summed(lambda tree: nn.Sequential(nn.Linear(4, 4), SummedSoftmax(tree))), "their trained values"),
         (summed(lambda tree: 1 / 0), "'summed' failed.*ZeroDivisionError"),
+        (summed(lambda theta: theta.softmax(1)), "called with the tree, from which it must make"),
         (summed(lambda tree: "text"), "made a str of the tree"),
         (SummedSoftmax, "Give a name, or a `hierviz.Parametrisation`"),
     ],
