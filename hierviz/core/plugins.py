@@ -45,10 +45,11 @@ class Catalogue(Generic[_T]):
         if wanted in self._entry_points:
             return self._loaded(wanted)
         names = ", ".join(dict.fromkeys([*self._ours, *self._registered, *self._entry_points]))
-        plug_in = f"the package {quoted(package)}" if package else "the plug-in that offers it"
+        cure = f"Choose from: {names}. If it is someone's own, install the plug-in that offers it"
+        if package:
+            cure = f"It is a plug-in, so install the package {quoted(package)}"
         raise InputError(
-            f"There is no {self.what} {quoted(wanted)}. Choose from: {names}. If it is someone's own, "
-            f"install {plug_in}, or first give it to `hierviz.register`."
+            f"There is no {self.what} {quoted(wanted)}. {cure}, or first give it to `hierviz.register`."
         )
 
     def register(self, own: _T) -> None:

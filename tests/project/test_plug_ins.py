@@ -116,6 +116,21 @@ def test_what_needs_a_missing_plug_in_says_which(project, files, install_plug_in
     assert "lab-tools" not in (project.folder / "hierviz.toml").read_text("utf-8")
 
 
+def test_a_project_takes_a_saved_run_of_a_head_that_it_knows(project, files, install_plug_in):
+    given = [files / name for name in ("hierarchy.txt", "logits.npy", "labels.csv")]
+    run = hierviz.evaluate(*given, classes=files / "classes.txt", parametrisation=SUMMED)
+    with pytest.raises(InputError, match=r"no parametrisation 'summed'.*`hierviz\.register`"):
+        project.add_evaluations({"Own": run})
+    folder = install_plug_in(LAB_TOOLS, LAB_ENTRY_POINTS)
+    project.add_evaluations({"Own": run})
+    assert area(project) == run.summary()["AC"]
+    sys.path.remove(str(folder))
+    forget_plug_ins()
+    errors = hierviz.Project(project.folder).summary()["error"].dropna()
+    assert list(errors.index) == ["own"]
+    assert "install the package 'lab-tools'" in errors["own"]
+
+
 def test_the_commands_take_and_suggest_a_plug_in(files, install_plug_in, capsys):
     install_plug_in(LAB_TOOLS, LAB_ENTRY_POINTS)
     names = {
