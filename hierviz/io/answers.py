@@ -1,6 +1,5 @@
 """One answer for each example, written as labels are. The true labels may stand in the same file."""
 
-import re
 from dataclasses import dataclass, replace
 
 from hierviz.core.hierarchy import Hierarchy
@@ -33,7 +32,8 @@ def load_answers(source: object, tree: Hierarchy) -> GivenAnswers:
 
 
 def _read(part: Part, tree: Hierarchy) -> GivenAnswers:
-    content, choices = part.arranged(roles.ANSWER, lambda sheet: table_of_names(sheet, tree))
+    apart = roles.ANSWER + roles.LABEL + roles.LEVEL
+    content, choices = part.arranged(roles.ANSWER, lambda sheet: table_of_names(sheet, tree, apart))
     if isinstance(content, Table):
         return _from_table(content, tree, part.key)
     return _from_arrays(content, tree, part.key, choices)
@@ -96,18 +96,13 @@ def _answer_columns(table: Table, tree: Hierarchy) -> list[int]:
         return named
     if len(free) == 1:
         return free
+    levels = roles.with_role(list(map(roles.rank_word, table.words)), roles.LEVEL, free)
+    if len(levels) > 1 and not named and set(naming) <= set(levels):
+        return levels
     # Beside a column of true labels, another may be answers of which most name no node.
     if len(naming) == 1 and not named and not table.with_role(roles.LABEL):
-        return naming
-    if len(naming) > 1 and not named and all(_is_level(table, n) for n in naming):
         return naming
     raise InputError(
         f"It is not clear which column holds the answers: {table.titles(named or free)}. "
         "Call it 'prediction', or state it with read_as(..., label=...). A list states the levels of a path."
     )
-
-
-def _is_level(table: Table, column: int) -> bool:
-    """As "genus" or "level 2" is, or a column of a DataFrame that was made from an array."""
-    is_numbered = table.has_header and re.fullmatch(r"(level|column)?\d+", table.keys[column]) is not None
-    return is_numbered or roles.rank_word(table.words[column]) in roles.RANKS

@@ -79,7 +79,7 @@ def _read(part: Part, tree: Hierarchy) -> Labels:
     part = replace(
         part, key=part.key or (named[0] if isinstance(named[0], str) and len(named) == 1 else None)
     )
-    content, choices = part.arranged(roles.LABEL, lambda sheet: table_of_names(sheet, tree))
+    content, choices = part.arranged(roles.LABEL, lambda sheet: table_of_names(sheet, tree, roles.ANSWER))
     if not isinstance(content, Table):
         return with_reading(_from_arrays(content, tree, part.key, choices), choices)
     labels = _from_table(content, tree, part.key)

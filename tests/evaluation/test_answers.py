@@ -66,6 +66,26 @@ def test_one_file_may_hold_the_answers_and_the_labels(animals, run, tmp_path, su
     assert (found.ids, found.at(0), found.warnings) == (tuple(IDS), run.at(0), [])
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "prediction,label\nbird,owl\nbird,jay\nanimal,owl\nanimal,cat\n",
+        "My results\n\nanswer;truth\nbird;owl\nbird;jay\nanimal;owl\nanimal;cat\n",
+        "species,class\n,bird\n,bird\n,animal\n,animal\n",
+    ],
+)
+def test_a_row_under_a_header_is_not_taken_for_one_path(animals, tmp_path, text):
+    (tmp_path / "answers.csv").write_text(text)
+    found = evaluate_answers(animals, tmp_path / "answers.csv", LABELS)
+    assert found.predict(0).tolist() == ["bird", "bird", "animal", "animal"]
+
+
+def test_a_coarse_label_is_not_joined_to_the_prediction_beside_it(animals, tmp_path):
+    (tmp_path / "labels.csv").write_text("label,prediction\nbird,owl\nbird,jay\n")
+    found = evaluate_answers(animals, ["owl", "jay"], tmp_path / "labels.csv")
+    assert inspection.example_table(found, 0)["label"].tolist() == ["bird", "bird"]
+
+
 def test_ids_join_answers_to_labels(animals, run):
     labels = dict(reversed(list(zip(IDS, LABELS, strict=True))))
     assert evaluate_answers(animals, dict(zip(IDS, ANSWERS, strict=True)), labels).at(0) == run.at(0)
@@ -77,6 +97,7 @@ def test_ids_join_answers_to_labels(animals, run):
         (pd.DataFrame({"label": LABELS, "gpt": ANSWERS}), "not clear which column holds the answers"),
         (pd.DataFrame({"label": LABELS, "gpt": ["It is an owl."] * 4}), "not clear which column"),
         (pd.DataFrame({"one": LABELS, "other": ANSWERS}), "not clear which column"),
+        (pd.DataFrame({"class": ["Aves"] * 4, "species": [""] * 3 + ["owl"]}), "row 0, 'Aves', is not in"),
         (["owl", "dodo", "cat", "cat"], "The answer in row 1, 'dodo', is not in the hierarchy"),
         (ANSWERS[:3], "The answers have 3 rows, but there are 4 labels"),
         (np.eye(4), "For a row of scores, use `evaluate`"),

@@ -5,11 +5,13 @@ from itertools import islice
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.lookup import FASTTEXT_LABEL
 from hierviz.errors import quoted
+from hierviz.io.formats import roles
 from hierviz.io.formats.cells import NOTHING, are_whole_numbers, is_number, mostly
 from hierviz.io.formats.delimited import (
     DELIMITERS,
     FIRST_SPACE,
     LAST_SPACE,
+    MOST_TITLE_ROWS,
     NO_SEPARATOR,
     SPACE,
     Row,
@@ -23,9 +25,10 @@ from hierviz.io.formats.text_tables import TextTable
 _AT_SPACES = (FIRST_SPACE, LAST_SPACE, SPACE)
 
 
-def table_of_names(sheet: Sheet, tree: Hierarchy) -> Table:
-    is_stated = sheet.choices.is_stated("separator")
-    separator = sheet.separator if is_stated else _separator(sheet, tree)
+def table_of_names(sheet: Sheet, tree: Hierarchy, apart: roles.Role = ()) -> Table:
+    """A header with a column to keep `apart` shows that a line such as "bird,owl" is not one path."""
+    is_settled = sheet.choices.is_stated("separator") or _has_column(sheet, tree, apart)
+    separator = sheet.separator if is_settled else _separator(sheet, tree)
     rows = list(islice(sheet.rows(separator), 2))
     cells = rows[0][1] if len(rows) == 1 else ()
     if len(cells) > 1 and all(names_node(tree, cell) or cell.isdecimal() for cell in cells):
@@ -41,6 +44,14 @@ def table_of_names(sheet: Sheet, tree: Hierarchy) -> Table:
             "separator",
         )
     return table
+
+
+def _has_column(sheet: Sheet, tree: Hierarchy, role: roles.Role) -> bool:
+    return sheet.separator in DELIMITERS and any(
+        len(row) > 1 and roles.has_role(roles.key_of(cell), role) and not names_node(tree, cell)
+        for _, row in islice(sheet.rows(sheet.separator), MOST_TITLE_ROWS + 1)
+        for cell in row
+    )
 
 
 def _separator(sheet: Sheet, tree: Hierarchy) -> str:

@@ -57,6 +57,8 @@ _RANKS = """
 """
 RANKS = _RANKS.split()
 """Of living things, from the top."""
+LEVEL = _role(*RANKS, r"(level|column)?\d+")
+"""One step of a path. A DataFrame that was made from an array has "column 0" and so on."""
 _RANK_SYNONYMS = {
     **dict.fromkeys(("cls", "klass", "clazz"), "class"),
     **dict.fromkeys(("specificepithet", "epithet"), "species"),
