@@ -37,6 +37,13 @@ def test_given_answers_are_one_labelled_point(runs, plot):
     assert [*point.x, *point.y] == pytest.approx([means["recall"], means["correct"]])
 
 
+def test_labels_keep_clear_of_the_curve_and_of_each_other(animals, runs):
+    on_the_curve = answered(animals, runs["ours"], 0.6)
+    figure = plot_curves({"ours": runs["ours"], "one": on_the_curve, "two": on_the_curve})
+    # The curve falls from the top left to the bottom right.
+    assert {trace.textposition for trace in figure.data[-2:]} == {"top right", "bottom left"}
+
+
 def test_a_rule_with_one_answer_is_a_point_too(runs):
     (point,) = plot_curves({"leaf": runs["ours"].with_rule("leaf")}).data
     assert point.y == pytest.approx([runs["ours"].at_leaf()["correct"]])

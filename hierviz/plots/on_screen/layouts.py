@@ -18,6 +18,8 @@ _PAIR_SPANS = (0, 0.57), (0.62, 1)
 _CHARACTERS_ACROSS = 145
 _HEADING_LETTERS = {1: 90, 2: 48, 3: 36}
 """By the number of columns."""
+_BESIDE_TICKS = _HEADING_LETTERS | {3: 28}
+"""The same, where each panel has its own y axis."""
 
 
 def layout_of(drawing: Drawing, names: Mapping[Series, str]) -> Layout:
@@ -52,7 +54,7 @@ def _grid(drawing: Drawing, names: Mapping[Series, str]) -> Layout:
         drawing.rows,
         drawing.has_one_scale,
     )
-    headings = _headings(drawing, _HEADING_LETTERS[columns])
+    headings = _headings(drawing, _HEADING_LETTERS[columns] if is_shared else _BESIDE_TICKS[columns])
     gap, above = _GAP + text_height(headings), 13 + text_height(headings[:columns])
     height = _ONLY_ROW if rows == 1 else rows * (_ROW + gap) - gap
     layout: Layout = {"annotations": []}

@@ -1,7 +1,6 @@
 """A Plotly trace for each part of a drawing. They are few, as each is slow."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +20,8 @@ from hierviz.plots.drawing import (
     Part,
     Series,
 )
-from hierviz.plots.style import NEUTRAL, Trace, as_distinct_texts, as_text, followed_by, in_full
-
-_LABEL_LETTERS = 24
-# As shares of a panel: about the size of a label.
-_LABEL_REACH = 0.25, 0.08
+from hierviz.plots.on_screen.labels import labels_in
+from hierviz.plots.style import NEUTRAL, Trace, as_text, followed_by, in_full
 
 
 class _Look(NamedTuple):
@@ -58,6 +54,7 @@ class PanelTraces:
     def __init__(self, drawing: Drawing, position: int, names: Mapping[Series, str]) -> None:
         self._panel, self._position, self._names = drawing.panels[position], position, names
         self._arrangement, self._entries = drawing.arrangement, drawing.legend(position)
+        self._labels = labels_in(self._panel)
 
     def of(self, part: Part) -> Trace:
         """One click in the legend hides all the traces of a series."""
@@ -111,27 +108,6 @@ class PanelTraces:
             digits = "+.1%" if self._panel.y.is_fraction else "+.2f"
             note = f"Interval: {low:{digits}} to {high:{digits}}"
         return trace | self._hover(dots.series, note, dots.run)
-
-    @cached_property
-    def _labels(self) -> dict[Dots, tuple[str, str]]:
-        """The text and place of each: towards the middle, and away from a neighbour's label."""
-        labelled = [part for part in self._panel.parts if isinstance(part, Dots) and part.is_labelled]
-        if not labelled:
-            return {}
-        every = np.vstack([part.points[:, :2] for part in self._panel.parts if isinstance(part, Line | Dots)])
-        start, extent = (
-            np.fmin.reduce(every),
-            np.maximum(np.fmax.reduce(every) - np.fmin.reduce(every), 1e-12),
-        )
-        places = (np.array([dots.points[0] for dots in labelled]) - start) / extent
-        texts = as_distinct_texts((dots.series.name.text for dots in labelled), _LABEL_LETTERS)
-        labels: dict[Dots, tuple[str, str]] = {}
-        for count, index in enumerate(order := np.argsort(-places[:, 1]).tolist()):
-            neighbours = int((np.abs(places[order[:count]] - places[index]) < _LABEL_REACH).all(1).sum())
-            sides = ("left", "right") if places[index, 0] > 0.5 else ("right", "left")
-            place = f"{('top', 'bottom')[neighbours % 2]} {sides[neighbours // 2 % 2]}"
-            labels[labelled[index]] = texts[labelled[index].series.name.text], place
-        return labels
 
     def _marks(self, part: Marks) -> Trace:
         looks = [_LOOKS[mark.meaning] for mark in part.marks]
