@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import plotly.graph_objects as go
+import plotly.io
 import pytest
 from plotly.colors import hex_to_rgb
 
@@ -159,6 +160,25 @@ def test_figures_pass_plotlys_checks_and_take_its_shorthands(comparison):
         assert layout["template"]["layout"]["plot_bgcolor"] == "white"
         with pytest.raises(ValueError, match="width"):
             figure.update_traces(line_width=-1)
+
+
+@pytest.mark.parametrize(
+    ("template", "background"),
+    [("plotly", "white"), ("streamlit", "white"), ("plotly_dark", "rgb(17,17,17)")],
+)
+def test_figures_have_our_look_unless_the_user_chose_one(comparison, monkeypatch, template, background):
+    # Importing Streamlit registers its template, whose colours are placeholders, and makes it the default.
+    import streamlit  # noqa: F401
+
+    monkeypatch.setattr(plotly.io.templates, "default", template)
+    ours = comparison.runs["one"][0]
+    for figure in (
+        plot_comparison(comparison),
+        hierviz.plots.plot_front(ours, 0),
+        hierviz.plots.plot_reliability(hierviz.deployment.reliability_by_depth(ours)),
+    ):
+        assert figure.layout.template.layout.plot_bgcolor == background
+        assert "#0000" not in figure.to_json()
 
 
 def test_long_names_stay_apart():
