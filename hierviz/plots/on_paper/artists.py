@@ -14,6 +14,7 @@ from matplotlib.colors import is_color_like, to_rgb
 from matplotlib.lines import Line2D
 
 from hierviz.errors import InputError, quoted
+from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Series
 from hierviz.plots.on_paper.lettering import as_label, written
 from hierviz.plots.style import NEUTRAL
@@ -81,9 +82,16 @@ class Artists:
         if (baseline := next(faint, None)) and not self._drawing.has_legend:
             key.append(Entry(self._handles[baseline], written([baseline.series.name])[0]))
         for meaning in self._drawing.meanings():
-            words = "Filled: most confident leaf" if meaning == "leaf" else MEANINGS[meaning]
-            key.append(Entry(Line2D([], [], **_mark(meaning, "o", NEUTRAL)), words))
+            key.append(Entry(Line2D([], [], **_mark(meaning, "o", NEUTRAL)), self._words_for(meaning)))
         return key
+
+    def _words_for(self, meaning: Meaning) -> str:
+        """Paper has no pointer to tell the chosen threshold, so the key does, if the runs share one."""
+        marks = (mark for part in self._drawing.parts() if isinstance(part, Marks) for mark in part.marks)
+        thresholds = {mark.threshold or 0 for mark in marks if mark.meaning == meaning}
+        if meaning == "chosen" and len(thresholds) == 1:
+            return f"τ = {threshold_text(*thresholds)}"
+        return "Filled: most confident leaf" if meaning == "leaf" else MEANINGS[meaning]
 
     def _symbol(self, series: Series) -> str:
         return _SYMBOLS[(series.number + len(self._earlier)) % len(_SYMBOLS)]
