@@ -53,7 +53,7 @@ def offer_pdf(drawing: Callable[[], Drawing], name: str) -> None:
     def pdf(inches: float) -> bytes:
         return pdf_of(drawing(), inches)
 
-    with st.popover("PDF", icon=":material/download:", key=f"pdf-{name}"):
+    with st.popover("Figure as PDF", icon=":material/download:", key=f"pdf-{name}"):
         st.caption("For a paper: the whole figure, with symbols that tell runs apart in grey.", width=260)
         for width, inches in WIDTHS.items():
             label = f"As wide as a {width}, {inches} in"

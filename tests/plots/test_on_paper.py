@@ -100,6 +100,16 @@ def test_curves_have_the_evaluations_numbers(runs, y):
     assert point.get_linestyle() == "None"
     assert point.get_xydata() == pytest.approx(np.array([[theirs.x[-1], theirs.y[-1]]]))
     assert axes.texts[0].get_text() == "theirs"
+    assert "τ = 0.80" in legend_of(axes.figure)
+
+
+def test_a_subtree_and_groups_have_their_curves(runs):
+    ours = runs["one"]
+    axes = hierviz.plots.plot_subtree_curve(ours, "bird", colour="red", ax=column())
+    birds = hierviz.inspection.subtree(ours, "bird").at(0)
+    assert lines_of(axes, "red")[1].get_xydata()[-1] == pytest.approx([birds["recall"], birds["correct"]])
+    axes = hierviz.plots.plot_groups(ours, ax=column())
+    assert axes.lines[1].get_ydata()[-1] == pytest.approx(ours.at(0)["correct"])
 
 
 def test_the_ticks_of_a_fraction_are_its_percentages(runs):

@@ -11,9 +11,10 @@ from hierviz.inspection.depths import depth_shares
 from hierviz.inspection.groups import ALL, AVERAGES, grouped
 from hierviz.inspection.naming import node_titles
 from hierviz.inspection.subtrees import shared_subtree
-from hierviz.plots.curves import curves_drawing, plot_curves
+from hierviz.plots.curves import curves_drawing
+from hierviz.plots.drawing import Drawing
 from hierviz.plots.inspection.looks import finished, threshold_shapes
-from hierviz.plots.on_screen import plotly_figure
+from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.style import NEUTRAL, as_text, colour_at
 
 MOST_GROUPS = 12
@@ -67,15 +68,25 @@ def plot_subtree_curve(
     *,
     threshold: float | None = None,
     colour: str | None = None,
-) -> go.Figure:
+    ax: Where = None,
+) -> Plotted:
     """The curve of the examples at or below a node, beside that of all in grey. See `plot_curves`."""
+    return plotted(subtree_drawing(evaluation, node, x, y, threshold, colour), ax)
+
+
+def subtree_drawing(
+    evaluation: Evaluation,
+    node: object,
+    x: MetricLike,
+    y: MetricLike,
+    threshold: float | None,
+    colour: str | None,
+) -> Drawing:
     tree = checked(evaluation).tree
     position = tree.index(node)
     title = node_titles(tree, [position], [ALL])[position] if position else ALL
     curves = {ALL: evaluation, title: shared_subtree(evaluation, node)}
-    return plot_curves(
-        curves, x, y, threshold=threshold, colours={ALL: NEUTRAL, title: colour or colour_at(0)}
-    )
+    return curves_drawing(curves, x, y, {ALL: NEUTRAL, title: colour or colour_at(0)}, threshold)
 
 
 def plot_groups(
@@ -86,14 +97,26 @@ def plot_groups(
     *,
     average: str = "example",
     threshold: float | None = None,
-) -> go.Figure:
+    ax: Where = None,
+) -> Plotted:
     """A curve for each of the 12 largest groups of `inspection.group_table`. See `plot_curves`.
 
     Without `by` there are two curves of all the examples: averaged by example, and by class.
     """
+    return plotted(groups_drawing(evaluation, by, x, y, average, threshold), ax)
+
+
+def groups_drawing(
+    evaluation: Evaluation,
+    by: str | None,
+    x: MetricLike,
+    y: MetricLike,
+    average: str,
+    threshold: float | None,
+) -> Drawing:
     if by is None:
         curves = {title: grouped(evaluation, None, name)[ALL] for name, title in AVERAGES.items()}
-        return plot_curves(curves, x, y, threshold=threshold)
+        return curves_drawing(curves, x, y, None, threshold)
     groups = grouped(evaluation, by, average, MOST_GROUPS)
     title = f"{by}, {AVERAGES[average].lower()}"
-    return plotly_figure(curves_drawing(groups, x, y, None, threshold, legend_title=title))
+    return curves_drawing(groups, x, y, None, threshold, legend_title=title)

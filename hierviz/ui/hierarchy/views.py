@@ -15,10 +15,12 @@ from hierviz.inspection.groups import AVERAGES, group_columns, groups_of
 from hierviz.inspection.naming import example_noun
 from hierviz.inspection.outcomes import OUTCOMES_HELP
 from hierviz.inspection.subtrees import MIN_EXAMPLES, shared_subtree
-from hierviz.plots import plot_confusion, plot_groups, plot_subtree_curve
-from hierviz.plots.inspection.slices import MOST_GROUPS
+from hierviz.plots import plot_confusion
+from hierviz.plots.drawing import Drawing
+from hierviz.plots.inspection.slices import MOST_GROUPS, groups_drawing, subtree_drawing
+from hierviz.plots.on_screen import plotly_figure
 from hierviz.ui import choices, controls
-from hierviz.ui.charts import Click, show_figure, show_threshold_chart
+from hierviz.ui.charts import Click, offer_pdf, show_figure, show_threshold_chart
 from hierviz.ui.depths import show_depths
 from hierviz.ui.hierarchy.classes import show_classes
 from hierviz.ui.hierarchy.focus import Focus
@@ -80,12 +82,14 @@ def _show_worst(focus: Focus) -> None:
 def _show_curve(focus: Focus) -> None:
     x, y = choose_axes()
     with st.spinner("Drawing the curves"):
-        figure = plot_subtree_curve(
-            focus.evaluation, focus.node, x, y, threshold=focus.threshold, colour=focus.run.colour
-        )
-    show_threshold_chart(
-        figure, "subtree-curve", "The node's own curve beside that of all examples.", height=400
-    )
+        drawing = subtree_drawing(focus.evaluation, focus.node, x, y, focus.threshold, focus.run.colour)
+    _show_curves(drawing, "subtree-curve", "The node's own curve beside that of all examples.")
+
+
+def _show_curves(drawing: Drawing, key: str, alt: str) -> None:
+    show_threshold_chart(plotly_figure(drawing), key, alt, height=400)
+    with st.container(horizontal_alignment="right"):
+        offer_pdf(lambda: drawing, key)
 
 
 def _show_destinations(focus: Focus) -> None:
@@ -148,10 +152,8 @@ def _show_groups(focus: Focus) -> None:
         x, y = choose_axes()
     own = shared_subtree(focus.evaluation, focus.node)
     with st.spinner("Drawing the curves"):
-        figure = plot_groups(own, by, x, y, average=average, threshold=focus.threshold)
-    show_threshold_chart(
-        figure, "groups", "A curve for each group. The table below has their figures.", height=400
-    )
+        drawing = groups_drawing(own, by, x, y, average, focus.threshold)
+    _show_curves(drawing, "groups", "A curve for each group. The table below has their figures.")
 
     metrics = by_name(name for name in (y, x, focus.metric, "root_rate") if name != THRESHOLD).values()
     if by is None:
