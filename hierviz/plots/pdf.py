@@ -15,8 +15,8 @@ from hierviz.plots.plotting import Where, plotted
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-WIDTHS = {"column": 3.3, "page": 6.8}
-"""In inches: one column of a two-column paper, and both."""
+WIDTHS = {"column": 3.3, "article": 4.8, "page": 6.8}
+"""In inches: one column of a two-column paper, the line of LaTeX's plain article, and both columns."""
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
     "axes.titlesize": 8,

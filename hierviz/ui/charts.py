@@ -56,7 +56,7 @@ def offer_pdf(drawing: Callable[[], Drawing], name: str) -> None:
     with st.popover("Figure as PDF", icon=":material/download:", key=f"pdf-{name}"):
         st.caption("For a paper: the whole figure, with symbols that tell runs apart in grey.", width=260)
         for width, inches in WIDTHS.items():
-            label = f"As wide as a {width}, {inches} in"
+            label = f"{width.capitalize()} width, {inches} in"
             make, key = partial(pdf, inches), f"pdf-{name}-{width}"
             st.download_button(label, make, f"{name}.pdf", "application/pdf", key=key, on_click="ignore")
 

@@ -105,7 +105,9 @@ def test_bad_options_leave_no_file(project, tmp_path, monkeypatch, capsys, optio
     assert set(tmp_path.iterdir()) == before
 
 
-@pytest.mark.parametrize(("options", "inches"), [([], 6.8), (["--pdf-width", "column"], 3.3)])
+@pytest.mark.parametrize(
+    ("options", "inches"), [([], 6.8), (["--pdf-width", "column"], 3.3), (["--pdf-width", "article"], 4.8)]
+)
 def test_pdf_figures_need_no_browser_and_keep_names_as_text(rivals, tmp_path, monkeypatch, options, inches):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", "")

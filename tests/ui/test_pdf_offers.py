@@ -17,5 +17,5 @@ def test_a_pdf_is_offered_and_not_drawn_until_it_is_asked_for(open_page, monkeyp
     drawn = []
     monkeypatch.setattr("hierviz.ui.charts.pdf_of", lambda *arguments: drawn.append(arguments) or b"")
     labels = [button.proto.label for button in open_page(page, **query).get("download_button")]
-    assert {"As wide as a column, 3.3 in", "As wide as a page, 6.8 in"} <= set(labels)
+    assert {"Column width, 3.3 in", "Article width, 4.8 in", "Page width, 6.8 in"} <= set(labels)
     assert drawn == []

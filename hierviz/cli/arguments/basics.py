@@ -82,9 +82,9 @@ def for_report(command: ArgumentParser) -> None:
     command.add_argument("--pdf", metavar="DIR", help="also write each figure there as PDF")
     command.add_argument(
         "--pdf-width",
-        choices=["column", "page"],
+        choices=["column", "article", "page"],
         default="page",
-        help="of a paper with two columns (default: %(default)s)",
+        help="one of two columns, a plain article's line, or both columns (default: %(default)s)",
     )
     command.add_argument("--split", metavar="NAME", help="default: the project's first with labels")
     command.add_argument(
