@@ -7,6 +7,7 @@ from typing import Any, get_args
 from hierviz.core.arrays import Floats
 from hierviz.core.metric_names import axis_name
 from hierviz.core.metrics import MetricLike
+from hierviz.errors import InputError
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
@@ -59,6 +60,8 @@ def rules_drawing(
     chosen = rules_named(RULES if rules is None else rules)
     every = list(dict.fromkeys([*RULES.values(), *chosen]))
     check_titled(evaluations)
+    if not evaluations:
+        raise InputError("Give at least one evaluation, as each has a panel.")
     runs = series_of({title: marked("", run) for title, run in evaluations.items()}, colours)
     taken = {series.colour for series in runs.values()}
     unused = (colour for colour in map(colour_at, count()) if colour not in taken)

@@ -218,6 +218,7 @@ def test_forty_runs_leave_room_for_their_differences_on_the_same_page(comparison
         (lambda comparison: plot_differences(comparison, "correct"), "own differences"),
         (lambda comparison: plot_splits({"Test": comparison.runs}), "a comparison for each split"),
         (lambda comparison: plot_rules(comparison.runs), "by title"),
+        (lambda comparison: plot_rules({}), "at least one"),
         (lambda comparison: plot_rules({}, ["guess"]), "no rule 'guess'"),
     ],
 )
