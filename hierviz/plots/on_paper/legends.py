@@ -17,6 +17,8 @@ from hierviz.plots.on_paper.space import in_pixels, in_points, ink_on, is_within
 _CORNERS: Final = "lower left", "upper right", "lower right", "upper left"
 # In units of the font's size.
 _SPACING: dict[str, Any] = {"handlelength": 2, "handletextpad": 0.5, "columnspacing": 1, "labelspacing": 0.3}
+# Among the curves, a symbol of a legend with no frame would pass for a result.
+_FRAME: dict[str, Any] = {"frameon": True, "fancybox": False, "borderpad": 0.3, "borderaxespad": 0.3}
 _NARROWEST_WRAPPED = 11
 _MOST_COLUMNS = 8
 _LETTERS_ACROSS = 32
@@ -44,7 +46,8 @@ def add_legend(served: Sequence[Axes], entries: Sequence[Entry], title: str, siz
 def _fits_inside(axes: Axes, entries: Sequence[Entry], title: str, lettering: Lettering) -> bool:
     """If it does, it is left there."""
     texts = [entry.text for entry in entries]
-    legend = _legend(axes, entries, texts, title, lettering, loc=_CORNERS[0], borderpad=0.1)
+    legend = _legend(axes, entries, texts, title, lettering, loc=_CORNERS[0], **_FRAME)
+    legend.get_frame().set_linewidth(rcParams["axes.linewidth"] / 2)
     ink = ink_on(axes)
     for corner in _CORNERS:
         legend.set_loc(corner)
@@ -62,7 +65,7 @@ def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, let
     around = Bbox.union([one.get_tightbbox() or one.bbox for one in served])
     room = in_points(axes, axes.bbox.x1 - max(around.x0, 0))
     columns, texts = _in_columns(entries, room, lettering)
-    options = {"loc": "upper right", "ncols": columns, "borderpad": 0, "borderaxespad": 0}
+    options = {"loc": "upper right", "ncols": columns, "borderpad": 0, "borderaxespad": 0, "frameon": False}
     legend = _legend(axes, entries, texts, lettering.wrapped(title, room), lettering, **options)
 
     # In inches from the last panel's corner, which holds wherever a layout moves it.
@@ -99,13 +102,7 @@ def _legend(
 ) -> Legend:
     handles = [entry.handle for entry in entries]
     legend = axes.legend(
-        handles,
-        ["?"] * len(handles),
-        frameon=False,
-        fontsize=lettering.size,
-        alignment="left",
-        **_SPACING,
-        **options,
+        handles, ["?"] * len(handles), fontsize=lettering.size, alignment="left", **_SPACING, **options
     )
     for shown, entry, text in zip(legend.get_texts(), entries, texts, strict=True):
         if entry.is_label:
