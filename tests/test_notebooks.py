@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import hierviz
-from hierviz.comparison import Comparison
+from hierviz.comparison import Checkpoints, Comparison
 from hierviz.comparison.bootstrap import Resamples
 from hierviz.deployment import Costs, deploy, deploy_for_costs, partition
 from hierviz.evaluation.score_sources import ScoreSource
@@ -152,3 +152,10 @@ def test_showing_reads_no_scores_and_resamples_nothing(evaluate, monkeypatch):
     monkeypatch.delattr(Resamples, "rows")
     monkeypatch.delattr(ScoreSource, "open")
     assert all(map(tables, results))
+
+
+def test_checkpoints_show_each_step_and_the_best(evaluate):
+    series = Checkpoints({1000: evaluate(2), 2000: [evaluate(), evaluate(0.1)]})
+    assert tables(series)[0].index.tolist() == ["Step 1,000", "Step 2,000 (2 seeds)"]
+    assert series.in_words() in words(series)
+    assert warnings_of(series) == series.warnings != []
