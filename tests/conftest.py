@@ -96,6 +96,22 @@ def rivals(project, files):
 
 
 @pytest.fixture
+def checkpointed(project, files):
+    """The project, with two seeds of HXE that are best at step 2,000, and a model of two steps."""
+    logits, random = np.load(files / "logits.npy"), np.random.default_rng(0)
+    options = {"classes": files / "classes.txt", "parametrisation": "flat_softmax", "step_after": "step"}
+    noise = {0: 2.5, 1000: 1.5, 2000: 0.1, 3000: 2}
+    for group, titles, steps in (("HXE", ["A", "B"], noise), ("<b>Flat", ["<b>Flat"], [1000, 2000])):
+        scores = {
+            f"{title}, step {step:,}": logits + random.normal(0, noise[step], logits.shape)
+            for step in steps
+            for title in titles
+        }
+        project.add_runs(scores, group=group, **options)
+    return project
+
+
+@pytest.fixture
 def install_plug_in(tmp_path_factory, monkeypatch):
     """Takes what `write_plug_in` does, and returns the folder. Nothing of it outlasts the test."""
     modules = []

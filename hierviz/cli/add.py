@@ -1,5 +1,6 @@
 """`hierviz add`: runs into a project."""
 
+import sys
 from argparse import Namespace
 from typing import Any
 
@@ -11,7 +12,9 @@ from hierviz.project.importing import are_saved_runs
 from hierviz.project.locations import MANIFEST
 from hierviz.project.project import Project
 from hierviz.project.requests import NO_HIERARCHY, score_entries
+from hierviz.project.run_names import step_words
 
+_FOR_ANY_RUN = "split", "group", "seed", "step", "step_after"
 _FOR_SCORES = [
     "parametrisation",
     "labels",
@@ -39,7 +42,9 @@ def run(options: Namespace) -> None:
         if options.title is None
         else {options.title: as_stated(options, "scores", entries[0])}
     )
-    shared = {"hierarchy": hierarchy, "split": options.split, "group": options.group, "seed": options.seed}
+    shared: dict[str, Any] = {"hierarchy": hierarchy} | {
+        name: getattr(options, name) for name in _FOR_ANY_RUN
+    }
     present = project.runs if (project.folder / MANIFEST).exists() else {}
     if are_saved_runs(project._folder, entries):
         refuse_flags(
@@ -55,6 +60,12 @@ def run(options: Namespace) -> None:
     print(f"Added {counted(len(added), 'run')} to {options.project}" + (":" if added else "."))
     for name in added:
         print(f"  {titles[name]}" + (" (to the run of that title)" if name in present else ""))
+    stepless = [titles[name] for name in added if project._manifest.runs[name].step is None]
+    if stepless and (words := step_words(stepless)):
+        print(
+            f"If these are checkpoints, repeat this with --step-after {words[0]} to make them a series.",
+            file=sys.stderr,
+        )
 
 
 def _settings(options: Namespace, project: Project, scores: object) -> dict[str, Any]:

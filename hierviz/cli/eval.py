@@ -16,7 +16,6 @@ from hierviz.evaluation.from_scores import evaluate
 from hierviz.evaluation.processes import Processes
 from hierviz.evaluation.rules import rule_named
 from hierviz.io.hierarchies import load_hierarchy
-from hierviz.notes import merged_notes
 from hierviz.project.comparing import SplitResults, evaluate_split
 from hierviz.project.folder import Folder
 
@@ -82,7 +81,7 @@ def _project(options: Namespace, processes: Processes) -> None:
 
     titles = manifest.run_titles()
     by_title = {titles[name]: evaluation for name, evaluation in results.evaluations.items()}
-    warn_of(merged_notes({title: evaluation.warnings for title, evaluation in by_title.items()}))
+    warn_of(results.warnings(manifest))
     if options.json:
         runs = {
             name: {"title": titles[name], **_record(found)} for name, found in results.evaluations.items()

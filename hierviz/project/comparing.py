@@ -1,6 +1,6 @@
 """All of a project's runs on one split. A broken run doesn't stop the others."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -11,10 +11,11 @@ from hierviz.core.progress import Progress, part_of
 from hierviz.errors import InputError
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.processes import ALONE, Processes
-from hierviz.notes import Note
+from hierviz.notes import Note, merged_notes
 from hierviz.project.folder import Folder
 from hierviz.project.loading import first_labelled, lacks_labels, run_on_split
-from hierviz.project.manifest import Manifest, distinct_titles
+from hierviz.project.manifest import Manifest, at_step, distinct_titles
+from hierviz.project.run_names import step_in, step_words
 from hierviz.project.sources import load_class_set
 from hierviz.project.unlabelled import needs_labels
 
@@ -25,6 +26,14 @@ class SplitResults:
     evaluations: dict[str, Evaluation]
     errors: dict[str, str]
 
+    def left_out(self) -> list[Note]:
+        return [Note("broken_run", f"{name} is left out: {reason}") for name, reason in self.errors.items()]
+
+    def warnings(self, manifest: Manifest) -> list[Note]:
+        """Of the runs that have a result."""
+        titles = manifest.run_titles()
+        return merged_notes({titles[name]: run.warnings for name, run in self.evaluations.items()})
+
 
 def evaluate_split(
     folder: Folder,
@@ -34,10 +43,11 @@ def evaluate_split(
     device: str | torch.device = "auto",
     progress: Progress | None = None,
     processes: Processes = ALONE,
+    among: Container[str] | None = None,
 ) -> SplitResults:
-    """Of this process's share of the runs."""
+    """Of this process's share of the runs, or of those `among` some names."""
     split = split or first_labelled(folder, manifest, [*manifest.splits, *manifest.broken_splits] or ["test"])
-    names = manifest.runs_on(split)
+    names = [name for name in manifest.runs_on(split) if among is None or name in among]
     names = [names[place] for place in processes.share_of(len(names))]
     # A fault that all the runs share is raised once.
     resolve_device(device)
@@ -59,14 +69,17 @@ def evaluate_split(
 
 
 def seed_groups(manifest: Manifest, titles: Mapping[str, str]) -> dict[str, list[str]]:
-    """From {name: title} to the names under each title, where runs of one group go under the group's."""
-    members: dict[tuple[bool, str, Hashable], list[str]] = {}
+    """From {name: title} to the names under each title, where a group's runs at one step go together."""
+    members: dict[tuple[bool, str, int | None, Hashable], list[str]] = {}
     for name in titles:
         run = manifest.runs[name]
-        members.setdefault((bool(run.group), run.group or name, run.way_of_combining()), []).append(name)
+        members.setdefault((bool(run.group), run.group or name, run.step, run.way_of_combining()), []).append(
+            name
+        )
     by_first = {names[0]: names for names in members.values()}
     headings = {
-        names[0]: group if len(names) > 1 else titles[names[0]] for (_, group, _), names in members.items()
+        names[0]: at_step(group, step) if len(names) > 1 else titles[names[0]]
+        for (_, group, step, _), names in members.items()
     }
     return {title: by_first[first] for first, title in distinct_titles(headings).items()}
 
@@ -88,6 +101,15 @@ def unlike_seeds(manifest: Manifest, groups: Mapping[str, Sequence[str]]) -> lis
             text = (
                 f"The runs of {title} are averaged as seeds of one model, but differ in {', '.join(unlike)}. "
                 "If they are different models, give them different groups."
+            )
+            warnings.append(Note("unlike_seeds", text))
+        titles = [run.title for run in runs]
+        if runs[0].step is None and any(
+            len({step_in(one, word) for one in titles}) > 1 for word in step_words(titles)
+        ):
+            text = (
+                f"The runs of {title} are averaged as seeds of one model, but are titled like checkpoints. "
+                "If they are, give each its step."
             )
             warnings.append(Note("unlike_seeds", text))
     return warnings

@@ -75,6 +75,8 @@ class Run:
     """The split that it was fitted to, or "" for none of this project's."""
     group: str | None = None
     seed: int | None = None
+    step: int | None = None
+    """How far it had been trained. The runs of a group that have one are checkpoints of one model."""
     hyperparameters: dict[str, int | float | str | bool] = field(default_factory=dict)
     uploads: list[str] = field(default_factory=list)
     """The first release listed its copies here. They are now known by their place."""
@@ -121,7 +123,14 @@ class Manifest:
     started_in_format: int = FORMAT
 
     def run_titles(self) -> dict[str, str]:
-        return distinct_titles({name: run.title for name, run in self.runs.items()})
+        """Checkpoints that share a title are told apart by their steps."""
+        counts = Counter(run.title for run in self.runs.values())
+        return distinct_titles(
+            {
+                name: at_step(run.title, run.step) if counts[run.title] > 1 else run.title
+                for name, run in self.runs.items()
+            }
+        )
 
     def run(self, name: str) -> Run:
         if name in self.broken_runs:
@@ -267,6 +276,16 @@ def is_called_training(*names: str) -> bool:
     [True, True, False]
     """
     return any(_TRAINING.search(name.lower()) for name in names)
+
+
+def at_step(title: str, step: int | None) -> str:
+    """
+    >>> at_step("HXE", 1000), at_step("HXE", None), at_step("HXE, step 1,000", 1000), at_step("", 0)
+    ('HXE, step 1,000', 'HXE', 'HXE, step 1,000', 'Step 0')
+    """
+    if step is None or title.lower().endswith(f"step {step:,}"):
+        return title
+    return f"{title}, step {step:,}" if title else f"Step {step:,}"
 
 
 def distinct_titles(titles: Mapping[str, str]) -> dict[str, str]:

@@ -60,6 +60,9 @@ def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Placement | Non
         present = run.scores.get(split) or run.fronts.get(split)
         if present is None or not _is_read_alike(draft, given, run):
             continue
+        is_same_file = present in (entry, folder.entry_for(Path(entry)))
+        if not is_same_file and _are_at_other_steps(given, run):
+            continue
         if given.title == run.title and not is_there(folder.locate_start(present)):
             draft.manifest = before.with_run(name, _with_files_of(given, run))
             if given.classes is not None:
@@ -70,13 +73,18 @@ def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Placement | Non
 
         # A run keeps its name when it is given another title.
         is_namesake = given.title == run.title or new_key(given.title, ()) == name != new_key(run.title, ())
-        is_same_file = present in (entry, folder.entry_for(Path(entry)))
         if not (is_namesake or is_same_file) or not folder.is_same_content(entry, present):
             continue
         if given.classes is not None:
             if not (is_namesake or _have_same_columns(draft, split, given, run)):
                 continue
             name_columns(draft, name, given.classes)
+        if given.step not in (None, run.step):
+            put_run(draft, name, _at_step_of(given, draft.manifest.runs[name]))
+            reason = f"That run has these scores already, and is now at step {given.step:,}."
+            if run.step is not None:
+                reason += " If this is another checkpoint, give each a file of its own."
+            return Placement(Action.CORRECT, run.title, name, split, reason)
         if draft.manifest != before:
             return Placement(
                 Action.CORRECT,
@@ -90,12 +98,16 @@ def _repeat(draft: Draft, split: str, given: Run, entry: str) -> Placement | Non
 
 
 def _join(draft: Draft, split: str, given: Run) -> Placement | None:
-    """One model's files for several splits go by one title."""
+    """One model's files for several splits go by one title, and a checkpoint's by its step too."""
     before, notes = draft.manifest, list(draft.notes)
+    steps = {run.step for run in before.runs.values() if run.title == given.title}
+    if given.step is None and len(steps) > 1:
+        raise InputError("Several checkpoints have that title. Give this one its step, or another title.")
     for name, run in before.runs.items():
         if (
             run.title != given.title
             or run.head
+            or _are_at_other_steps(given, run)
             or name in before.runs_on(split)
             or not _is_read_alike(draft, given, run)
         ):
@@ -153,8 +165,12 @@ def _start(draft: Draft, split: str, given: Run) -> Placement:
 
     reason = ""
     for other in (other for other, run in before.runs.items() if run.title == given.title):
+        if _are_at_other_steps(given, before.runs[other]):
+            continue
         if other in before.runs_on(split):
             reason = "The run of that title has other scores for this split, or reads them in another way."
+            if given.step is not None and given.group and given.group == before.runs[other].group:
+                reason += " The two are now seeds of one model: if they are not, give them different groups."
         else:
             reason = (
                 "The run of that title has another parametrisation, temperature or class list, or is "
@@ -175,7 +191,18 @@ def _is_read_alike(draft: Draft, given: Run, run: Run) -> bool:
 def _with_files_of(given: Run, run: Run) -> Run:
     scores = {split: entry for split, entry in run.scores.items() if split not in given.fronts}
     fronts = {split: entry for split, entry in run.fronts.items() if split not in given.scores}
-    return replace(run, scores=scores | given.scores, fronts=fronts | given.fronts)
+    return replace(_at_step_of(given, run), scores=scores | given.scores, fronts=fronts | given.fronts)
+
+
+def _are_at_other_steps(given: Run, run: Run) -> bool:
+    return given.step is not None and run.step is not None and given.step != run.step
+
+
+def _at_step_of(given: Run, run: Run) -> Run:
+    """A run that is given a step joins that series, and one that has its step stays where it is."""
+    if given.step in (None, run.step):
+        return run
+    return replace(run, step=given.step, group=given.group or run.group)
 
 
 def _readout_of(draft: Draft, split: str, run: Run) -> Readout:

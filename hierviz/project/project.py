@@ -8,9 +8,11 @@ from typing import Any, Self
 import pandas as pd
 import torch
 
-from hierviz.core.figures import SUMMARY_FIGURES
+from hierviz.comparison.checkpoints import Checkpoints, checked_step
+from hierviz.core.figures import LEVELS, SUMMARY_FIGURES
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kinds import known_name
+from hierviz.core.metrics import MetricLike
 from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
@@ -20,8 +22,8 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.predictions import Predictions
 from hierviz.io.stating import Stated, reading_from, unwrapped
 from hierviz.matching.integers import LabelsAs
-from hierviz.notes import merged_notes
 from hierviz.project import requests, revising
+from hierviz.project.checkpoints import default_split, evaluate_series, warnings_of_runs, with_steps
 from hierviz.project.comparing import evaluate_split
 from hierviz.project.editing import Draft, editing
 from hierviz.project.folder import Folder
@@ -35,7 +37,7 @@ from hierviz.project.sources import load_class_set, load_taxonomy
 from hierviz.project.splitting import set_labels
 from hierviz.project.staging import Staging, as_entry
 
-_EDITABLE = ("title", "group", "seed", "hyperparameters", "trained_on", *revising.DECIDING)
+_EDITABLE = ("title", "group", "seed", "step", "hyperparameters", "trained_on", *revising.DECIDING)
 
 
 class Project:
@@ -128,12 +130,13 @@ class Project:
         """A row for each run with scores for the split. A broken run has its reason under `error`."""
         manifest = self._manifest
         results, titles = evaluate_split(self._folder, manifest, split, device=device), manifest.run_titles()
-        warn_of(merged_notes({titles[name]: found.warnings for name, found in results.evaluations.items()}))
+        warn_of(results.warnings(manifest))
         rows: dict[str, dict[str, object]] = {
             name: {
                 "title": titles[name],
                 "group": manifest.runs[name].group,
                 "seed": manifest.runs[name].seed,
+                "step": manifest.runs[name].step,
                 "examples": len(evaluation),
                 **evaluation.summary(),
                 **condition_columns(evaluation),
@@ -143,8 +146,39 @@ class Project:
         rows |= {
             name: {"title": titles.get(name, name), "error": why} for name, why in results.errors.items()
         }
-        columns = ["title", "group", "seed", "examples", *SUMMARY_FIGURES, *CONDITION_COLUMNS, "error"]
+        columns = [
+            "title",
+            "group",
+            "seed",
+            "step",
+            "examples",
+            *SUMMARY_FIGURES,
+            *CONDITION_COLUMNS,
+            "error",
+        ]
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="run"), columns)
+
+    def checkpoints(
+        self,
+        split: str | None = None,
+        *,
+        levels: Iterable[float] = LEVELS,
+        metrics: Iterable[MetricLike] = (),
+        device: str | torch.device = "auto",
+        progress: Progress | None = None,
+    ) -> dict[str, Checkpoints]:
+        """The runs that have a step, as a series for each group. A broken run is left out, with a warning.
+
+        The split is by default the first with labels that has any. The rest is as in `Checkpoints`.
+        """
+        manifest = self._manifest
+        split = split or default_split(self._folder, manifest)
+        names = with_steps(manifest, split)
+        series, warnings = evaluate_series(
+            self._folder, manifest, split, names, levels, metrics, device, progress
+        )
+        warn_of([*warnings, *warnings_of_runs(series)])
+        return series
 
     def add_runs(
         self,
@@ -164,6 +198,8 @@ class Project:
         pool_by: str | None = None,
         group: str | None = None,
         seed: int | None = None,
+        step: int | None = None,
+        step_after: str | None = None,
         hyperparameters: Mapping[str, float | str | bool] | None = None,
         shards: bool = False,
         progress: Progress | None = None,
@@ -176,6 +212,9 @@ class Project:
         already are passed over, or correct their run if they come with another class list. Scores for a
         further split join the run with the same title, and need no class list, allowed classes or pooling
         of their own.
+
+        A `step` makes a run a checkpoint of its `group`. With `step_after`, such as "epoch", each run's step
+        is the number after that word in its path or title, and the rest of that gives its group.
 
         `hierarchy` is needed at first only: a Hierarchy, a path, or the settings of [hierarchy] as a mapping.
         `labels` is given once for each split, which is by default the first. A split may have none, which is
@@ -195,10 +234,17 @@ class Project:
                 pool_by=pool_by,
                 group=group,
                 seed=seed,
+                step=_checked_step(step),
                 hyperparameters=dict(hyperparameters or {}),
             )
             runs = requests.new_runs(
-                scores, shared, folder, staging, lambda one: staging.scores(one, tree), shards=shards
+                scores,
+                shared,
+                folder,
+                staging,
+                lambda one: staging.scores(one, tree),
+                shards=shards,
+                step_after=step_after,
             )
             entry = requests.split_entry(self._split_title(split), labels, labels_as, examples, staging, tree)
             request = Request([Addition(replace(entry, unseen=unseen), runs)], staging, given)
@@ -214,6 +260,8 @@ class Project:
         split: str | None = None,
         group: str | None = None,
         seed: int | None = None,
+        step: int | None = None,
+        step_after: str | None = None,
         hyperparameters: Mapping[str, float | str | bool] | None = None,
     ) -> list[str]:
         """As `add_runs`, for runs that have only their fronts, as from an Accumulator.
@@ -223,11 +271,18 @@ class Project:
         A new project takes the first one's tree, unless `hierarchy` is given.
         """
         shared = Run(
-            title="", parametrisation="", group=group, seed=seed, hyperparameters=dict(hyperparameters or {})
+            title="",
+            parametrisation="",
+            group=group,
+            seed=seed,
+            step=_checked_step(step),
+            hyperparameters=dict(hyperparameters or {}),
         )
         with Staging() as staging:
             folder = self._folder.with_staging(staging)
-            runs = requests.new_runs(evaluations, shared, folder, staging, staging.evaluation)
+            runs = requests.new_runs(
+                evaluations, shared, folder, staging, staging.evaluation, step_after=step_after
+            )
             addition = Addition(Split(title=self._split_title(split)), runs, are_saved=True)
             plan = commit(
                 self._folder, Request([addition], staging, requests.hierarchy_entry(hierarchy, staging))
@@ -265,7 +320,7 @@ class Project:
             draft.manifest = replace(draft.manifest, title=_checked_title(title, "project"))
 
     def update_run(self, run: str, **changes: Any) -> None:
-        """Sets a run's title, group, seed, hyperparameters, parametrisation, temperature or trained_on.
+        """Sets a run's title, group, seed, step, hyperparameters, parametrisation, temperature or trained_on.
 
         `trained_on` is the name of the split that the model was fitted to, or "" for none of the project's.
         It also sets members, allowed, allowed_by and pool_by, as in `combine_runs`. None removes any of the
@@ -277,6 +332,8 @@ class Project:
             )
         with editing(self._folder) as draft:
             old = draft.manifest.run(run)
+            if "step" in changes:
+                changes["step"] = _checked_step(changes["step"])
             if "members" in changes:
                 changes["members"] = _names_of(changes["members"])
             if "allowed" in changes:
@@ -383,6 +440,10 @@ def _checked_title(title: object, what: str) -> str:
     if not isinstance(title, str) or not title.strip():
         raise InputError(f"A {what} needs a title.")
     return title
+
+
+def _checked_step(step: object) -> int | None:
+    return None if step is None else checked_step(step)
 
 
 def _names_of(members: object) -> list[str]:

@@ -18,9 +18,9 @@ from hierviz.io.labels import load_labels
 from hierviz.io.stating import Stated, reading_from, unwrapped
 from hierviz.matching.integers import LabelsAs
 from hierviz.project.folder import Folder
-from hierviz.project.manifest import FileKind, HierarchyEntry, Run, Split
+from hierviz.project.manifest import FileKind, HierarchyEntry, Run, Split, at_step
 from hierviz.project.manifest_file import parsed
-from hierviz.project.run_names import RunName, names_from_paths
+from hierviz.project.run_names import RunName, names_from_paths, step_in, without_step
 from hierviz.project.sources import load_taxonomy
 from hierviz.project.staging import Staging, as_entry
 
@@ -139,11 +139,14 @@ def new_runs(
     stage: Callable[[Any], str],
     *,
     shards: bool = False,
+    step_after: str | None = None,
 ) -> list[tuple[Run, str]]:
     """From {title: source}, paths or globs. `stage` makes a file of a source that is in memory."""
+    if step_after is not None and shared.step is not None:
+        raise InputError("Give either the step, or the word that it follows in each name, and not both.")
     if isinstance(sources, Mapping):
         return [
-            (replace(shared, title=str(title)), staging.entry("scores", one, stage) or stage(one))
+            (_run_titled(str(title), shared, step_after), staging.entry("scores", one, stage) or stage(one))
             for title, one in sources.items()
         ]
     sources, of_all = unwrapped(sources)
@@ -153,13 +156,21 @@ def new_runs(
             for entry in score_entries([source], folder, shards=shards):
                 staging.stating("scores", entry, reading_from(settings))
     entries = score_entries([source for source, _ in given], folder, shards=shards)
-    return runs_in_files(entries, shared, staging)
+    return runs_in_files(entries, shared, staging, step_after)
 
 
-def runs_in_files(entries: Sequence[str], shared: Run, staging: Staging) -> list[tuple[Run, str]]:
+def runs_in_files(
+    entries: Sequence[str], shared: Run, staging: Staging, step_after: str | None = None
+) -> list[tuple[Run, str]]:
     """What `shared` states for all the runs wins over what a path suggests."""
-    names = names_from_paths([_telling_part(entry, staging) for entry in entries])
-    return [(_run_named(name, shared), entry) for name, entry in zip(names, entries, strict=True)]
+    paths = [_telling_part(entry, staging) for entry in entries]
+    if step_after is None:
+        runs = [_run_named(name, shared) for name in names_from_paths(paths)]
+    else:
+        steps = [step_in(path.as_posix(), step_after) for path in paths]
+        models = names_from_paths([PurePath(without_step(path.as_posix(), step_after)) for path in paths])
+        runs = [_checkpoint_of(model, step, shared) for model, step in zip(models, steps, strict=True)]
+    return list(zip(runs, entries, strict=True))
 
 
 def score_entries(sources: Iterable[object], folder: Folder, *, shards: bool) -> list[str]:
@@ -205,3 +216,18 @@ def _run_named(name: RunName, shared: Run) -> Run:
         seed=name.seed if shared.seed is None else shared.seed,
         hyperparameters=name.hyperparameters | shared.hyperparameters,
     )
+
+
+def _checkpoint_of(model: RunName, step: int, shared: Run) -> Run:
+    run, title = _run_named(model, shared), model.title.strip(", ")
+    return replace(
+        run, title=at_step(title or shared.group or "", step), group=run.group or title or None, step=step
+    )
+
+
+def _run_titled(title: str, shared: Run, step_after: str | None) -> Run:
+    if step_after is None:
+        return replace(shared, title=title)
+    step = step_in(title, step_after)
+    group = shared.group or without_step(title, step_after).strip("-_. ,:") or None
+    return replace(shared, title=title, group=group, step=step)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping
 
+from hierviz.comparison.checkpoints import LARGEST_STEP
 from hierviz.errors import quoted
 from hierviz.project.manifest import Run
 
@@ -11,6 +12,8 @@ def problem_with(
 ) -> str | None:
     """The end of a sentence about the run. `listed` has the names of broken runs too."""
     run = runs[name]
+    if run.step is not None and not 0 <= run.step <= LARGEST_STEP:
+        return f"has the step {quoted(run.step)}. Give a whole number, 0 or more, such as the epoch."
     if run.allowed in ("", [], {}):
         return "has no list in `allowed`. Give one, or leave it out."
     if run.allowed_by is not None and run.allowed is None:

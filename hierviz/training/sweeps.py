@@ -18,7 +18,7 @@ from hierviz.losses import LOSSES
 from hierviz.notes import Note, merged_notes
 from hierviz.project.folder import Folder
 from hierviz.project.loading import lacks_labels, run_on_split
-from hierviz.project.manifest import Manifest, Run
+from hierviz.project.manifest import Manifest, Run, at_step
 from hierviz.project.project import Project, checked_project
 from hierviz.project.unlabelled import needs_labels
 from hierviz.training.recipes import Recipe, settings_of
@@ -96,7 +96,7 @@ def find_sweeps(
 ) -> list[Sweep]:
     """Every family among the project's runs, evaluated on a split: by default, the first not trained on.
 
-    A family has one loss and parametrisation, and two or more values of one numeric hyper-parameter.
+    A family has one loss, parametrisation and step, and two or more values of one numeric hyper-parameter.
     """
     folder = checked_project(project)._folder
     manifest = folder.manifest()
@@ -157,9 +157,8 @@ def families(manifest: Manifest, split: str) -> list[Family]:
     models: dict[Hashable, dict[str, Run]] = defaultdict(dict)
     for name in manifest.own_runs_on(split):
         run = manifest.runs[name]
-        models[run.loss, run.parametrisation, run.temperature, run.trained_on, run.way_of_combining()][
-            name
-        ] = run
+        alike = run.loss, run.parametrisation, run.temperature, run.trained_on, run.step
+        models[*alike, run.way_of_combining()][name] = run
     found = [
         family
         for runs in models.values()
@@ -233,7 +232,7 @@ def _family(runs: dict[str, Run], key: str, notes: list[str]) -> Family:
     loss, stems = next(iter(runs.values())).loss or "", set(map(_stem, runs.values()))
     model = LOSSES[loss].title if loss in LOSSES else loss or (stems.pop() if len(stems) == 1 else "")
     words = _words(runs, key)
-    title = f"{model or 'Runs'} by {words}"
+    title = at_step(f"{model or 'Runs'} by {words}", next(iter(runs.values())).step)
     if notes:
         title += f" ({', '.join(notes)})"
     values = {name: value for name, run in runs.items() if (value := _value(run, key)) is not None}

@@ -60,6 +60,11 @@ def for_add(command: ArgumentParser) -> None:
     command.add_argument("--title", help="for a single run (default: from its path)")
     command.add_argument("--group", help="default: from the path, where that has a seed")
     command.add_argument("--seed", type=int, help="default: from the path")
+    step = command.add_mutually_exclusive_group()
+    step.add_argument("--step", type=int, metavar="N", help="makes the run a checkpoint of its group")
+    step.add_argument(
+        "--step-after", metavar="WORD", help="each run's step is the number after this word in its path"
+    )
     add_model_flags(command)
     add_hierarchy_flags(command, as_flag=True)
     add_reading_flags(command, *EVALUATED_FILES)
@@ -97,6 +102,9 @@ def for_report(command: ArgumentParser) -> None:
         default=[],
         metavar="C",
         help="a further R@C, such as 0.99; may be repeated",
+    )
+    command.add_argument(
+        "--best-by", default="AC", metavar="FIGURE", help="chooses the best checkpoint (default: %(default)s)"
     )
     command.add_argument("--resamples", type=int, default=1000, metavar="N", help="default: %(default)s")
     command.add_argument("--seed", type=int, default=0, help="of the resampling (default: %(default)s)")
