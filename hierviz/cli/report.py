@@ -9,10 +9,10 @@ from hierviz.comparison import Comparison
 from hierviz.core.figures import LEVELS
 from hierviz.errors import InputError, choose, warn_of
 from hierviz.io.output import replacing
-from hierviz.notes import Note, merged_notes
 from hierviz.plots.pdf import WIDTHS, pdf_of
 from hierviz.plots.report import Report
 from hierviz.plots.style import colour_at
+from hierviz.project.checkpoints import checkpoints_of
 from hierviz.project.comparing import evaluate_split, model_numbers, seed_groups, unlike_seeds
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
@@ -46,16 +46,15 @@ def _report(options: Namespace) -> Report:
     manifest = folder.manifest()
     with progress_bar("Evaluating") as progress:
         results = evaluate_split(folder, manifest, options.split, device=options.device, progress=progress)
-    problems = [
-        Note("broken_run", f"{name} is left out: {reason}") for name, reason in results.errors.items()
-    ]
+    problems = results.left_out()
     if not results.evaluations:
         raise InputError(" ".join([f"No run has a result on the split {results.split!r}.", *problems]))
     titles = {name: title for name, title in manifest.run_titles().items() if name in results.evaluations}
     groups = seed_groups(manifest, titles)
-    problems += unlike_seeds(manifest, groups)
-    warnings = {titles[name]: run.warnings for name, run in results.evaluations.items()}
-    warn_of([*problems, *merged_notes(warnings)])
+    levels = [*LEVELS, *options.level]
+    series, about_series = checkpoints_of(manifest, results.evaluations, levels, ())
+    problems += [*unlike_seeds(manifest, groups), *about_series]
+    warn_of([*problems, *results.warnings(manifest)])
 
     members = {name: title for title, names in groups.items() for name in names}
     known_as = (
@@ -66,12 +65,15 @@ def _report(options: Namespace) -> Report:
     comparison = Comparison(
         {title: [results.evaluations[name] for name in names] for title, names in groups.items()},
         baseline=None if options.baseline is None else choose(known_as, options.baseline, "run"),
-        levels=[*LEVELS, *options.level],
+        levels=levels,
     )
+    choose(comparison._figures, options.best_by, "figure")
     with progress_bar("Resampling") as progress:
         differences = comparison.differences(
             resamples=options.resamples, seed=options.seed, progress=progress
         )
     sources = [run_on_split(folder, manifest, name, results.split) for name in titles]
     colours = {title: colour_at(model_numbers(manifest)[names[0]]) for title, names in groups.items()}
-    return Report(manifest.title, comparison, differences, sources, colours, problems)
+    return Report(
+        manifest.title, comparison, differences, sources, colours, problems, series, options.best_by
+    )

@@ -1,5 +1,6 @@
 """Results in, figures out: Plotly's, or with `ax` matplotlib's. No function here shows its figure."""
 
+from hierviz.plots.checkpoints import plot_checkpoints
 from hierviz.plots.comparisons import plot_comparison, plot_differences, plot_splits
 from hierviz.plots.curves import plot_curves
 from hierviz.plots.deployment import plot_answer_ranks, plot_reliability, plot_target_costs, plot_value
@@ -16,6 +17,7 @@ from hierviz.plots.sweeps import plot_sweeps
 __all__ = [
     "plot_answer_counts",
     "plot_answer_ranks",
+    "plot_checkpoints",
     "plot_comparison",
     "plot_confusion",
     "plot_curves",

@@ -41,6 +41,8 @@ class Axis:
     is_difference: bool = False
     log_ticks: tuple[float, ...] = ()
     """With any, the scale is logarithmic."""
+    whole_numbers: int = 0
+    """How many it spans, if it has no values between them."""
     hover_format: str = ""
     """For d3. Without one, the pointer doesn't tell this value."""
 
@@ -77,6 +79,7 @@ class Line:
     """It is the stretch of a curve where τ < 0.5, which is dashed."""
     is_faint: bool = False
     """It is there only for comparison, in grey."""
+    is_bold: bool = False
     parameter: str = ""
     run: Name | None = None
     """For the pointer, where the series stands for several."""

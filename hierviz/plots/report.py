@@ -1,17 +1,19 @@
 """A comparison as one HTML file that needs no network."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from hierviz.comparison import Comparison, Differences, table_text
+from hierviz.comparison import Checkpoints, Comparison, Differences, table_text
 from hierviz.comparison.cells import difference_tables, figure_cells
+from hierviz.comparison.checkpoints import OPTIMISTIC
 from hierviz.comparison.tables import explanations, verdict
 from hierviz.io.cells import COLOURS_NOTE, cells_html
+from hierviz.plots.checkpoints import STEPS_NOTE, checkpoints_drawing, checkpoints_note, steps_drawing
 from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
 from hierviz.plots.drawing import Drawing
 from hierviz.plots.on_screen import plotly_figure
@@ -29,6 +31,8 @@ class Report:
     colours: Mapping[str, str]
     problems: Sequence[str] = ()
     """What else the reader must know, such as why other runs are missing."""
+    checkpoints: Mapping[str, Checkpoints] = field(default_factory=dict)
+    best_by: str = "AC"
 
     @cached_property
     def drawings(self) -> dict[str, Drawing]:
@@ -39,6 +43,10 @@ class Report:
             drawings["differences"] = differences_drawing(
                 self.comparison, self.differences, colours=self.colours
             )
+        if self.checkpoints:
+            drawings["checkpoints"] = checkpoints_drawing(self.checkpoints, self.best_by)
+        if len(self.checkpoints) > 1:
+            drawings["steps"] = steps_drawing(self.checkpoints, self.best_by)
         return drawings
 
     def html(self) -> str:
@@ -56,6 +64,10 @@ class Report:
                 notes=[*self.problems, *differences._warnings()],
                 names=comparison._marked_titles,
                 curves_note=curves_note(comparison),
+                findings={title: one._finding(self.best_by) for title, one in self.checkpoints.items()},
+                optimistic=OPTIMISTIC,
+                checkpoints_note=checkpoints_note(comparison._figures[self.best_by]),
+                steps_note=STEPS_NOTE,
                 as_html=cells_html,
                 figures=figure_cells(comparison),
                 gaps=difference_tables(differences),

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 
-import numpy as np
 import plotly.graph_objects as go
 
 from hierviz.errors import InputError
 from hierviz.evaluation.conditions import marked
-from hierviz.plots.drawing import NO_NAME, Axis, Dots, Drawing, Line, Name, Panel, Part, Series
+from hierviz.plots.drawing import Axis, Drawing, Name, Panel
 from hierviz.plots.plotting import Plotted, Where, plotted
-from hierviz.plots.shades import axis_along, shaded_series
-from hierviz.plots.sketches import is_one_point, thinned
-from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, as_distinct_texts, colour_at, empty_figure
+from hierviz.plots.shades import ShadedRun, axis_along, shaded_panels
+from hierviz.plots.style import LEGEND_BELOW, as_distinct_texts, colour_at, empty_figure
 from hierviz.training import Sweep
 
 _AREA = Axis("AC", is_fraction=True, hover_format=".1%")
@@ -33,24 +31,12 @@ def sweeps_drawing(sweeps: Sequence[Sweep]) -> Drawing:
 
 
 def _panels(sweep: Sweep) -> tuple[Panel, Panel]:
-    table, name = sweep.table(), sweep.hyperparameter
-    shades = shaded_series(table["value"])
-    means = table.groupby("value")["AC"].mean().reset_index().to_numpy()
-    curves: list[Part] = []
-    areas: list[Part] = [Line(Series(len(shades), NO_NAME, NEUTRAL), means, is_faint=True)]
-    for run, area in zip(sweep.runs, table["AC"], strict=True):
-        curve, title = run.evaluation.curve(), Name(run.title, marked("", run.evaluation))
-        points = np.column_stack([curve.x, curve.y])
-        if is_one_point(run.evaluation):
-            curves.append(Dots(shades[run.value], points[-1:], run=title))
-        else:
-            curves.append(Line(shades[run.value], points[thinned(points)], run=title))
-        areas.append(Dots(shades[run.value], np.array([[run.value, area]]), run=title))
+    runs = [
+        ShadedRun(run.value, Name(run.title, marked("", run.evaluation)), run.evaluation, area)
+        for run, area in zip(sweep.runs, sweep.table()["AC"], strict=True)
+    ]
     heading = Name(sweep.title, marked("", *(run.evaluation for run in sweep.runs)))
-    return (
-        Panel(Axis.of("recall"), Axis.of("correct"), tuple(curves), heading, name),
-        Panel(axis_along(name, shades), _AREA, tuple(areas)),
-    )
+    return shaded_panels(runs, heading, axis_along(sweep.hyperparameter, (run.value for run in runs)), _AREA)
 
 
 def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str] | None = None) -> go.Figure:

@@ -121,3 +121,17 @@ def test_pdf_figures_need_no_browser_and_keep_names_as_text(rivals, tmp_path, mo
 def test_the_latex_tables_compile(report, rivals, tmp_path):
     (tables,) = re.findall(r"(?s)<summary>LaTeX</summary><pre>(.*?)</pre>", report(rivals.folder))
     assert_fits(html.unescape(tables), tmp_path)
+
+
+def test_checkpoints_are_a_series_and_only_seeds_are_averaged(report, checkpointed, tmp_path, capsys):
+    text = report(checkpointed.folder, "--best-by", "hAURC", "--pdf", "figures", "--pdf-width", "column")
+    risk = checkpointed.checkpoints()["HXE"].table()["hAURC"][2000]
+    assert f"<b>HXE</b>: hAURC is lowest at step 2,000, with {risk:.1%} (the mean of 2 seeds)" in text
+    assert "<b>&lt;b&gt;Flat</b>" in text
+    assert "its figure is optimistic" in text
+    assert table_in(text)["seeds"].tolist() == [1, 2, 2, 2, 2, 1, 1]
+    for name, words in (("checkpoints", "2,000 (best)"), ("steps", "lower is better")):
+        assert f'id="{name}"' in text
+        assert words in PdfReader(tmp_path / "figures" / f"{name}.pdf").pages[0].extract_text()
+    assert main(["report", str(checkpointed.folder), "--best-by", "loss"]) == 2
+    assert "There is no figure 'loss'" in capsys.readouterr().err

@@ -19,7 +19,8 @@ from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Me
 from hierviz.plots.on_paper.lettering import as_label, written
 from hierviz.plots.style import NEUTRAL
 
-_SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "*", "d", "p", "1", "h", "2")
+# A star is kept for the best.
+_SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "d", "p", "1", "h", "2")
 # These have no inside to fill, so a result takes the same shape in a heavier stroke.
 _STROKES = {"x", "1", "2"}
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
@@ -101,6 +102,8 @@ class Artists:
         look: dict[str, Any] = {"color": series.colour, "linewidth": _width(), "marker": "none"}
         if line.is_faint:
             look |= {"color": _FAINT, "linewidth": _width() / 2}
+        elif line.is_bold:
+            look |= {"linewidth": 2.2 * _width(), "zorder": 2.5}
         elif not self._drawing.has_legend:
             look["linewidth"] *= 1.4
         elif series.is_listed:
@@ -133,7 +136,7 @@ def _size(share: float) -> float:
 def _hollow(symbol: str, colour: str) -> dict[str, Any]:
     return {
         "marker": symbol,
-        "markersize": _size(_SMALL) * (1.4 if symbol in "*12" else 1),
+        "markersize": _size(_SMALL) * (1.4 if symbol in "12" else 1),
         "markerfacecolor": "white",
         "markeredgecolor": tuple(_OUTLINE_SHADE * channel for channel in to_rgb(colour)),
         "markeredgewidth": 0.7 * _width(),
@@ -141,7 +144,7 @@ def _hollow(symbol: str, colour: str) -> dict[str, Any]:
 
 
 def _filled(symbol: str, colour: str) -> dict[str, Any]:
-    look = {"marker": symbol, "markersize": _size(_LARGE) * (1.3 if symbol in "*12" else 1), "color": colour}
+    look = {"marker": symbol, "markersize": _size(_LARGE) * (1.3 if symbol in "12" else 1), "color": colour}
     if symbol in _STROKES:
         return look | {"linestyle": "none", "markeredgewidth": 1.7 * _width(), "zorder": 3}
     return look | {
@@ -167,4 +170,4 @@ def _mark(meaning: Meaning, symbol: str, colour: str) -> dict[str, Any]:
         case "chosen":
             return outline | {"marker": "o", "markersize": _size(1.3), "color": colour}
         case "best":
-            return outline | {"marker": "*", "markersize": _size(2.2), "color": _INK}
+            return outline | {"marker": "*", "markersize": _size(2.2), "color": _INK, "clip_on": False}

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
-from matplotlib.ticker import FixedLocator, Formatter, FuncFormatter, MaxNLocator, NullLocator
+from matplotlib.ticker import EngFormatter, FixedLocator, Formatter, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
 from hierviz.plots.drawing import Axis, Dots, Drawing, Name, Panel
@@ -46,7 +46,11 @@ def _set_ticks(ruler: Ruler, axis: Axis) -> None:
     if axis.log_ticks:
         ruler.set_major_locator(FixedLocator(axis.log_ticks))
         ruler.set_minor_locator(NullLocator())
-    if axis.log_ticks or axis.is_fraction or axis.is_difference:
+    elif axis.whole_numbers:
+        ruler.set_major_locator(MaxNLocator(_MOST_TICKS, steps=[1, 2, 5, 10], integer=True))
+    if axis.whole_numbers:
+        ruler.set_major_formatter(EngFormatter(sep=""))
+    elif axis.log_ticks or axis.is_fraction or axis.is_difference:
         ruler.set_major_formatter(FuncFormatter(partial(_tick_text, axis, rcParams["text.usetex"])))
 
 

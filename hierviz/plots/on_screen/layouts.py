@@ -15,6 +15,7 @@ Layout = dict[str, Any]
 _ONLY_ROW, _ROW, _GAP, _MARGINS, _LEGEND_ROW = 330, 200, 45, 60, 20
 _PAIR_ROW, _PAIR_GAP = 250, 78
 _PAIR_SPANS = (0, 0.57), (0.62, 1)
+_MOST_WHOLE_TICKS = 7
 _CHARACTERS_ACROSS = 145
 _HEADING_LETTERS = {1: 90, 2: 48, 3: 36}
 """By the number of columns."""
@@ -108,7 +109,10 @@ def _pairs(drawing: Drawing) -> Layout:
 def _axis(axis: Axis) -> Layout:
     layout = {"title": {"text": as_text(axis.title)}, "showgrid": True, "zeroline": False, "automargin": True}
     if axis.log_ticks:
-        return layout | {"type": "log", "tickvals": axis.log_ticks, "tickformat": "~g"}
+        digits = ",d" if axis.whole_numbers else "~g"
+        return layout | {"type": "log", "tickvals": axis.log_ticks, "tickformat": digits}
+    if axis.whole_numbers:
+        return layout | {"nticks": min(axis.whole_numbers, _MOST_WHOLE_TICKS), "separatethousands": True}
     if axis.is_difference:
         signed = "+~%" if axis.is_fraction else "+"
         return layout | {"tickformat": signed, "zeroline": True, "zerolinecolor": NEUTRAL}

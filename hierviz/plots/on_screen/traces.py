@@ -77,9 +77,9 @@ class PanelTraces:
         return shared | shared_legend | {"name": self._names[part.series]} | own
 
     def _line(self, line: Line) -> Trace:
-        look = (
-            {"color": NEUTRAL, "width": 1.2} if line.is_faint else {"color": line.series.colour, "width": 2.3}
-        )
+        look = {"color": line.series.colour, "width": 4 if line.is_bold else 2.3}
+        if line.is_faint:
+            look = {"color": NEUTRAL, "width": 1.2}
         dash = "dash" if line.is_below_majority else line.dash
         trace = _columns(line.points) | {"mode": "lines", "line": look | {"dash": dash}}
         if self._arrangement == "single" or not (line.series.name.text or line.run):
