@@ -4,13 +4,16 @@ import streamlit as st
 
 from hierviz.core.curves import AREAS
 from hierviz.core.metrics import metric_named
+from hierviz.project.checkpoints import splits_with_steps
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import choose_image_format
 from hierviz.ui.compare import rules
+from hierviz.ui.compare.checkpoints import show_checkpoints
 from hierviz.ui.compare.contest import choose_contest
 from hierviz.ui.compare.results import show_results
 from hierviz.ui.compare.splits import choose_splits, show_splits
 from hierviz.ui.headings import show_question
+from hierviz.ui.links import COMPARE_VIEW
 from hierviz.ui.pickers import choose_further_metrics, metric_titles
 from hierviz.ui.selection import select_runs, show_warnings_of
 from hierviz.ui.shell import current_project
@@ -20,18 +23,28 @@ VIEWS = {
     "multiples": "Small multiples",
     "rules": "Inference rules",
     "splits": "Splits",
+    "checkpoints": "Checkpoints",
 }
 QUESTIONS = {
     "rules": "Would another rule of inference do better?",
     "splits": "Do the runs hold up on other examples?",
+    "checkpoints": "Which checkpoint is best?",
 }
 
 folder = current_project()
-view = choices.one_of("View", "compare", VIEWS)
+views = dict(VIEWS)
+if not splits_with_steps(folder.manifest()):
+    del views["checkpoints"]
+    choices.rule_out(COMPARE_VIEW, ["checkpoints"], "needs runs that have a step")
+view = choices.one_of("View", COMPARE_VIEW, views)
 answer = show_question(QUESTIONS.get(view, "Which run is best, and is the difference real?"))
+if view == "checkpoints":
+    controls.buttons("View", COMPARE_VIEW, views)
+    show_checkpoints(folder, answer)
+    choices.end_page()
 selection = select_runs(folder, offers_point=view != "rules", offers_rule=view != "rules")
 
-controls.buttons("View", "compare", VIEWS)
+controls.buttons("View", COMPARE_VIEW, views)
 with st.container(horizontal=True):
     splits = choose_splits(selection) if view == "splits" else {}
     first = st.container(horizontal=True, width="content")

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
+from hierviz.project.checkpoints import with_steps
 from hierviz.ui.curves import unlabelled, words
 from hierviz.ui.curves.explorer import offer_curves_as_pdf, show_explorer
 from hierviz.ui.curves.parametrisations import choose_parametrisation, show_parametrisation
 from hierviz.ui.labels import offer_labels
-from hierviz.ui.links import open_examples, open_mistakes, open_subtree
+from hierviz.ui.links import open_checkpoints, open_examples, open_mistakes, open_subtree
 from hierviz.ui.operating_point import choose_kind, show_slider
 from hierviz.ui.pickers import choose_axes, choose_run, choose_unlabelled_axes
 from hierviz.ui.selection import ask_of_runs, show_warnings_of
@@ -53,6 +54,8 @@ with st.container(horizontal=True):
         key=f"tree {run.name}",
     )
     offer_curves_as_pdf(selection, x, y)
+    if has_labels and with_steps(selection.manifest, selection.split):
+        st.button("Checkpoints along the step", icon=":material/timeline:", on_click=open_checkpoints)
 words.show_axes(x, y, has_labels=has_labels)
 if not has_labels:
     unlabelled.show_how_deep(selection, run, y)

@@ -5,7 +5,7 @@ import streamlit as st
 from hierviz.ui import choices
 from hierviz.ui.shell import page_named
 
-NODE, SIDE, DATA_TAB = "node", "by", "data"
+NODE, SIDE, DATA_TAB, COMPARE_VIEW = "node", "by", "data", "compare"
 FILTERS = "examples."
 """How the names begin of the choices that make the list of examples."""
 PLACE_IN_LIST = EXAMPLE_ID, EXAMPLE_ROW, LIST_PAGE = ("example.id", "example.row", "example.page")
@@ -28,6 +28,11 @@ def open_mistakes(run: str, **filters: str) -> None:
 
 def open_subtree(run: str, node: str, by: str = "label") -> None:
     _open("Hierarchy", run, {NODE: node, SIDE: by})
+
+
+def open_checkpoints() -> None:
+    choices.choose(COMPARE_VIEW, "checkpoints", page="Compare")
+    st.switch_page(page_named("Compare"))
 
 
 def open_split(split: str) -> None:

@@ -179,7 +179,7 @@ def select_runs(
             choices.end_page()
 
         with st.sidebar:
-            split = _choose_split(folder, manifest, splits)
+            split = choose_split(folder, manifest, splits)
             point_place = st.container() if offers_point else None
         is_unlabelled = lacks_labels(folder, manifest, split)
         if is_unlabelled and needs_labels:
@@ -241,7 +241,7 @@ def ask_of_runs(
     return selection, answer
 
 
-def _choose_split(folder: Folder, manifest: Manifest, titles: dict[str, str]) -> str:
+def choose_split(folder: Folder, manifest: Manifest, titles: dict[str, str]) -> str:
     default = (
         None if choices.chosen(choices.SPLIT) in titles else first_labelled(folder, manifest, list(titles))
     )

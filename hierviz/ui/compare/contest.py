@@ -16,7 +16,7 @@ from hierviz.ui import choices, controls
 from hierviz.ui.messages import showing_errors
 from hierviz.ui.selection import Selection, ShownRun
 
-BASELINE = "run-baseline"
+BASELINE, FIGURE = "run-baseline", "compare.figure"
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,12 @@ def choose_contest(selection: Selection, metrics: list[str], *, has_baseline: bo
     if baseline_place:
         with baseline_place:
             baseline = _choose_baseline(groups)
+    comparison = Comparison(_evaluations(groups), baseline=baseline, levels=choose_levels(), metrics=metrics)
+    names = {title: [run.stored_name for run in runs] for title, runs in groups.items()}
+    return Contest(groups, comparison, unlike_seeds(selection.manifest, names))
+
+
+def choose_levels() -> list[float]:
     levels = list(LEVELS)
     with st.container(width=170), showing_errors():
         typed = controls.text(
@@ -50,9 +56,7 @@ def choose_contest(selection: Selection, metrics: list[str], *, has_baseline: bo
             help="Further columns like R@95C.",
         )
         levels += map(_level, typed.replace(",", " ").replace("%", " ").split())
-    comparison = Comparison(_evaluations(groups), baseline=baseline, levels=levels, metrics=metrics)
-    names = {title: [run.stored_name for run in runs] for title, runs in groups.items()}
-    return Contest(groups, comparison, unlike_seeds(selection.manifest, names))
+    return levels
 
 
 def _choose_baseline(groups: dict[str, list[ShownRun]]) -> str:

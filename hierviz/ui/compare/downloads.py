@@ -9,8 +9,12 @@ from hierviz.comparison import Differences, curve_points, table_text
 from hierviz.core.metrics import Metric
 from hierviz.io.export import csv_bytes
 from hierviz.plots.report import Report
-from hierviz.ui import controls
-from hierviz.ui.compare.contest import Contest
+from hierviz.project.checkpoints import checkpoints_of, runs_in, series_among
+from hierviz.project.comparing import evaluate_split
+from hierviz.project.loading import run_on_split
+from hierviz.ui import choices, controls
+from hierviz.ui.compare.contest import FIGURE, Contest
+from hierviz.ui.devices import chosen_device
 from hierviz.ui.selection import Selection
 
 _TABLE_FILES = {"CSV": "table.csv", "Markdown": "table.md", "LaTeX": "table.tex"}
@@ -20,13 +24,12 @@ _MOST_POINTS = 1_000_000
 
 def show_downloads(selection: Selection, contest: Contest, differences: Differences | None) -> None:
     comparison = contest.comparison
+    # The click is served outside the page's run, where no choice can be read.
+    device, figure = chosen_device(), choices.chosen(FIGURE)
 
     def report() -> str:
-        sources = [run.source for run in selection.runs if run.rule is None]
-        ready = differences or comparison.differences()
-        return Report(
-            selection.manifest.title, comparison, ready, sources, contest.colours, contest.warnings
-        ).html()
+        best_by = figure if figure in comparison._figures else "AC"
+        return _report(selection, contest, differences or comparison.differences(), best_by, device).html()
 
     with st.container(horizontal=True):
         for label, name in _TABLE_FILES.items():
@@ -39,6 +42,35 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
     )
     camera = "The camera button on a chart saves it, as PNG or SVG: choose which at the top of this page."
     st.caption(f"{waiting} {camera}" if differences is None else camera)
+
+
+def _report(
+    selection: Selection, contest: Contest, differences: Differences, best_by: str, device: str
+) -> Report:
+    """A chosen checkpoint brings its whole series."""
+    manifest, split, comparison = selection.manifest, selection.split, contest.comparison
+    folder = selection.runs[0].source.folder
+    sources = {run.name: run.source for run in selection.runs if run.rule is None}
+    every = map(runs_in, series_among(manifest, manifest.runs_on(split)).values())
+    names = [name for series in every if sources.keys() & series for name in series]
+    results = evaluate_split(folder, manifest, split, device=device, among=names)
+    series, warnings = checkpoints_of(
+        manifest, results.evaluations, comparison.levels, comparison._measures.metrics
+    )
+    unchosen = [
+        run_on_split(folder, manifest, name, split) for name in results.evaluations if name not in sources
+    ]
+    problems = [*contest.warnings, *(results.left_out() if names else []), *warnings]
+    return Report(
+        manifest.title,
+        comparison,
+        differences,
+        [*sources.values(), *unchosen],
+        contest.colours,
+        problems,
+        series,
+        best_by,
+    )
 
 
 def _offer_curves(selection: Selection, metrics: Iterable[Metric]) -> None:

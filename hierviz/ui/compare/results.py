@@ -20,7 +20,7 @@ from hierviz.plots.comparisons import comparison_drawing, curves_note, differenc
 from hierviz.plots.gaps import plot_gaps
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_drawing, show_figure
-from hierviz.ui.compare.contest import BASELINE, Contest
+from hierviz.ui.compare.contest import BASELINE, FIGURE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
 from hierviz.ui.headings import bold
@@ -41,6 +41,8 @@ def show_results(
         answer(plain(verdict(comparison, differences)))
         show_warnings_of(*selection.runs)
         show_warnings(contest.warnings)
+        if any(run.source.run.step is not None for run in selection.runs):
+            st.caption("A checkpoint that was chosen as the best on this split has optimistic figures here.")
     with st.container():
         if len(comparison.runs) == 1:
             st.info("Choose another run in the sidebar to compare with this one.")
@@ -75,9 +77,7 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
     comparison, figures = contest.comparison, contest.comparison._figures
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {name: figure.title for name, figure in figures.items()}
-        name = controls.select(
-            "Figure", "compare.figure", titles, "AC", width=150, label_visibility="collapsed"
-        )
+        name = controls.select("Figure", FIGURE, titles, "AC", width=150, label_visibility="collapsed")
         is_fair = differences is None or differences._are_all_fair()
         meaning = "One that leaves out 0 is a real difference" if is_fair else UNFAIR
         st.caption(f"{plain(figures[name].help)} Bars are 95% intervals. {meaning}.")

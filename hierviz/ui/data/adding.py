@@ -13,7 +13,8 @@ from hierviz.project.folder import Folder
 from hierviz.project.importing import commit, plan_import
 from hierviz.project.manifest import Manifest, Run
 from hierviz.project.plans import Action, Plan
-from hierviz.project.requests import Addition, Request
+from hierviz.project.requests import Addition, Request, runs_in_files
+from hierviz.project.run_names import step_words
 from hierviz.project.scored import ScoredRun
 from hierviz.project.sources import load_taxonomy
 from hierviz.project.unlabelled import NO_LABELS
@@ -75,7 +76,7 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
         return
 
     st.subheader("Check, and add", anchor=False)
-    addition = replace(addition, runs=_named(addition.runs))
+    addition = replace(addition, runs=_named(_with_offered_steps(addition.runs)))
     request = Request([addition], staging(), None if manifest else hierarchy, title)
     with showing_errors():
         plan = _planned(folder, manifest, request)
@@ -101,22 +102,47 @@ def _use_examples(target_key: str) -> None:
     st.session_state.update({target_key: _NEW, _KIND: _SCORES, "new title": "Example animals"})
 
 
-def _named(found: Sequence[tuple[Run, str]]) -> list[tuple[Run, str]]:
+def _with_offered_steps(found: Sequence[tuple[Run, str]]) -> Sequence[tuple[Run, str]]:
+    """A number in a name is a step only once the user says so."""
     runs, entries = zip(*found, strict=True)
+    if not (words := step_words([run.title for run in runs])):
+        return found
+    word = st.radio(
+        "The names look like checkpoints. Is the number in each its step?",
+        [None, *words],
+        format_func=lambda word: "No" if word is None else f"Yes, the one after “{word}”",
+        horizontal=True,
+        key=f"step after {entries}",
+        help=steps.STEP_HELP,
+    )
+    if word is not None:
+        with showing_errors():
+            shared = replace(runs[0], group=None, seed=None, hyperparameters={})
+            return runs_in_files(entries, shared, staging(), word)
+    return found
+
+
+def _named(found: Sequence[tuple[Run, str]]) -> list[tuple[Run, str]]:
     table = pd.DataFrame(
         {
-            "Title": [run.title for run in runs],
-            "Group": pd.array([run.group for run in runs], dtype="string"),
-            "Seed": pd.array([run.seed for run in runs], dtype="Int64"),
+            "Title": [run.title for run, _ in found],
+            "Group": pd.array([run.group for run, _ in found], dtype="string"),
+            "Seed": pd.array([run.seed for run, _ in found], dtype="Int64"),
+            "Step": pd.array([run.step for run, _ in found], dtype="Int64"),
         }
     )
-    st.caption("Titles, groups and seeds come from the files' names. Double-click one to change it.")
+    st.caption("Titles, groups and seeds come from the files' names. Double-click a cell to change it.")
+    columns = {"Step": st.column_config.NumberColumn(help=steps.STEP_HELP, min_value=0, step=1)}
     # Edits are kept by row, so they must not outlive the files.
-    edited = st.data_editor(table, hide_index=True, placeholder="", key=f"titles {entries}")
+    key = f"titles {[(entry, run.step) for run, entry in found]}"
+    edited = st.data_editor(table, hide_index=True, column_config=columns, placeholder="", key=key)
     rows = edited.astype(object).where(edited.notna(), None).itertuples(index=False)
     return [
-        (replace(run, title=(title or "").strip() or run.title, group=group or None, seed=seed), entry)
-        for (run, entry), (title, group, seed) in zip(found, rows, strict=True)
+        (
+            replace(run, title=(title or "").strip() or run.title, group=group or None, seed=seed, step=step),
+            entry,
+        )
+        for (run, entry), (title, group, seed, step) in zip(found, rows, strict=True)
     ]
 
 

@@ -23,7 +23,7 @@ from hierviz.project.scored import ScoredRun
 from hierviz.ui import choices, controls
 from hierviz.ui.data.combining import show_way_of_combining
 from hierviz.ui.data.files import file_input, staging
-from hierviz.ui.data.steps import temperature_input
+from hierviz.ui.data.steps import STEP_HELP, temperature_input
 from hierviz.ui.data.views import show_match
 from hierviz.ui.messages import confirmation, finish, plain, show_warnings, showing_errors
 from hierviz.ui.selection import reading_choice
@@ -100,6 +100,7 @@ def _overview(manifest: Manifest) -> pd.DataFrame:
             "Parametrisation": _parametrisation_of(manifest, run),
             "Group": run.group or "",
             "Seed": "" if run.seed is None else str(run.seed),
+            "Step": "" if run.step is None else f"{run.step:,}",
             "Hyper-parameters": _as_text(run.hyperparameters),
             "Scores": _source_of(manifest, run),
         }
@@ -139,11 +140,13 @@ def _show_settings(project: Project, manifest: Manifest, name: str, key: str) ->
     run = manifest.runs[name]
     with st.form(f"settings {key}", border=False):
         first, second, third = st.columns(3)
+        seed, step = third.columns(2)
         kinds = list(dict.fromkeys([*offered_parametrisations(), run.parametrisation]))
         changes: dict[str, object] = {
             "title": first.text_input("Title", run.title, key=f"title {key}").strip(),
             "group": second.text_input("Group", run.group or "", key=f"group {key}").strip() or None,
-            "seed": third.number_input("Seed", value=run.seed, step=1, key=f"seed {key}"),
+            "seed": seed.number_input("Seed", value=run.seed, step=1, key=f"seed {key}"),
+            "step": step.number_input("Step", 0, value=run.step, step=1, key=f"step {key}", help=STEP_HELP),
         }
         if not run.members:
             changes["parametrisation"] = first.selectbox(

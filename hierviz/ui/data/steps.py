@@ -32,6 +32,7 @@ LABEL_READINGS: dict[str, LabelsAs | None] = {
     "Positions among the classes": "positions",
     "Ids of nodes": "ids",
 }
+STEP_HELP = "For a checkpoint: its step or epoch. The runs of a group are then a series along the step."
 
 
 def _step() -> tuple[DeltaGenerator, DeltaGenerator]:
