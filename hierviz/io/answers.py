@@ -84,25 +84,24 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> GivenAnswers:
 
 def _answer_columns(table: Table, tree: Hierarchy) -> list[int]:
     """True labels that were taken for the answers would look like a perfect model, so this never guesses."""
-    free = [
-        n
-        for n in table.free
-        if not roles.has_role(table.keys[n], roles.SCORE + roles.UNNAMED * table.has_header)
-    ]
-    naming = [
-        n for n in free if table.kind(n) != "numbers" and name_nodes(tree, [t for t in table.sample(n) if t])
-    ]
-    if len(named := table.with_role(roles.ANSWER)) == 1:
-        return named
-    if len(free) == 1:
-        return free
-    levels = roles.with_role(list(map(roles.rank_word, table.words)), roles.LEVEL, free)
-    if len(levels) > 1 and not named and set(naming) <= set(levels):
-        return levels
-    # Beside a column of true labels, another may be answers of which most name no node.
-    if len(naming) == 1 and not named and not table.with_role(roles.LABEL):
-        return naming
+    no_answers = table.with_role(roles.SCORE + roles.STATISTIC, "numbers")
+    if table.has_header:
+        no_answers += table.with_role(roles.TEXT + roles.UNNAMED)
+    free = [n for n in table.free if n not in no_answers]
+    naming = [n for n in free if table.kind(n) != "numbers" and name_nodes(tree, table.sample(n))]
+    if not table.has_header:
+        found = naming if len(free) > 1 else free
+    elif not (found := table.with_role(roles.PREDICTION)):
+        levels = roles.with_role(list(map(roles.rank_word, table.words)), roles.LEVEL, free)
+        if len(levels) == len(free) > 1:
+            return levels
+        found = table.with_role(roles.ANSWER)
+        # In a data set of questions, "answer" is the truth, and another column has the model's.
+        if not found or set(naming) - {*found, *table.with_role(roles.LABEL)}:
+            found = free
+    if len(found) == 1:
+        return found
     raise InputError(
-        f"It is not clear which column holds the answers: {table.titles(named or free)}. "
-        "Call it 'prediction', or state it with read_as(..., label=...). A list states the levels of a path."
+        f"It is not clear which column holds the answers: {table.titles(found or table.free)}. Call just one "
+        "'prediction', or state it with read_as(..., label=...). A list states the levels of a path."
     )

@@ -67,7 +67,7 @@ def one_hot_labels(matrix: Stored, place: Place) -> Labels:
             raise InputError(
                 f"The labels have {width:,} columns, but {place(start + int(wrong.argmax()))} is not "
                 "one-hot: a single 1 among zeros. Give one label for each example, and join batches "
-                "into one array."
+                "into one array. Give the levels of a path as text."
             )
         values[start : start + step], missing[start : start + step] = ones.argmax(axis=1), counts == 0
     return Labels(values, missing if missing.any() else None, one_hot_width=width)

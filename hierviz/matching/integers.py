@@ -66,7 +66,7 @@ def read_integers(
     unlabelled = ""
     if values[odd] < 0:
         unlabelled = (
-            f" To mark an example as unlabelled, leave its label empty, or state missing={values[odd]}."
+            f" To mark an example as having no {what}, leave it empty, or state missing={values[odd]}."
         )
     if fits is is_id:
         raise InputError(

@@ -45,6 +45,8 @@ def test_only_answers_that_are_all_leaves_have_a_leaf_accuracy(animals, run):
         pd.DataFrame(LEVELS, columns=["class", "species"]),
         pd.Series(ANSWERS),
         pd.DataFrame({"label": LABELS, "prediction": ANSWERS, "confidence": [0.5] * 4}),
+        pd.DataFrame({"answer": LABELS, "prediction": ANSWERS}),
+        pd.DataFrame({"text": ["Who calls?"] * 4, "gpt": ANSWERS, "score": [0.5] * 4}),
         {"y_true": LABELS, "y_pred": ANSWERS},
         read_as(pd.DataFrame({"gpt": ANSWERS, "other": LABELS}), label="gpt"),
         read_as([*ANSWERS[:3], "not sure"], missing="not sure"),
@@ -71,10 +73,11 @@ def test_one_file_may_hold_the_answers_and_the_labels(animals, run, tmp_path, su
     [
         "prediction,label\nbird,owl\nbird,jay\nanimal,owl\nanimal,cat\n",
         "My results\n\nanswer;truth\nbird;owl\nbird;jay\nanimal;owl\nanimal;cat\n",
+        "answer\nbird\nbird\nanimal\nanimal\n",
         "species,class\n,bird\n,bird\n,animal\n,animal\n",
     ],
 )
-def test_a_row_under_a_header_is_not_taken_for_one_path(animals, tmp_path, text):
+def test_a_header_says_where_the_answers_are(animals, tmp_path, text):
     (tmp_path / "answers.csv").write_text(text)
     found = evaluate_answers(animals, tmp_path / "answers.csv", LABELS)
     assert found.predict(0).tolist() == ["bird", "bird", "animal", "animal"]
@@ -96,6 +99,10 @@ def test_ids_join_answers_to_labels(animals, run):
     [
         (pd.DataFrame({"label": LABELS, "gpt": ANSWERS}), "not clear which column holds the answers"),
         (pd.DataFrame({"label": LABELS, "gpt": ["It is an owl."] * 4}), "not clear which column"),
+        (pd.DataFrame({"label": LABELS, "output": ANSWERS}), "not clear which column"),
+        (pd.DataFrame({"answer": LABELS, "gpt": ANSWERS}), "not clear which column"),
+        (pd.DataFrame({"species": LABELS, "gpt": ["It is an owl."] * 4}), "not clear which column"),
+        (pd.DataFrame(LEVELS, columns=["class", "species"]).assign(gpt="An owl."), "not clear which column"),
         (pd.DataFrame({"one": LABELS, "other": ANSWERS}), "not clear which column"),
         (pd.DataFrame({"class": ["Aves"] * 4, "species": [""] * 3 + ["owl"]}), "row 0, 'Aves', is not in"),
         (["owl", "dodo", "cat", "cat"], "The answer in row 1, 'dodo', is not in the hierarchy"),

@@ -95,5 +95,5 @@ def with_role(keys: Sequence[str], role: Role, among: Iterable[int] | None = Non
 
 def is_column_word(name: str) -> bool:
     """Whether this is a usual name for a column that holds something other than one class's scores."""
-    roles = ID + FILE + ROW_NUMBER + TEXT + LABEL + CLASS + PREDICTION + SCORE + STATISTIC
+    roles = ID + FILE + ROW_NUMBER + TEXT + LABEL + CLASS + ANSWER + SCORE + STATISTIC
     return has_role(key_of(name), roles)
