@@ -79,6 +79,20 @@ def order_notes(
     return notes
 
 
+def given_answer_notes(tree: Hierarchy, answers: Indices, labels: LabelMatch) -> list[Note]:
+    examples = np.flatnonzero((answers != 0) & (tree.child_counts[labels.nodes] == 0))
+    if len(examples) < _FEWEST_EXAMPLES:
+        return []
+    # An answer is correct where the label is below it, just as a leaf is where it is below a coarse label.
+    examples = _spread(examples, _MOST_EXAMPLES)
+    fit = _fit(tree, answers[examples], labels.nodes[examples])
+    text = (
+        f"The answers are correct about as often as by chance: {fit.accuracy:.1%}, against {fit.chance:.1%}. "
+        "Check that the labels belong to these rows, or give both an id column."
+    )
+    return [Note(NEAR_CHANCE, text)] if fit.is_near_chance else []
+
+
 def _spread(examples: Indices, most: int) -> Indices:
     return examples[:: -(-len(examples) // most)]
 

@@ -24,7 +24,7 @@ from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.evaluation.cells import answer_cells
 from hierviz.evaluation.conditions import Condition, condition_notes, conditions_of, marked
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.order_checks import order_notes
+from hierviz.evaluation.order_checks import given_answer_notes, order_notes
 from hierviz.evaluation.own_rules import Rule
 from hierviz.evaluation.run_file import packed
 from hierviz.evaluation.score_sources import NO_SCORES, ScoreSource
@@ -215,7 +215,7 @@ class Predictions:
         table = own._examples if labels.examples is None else labels.examples
         own = replace(own, _rows=labels.rows, _examples=table)
         nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
-        signs = [] if self.readout.is_given else own._without_rule()._signs_in(labels)
+        signs = own._without_rule()._signs_in(labels)
         notes = (*labels.notes, *_inner_class_labels(own.tree, labels), *signs)
         truth = Truth(
             nodes,
@@ -230,7 +230,9 @@ class Predictions:
         return Evaluation(own, truth)
 
     def _signs_in(self, labels: LabelMatch) -> list[Note]:
-        """That the confidences are read wrongly."""
+        """That the scores are read wrongly, or that the labels are of other rows."""
+        if self.readout.is_given:
+            return given_answer_notes(self.tree, self._fronts.answers_at(0).long().numpy(), labels)
         nodes, unseen = torch.from_numpy(labels.nodes), torch.from_numpy(labels.unseen)
         return [
             *saturation_notes(self.readout, LabelledFronts(self.tree, self._fronts, nodes, unseen)),

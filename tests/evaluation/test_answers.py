@@ -116,6 +116,13 @@ def test_answers_that_are_unclear_are_refused(animals, answers, message):
         evaluate_answers(animals, answers, LABELS)
 
 
+def test_answers_in_another_order_than_their_labels_are_doubted(project, files):
+    answers, labels = project.evaluate("logits").predict(0.7), files / "labels.csv"
+    in_order, reordered = (evaluate_answers(project.tree, one, labels) for one in (answers, answers[::-1]))
+    assert "near_chance" in {note.code for note in reordered.warnings}
+    assert "near_chance" not in {note.code for note in in_order.warnings}
+
+
 def test_numbers_are_positions_among_the_classes(animals):
     named = evaluate_answers(animals, [3, 0], [3, 1], classes=CLASSES)
     assert (named.predict(0).tolist(), named.at(0)["exact"], named.order_assumed) == (
