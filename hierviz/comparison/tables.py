@@ -6,7 +6,7 @@ import pandas as pd
 
 from hierviz.comparison.cells import BEST_NOTE, difference_tables, figure_cells, with_spread
 from hierviz.comparison.comparisons import Comparison, Runs, as_groups, best_of
-from hierviz.comparison.differences import UNFAIR, Differences
+from hierviz.comparison.differences import Differences
 from hierviz.core.curves import THRESHOLD
 from hierviz.core.figures import SUMMARY_FIGURES
 from hierviz.core.metric_names import with_columns, with_ours
@@ -62,40 +62,6 @@ def explanations(comparison: Comparison) -> dict[str, str]:
     """A line on each axis and column, by its title."""
     axes = {metric.title: metric.help for metric in (RECALL, *comparison._measures.envelopes)}
     return axes | {figure.title: figure.help for figure in comparison._figures.values()}
-
-
-def leader(comparison: Comparison) -> str:
-    """The title with the highest AC, which is the baseline's if that is level with it."""
-    areas = comparison.table()["AC"]
-    return comparison.baseline if areas[comparison.baseline] == areas.max() else str(areas.idxmax())
-
-
-def verdict(comparison: Comparison, differences: Differences | None) -> str:
-    """Which run has the highest AC, and what the intervals say of its lead, once there are any."""
-    names, best = comparison._marked_titles, leader(comparison)
-    words = f"{names[best]} has the highest AC, {comparison.table()['AC'][best]:.1%}."
-    if differences is None:
-        return words
-    if not differences._is_fair(best):
-        return f"{words} {UNFAIR}."
-    table = differences.table()
-    gaps = {
-        title: gap
-        for (title, figure), gap in zip(table.index, table.to_dict("records"), strict=True)
-        if figure == "AC"
-    }
-    if best in gaps:
-        gap, low, high = (figure_text(SUMMARY_FIGURES["AC"], value) for value in gaps[best].values())
-        return (
-            f"{words} Its lead over the baseline, {gap} points ({low} to {high}), "
-            f"is {'significant' if gaps[best]['low'] > 0 else 'not significant'}."
-        )
-    if best != differences.baseline or not gaps:
-        return words
-    if close := [names[title] for title, gap in gaps.items() if gap["high"] >= 0]:
-        rest = " Over each of the others below, it is." if len(close) < len(gaps) else ""
-        return f"{words} Its lead is not significant over {'; '.join(close)}.{rest}"
-    return f"{words} Its lead over each run below is significant."
 
 
 def rule_cells(evaluation: Evaluation, rules: Iterable[RuleLike]) -> Cells:

@@ -11,7 +11,8 @@ from plotly.offline import get_plotlyjs
 from hierviz.comparison import Checkpoints, Comparison, Differences, table_text
 from hierviz.comparison.cells import difference_tables, figure_cells
 from hierviz.comparison.checkpoints import OPTIMISTIC
-from hierviz.comparison.tables import explanations, verdict
+from hierviz.comparison.tables import explanations
+from hierviz.comparison.verdicts import verdict
 from hierviz.io.cells import COLOURS_NOTE, cells_html
 from hierviz.plots.checkpoints import STEPS_NOTE, checkpoints_drawing, checkpoints_note, steps_drawing
 from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing

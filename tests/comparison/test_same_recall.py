@@ -4,6 +4,7 @@ import pytest
 import hierviz
 from hierviz import inspection
 from hierviz.comparison import Comparison
+from hierviz.comparison.verdicts import verdict
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -72,3 +73,26 @@ def test_seeds_are_averaged_on_both_sides_and_two_curves_have_no_row(runs):
     theirs = np.mean([curve.y[curve.x >= recall].max() for curve in (run.curve() for run in runs[:2])])
     assert table.index.tolist() == ["rival"]
     assert table.iloc[0, :2].tolist() == pytest.approx([recall, correct - theirs])
+
+
+def verdict_on(**runs):
+    comparison = Comparison(runs)
+    return verdict(comparison, comparison.differences(resamples=40))
+
+
+def test_a_point_is_never_said_to_lose_by_its_area(runs):
+    rival, area = answers_of(runs[1], 0.8), f"{runs[0].summary()['AC']:.1%}"
+    opening = f"model has an AC of {area}. Recall for recall, the baseline is clearly"
+    assert (
+        verdict_on(model=runs[0], rival=rival) == f"{opening} less often correct than rival (given answers)."
+    )
+    assert verdict_on(rival=rival, model=runs[0]) == f"{opening} more often correct than model."
+    both = verdict_on(strong=runs[1], weak=runs[0], rival=answers_of(runs[1], 1))
+    assert both.startswith("Of the curves, strong")
+    assert both.endswith("Its lead over each other curve is significant.")
+
+
+def test_points_alone_are_judged_by_their_f1(runs):
+    bold, shy = answers_of(runs[1], 0), answers_of(runs[1], 0.9)
+    expected = f"bold (given answers) has the highest Majority F1, {bold.at(0)['f1']:.1%}. Its lead over the"
+    assert verdict_on(shy=shy, bold=bold).startswith(expected)

@@ -7,7 +7,8 @@ import pytest
 from hierviz import Metric, evaluate_answers
 from hierviz.comparison import Comparison, curve_points, table_text
 from hierviz.comparison.cells import difference_tables, figure_cells
-from hierviz.comparison.tables import summary_cells, verdict
+from hierviz.comparison.tables import summary_cells
+from hierviz.comparison.verdicts import verdict
 from hierviz.inspection import example_table
 from tests.tex import assert_fits
 

@@ -7,7 +7,7 @@ import pytest
 
 from hierviz import OperatingPoint
 from hierviz.comparison import Comparison
-from hierviz.comparison.tables import verdict
+from hierviz.comparison.verdicts import verdict
 from hierviz.ui.compare import downloads
 from tests.ui.scripts import chart, finding
 

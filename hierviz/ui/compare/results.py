@@ -8,12 +8,8 @@ from hierviz.comparison import Comparison, Differences
 from hierviz.comparison.cells import difference_tables, figure_cells
 from hierviz.comparison.comparisons import group_title
 from hierviz.comparison.differences import UNFAIR, UNPAIRED
-from hierviz.comparison.tables import (
-    explanations,
-    leader,
-    point_cells,
-    verdict,
-)
+from hierviz.comparison.tables import explanations, point_cells
+from hierviz.comparison.verdicts import deciding_figure, leader, verdict
 from hierviz.evaluation.wording import point_text
 from hierviz.io.cells import COLOURS_NOTE
 from hierviz.plots.comparisons import comparison_drawing, curves_note, differences_drawing
@@ -77,7 +73,8 @@ def _show_gaps(contest: Contest, differences: Differences | None) -> None:
     comparison, figures = contest.comparison, contest.comparison._figures
     with st.container(horizontal=True, vertical_alignment="center"):
         titles = {name: figure.title for name, figure in figures.items()}
-        name = controls.select("Figure", FIGURE, titles, "AC", width=150, label_visibility="collapsed")
+        usual = deciding_figure(comparison).name
+        name = controls.select("Figure", FIGURE, titles, usual, width=150, label_visibility="collapsed")
         is_fair = differences is None or differences._are_all_fair()
         meaning = "One that leaves out 0 is a real difference" if is_fair else UNFAIR
         st.caption(f"{plain(figures[name].help)} Bars are 95% intervals. {meaning}.")

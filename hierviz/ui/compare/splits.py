@@ -7,7 +7,7 @@ import streamlit as st
 from hierviz.comparison import Comparison
 from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.comparisons import group_title
-from hierviz.comparison.tables import leader
+from hierviz.comparison.verdicts import deciding_figure, leader
 from hierviz.evaluation.wording import point_text
 from hierviz.plots.comparisons import curves_note, splits_drawing
 from hierviz.project.loading import lacks_labels
@@ -57,7 +57,9 @@ def show_splits(
 
     for comparison in comparisons.values():
         measure(comparison)
-    answer(f"The highest AC is {'; '.join(_best_on(title, found) for title, found in comparisons.items())}.")
+    figure = deciding_figure(contest.comparison)
+    bests = (_best_on(title, found, figure.name) for title, found in comparisons.items())
+    answer(f"The highest {figure.title} is {'; '.join(bests)}.")
     point = point_text(selection.point) + (
         " or the nearest to it" if selection.point.kind == "recall" else ""
     )
@@ -78,10 +80,10 @@ def show_splits(
     explain_table(contest.comparison)
 
 
-def _best_on(split: str, comparison: Comparison) -> str:
+def _best_on(split: str, comparison: Comparison, figure: str) -> str:
     best = leader(comparison)
     name = bold(group_title(best, comparison.runs[best]))
-    return f"{comparison.table()['AC'][best]:.1%} on {plain(split)}, by {name}"
+    return f"{comparison.table()[figure][best]:.1%} on {plain(split)}, by {name}"
 
 
 def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None:
