@@ -15,11 +15,11 @@ from torch import Tensor
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.costs import Costs, Prices
 from hierviz.core.curves import THRESHOLD, Curve
-from hierviz.core.figures import SUMMARY_FIGURES, figures_of, recall_at
+from hierviz.core.figures import SUMMARY_FIGURES, figures_of, figures_on, recall_at
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.memo import Budget, Memo
-from hierviz.core.metric_names import beyond_ours, with_columns, with_ours
+from hierviz.core.metric_names import beyond_ours, by_name, with_columns, with_ours
 from hierviz.core.metrics import MetricLike, metric_named
 from hierviz.core.operating_points import STEPS, OperatingPoint, points_meeting, shortest_thresholds
 from hierviz.core.overview import Overview
@@ -122,13 +122,17 @@ class Evaluation:
     def _repr_html_(self) -> str:
         return notebook_html(repr(self)[1:-1], [evaluation_cells(self)], self.warnings)
 
-    def summary(self) -> dict[str, float]:
+    def summary(self, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
         """AP, AC, R@90C, R@95C, majority_F1, leaf_F1, leaf_accuracy and hAURC, as fractions.
 
-        majority_F1 is NaN where the minimum threshold is above 0.5.
+        majority_F1 is NaN where the minimum threshold is above 0.5. Each of the further `metrics` adds
+        `<name>_at_majority`, `<name>_at_leaf` and, if higher is better, `<name>_area`.
         """
         figures = self._figures()
-        return {name: figures[name] for name in SUMMARY_FIGURES}
+        further = (figure for metric in by_name(metrics).values() for figure in figures_on(metric).values())
+        return {name: figures[name] for name in SUMMARY_FIGURES} | {
+            figure.name: float(figure.formula(self._labelled)) for figure in further
+        }
 
     def curve(self, x: MetricLike = "recall", y: MetricLike = "correct") -> Curve:
         """The exact curve of two metrics, or of one against "threshold": a point for each distinct step.

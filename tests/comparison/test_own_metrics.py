@@ -45,6 +45,7 @@ def test_the_curve_is_the_mean_over_each_thresholds_answers(runs, tree):
         lambda run, y, key: run.curve(y, "threshold").x,
         lambda run, y, key: run._brief_curve("recall", y).y,
         lambda run, y, key: run._quickly_at(0.123456, [y])[key],
+        lambda run, y, key: run.summary(metrics=[y])[f"{key}_area"],
         lambda run, y, key: run.at_leaf(metrics=[y])[key],
         lambda run, y, key: run.front(3, metrics=[y])[key],
         lambda run, y, key: curve_points({"a": run}, metrics=[y])[key],
@@ -68,6 +69,7 @@ def test_a_twin_of_ours_gets_the_same_intervals(runs):
     table = differences.table().loc["strong"]
     own = table.loc[["right_area", "right_at_leaf", "score_at_majority"]]
     np.testing.assert_allclose(own, table.loc[["AC", "leaf_accuracy", "majority_F1"]])
+    assert runs[1].summary(metrics=[score])["score_at_leaf"] == pytest.approx(runs[1].summary()["leaf_F1"])
     assert differences.along_recall("strong", RIGHT).equals(differences.along_recall("strong"))
     assert differences.in_words("strong", "right") == differences.in_words("strong")
     assert "Score at 0.5" in table_text(comparison, "markdown", differences)
