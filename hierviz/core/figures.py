@@ -180,7 +180,12 @@ def figures_on(metric: Metric) -> dict[str, Figure]:
     # Where lower is better, a curve that ends sooner would have the better area.
     if metric.higher_is_better:
         figures.append(
-            unit(f"{name}_area", f"{title} area", f"The area under it against recall. {about}", _area(metric))
+            unit(
+                f"{name}_area",
+                f"{title} area",
+                f"The area under its best value at each recall or more. {about}",
+                _area(metric),
+            )
         )
     return {figure.name: figure for figure in figures}
 

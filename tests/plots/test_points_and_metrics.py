@@ -122,3 +122,12 @@ def test_a_group_is_not_flattered_by_the_envelope_of_a_metric_that_improves_with
     figure = plot_comparison(Comparison({"group": seeds}, metrics=["f1"]), "f1")
     starts = [trace.y[0] for trace in figure.data if trace.line.dash == "solid"]
     assert starts == pytest.approx([seed.at(1)["f1"] for seed in seeds])
+
+
+def test_the_axes_of_a_lone_point_start_at_zero(runs):
+    alone, beside = (plot_curves(shown).layout for shown in ({"theirs": runs["theirs"]}, runs))
+    assert (alone.xaxis.rangemode, alone.yaxis.rangemode, beside.yaxis.rangemode) == (
+        "tozero",
+        "tozero",
+        None,
+    )

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from math import ceil
 from typing import Any
 
-from hierviz.plots.drawing import Axis, Drawing, Series
+from hierviz.plots.drawing import Axis, Drawing, Line, Series
 from hierviz.plots.on_screen.traces import axis_number
 from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, as_distinct_texts, as_text, followed_by, text_height
 
@@ -31,6 +31,10 @@ def layout_of(drawing: Drawing, names: Mapping[Series, str]) -> Layout:
             layout = _grid(drawing, names)
         case "pairs":
             layout = _pairs(drawing)
+    if not any(isinstance(part, Line) for part in drawing.parts()):
+        # Around a lone point, Plotly would show 100% to either side.
+        for name in filter(lambda name: name.startswith(("xaxis", "yaxis")), layout):
+            layout[name]["rangemode"] = "tozero"
     return layout | {"hovermode": "closest", "showlegend": drawing.has_legend}
 
 
