@@ -156,7 +156,9 @@ def differences_drawing(
                 Line(every[title], np.column_stack([recall, gap])),
             ]
         plain = Axis.of(metric)
-        up = replace(plain, title=f"{plain.title}, difference", is_difference=True)
+        # A further metric's envelope may be far from its curve.
+        subject = plain.title if metric.name in AREAS else f"{plain.title} envelope"
+        up = replace(plain, title=f"{subject}, difference", is_difference=True)
         panels.append(Panel(_RECALL, up, tuple(parts), Name(f"Minus {baseline.text}", baseline.marks)))
     return Drawing(tuple(panels))
 

@@ -146,16 +146,8 @@ class Project:
         rows |= {
             name: {"title": titles.get(name, name), "error": why} for name, why in results.errors.items()
         }
-        columns = [
-            "title",
-            "group",
-            "seed",
-            "step",
-            "examples",
-            *SUMMARY_FIGURES,
-            *CONDITION_COLUMNS,
-            "error",
-        ]
+        about = ["title", "group", "seed", "examples"]
+        columns = [*about, *SUMMARY_FIGURES, *CONDITION_COLUMNS, "step", "error"]
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="run"), columns)
 
     def checkpoints(
