@@ -80,8 +80,8 @@ class Comparison:
     def envelope(self, title: str, y: MetricLike = "correct") -> pd.DataFrame:
         """The best y at each recall or more: its mean and spread over seeds.
 
-        y is "correct", "precision" or one of `metrics`. Recall goes in steps of 0.005, as far as every seed
-        reaches.
+        y is "correct", "precision" or one of `metrics`, which are read at the most correct such point. Recall
+        goes in steps of 0.005, as far as every seed reaches.
         """
         values = choose(self._measured, title, "run")[:, self._measures.envelopes[self._measures.along(y)]]
         table = pd.DataFrame(

@@ -41,8 +41,8 @@ def point_minus_curve(
     def of_curve(recalls: Floats, sample: Sample, part: slice = slice(None)) -> Tensor:
         wanted, values = torch.from_numpy(recalls[part]), []
         for metric in metrics:
-            recall, y = sample.corners(metric)
-            values.append(envelopes_of(metric, recall, y, wanted.minimum(recall.amax(-1, keepdim=True)))[1])
+            recall, merit, y = sample.contenders(metric)
+            values.append(envelopes_of(recall, merit, y, wanted.minimum(recall.amax(-1, keepdim=True)))[1])
         return torch.cat(values, -1)
 
     ours = np.stack([of_point(seed.evaluation._labelled) for seed in point])

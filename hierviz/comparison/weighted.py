@@ -12,10 +12,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from hierviz.core.envelopes import envelopes_of
+from hierviz.core.envelopes import envelopes_of, is_own_merit
 from hierviz.core.labelled import LabelledFronts, PerExample
 from hierviz.core.memo import Memo
-from hierviz.core.metrics import RECALL, Metric
+from hierviz.core.metrics import CORRECT, RECALL, Metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +52,15 @@ class Weighing:
 
     def corners(self, y: Metric) -> Tensor:
         """Flags the points that no neighbour matches or beats in both recall and y, under every weighting."""
-        if y.divisor is not None:
-            # Which way a step moves a ratio depends on the weights.
-            return torch.ones(self._point_count, dtype=torch.bool)
-        sizes = torch.stack([self._sizes(RECALL), self._sizes(y) * (1 if y.higher_is_better else -1)])
+        sizes = torch.stack([self._sizes(RECALL), self._sizes(y)])
         rises, falls = self._any((sizes > 0).any(0)), self._any((sizes < 0).any(0))
         # A move that changes nothing goes with the one before it.
         latest = (torch.arange(len(rises)) * (rises | falls)).cummax(0).values
         only_up, only_down = ~falls[latest], falls[latest] & ~rises[latest]
         return ~(functional.pad(only_up, (0, 1)) | functional.pad(only_down, (1, 0)))
+
+    def every_point(self, _: Metric) -> Tensor:
+        return torch.ones(self._point_count, dtype=torch.bool)
 
     def around_changes(self, metric: Metric) -> Tensor:
         """Flags the ends, and the points on both sides of a change: the metric is level between them."""
@@ -86,8 +86,16 @@ class Weighted:
     def corners(self, y: Metric) -> tuple[Tensor, Tensor]:
         return self._means(self._weighing.corners, RECALL, y)
 
+    def contenders(self, y: Metric) -> tuple[Tensor, Tensor, Tensor]:
+        if is_own_merit(y):
+            recall, values = self.corners(y)
+            return recall, values, values
+        # Points that tie in recall and correct may differ in y, and which tie depends on the weights.
+        flags_for = self._weighing.every_point
+        return *self._means(flags_for, RECALL, CORRECT), self._means(flags_for, y, y)[0]
+
     def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
-        return self._memo.get(y, (), lambda: envelopes_of(y, *self.corners(y)))
+        return self._memo.get(y, (), lambda: envelopes_of(*self.contenders(y)))
 
     def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         return self._means(self._weighing.around_changes, x, y)
@@ -101,7 +109,7 @@ class Weighted:
 
     def _means(self, flags_for: Callable[[Metric], Tensor], x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         weighing, kind = self._weighing, (flags_for.__name__, x, y)
-        terms = (*x._terms, *y._terms)
+        terms = list(dict.fromkeys((*x._terms, *y._terms)))
         totals = weighing.memo.get(kind, (), lambda: weighing.totals_at(flags_for(y), terms))
         means = self._memo.get(kind, (), lambda: dict(zip(terms, totals.means(self._weights), strict=True)))
         return x._mean(means.__getitem__), y._mean(means.__getitem__)

@@ -24,8 +24,11 @@ class Sample(Protocol):
     def corners(self, y: Metric) -> tuple[Tensor, Tensor]:
         """Recall and y along the curve, at least at the points that no other beats in both."""
 
+    def contenders(self, y: Metric) -> tuple[Tensor, Tensor, Tensor]:
+        """Recall, merit and y, at least at the points that y's envelope may take."""
+
     def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
-        """`envelopes_of` the corners."""
+        """`envelopes_of` the contenders."""
 
     def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         """Two metrics along the curve, at least at its ends and on both sides of each change in y."""
@@ -180,12 +183,7 @@ def figures_on(metric: Metric) -> dict[str, Figure]:
     # Where lower is better, a curve that ends sooner would have the better area.
     if metric.higher_is_better:
         figures.append(
-            unit(
-                f"{name}_area",
-                f"{title} area",
-                f"The area under its best value at each recall or more. {about}",
-                _area(metric),
-            )
+            unit(f"{name}_area", f"{title} area", f"The area under it against recall. {about}", _area(metric))
         )
     return {figure.name: figure for figure in figures}
 

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from hierviz.core.curves import AREAS, Steps
-from hierviz.core.envelopes import envelopes_of
+from hierviz.core.envelopes import envelopes_of, is_own_merit
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.memo import Memo
-from hierviz.core.metrics import METRICS, RECALL, Metric, MetricLike, every_mean, metric_named
+from hierviz.core.metrics import CORRECT, METRICS, RECALL, Metric, MetricLike, every_mean, metric_named
 from hierviz.core.outcomes import Outcomes
 
 PerExample = Callable[["LabelledFronts"], Tensor]
@@ -101,8 +101,12 @@ class LabelledFronts:
     def corners(self, y: Metric) -> tuple[Tensor, Tensor]:
         return self.points(RECALL, y)
 
+    def contenders(self, y: Metric) -> tuple[Tensor, Tensor, Tensor]:
+        recall, values = self.corners(y)
+        return recall, values if is_own_merit(y) else self.means(CORRECT), values
+
     def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
-        return self.memo.get("envelope", y, lambda: envelopes_of(y, *self.corners(y)), keep=2 * len(AREAS))
+        return self.memo.get("envelope", y, lambda: envelopes_of(*self.contenders(y)), keep=2 * len(AREAS))
 
     def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
         return self.means(x), self.means(y)

@@ -7,7 +7,6 @@ import numpy as np
 
 from hierviz.comparison.comparisons import Comparison, group_title, is_one_point
 from hierviz.comparison.differences import Differences
-from hierviz.core.curves import AREAS
 from hierviz.core.metrics import Metric, MetricLike
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
@@ -22,9 +21,8 @@ _RECALL = Axis.of("recall")
 _MOST_FINE_BANDS = 32
 _NOTES = {
     "run": "A single run's line is dashed below τ = 0.5.",
-    "group": "A group's line is the mean over its seeds of the best value at that recall or more, "
+    "group": "A group's line is the mean over its seeds of the best point with that recall or more, "
     "in a band of one standard deviation.",
-    "seeds": "In a further metric, each seed has its own line.",
     "point": "A run with one answer for each example is a point.",
 }
 
@@ -41,9 +39,9 @@ def plot_comparison(
     """The runs against recall, in "correct", "precision" or one of its `metrics`: by default in each.
 
     A single run shows its exact curve, dashed below τ = 0.5. A group shows the mean of its seeds' envelopes,
-    with a band of one standard deviation, or in a further metric each seed's curve. A run with one answer
-    for each example is a labelled point. With `multiples`, each run has a panel, over the baseline in grey.
-    Each curve is marked at `threshold`, which may be an `OperatingPoint`.
+    with a band of one standard deviation. A run with one answer for each example is a labelled point. With
+    `multiples`, each run has a panel, over the baseline in grey. Each curve is marked at `threshold`, which
+    may be an `OperatingPoint`.
 
     `ax` is as for `plot_curves`, with axes for each panel.
     """
@@ -83,8 +81,6 @@ def curves_note(comparison: Comparison) -> str:
         "point" if is_one_point(seeds) else "run" if len(seeds) == 1 else "group"
         for seeds in comparison.runs.values()
     }
-    if "group" in kinds and len(comparison._measures.envelopes) > len(AREAS):
-        kinds.add("seeds")
     return " ".join(note for kind, note in _NOTES.items() if kind in kinds)
 
 
@@ -156,9 +152,7 @@ def differences_drawing(
                 Line(every[title], np.column_stack([recall, gap])),
             ]
         plain = Axis.of(metric)
-        # A further metric's envelope may be far from its curve.
-        subject = plain.title if metric.name in AREAS else f"{plain.title} envelope"
-        up = replace(plain, title=f"{subject}, difference", is_difference=True)
+        up = replace(plain, title=f"{plain.title}, difference", is_difference=True)
         panels.append(Panel(_RECALL, up, tuple(parts), Name(f"Minus {baseline.text}", baseline.marks)))
     return Drawing(tuple(panels))
 
@@ -200,10 +194,8 @@ def _parts(
     if is_one_point(seeds):
         return [*point_parts(series, seeds, "recall", y)]
     parts: list[Part] = []
-    # Another metric may get better with recall. Its envelope is then level, and would flatter a group.
-    if len(seeds) == 1 or y.name not in AREAS:
-        for run in seeds:
-            parts += curve_parts(series, sketch(run, "recall", y, cells))
+    if len(seeds) == 1:
+        parts += curve_parts(series, sketch(seeds[0], "recall", y, cells))
     else:
         recall, mean, spread = comparison.envelope(title, y).to_numpy().T
         parts += [

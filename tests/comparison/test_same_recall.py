@@ -5,6 +5,7 @@ import hierviz
 from hierviz import inspection
 from hierviz.comparison import Comparison
 from hierviz.comparison.verdicts import verdict
+from tests.comparison.plain import best_with_recall
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -14,9 +15,9 @@ def answers_of(run, threshold):
     return hierviz.evaluate_answers(run.tree, run.predict(threshold), labels)
 
 
-def plain_gap(point, run, y="correct", best=max):
-    means, curve = point.at(0), run.curve(y=y)
-    return means[y] - best(curve.y[curve.x >= min(means["recall"], curve.x.max()) - 1e-12])
+def plain_gap(point, run, y):
+    means = point.at(0)
+    return means[y] - best_with_recall(run, y, [min(means["recall"], run.curve().x.max())])[0]
 
 
 @pytest.fixture(scope="module")
@@ -24,15 +25,15 @@ def runs(simulate):
     return simulate(np.random.default_rng(0), 300, [2, 3, 3.1])
 
 
-@pytest.mark.parametrize(("y", "best"), [("correct", max), ("distance", min), ("micro_precision", max)])
+@pytest.mark.parametrize("y", ["correct", "distance", "micro_precision"])
 @pytest.mark.parametrize(("rival", "threshold"), [(1, 0.8), (0, 0.3), (1, 0)], ids=["within", "near", "past"])
-def test_the_interval_is_that_of_resampling_both_runs_by_hand(runs, rival, threshold, y, best):
+def test_the_interval_is_that_of_resampling_both_runs_by_hand(runs, rival, threshold, y):
     point, random = answers_of(runs[rival], threshold), np.random.default_rng(7)
     comparison = Comparison({"model": runs[0], "rival": point}, metrics=[y])
     found = comparison.differences(resamples=40, seed=7).at_same_recall(y).loc["rival"]
     draws = [random.integers(300, size=300) for _ in range(40)]
-    gaps = [plain_gap(point.subset(draw), runs[0].subset(draw), y, best) for draw in draws]
-    expected = point.at(0)["recall"], plain_gap(point, runs[0], y, best), *np.quantile(gaps, [0.025, 0.975])
+    gaps = [plain_gap(point.subset(draw), runs[0].subset(draw), y) for draw in draws]
+    expected = point.at(0)["recall"], plain_gap(point, runs[0], y), *np.quantile(gaps, [0.025, 0.975])
     assert found.tolist() == pytest.approx([*expected, min(expected[0], runs[0].curve().x.max())])
 
 
@@ -54,6 +55,16 @@ def test_a_point_on_the_curve_is_no_better_than_it(runs):
     _, gap, low, high, _ = differences.at_same_recall().loc["own"]
     assert low <= gap <= high == 0
     assert differences.in_words("own").endswith("That is not significant.")
+
+
+def test_a_metric_that_rises_with_recall_is_read_at_that_recall(runs):
+    point = hierviz.OperatingPoint("recall", 0.3)
+    own = answers_of(runs[0], runs[0].threshold_at(point))
+    comparison = Comparison({"model": runs[0], "own": own, "other": runs[1]}, metrics=["f1"])
+    differences = comparison.differences(resamples=40)
+    assert differences.at_same_recall("f1")["difference"]["own"] == 0
+    ours, theirs = (run.at(run.threshold_at(point))["f1"] for run in runs[:2])
+    assert differences.along_recall("other", "f1")["difference"][60] == pytest.approx(theirs - ours)
 
 
 def test_a_curve_that_ends_sooner_counts_at_its_end_and_that_is_told(runs):

@@ -74,7 +74,12 @@ def with_points(simulate):
     """A curve; a point that is better at its recall; and one beyond the curve's end."""
     weak, strong = simulate(np.random.default_rng(0), 300, [2, 4])
     edges = Metric(
-        "edges", "Edges_*", "To the label.", lambda o: o.distance(), is_fraction=False, higher_is_better=False
+        "edges",
+        "Edges_*",
+        "To the label, if wrong.",
+        lambda o: o.distance() * (o.counted != o.common),
+        is_fraction=False,
+        higher_is_better=False,
     )
     near = evaluate_answers(weak.tree, strong.predict(0.9), example_table(weak, 1)["label_id"])
     runs = {"Curve": weak, "Near": near, "Far": strong.with_rule("leaf")}
@@ -89,9 +94,9 @@ def test_the_gap_at_the_same_recall_is_in_every_form(with_points):
     near, far = cells.text.to_numpy().tolist()
     assert near[:2] == [f"{recall:.1f}", f"{gap:+.1f} [{low:+.1f}, {high:+.1f}]"]
     assert far[0] == "{0:.1f} (curve: {4:.1f})".format(*100 * differences.at_same_recall().loc["Far"])
-    # Both are above the curve's, but more edges are worse.
-    assert (differences.at_same_recall("edges")["low"]["Near"] > 0, low > 0) == (True, True)
-    assert cells.marks[["Recall", "Correct", "Edges_*"]].to_numpy().tolist() == [[0, 1, -1], [0, 1, 1]]
+    # One is above the curve's and the other below, and fewer edges are better.
+    assert (differences.at_same_recall("edges")["high"]["Near"] < 0, low > 0) == (True, True)
+    assert cells.marks[["Recall", "Correct", "Edges_*"]].to_numpy().tolist() == [[0, 1, 1], [0, 1, 1]]
 
     for text in (
         *(table_text(comparison, form, differences) for form in ("markdown", "latex")),

@@ -8,6 +8,7 @@ import hierviz
 from hierviz.comparison import Comparison
 from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.curves import RECALLS
+from tests.comparison.plain import best_with_recall
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -43,9 +44,7 @@ def test_weights_give_exactly_what_the_resampled_examples_give(tree, seed, examp
         assert expected | resample.summary() == pytest.approx(expected, nan_ok=True)
         assert figures == pytest.approx(expected, abs=1e-12, nan_ok=True)
         for y in comparison._measures.envelopes:
-            curve, best = resample.curve(y=y), max if y.higher_is_better else min
-            reaching = ((curve.x >= recall - 1e-12) & ~np.isnan(curve.y) for recall in RECALLS.tolist())
-            envelope = [best(curve.y[points], default=np.nan) for points in reaching]
+            envelope = best_with_recall(resample, y, RECALLS.tolist())
             np.testing.assert_allclose(sample.envelope(y)[1][number], envelope, atol=1e-12)
 
 

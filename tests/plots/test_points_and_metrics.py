@@ -117,11 +117,12 @@ def test_a_comparisons_further_metric_has_a_panel_and_a_figure_of_gaps(animals, 
     assert "<b>" not in gaps.layout.xaxis.title.text
 
 
-def test_a_group_is_not_flattered_by_the_envelope_of_a_metric_that_improves_with_recall(animals):
+def test_a_group_is_not_flattered_in_a_metric_that_improves_with_recall(animals):
     seeds = [evaluated(animals, seed) for seed in range(2)]
-    figure = plot_comparison(Comparison({"group": seeds}, metrics=["f1"]), "f1")
-    starts = [trace.y[0] for trace in figure.data if trace.line.dash == "solid"]
-    assert starts == pytest.approx([seed.at(1)["f1"] for seed in seeds])
+    line = plot_comparison(Comparison({"group": seeds}, metrics=["f1"]), "f1").data[-1]
+    point = hierviz.OperatingPoint("recall", 0.1)
+    assert line.y[20] == pytest.approx(np.mean([seed.at(seed.threshold_at(point))["f1"] for seed in seeds]))
+    assert line.y[20] < line.y[-1]
 
 
 def test_the_axes_of_a_lone_point_start_at_zero(runs):

@@ -26,11 +26,6 @@ from hierviz.ui.run_lines import show_run_lines
 from hierviz.ui.selection import Selection, show_warnings_of
 from hierviz.ui.tables import show_cells
 
-_ENVELOPES_NOTE = (
-    "Each run counts at its best with at least that recall. So for a metric that improves with recall, such "
-    "as F1, this is mostly the gap between the runs' best values."
-)
-
 
 def show_results(
     selection: Selection, contest: Contest, multiples_of: str | None, answer: Callable[[str], None]
@@ -130,7 +125,6 @@ def _show_differences(contest: Contest, differences: Differences) -> None:
         differences_drawing(comparison, differences, colours=contest.colours),
         "differences",
         "Each run minus the baseline, along recall. The words below describe it.",
-        _ENVELOPES_NOTE if comparison._measures.metrics else "",
         wide=True,
     )
     axes = metric_titles(comparison._measures.envelopes)
