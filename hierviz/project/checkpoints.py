@@ -104,4 +104,11 @@ def checkpoints_of(
         by_step = {step: [evaluations[name] for name in names] for step, names in steps.items()}
         found[title] = Checkpoints(by_step, levels=levels, metrics=metrics)
         warnings += [note.about(title) for note in found[title].warnings]
+    steps_of_each = [tuple(series.runs) for series in found.values()]
+    if len(set(steps_of_each)) > 1 and all(len(own) == 1 for own in steps_of_each):
+        text = (
+            "Each group has only one checkpoint, as when a file's name also has its loss. If they are of one "
+            "model, give them the same group."
+        )
+        warnings.append(Note("lone_checkpoints", text))
     return found, warnings

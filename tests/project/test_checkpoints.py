@@ -186,3 +186,9 @@ def test_the_command_offers_a_step_and_takes_it_when_told(project, files, capsys
     assert {title: list(series.runs) for title, series in project.checkpoints().items()} == {
         "hxe": [1, 2, 30]
     }
+
+
+def test_names_that_split_one_model_into_many_are_pointed_out(project, add):
+    add("hxe/epoch=1-val_loss=0.81.npy", "hxe/epoch=2-val_loss=0.71.npy", step_after="epoch")
+    with pytest.warns(InputWarning, match="Each group has only one checkpoint"):
+        project.checkpoints()
