@@ -31,7 +31,7 @@ _MOST_NAMED = 5
 class Checkpoints:
     """From {step: evaluation}, where a list of evaluations is several seeds at that step.
 
-    A step is a whole number, such as an epoch. `levels` and `metrics` add figures, as in `Comparison`.
+    A step is a whole number, such as an epoch. `levels` and `metrics` are as in `Comparison`.
     """
 
     def __init__(

@@ -208,6 +208,16 @@ class Comparison:
         return pd.DataFrame(values, pd.Index(list(rows), name="run"), list(self._figures))
 
 
+def check_comparison(comparison: object) -> None:
+    if not isinstance(comparison, Comparison):
+        raise InputError('Give a comparison, as in Comparison({"Mine": one, "Theirs": another}).')
+
+
+def check_differences(comparison: Comparison, given: object) -> None:
+    if not isinstance(given, Differences) or {given.baseline, *given.titles} - comparison.runs.keys():
+        raise InputError("Give this comparison's own differences, as from `comparison.differences()`.")
+
+
 def as_groups(runs: Runs) -> dict[str, list[Evaluation]]:
     given = runs.items() if isinstance(runs, Mapping) else ()
     groups = {str(title): list(seeds) if isinstance(seeds, Sequence) else [seeds] for title, seeds in given}

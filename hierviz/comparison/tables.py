@@ -5,7 +5,14 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from hierviz.comparison.cells import BEST_NOTE, difference_tables, figure_cells, with_spread
-from hierviz.comparison.comparisons import Comparison, Runs, as_groups, best_of
+from hierviz.comparison.comparisons import (
+    Comparison,
+    Runs,
+    as_groups,
+    best_of,
+    check_comparison,
+    check_differences,
+)
 from hierviz.comparison.differences import Differences
 from hierviz.core.curves import THRESHOLD
 from hierviz.core.figures import SUMMARY_FIGURES
@@ -88,6 +95,9 @@ def table_text(comparison: Comparison, format: str, differences: Differences | N
     With `differences`, those follow, and any at the same recall: in CSV as further columns. LaTeX needs the
     package booktabs, and comes in as many parts as it takes to fit a page of the class article.
     """
+    check_comparison(comparison)
+    if differences is not None:
+        check_differences(comparison, differences)
     writers = {"csv": None, "markdown": _as_markdown, "latex": _as_latex}
     if (write := choose(writers, format, "table format")) is None:
         return csv_bytes(_unrounded(comparison, differences)).decode("utf-8")

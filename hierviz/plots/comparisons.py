@@ -5,7 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from hierviz.comparison.comparisons import Comparison, group_title, is_one_point
+from hierviz.comparison.comparisons import (
+    Comparison,
+    check_comparison,
+    check_differences,
+    group_title,
+    is_one_point,
+)
 from hierviz.comparison.differences import Differences
 from hierviz.core.metrics import Metric, MetricLike
 from hierviz.core.operating_points import OperatingPoint
@@ -133,8 +139,7 @@ def differences_drawing(
     comparison: Comparison, differences: Differences, y: MetricLike | None = None, colours: Colours = None
 ) -> Drawing:
     every = _series_of(comparison, colours)
-    if not isinstance(differences, Differences) or {differences.baseline, *differences.titles} - set(every):
-        raise InputError("Give this comparison's own differences, as from `comparison.differences()`.")
+    check_differences(comparison, differences)
     ys = _metrics_of(differences, y)
     baseline = every[differences.baseline].name
     stride = 1 + len(ys) * len(differences.titles) // _MOST_FINE_BANDS
@@ -174,8 +179,7 @@ def _metrics_of(result: Comparison | Differences, y: MetricLike | None) -> list[
 
 
 def _series_of(comparison: Comparison, colours: Colours) -> dict[str, Series]:
-    if not isinstance(comparison, Comparison):
-        raise InputError('Give a comparison, as in Comparison({"Mine": one, "Theirs": another}).')
+    check_comparison(comparison)
     return series_of({title: group_title("", seeds) for title, seeds in comparison.runs.items()}, colours)
 
 

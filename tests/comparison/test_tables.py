@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hierviz import Metric, evaluate_answers
+from hierviz import InputError, Metric, evaluate_answers
 from hierviz.comparison import Comparison, curve_points, table_text
 from hierviz.comparison.cells import difference_tables, figure_cells
 from hierviz.comparison.tables import summary_cells
@@ -119,3 +119,11 @@ def test_further_metrics_have_columns_and_their_unit_is_told(with_points, tmp_pa
     assert markdown.count(r"but for mistake severity and Edges\_\*") == 2
     assert "A run that is one point has small areas" in markdown
     assert_fits(table_text(comparison, "latex", differences), tmp_path)
+
+
+def test_a_table_takes_only_a_comparison_and_its_own_differences(with_points):
+    comparison, differences = with_points
+    with pytest.raises(InputError, match="Give a comparison"):
+        table_text(comparison.runs, "latex")
+    with pytest.raises(InputError, match="own differences"):
+        table_text(Comparison({"Another": comparison.runs["Curve"]}), "latex", differences)
