@@ -1,7 +1,8 @@
 """A table as LaTeX that fits a page of the class article, in as few parts as it can.
 
 Headings and titles wrap. If that is not enough, a spread or an interval goes below its number, and then the
-columns are shared among several tables. The type is never smaller than a footnote's.
+columns are shared among several tables. The type is never smaller than a footnote's. Each part is centred,
+and as wide as the article's line, so that parts line up on a wider page too.
 """
 
 import re
@@ -13,7 +14,7 @@ from math import ceil
 import numpy as np
 import pandas as pd
 
-from hierviz.io.latex_text import escaped, settable, tidied, width_of
+from hierviz.io.latex_text import NOT_IN_A_NUMBER, escaped, settable, tidied, width_of
 
 # In em of a footnote. The line is that of 10 pt type. At 11 and 12 pt it is shorter, and titles give way.
 _LINE, _SHORTEST_LINE = 40.5, 38.9
@@ -86,7 +87,9 @@ def _column(heading: str, texts: Sequence[str], flags: Sequence[bool], is_narrow
 
 def _heading_lines(heading: str, room: float, is_narrow: bool) -> list[str]:
     longest_word = min(max(map(len, heading.split()), default=0), _LONGEST_WORD)
-    lines = textwrap.wrap(heading, max(longest_word, int(room / width_of("n")), _HEADING_LETTERS))
+    letters = max(longest_word, int(room / width_of("n")), _HEADING_LETTERS)
+    words = re.findall(rf"\S{{1,{letters}}}{NOT_IN_A_NUMBER}|\S{{1,{letters}}}", heading)
+    lines = textwrap.wrap(" ".join(words), letters)
     # R@90C is twice as wide as its numbers.
     return [part for line in lines for part in re.split(r"(?<=@)(?=\d)", line)] if is_narrow else lines
 
@@ -120,17 +123,19 @@ def _tables(titles: list[str], columns: list[_Column]) -> Iterator[str]:
     head_lines, *row_lines = (max(ceil(1.25 * width_of(t) / room), cell_lines) for t in titles)
     head_lines = max(head_lines, *(column.heading_lines for column in columns))
     between = "\n\\addlinespace[2pt]\n" if cell_lines > 1 else "\n"
+    alignment = rf"@{{\extracolsep{{\fill}}}}{first_column}{'r' * len(columns)}@{{}}"
     for page in _pages(rows, row_lines, _LINES_ON_A_PAGE - head_lines):
         yield "\n".join(
             [
-                rf"\medskip\noindent{{\footnotesize\setlength{{\tabcolsep}}{{{columns[0].gap / 2}em}}%",
-                rf"\begin{{tabular}}{{@{{}}{first_column}{'r' * len(columns)}@{{}}}}",
+                rf"\par\medskip{{\centering\footnotesize\setlength{{\tabcolsep}}{{{columns[0].gap / 2}em}}%",
+                rf"\ifdim\linewidth>{_LINE}em \setlength{{\linewidth}}{{{_LINE}em}}\fi",
+                rf"\begin{{tabular*}}{{\linewidth}}{{{alignment}}}",
                 r"\toprule",
                 head,
                 r"\midrule",
                 between.join(page),
                 r"\bottomrule",
-                r"\end{tabular}}",
+                r"\end{tabular*}\par}",
                 "",
             ]
         )
@@ -154,9 +159,11 @@ def _breakable(title: str, room: float) -> str:
     def pieces(word: str) -> list[str]:
         if width_of(word) <= room:
             return [word]
-        parts = re.findall(r"[^\W_]+[\W_]?|[\W_]", word)
+        parts = re.split(rf"(?<=[\W_])(?=.){NOT_IN_A_NUMBER}", word)
         if len(parts) == 1:
-            parts = [word[: len(word) // 2], word[len(word) // 2 :]]
+            cuts = [cut.start() for cut in re.finditer(rf"(?<=.)(?=.){NOT_IN_A_NUMBER}", word)]
+            middle = cuts[len(cuts) // 2] if cuts else len(word) // 2
+            parts = [word[:middle], word[middle:]]
         return [piece for part in parts for piece in pieces(part)]
 
     words = (r"\allowbreak{}".join(map(escaped, pieces(word))) for word in _GOOD_BREAK.split(title))

@@ -5,6 +5,12 @@ import unicodedata
 
 from anyascii import anyascii
 
+NOT_IN_A_NUMBER = (
+    r"(?!(?<=\d)(?:[\d%]|\.\d|,\d{3}|e-?\d)"
+    r"|(?<=\d,)\d{3}|(?<=\d\.)\d|(?<=\de)-?\d|(?<=\de-)\d|(?<=(?<!\w)[-−+])\d)"
+)
+"""A pattern for where a line may end: not within 1,000, -0.5, 1e-3 or 90%."""
+
 
 def _greek_command(letter: str) -> str:
     name = unicodedata.name(letter).split()[-1].replace("LAMDA", "LAMBDA")

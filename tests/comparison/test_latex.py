@@ -3,6 +3,7 @@ import string
 import numpy as np
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 import hierviz
 from hierviz.comparison import Comparison, table_text
@@ -47,6 +48,35 @@ def test_many_runs_go_on_several_pages_and_no_cell_is_lost(tmp_path):
     latex = latex_tables(cells, cells != "", "")
     assert all(latex.count(rf"\textbf{{$-${row}.{column}}}") == 1 for row, column in np.ndindex(60, 7))
     assert_fits(latex, tmp_path)
+
+
+def test_each_part_fits_a_float_though_all_together_do_not(tmp_path):
+    cells = pd.DataFrame("−1.0 [−9.9, +9.9]", pd.Index(range(60), name="Run"), list("ABCDEFG"))
+    latex, in_float = latex_tables(cells, cells != "", ""), "\\begin{table*}\n%s\n\\caption{A}\\end{table*}\n"
+    assert "Float too large" in compile_in_article(in_float % latex, tmp_path, "twocolumn")
+    assert_fits("".join(in_float % part for part in latex.split("\n\n")), tmp_path, "twocolumn")
+
+
+def test_parts_line_up_in_the_middle_of_a_wide_float(tmp_path):
+    tables = [pd.DataFrame({"AC": ["1.0"]}, pd.Index([title], name="Run")) for title in ("A", AWKWARD[1])]
+    latex = "\n".join(latex_tables(cells, cells == "", "") for cells in tables)
+    assert_fits(f"\\begin{{table*}}\n{latex}\\end{{table*}}", tmp_path, "twocolumn,letterpaper")
+    (page,), rules = PdfReader(tmp_path / "paper.pdf").pages, set()
+
+    def note_rule(operator, operands, matrix, _):
+        if operator == b"l":
+            rules.add((round(matrix[4]), round(matrix[4] + operands[0])))
+
+    page.extract_text(visitor_operand_before=note_rule)
+    ((left, right),) = rules
+    assert (left + right) / 2 == pytest.approx(8.5 * 72 / 2, abs=2)
+
+
+@pytest.mark.parametrize("number", ["12,000", "0.001", "1e-05", "123456"])
+def test_a_line_never_ends_in_a_number(number):
+    titles = pd.Index([f"{'W' * 30}{number}{'W' * 30}", f"{'long_' * 20}{number}"], name="Run")
+    cells = pd.DataFrame({f"edges_within{number}": ["1.0", "2.0"]}, titles)
+    assert latex_tables(cells, cells == "", "").count(number) == 3
 
 
 def test_letters_that_pdflatex_lacks_are_spelt_out_and_named():

@@ -9,7 +9,7 @@ from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
 
-from hierviz.io.latex_text import escaped, settable, tidied
+from hierviz.io.latex_text import NOT_IN_A_NUMBER, escaped, settable, tidied
 from hierviz.plots.drawing import Name
 from hierviz.plots.style import shortened
 
@@ -17,7 +17,8 @@ POINTS_TO_AN_INCH = 72
 # Hinting widens text on a screen.
 _SLACK = 1.04
 _LONGEST = 100
-_PIECES = re.compile(r"(?: = |[^\s_/,-])*[\s_/,-]*")
+# From the best place to end a line to the worst.
+_BREAKS = (rf"(?<=[\s_/,-])(?![\s_/,]|= )(?<! = ){NOT_IN_A_NUMBER}", NOT_IN_A_NUMBER, "")
 
 
 class Lettering:
@@ -35,14 +36,19 @@ class Lettering:
         return _SLACK * max(widths)
 
     def wrapped(self, text: str, width: float) -> str:
-        """Lines end after a space or a separator, but not within "α = 5", or else anywhere."""
+        """Lines end after a space or a separator, but not within "α = 5" or "1,000", or else anywhere."""
         lines = [""]
-        for piece in _PIECES.findall(" ".join(text.split())):
-            for part in [piece] if self.width(piece.rstrip()) <= width else piece:
-                if lines[-1] and self.width((lines[-1] + part).rstrip()) > width:
-                    lines.append("")
-                lines[-1] += part
+        for piece in self._pieces(" ".join(text.split()), width, _BREAKS):
+            if lines[-1] and self.width((lines[-1] + piece).rstrip()) > width:
+                lines.append("")
+            lines[-1] += piece
         return "\n".join(line.strip() for line in lines)
+
+    def _pieces(self, text: str, width: float, breaks: Sequence[str]) -> list[str]:
+        if not breaks or self.width(text.rstrip()) <= width:
+            return [text]
+        parts = filter(None, re.split(breaks[0], text))
+        return [piece for part in parts for piece in self._pieces(part, width, breaks[1:])]
 
     def properties(self, text: str) -> dict[str, Any]:
         """For a `Text` that shows just these letters: set by LaTeX, if that is asked for and has them."""
