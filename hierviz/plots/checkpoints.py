@@ -13,6 +13,8 @@ from hierviz.plots.shades import ShadedRun, axis_along, shaded_panels
 
 STEPS_NOTE = "A star marks each model's best step. A band is one standard deviation over seeds."
 _STEP = "Step"
+# More would hide their line.
+_MOST_DOTS = 40
 
 
 def plot_checkpoints(
@@ -77,7 +79,7 @@ def _along_steps(series: Series, model: Checkpoints, figure: str) -> list[Part]:
     if spread.count() > 1:
         low, high = (means - spread).dropna(), (means + spread).dropna()
         parts.append(Band(series, low.index.to_numpy(float), low.to_numpy(), high.to_numpy()))
-    parts.append(Line(series, points))
+    parts.append(Line(series, points, has_dots=len(points) <= _MOST_DOTS))
     if (best := model.best(figure)) is not None:
         parts.append(Marks(series, (Mark("best", (best, means[best])),)))
     return parts

@@ -15,7 +15,7 @@ from hierviz.evaluation.conditions import marked
 from hierviz.plots.drawing import Axis, Dots, Drawing, Handles, Line, Mark, Marks, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import Sketch, cells_for, is_one_point, point_at, sketch
-from hierviz.plots.style import colour_at
+from hierviz.plots.style import colour_of
 
 Colours = Mapping[str, str] | None
 
@@ -86,7 +86,12 @@ def check_titled(evaluations: object) -> None:
 def series_of(marks: Mapping[str, str], colours: Colours) -> dict[str, Series]:
     """For each {title: its marks}."""
     return {
-        title: Series(number, Name(str(title), own), (colours or {}).get(title, colour_at(number)))
+        title: Series(
+            number,
+            Name(str(title), own),
+            colour_of(title, number, colours),
+            has_default_colour=title not in (colours or {}),
+        )
         for number, (title, own) in enumerate(marks.items())
     }
 

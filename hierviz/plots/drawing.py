@@ -66,6 +66,8 @@ class Series:
     colour: str
     is_listed: bool = True
     """Of many shades, the legend has only a few."""
+    has_default_colour: bool = False
+    """Nobody chose it, so it gives way where the user's axes have it already."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,8 @@ class Line:
     is_faint: bool = False
     """It is there only for comparison, in grey."""
     is_bold: bool = False
+    has_dots: bool = False
+    """Each point is a result in itself."""
     parameter: str = ""
     run: Name | None = None
     """For the pointer, where the series stands for several."""

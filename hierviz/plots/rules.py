@@ -1,7 +1,8 @@
 """Runs under each rule of inference."""
 
 from collections.abc import Iterable, Mapping
-from itertools import count, cycle
+from dataclasses import replace
+from itertools import cycle
 from typing import Any, get_args
 
 from hierviz.core.arrays import Floats
@@ -17,7 +18,7 @@ from hierviz.plots.curves import Colours, check_titled, point_parts, series_of
 from hierviz.plots.drawing import Axis, Dash, Dots, Drawing, Line, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import cells_for, thinned
-from hierviz.plots.style import colour_at
+from hierviz.plots.style import colours_other_than
 
 _DASHES = get_args(Dash)
 _SYMBOLS = (
@@ -63,10 +64,9 @@ def rules_drawing(
     if not evaluations:
         raise InputError("Give at least one evaluation, as each has a panel.")
     runs = series_of({title: marked("", run) for title, run in evaluations.items()}, colours)
-    taken = {series.colour for series in runs.values()}
-    unused = (colour for colour in map(colour_at, count()) if colour not in taken)
+    unused = colours_other_than({series.colour for series in runs.values()})
     others = {
-        rule.name: Series(number, Name(rule.title), next(unused))
+        rule.name: Series(number, Name(rule.title), next(unused), has_default_colour=True)
         for number, rule in enumerate(every[1:], len(runs))
     }
     # A rule looks the same whichever others are chosen.
@@ -78,7 +78,7 @@ def rules_drawing(
         for rule in every:
             if rule not in chosen or obstacle_to(checked(evaluation).predictions, rule):
                 continue
-            usual = Series(own.number, Name(f"{rule.title}: {own.name.text}", own.name.marks), own.colour)
+            usual = replace(own, name=Name(f"{rule.title}: {own.name.text}", own.name.marks))
             series, points = others.get(rule.name, usual), _rule_points(evaluation, rule, x, y, cells)
             if not rule.parameter:
                 parts.append(Dots(series, points, symbol=looks[rule.name]))

@@ -3,13 +3,15 @@
 import colorsys
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator, Mapping
 from copy import deepcopy
+from itertools import count
 from typing import Any
 
 import plotly.graph_objects as go
 import plotly.io
 
+from hierviz.errors import InputError
 from hierviz.evaluation.conditions import Conditional, marked
 
 # Okabe and Ito's colours, without those that vanish on a light or a dark page. The next three stay as far
@@ -81,6 +83,20 @@ def colour_at(position: int) -> str:
         return _PALETTE[position]
     lightness = (0.42, 0.55, 0.68)[position % 3]
     return hex_colour(colorsys.hls_to_rgb(position * _GOLDEN_TURN % 1, lightness, 0.6))
+
+
+def colours_other_than(taken: Container[str]) -> Iterator[str]:
+    return (colour for colour in map(colour_at, count()) if colour not in taken)
+
+
+def colour_of(title: str, position: int, colours: Mapping[str, str] | None) -> str:
+    """The one that the user chose, or else ours."""
+    if colours is None:
+        return colour_at(position)
+    # matplotlib takes a tuple of channels too.
+    if not isinstance(colours, Mapping) or not all(isinstance(one, str | tuple) for one in colours.values()):
+        raise InputError('Give the colours by title, as in colours={"My model": "black"}.')
+    return colours.get(title, colour_at(position))
 
 
 def hex_colour(channels: Iterable[float]) -> str:

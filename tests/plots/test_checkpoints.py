@@ -88,6 +88,14 @@ def test_without_curves_the_models_share_one_panel(models):
     assert band.get_paths()[0].vertices[:, 1].max() == pytest.approx(highest)
 
 
+@pytest.mark.parametrize("title", ["", "Mine"])
+def test_without_curves_every_step_has_a_symbol(models, title):
+    model = {title: dict.fromkeys([*range(20), 500], models["HXE"].runs[0][0])}
+    line = plot_checkpoints(model, curves=False, ax=Figure((3.3, 3))).lines[0]
+    assert (line.get_marker(), line.get_markevery(), line.get_linestyle()) == ("o", None, "-")
+    assert plot_checkpoints(model, curves=False).data[0].mode == "lines+markers"
+
+
 def test_what_is_not_by_step_is_refused(models):
     run = models["HXE"].runs[0][0]
     for given, figure, message in [

@@ -5,19 +5,20 @@ and filled where a point is a result in itself.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from matplotlib import rcParams
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import is_color_like, to_rgb
+from matplotlib.colors import is_color_like, to_hex, to_rgb
 from matplotlib.lines import Line2D
 
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation.wording import threshold_text
-from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Series
+from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Panel, Series
 from hierviz.plots.on_paper.lettering import as_label, written
-from hierviz.plots.style import NEUTRAL
+from hierviz.plots.style import NEUTRAL, colours_other_than
 
 # A star is kept for the best.
 _SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "d", "p", "1", "h", "2")
@@ -38,6 +39,21 @@ class Entry(NamedTuple):
     text: str
     is_label: bool = False
     """It is an artist's own label, in which matplotlib reads maths."""
+
+
+def in_unused_colours(drawing: Drawing, every: Sequence[Axes]) -> Drawing:
+    """For axes that have lines already, as from an earlier call."""
+    taken = {to_hex(line.get_color()).upper() for axes in every for line in axes.lines}
+    own = dict.fromkeys(part.series for part in drawing.parts())
+    unused = colours_other_than(taken | {series.colour for series in own})
+    clashing = (series for series in own if series.has_default_colour and series.colour in taken)
+    changed = {series: replace(series, colour=next(unused)) for series in clashing}
+
+    def recoloured(panel: Panel) -> Panel:
+        parts = (replace(part, series=changed.get(part.series, part.series)) for part in panel.parts)
+        return replace(panel, parts=tuple(parts))
+
+    return replace(drawing, panels=tuple(map(recoloured, drawing.panels)))
 
 
 class Artists:
@@ -104,13 +120,15 @@ class Artists:
             look |= {"color": _FAINT, "linewidth": _width() / 2}
         elif line.is_bold:
             look |= {"linewidth": 2.2 * _width(), "zorder": 2.5}
+        elif line.has_dots:
+            look |= _filled(self._symbol(series), series.colour) | {"markersize": _size(_SMALL)}
         elif not self._drawing.has_legend:
             look["linewidth"] *= 1.4
         elif series.is_listed:
             look |= _hollow(self._symbol(series), series.colour)
             look["markevery"] = ((series.number * _STAGGER + 0.3) % 1 * _SYMBOL_GAP, _SYMBOL_GAP)
-        dash = "--" if line.is_below_majority else _DASHES[line.dash]
-        return axes.plot(line.points[:, 0], line.points[:, 1], linestyle=dash, **look)[0]
+        look["linestyle"] = "--" if line.is_below_majority else _DASHES[line.dash]
+        return axes.plot(line.points[:, 0], line.points[:, 1], **look)[0]
 
     def _dots(self, axes: Axes, dots: Dots) -> Line2D:
         colour = _FAINT if dots.is_faint else dots.series.colour

@@ -11,7 +11,7 @@ from matplotlib.axis import Axis as Ruler
 from matplotlib.ticker import EngFormatter, FixedLocator, Formatter, FuncFormatter, MaxNLocator, NullLocator
 from matplotlib.transforms import Bbox
 
-from hierviz.plots.drawing import Axis, Dots, Drawing, Name, Panel
+from hierviz.plots.drawing import Axis, Dots, Drawing, Name
 from hierviz.plots.on_paper.lettering import Lettering, written
 from hierviz.plots.on_paper.space import in_pixels, in_points
 from hierviz.plots.style import NEUTRAL
@@ -62,13 +62,26 @@ def _tick_text(axis: Axis, is_tex: bool, value: float, _: int | None) -> str:
     return Formatter.fix_minus(text) + "%" * axis.is_fraction
 
 
-def write_axis_titles(panel: Panel, axes: Axes) -> None:
-    """An axis that shows no numbers, as where it is shared, gets no title."""
-    rooms = in_points(axes, axes.bbox.width), _BEYOND_ENDS * in_points(axes, axes.bbox.height)
-    for ruler, axis, room in zip((axes.xaxis, axes.yaxis), (panel.x, panel.y), rooms, strict=True):
-        if ruler.get_ticklabels():
-            lettering = Lettering(ruler.label.get_fontsize(), axis.title, weight=rcParams["axes.labelweight"])
-            ruler.set_label_text(axis.title).set(**lettering.properties(lettering.wrapped(axis.title, room)))
+def write_axis_titles(drawing: Drawing, every: Sequence[Axes]) -> None:
+    for panel, axes in zip(drawing.panels, every, strict=True):
+        _write_title(axes.xaxis, panel.x.title, in_points(axes, axes.bbox.width))
+        _write_title(axes.yaxis, panel.y.title, _BEYOND_ENDS * in_points(axes, axes.bbox.height))
+    for axes in every:
+        _drop_repeated_title(axes.xaxis, [one.xaxis for one in axes.get_shared_x_axes().get_siblings(axes)])
+        _drop_repeated_title(axes.yaxis, [one.yaxis for one in axes.get_shared_y_axes().get_siblings(axes)])
+
+
+def _write_title(ruler: Ruler, title: str, room: float) -> None:
+    lettering = Lettering(ruler.label.get_fontsize(), title, weight=rcParams["axes.labelweight"])
+    ruler.set_label_text(title).set(**lettering.properties(lettering.wrapped(title, room)))
+
+
+def _drop_repeated_title(ruler: Ruler, sharing: Sequence[Ruler]) -> None:
+    """An axis without numbers is read by one that has them, which is right only if all show the same."""
+    titled = [one for one in sharing if one.get_label_text()]
+    are_alike = len({"".join(one.get_label_text().split()) for one in titled}) == 1
+    if are_alike and not ruler.get_ticklabels() and any(one.get_ticklabels() for one in titled):
+        ruler.set_label_text("")
 
 
 def write_heading(heading: Name, above: Sequence[Axes]) -> None:

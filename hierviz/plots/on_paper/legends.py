@@ -8,7 +8,7 @@ from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import Bbox, ScaledTranslation, Transform
 
 from hierviz.plots.on_paper.artists import Entry
 from hierviz.plots.on_paper.lettering import Lettering
@@ -73,13 +73,18 @@ def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, let
     spare = max(axes.bbox.x1 - min(one.bbox.x0 for one in served) - width, 0)
     drop = axes.bbox.y0 - around.y0 + in_pixels(axes, lettering.size / 2)
     shift, drop, height = np.divide([spare / 2, drop, height], axes.figure.dpi)
-    corner = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
-    legend.set_bbox_to_anchor((-shift, -drop), corner)
+    legend.set_bbox_to_anchor((-shift, -drop), _from_corner(axes))
     if any(one.bbox.x1 < axes.bbox.x0 for one in served):
-        # A layout would push the next panel aside for it. It sees only this, which has the same height.
+        # A layout would push the next panel aside for it. It sees only these, which have the same height.
         legend.set_in_layout(False)
-        look: dict[str, Any] = {"transform": corner, "fill": False, "linewidth": 0, "clip_on": False}
-        axes.add_artist(Rectangle((0, -drop - height), -0.01, height, **look))
+        look: dict[str, Any] = {"fill": False, "linewidth": 0, "clip_on": False}
+        for one in (one for one in served if round(one.bbox.y0) == round(axes.bbox.y0)):
+            one.add_artist(Rectangle((0, -drop - height), -0.01, height, transform=_from_corner(one), **look))
+
+
+def _from_corner(axes: Axes) -> Transform:
+    """Inches from its lower right."""
+    return axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
 
 
 def _in_columns(entries: Sequence[Entry], room: float, lettering: Lettering) -> tuple[int, list[str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import combinations
 from math import ceil
 from typing import Any
 
@@ -10,8 +11,9 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import PlaceHolderLayoutEngine
+from matplotlib.transforms import Bbox
 
-from hierviz.errors import InputError, counted, warn_of
+from hierviz.errors import InputError, counted, quoted, warn_of
 from hierviz.plots.drawing import Drawing
 from hierviz.plots.on_paper.lettering import POINTS_TO_AN_INCH
 from hierviz.plots.on_paper.space import in_points, is_within
@@ -41,28 +43,49 @@ class Sheet:
                 figure.set_figheight(figure.get_figheight() + self.rows * (wanted - box.height / figure.dpi))
         if engine is not None:
             engine.execute(figure)
-        if self._may_move_axes() and self._is_cut_off():
+        if self._may_move_axes() and self._is_crowded():
             figure.tight_layout(pad=0.4)
 
     def check_room(self) -> None:
         lowest = min(in_points(axes, axes.bbox.height) for axes in self.axes)
-        if lowest < _TOO_LOW * rcParams["font.size"] or (self._is_alone() and self._is_cut_off()):
-            cure = "Make it taller or its fonts smaller, or give the empty figure as `ax`, to have it sized."
-            warn_of([f"The figure has too little room for its panels and legend. {cure}"])
+        if lowest < _TOO_LOW * rcParams["font.size"] or self._is_crowded():
+            cure = "Make it larger or its fonts smaller, or give an empty figure as `ax`, to have it sized."
+            if not (self._has_engine() or self._may_move_axes()):
+                cure = 'Make it with layout="constrained", as in `plt.subplots(1, 2, layout="constrained")`.'
+            warn_of([f"The figure has too little room for its panels, titles and legend. {cure}"])
 
-    def _is_alone(self) -> bool:
-        return set(self.figure.axes) == set(self.axes)
+    def _has_engine(self) -> bool:
+        return not isinstance(self.figure.get_layout_engine(), PlaceHolderLayoutEngine | None)
 
     def _may_move_axes(self) -> bool:
         """Only where nothing else lays the figure out, and nothing else is in it."""
-        engine = self.figure.get_layout_engine()
-        is_laid_out = engine is not None and not isinstance(engine, PlaceHolderLayoutEngine)
-        return not is_laid_out and self._is_alone() and all(axes.get_subplotspec() for axes in self.axes)
+        is_alone = set(self.figure.axes) == set(self.axes)
+        return not self._has_engine() and is_alone and all(axes.get_subplotspec() for axes in self.axes)
 
-    def _is_cut_off(self) -> bool:
+    def _is_crowded(self) -> bool:
+        """A panel's text is cut off by the page, or runs into another panel."""
         page = self.figure.bbox.padded(1)
-        boxes = filter(None, (axes.get_tightbbox() for axes in self.axes))
-        return not all(is_within(box, page) for box in boxes)
+        if not all(is_within(box, page) for box in filter(None, (one.get_tightbbox() for one in self.axes))):
+            return True
+        # Each frame with its numbers and titles.
+        taken = {
+            axes: box.padded(-1)
+            for axes in self.figure.axes
+            if axes.axison and (box := axes.get_tightbbox(bbox_extra_artists=[], for_layout_only=True))
+        }
+        return any(
+            text.overlaps(taken[other])
+            for one in taken
+            for text in _titles_and_legend(one)
+            for other in taken
+            # A twin or an inset is meant to overlap.
+            if (one in self.axes or other in self.axes) and not one.bbox.fully_overlaps(other.bbox)
+        )
+
+
+def _titles_and_legend(axes: Axes) -> list[Bbox]:
+    titles = [ruler.label for ruler in (axes.xaxis, axes.yaxis) if ruler.get_label_text()]
+    return [text.get_window_extent() for text in (*titles, axes.get_legend()) if text]
 
 
 def sheet_for(drawing: Drawing, ax: object) -> Sheet:
@@ -84,7 +107,22 @@ def sheet_for(drawing: Drawing, ax: object) -> Sheet:
     figure, *others = {axes.get_figure(root=True) for axes in given}
     if others or len(set(given)) < needed:
         raise InputError("Give each panel axes of its own, all in one figure.")
+    _check_units(drawing, given)
     return Sheet(figure, given)
+
+
+def _check_units(drawing: Drawing, every: list[Axes]) -> None:
+    """Shared axes have one set of numbers, so a distance of 2 would read as 200%."""
+    for (panel, axes), (other, beside) in combinations(zip(drawing.panels, every, strict=True), 2):
+        for option, shared, one, two in (
+            ("sharex", axes.get_shared_x_axes(), panel.x, other.x),
+            ("sharey", axes.get_shared_y_axes(), panel.y, other.y),
+        ):
+            if shared.joined(axes, beside) and one.is_fraction != two.is_fraction:
+                raise InputError(
+                    f"{quoted(one.title)} and {quoted(two.title)} can't share an axis, as only one is in "
+                    f"percent. Make the axes without `{option}`."
+                )
 
 
 def _new_sheet(drawing: Drawing, figure: Figure) -> Sheet:

@@ -119,7 +119,8 @@ def _axis(axis: Axis) -> Layout:
         return layout | {"nticks": min(axis.whole_numbers, _MOST_WHOLE_TICKS), "separatethousands": True}
     if axis.is_difference:
         signed = "+~%" if axis.is_fraction else "+"
-        return layout | {"tickformat": signed, "zeroline": True, "zerolinecolor": NEUTRAL}
+        zero = {"rangemode": "tozero", "zeroline": True, "zerolinecolor": NEUTRAL}
+        return layout | zero | {"tickformat": signed, "labelalias": {"+0%": "0%", "+0": "0"}}
     return layout | {"tickformat": "~%" if axis.is_fraction else ""}
 
 

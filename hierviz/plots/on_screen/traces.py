@@ -81,7 +81,8 @@ class PanelTraces:
         if line.is_faint:
             look = {"color": NEUTRAL, "width": 1.2}
         dash = "dash" if line.is_below_majority else line.dash
-        trace = _columns(line.points) | {"mode": "lines", "line": look | {"dash": dash}}
+        mode = "lines+markers" if line.has_dots else "lines"
+        trace = _columns(line.points) | {"mode": mode, "line": look | {"dash": dash}}
         if self._arrangement == "single" or not (line.series.name.text or line.run):
             return trace | {"hoverinfo": "skip"}
         note = f"{in_full(line.parameter)} = %{{customdata:.3~g}}" if line.parameter else ""
