@@ -13,6 +13,7 @@ from hierviz.deployment.costing import WAYS
 from hierviz.deployment.deploying import TARGETS
 from hierviz.deployment.held_out import ROOT
 from hierviz.deployment.rounding import rounded_up
+from hierviz.errors import InputError, expect
 from hierviz.evaluation.conditions import of_any, with_marks
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.inspection.looks import LOOKS
@@ -21,6 +22,7 @@ from hierviz.plots.style import (
     as_distinct_texts,
     as_text,
     colour_at,
+    colour_of,
     empty_figure,
     followed_by,
     marked_text,
@@ -49,6 +51,7 @@ def plot_target_costs(
     that it is measured to have on the same held-out examples, before any fitted temperature. That share is
     not guaranteed. One that is off the chart gets an arrow at the edge. `among` is as for `deploy`.
     """
+    _check_titled(partitions, Partition, 'partitions by title, as in {"My model": partition(evaluation)}')
     lowest = min(TARGETS[0], target or 1) - _BEYOND_TARGETS
     metric, of = ("answered_correct", ", of the answers given") if among == "answered" else ("correct", "")
     figure = empty_figure(
@@ -64,7 +67,7 @@ def plot_target_costs(
     for position, (title, parts) in enumerate(partitions.items()):
         name, colour = (
             marked_text(names[title], parts.calibration, parts.held_out, letters=_LEGEND_LETTERS),
-            (colours or {}).get(title, colour_at(position)),
+            colour_of(title, position, colours),
         )
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
         costs = target_costs(parts, confidence_level, among=among).dropna(subset="threshold")
@@ -108,7 +111,7 @@ def plot_target_costs(
 
 def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> go.Figure:
     """The share of held-out examples left at the root and answered at each rank, correctly or not."""
-    answers = deployment.answers
+    answers = expect(deployment, Deployment, "what `deploy` returns").answers
     ranks, rows = [as_text(rank, 24) for rank in answers["rank"]], list(range(len(answers)))
     unanswered = answers["share"].where(answers["rank"] == ROOT, 0)
     answered = answers["share"] - unanswered
@@ -146,6 +149,7 @@ def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go
 
     A disc marks the threshold that is worth the most on the calibration examples.
     """
+    expect(deployment, CostedDeployment, "what `deploy_for_costs` returns")
     colour, ways = colour or colour_at(0), deployment.table.set_index("rule")
     conditions = (one for one in deployment.conditions if one.value != BY_VALUE)
     axis = {"showgrid": True, "automargin": True}
@@ -194,6 +198,9 @@ def plot_reliability(
     Below the diagonal, confidences are too high. A marker grows with its bin's share of the examples, and
     the legend gives each calibration error.
     """
+    _check_titled(
+        diagrams, Reliability, 'diagrams by title, as in {"My model": reliability_at(evaluation, 0.5)}'
+    )
     every = diagrams.values()
     shared = [one for one in of_any(*every) if all(one in diagram.conditions for diagram in every)]
     figure = empty_figure(
@@ -217,7 +224,7 @@ def plot_reliability(
                 sample_colorscale("Viridis", 0.2 + 0.7 * position / len(diagrams))[0],
             )
         else:
-            name, colour = as_text(str(title)), (colours or {}).get(str(title), colour_at(position))
+            name, colour = as_text(str(title)), colour_of(str(title), position, colours)
         own = with_marks("", (one for one in diagram.conditions if one not in shared))
         name, bins = followed_by(name, own, _LEGEND_LETTERS), diagram.bins
         figure.add_scatter(
@@ -236,6 +243,11 @@ def plot_reliability(
             "Examples: %{customdata:,}<extra></extra>",
         )
     return figure
+
+
+def _check_titled(given: object, kind: type, cure: str) -> None:
+    if not isinstance(given, Mapping) or not all(isinstance(one, kind) for one in given.values()):
+        raise InputError(f"Give the {cure}.")
 
 
 def _shares(title: str) -> dict[str, object]:

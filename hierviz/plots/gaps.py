@@ -12,7 +12,7 @@ from hierviz.plots.style import (
     NEUTRAL,
     as_distinct_texts,
     as_text,
-    colour_at,
+    colour_of,
     figure_of,
     followed_by,
     text_height,
@@ -33,7 +33,7 @@ def plot_gaps(
     gaps = gaps.sort_values("difference", ascending=not kind.higher_is_better)
     scale, traces, notes = 100 if kind.is_fraction else 1, [], []
     for row, (title, (gap, low, high)) in enumerate(zip(gaps.index, gaps.to_numpy().tolist(), strict=True)):
-        colour = (colours or {}).get(title, colour_at(list(names).index(title)))
+        colour = colour_of(title, list(names).index(title), colours)
         words = "baseline" if title == comparison.baseline else figure_text(kind, gap, "+")
         if not np.isnan(low):
             words += f" ({figure_text(kind, low, '+')} to {figure_text(kind, high, '+')})"

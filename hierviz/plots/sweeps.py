@@ -9,7 +9,7 @@ from hierviz.evaluation.conditions import marked
 from hierviz.plots.drawing import Axis, Drawing, Name, Panel
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.shades import ShadedRun, axis_along, shaded_panels
-from hierviz.plots.style import LEGEND_BELOW, as_distinct_texts, colour_at, empty_figure
+from hierviz.plots.style import LEGEND_BELOW, as_distinct_texts, colour_of, empty_figure
 from hierviz.training import Sweep
 
 _AREA = Axis("AC", is_fraction=True, hover_format=".1%")
@@ -25,7 +25,7 @@ def plot_sweeps(sweeps: Sequence[Sweep], *, ax: Where = None) -> Plotted:
 
 
 def sweeps_drawing(sweeps: Sequence[Sweep]) -> Drawing:
-    if not isinstance(sweeps, Sequence) or not sweeps:
+    if not isinstance(sweeps, Sequence) or not sweeps or not all(isinstance(one, Sweep) for one in sweeps):
         raise InputError("Give a list with at least one sweep, as from `hierviz.training.find_sweeps`.")
     return Drawing(tuple(panel for sweep in sweeps for panel in _panels(sweep)), "pairs")
 
@@ -63,7 +63,7 @@ def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str
             y=list(curve),
             name=names[title],
             mode="lines+markers" if epochs <= 30 else "lines",
-            line={"color": (colours or {}).get(title, colour_at(position))},
+            line={"color": colour_of(title, position, colours)},
             hovertemplate=f"<b>{names[title]}</b><br>Epoch %{{x}}: %{{y:.4g}}<extra></extra>",
         )
     return figure

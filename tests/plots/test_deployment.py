@@ -3,7 +3,7 @@ import pytest
 
 import hierviz
 from hierviz.deployment import deploy, partition, reliability_at, reliability_by_depth, target_costs
-from hierviz.plots import plot_answer_ranks, plot_reliability, plot_target_costs
+from hierviz.plots import plot_answer_ranks, plot_reliability, plot_target_costs, plot_value
 from hierviz.plots.inspection.looks import LOOKS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -50,3 +50,10 @@ def test_an_assumed_order_stays_marked(files):
     assert "(order assumed)" in plot_answer_ranks(deploy(parts)).layout.xaxis.title.text
     for diagrams in (reliability_by_depth(parts.held_out), {"vit": reliability_at(parts.held_out, 0)}):
         assert "(order assumed)" in plot_reliability(diagrams).layout.xaxis.title.text
+
+
+@pytest.mark.parametrize("given", [[1], {"Mine": 1}])
+@pytest.mark.parametrize("plot", [plot_answer_ranks, plot_reliability, plot_target_costs, plot_value])
+def test_anything_else_is_refused(plot, given):
+    with pytest.raises(hierviz.InputError, match="Give "):
+        plot(given)

@@ -1,5 +1,6 @@
 """The figures on matplotlib's axes, and as PDF."""
 
+import warnings
 from io import BytesIO
 from itertools import combinations
 
@@ -13,6 +14,7 @@ from pypdf import PdfReader
 import hierviz
 from hierviz.comparison import Comparison, rule_curve
 from hierviz.plots import (
+    plot_checkpoints,
     plot_comparison,
     plot_curves,
     plot_differences,
@@ -22,6 +24,7 @@ from hierviz.plots import (
     save_pdf,
 )
 from hierviz.plots.curves import curves_drawing
+from hierviz.plots.on_paper.lettering import Lettering
 from hierviz.plots.pdf import pdf_of
 from hierviz.training import find_sweeps
 from tests.plots.runs import answered, evaluated
@@ -33,6 +36,10 @@ NAMES = ["_own", "$x^2$ 50%", r"<b>\emph", "Модель α"]
 
 def column(height=2.5):
     return FigureCanvasAgg(Figure((3.3, height))).figure
+
+
+def page(height=2.5, **options):
+    return FigureCanvasAgg(Figure((6.8, height), **options)).figure
 
 
 def lines_of(axes, colour):
@@ -70,10 +77,10 @@ def assert_legible(figure):
 
 def fonts_and_text(content):
     """The kind of each font that is embedded, or else None; and the text."""
-    (page,) = PdfReader(BytesIO(content)).pages
-    fonts = [font.get("/DescendantFonts", [font])[0] for font in page["/Resources"]["/Font"].values()]
+    (sheet,) = PdfReader(BytesIO(content)).pages
+    fonts = [font.get("/DescendantFonts", [font])[0] for font in sheet["/Resources"]["/Font"].values()]
     kinds = {font["/Subtype"] if "/FontFile2" in font.get("/FontDescriptor", {}) else None for font in fonts}
-    return kinds, " ".join(page.extract_text().split())
+    return kinds, " ".join(sheet.extract_text().split())
 
 
 @pytest.fixture(scope="module")
@@ -204,6 +211,75 @@ def test_axes_that_are_too_small_say_so(runs):
         plot_curves(runs, ax=column(1.5).subplots())
 
 
+def test_a_shared_axis_has_a_title_for_each_metric_and_no_more(runs):
+    comparison = Comparison(runs)
+    every = plot_comparison(comparison, ax=page().subplots(1, 2, sharey=True))
+    assert [axes.get_ylabel() for axes in every] == ["Correct", "Precision"]
+    for second, title in (("precision", "Precision"), ("correct", "")):
+        left, right = page(layout="constrained").subplots(1, 2, sharey=True)
+        plot_comparison(comparison, "correct", ax=left)
+        assert plot_comparison(comparison, second, ax=right).get_ylabel() == title
+    above, below = page(5, layout="constrained").subplots(2, sharex=True)
+    plot_curves(runs, ax=below)
+    assert plot_curves(runs, x="precision", ax=above).get_xlabel() == "Precision"
+    every = plot_comparison(comparison, ax=column(5).subplots(2, sharex=True))
+    assert [axes.get_xlabel() for axes in every] == ["", "Recall"]
+
+
+@pytest.mark.parametrize(("height", "grid"), [(2.5, (1, 2)), (6, (2, 2))], ids=["off the page", "behind"])
+def test_a_legend_that_would_be_lost_names_a_cure_that_works(runs, height, grid):
+    many = {f"A long name for run {number}": runs["one"] for number in range(5)}
+    with pytest.warns(hierviz.InputWarning, match='layout="constrained"'):
+        plot_curves(many, ax=page(height).subplots(*grid).flat[0])
+    with warnings.catch_warnings(action="error"):
+        assert_legible(
+            plot_curves(many, ax=page(height, layout="constrained").subplots(*grid).flat[0]).figure
+        )
+
+
+def test_a_legend_between_rows_gets_room(runs):
+    figure, steps = page(6), dict.fromkeys(range(0, 8000, 1000), runs["one"])
+    every = figure.subplots(2, 2, sharex="col", sharey="col")
+    with warnings.catch_warnings(action="error"), matplotlib.rc_context({"legend.fontsize": 14}):
+        plot_checkpoints({"Mine": steps, "Rival": steps}, ax=every)
+    assert every[1, 0].get_tightbbox().y1 < every[0, 1].get_legend().get_window_extent().y0
+    assert_legible(figure)
+
+
+def test_a_twin_and_an_inset_are_not_in_the_way(runs):
+    axes = page(5).subplots()
+    axes.twinx()
+    axes.figure.add_axes((0.2, 0.2, 0.2, 0.2))
+    with warnings.catch_warnings(action="error"):
+        assert plot_curves(runs, ax=axes).get_legend()
+
+
+@pytest.mark.parametrize("number", ["1,000", "12,345.5", "-0.25", "1e-05", "90%"])
+@pytest.mark.parametrize("text", ["Mine, step {} (best)", "rate = {}", "a_rather_long_name={}"])
+def test_a_line_never_ends_in_a_number(text, number):
+    lettering = Lettering(8)
+    for width in range(int(lettering.width(number)) + 1, 120, 4):
+        wrapped = lettering.wrapped(text.format(number), width)
+        assert number in wrapped
+        assert lettering.width(wrapped) <= width
+
+
+def test_a_second_call_takes_another_colour_unless_it_is_chosen(runs):
+    axes, one = column(4).subplots(), runs["one"]
+    for title, colours in (("A", None), ("B", None), ("C", {"C": "#0072B2"})):
+        plot_curves({title: one}, colours=colours, ax=axes)
+    shown = [handle.get_color() for handle in axes.get_legend().legend_handles[:3]]
+    assert shown == ["#0072B2", "#E69F00", "#0072B2"]
+    assert len(lines_of(axes, "#E69F00")) == len(axes.lines) / 3
+
+
+def test_plotlys_differences_show_zero_without_a_sign(comparison):
+    figure = plot_differences(comparison, comparison.differences(resamples=20))
+    assert [(axis.rangemode, axis.labelalias["+0%"]) for axis in figure.select_yaxes()] == [
+        ("tozero", "0%")
+    ] * 2
+
+
 def test_what_the_user_drew_before_stays(runs, tmp_path):
     axes = column(3).subplots()
     axes.plot([0.2], [0.8], "k*", label=r"Prior, $\beta$")
@@ -252,6 +328,14 @@ def test_the_pages_pdf_ignores_the_settings_of_its_machine(runs):
         (lambda runs: plot_curves(runs, colours={"one": "rgb(0,0,9)"}, ax=column()), "no colour"),
         (lambda runs: plot_comparison(Comparison(runs), ax=column().subplots()), "2 panels.*give a `y`"),
         (lambda runs: plot_comparison(Comparison(runs), ax=[column().subplots()] * 2), "of its own"),
+        (lambda runs: plot_curves(runs, colours=["k", "r"]), "colours by title"),
+        (lambda runs: plot_curves(runs, colours={"one": [0, 0, 0]}, ax=column()), "colours by title"),
+        (lambda runs: plot_comparison(Comparison(runs), colours="red"), "colours by title"),
+        (lambda runs: plot_sweeps([1]), "find_sweeps"),
+        (
+            lambda runs: plot_checkpoints({1: runs["one"]}, ax=page().subplots(1, 2, sharex=True)),
+            "without `sharex`",
+        ),
         (lambda runs: save_pdf(plot_curves(runs), "figure.pdf"), "Give the plot an `ax`"),
     ],
 )
