@@ -105,7 +105,8 @@ def plot_splits(
 def splits_drawing(
     comparisons: Mapping[str, Comparison], y: MetricLike, colours: Colours, threshold: Threshold
 ) -> Drawing:
-    if not comparisons or not all(isinstance(each, Comparison) for each in comparisons.values()):
+    given = comparisons.values() if isinstance(comparisons, Mapping) else ()
+    if not given or not all(isinstance(each, Comparison) for each in given):
         raise InputError('Give a comparison for each split, as in {"Seen": one, "Unseen": another}.')
     unmarked = series_of({title: "" for each in comparisons.values() for title in each.runs}, colours)
     cells, panels = cells_for(len(comparisons) * len(unmarked)), []
