@@ -79,6 +79,14 @@ def dragging(page: Page, handle: Locator, start: float, step: float) -> list[flo
     return taken
 
 
+def removing_a_run(page: Page) -> float:
+    # Pressing the mouse may scroll the sidebar, which moves the button from under it.
+    button = page.locator("[data-testid=stSidebar] [data-tag] button").last
+    taken = milliseconds(page, "click", partial(button.dispatch_event, "click"), _LINES, _FIGURES)
+    settle(page)
+    return taken
+
+
 def on_curves(page: Page) -> Iterator[Timing]:
     slider = page.get_by_role("slider")
     yield "threshold, along a curve", dragging(page, page.locator(".hv-discs .hv-current"), 0.5, -8)
@@ -92,8 +100,7 @@ def on_curves(page: Page) -> Iterator[Timing]:
     settle(page)
     yield "metric", [choosing(page, "Vertical axis", n, _LINES, _FIGURES) for n in range(REPEATS)]
     yield "run to look into", [choosing(page, "Look into", n, ".hv-cards") for n in range(REPEATS)]
-    remove = page.locator("[data-testid=stSidebar] [data-tag] button").last
-    yield "set of runs", [clicking(page, remove, _LINES, _FIGURES) for _ in range(3)]
+    yield "set of runs", [removing_a_run(page) for _ in range(3)]
 
 
 def on_examples(page: Page) -> Iterator[Timing]:
