@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 
@@ -56,3 +56,8 @@ def choose(options: Mapping[str, _T], name: str, what: str) -> _T:
     if not isinstance(name, str) or name not in options:
         raise InputError(f"There is no {what} {quoted(name)}. Choose from: {', '.join(options) or 'none'}.")
     return options[name]
+
+
+def one_or_several(given: Any) -> list[Any]:
+    """An argument that may be a list. A text is one, and not its letters."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

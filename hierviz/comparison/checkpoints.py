@@ -7,7 +7,7 @@ from numbers import Integral
 import pandas as pd
 
 from hierviz.comparison.cells import figure_cells
-from hierviz.comparison.comparisons import Comparison
+from hierviz.comparison.comparisons import Comparison, seeds_by_key
 from hierviz.core.figures import LEVELS, Figure
 from hierviz.core.metrics import MetricLike
 from hierviz.errors import InputError, choose, counted, listed, quoted
@@ -37,12 +37,7 @@ class Checkpoints:
     def __init__(
         self, by_step: ByStep, *, levels: Iterable[float] = LEVELS, metrics: Iterable[MetricLike] = ()
     ) -> None:
-        given = by_step.items() if isinstance(by_step, Mapping) else ()
-        runs = {step: list(seeds) if isinstance(seeds, Sequence) else [seeds] for step, seeds in given}
-        if not runs or not all(
-            seeds and all(isinstance(run, Evaluation) for run in seeds) for seeds in runs.values()
-        ):
-            raise InputError("Give evaluations by step, as in {1000: evaluation, 2000: [seed_0, seed_1]}.")
+        runs = seeds_by_key(by_step, "by step, as in {1000: evaluation, 2000: [seed_0, seed_1]}")
         self.runs = {step: runs[step] for step in sorted(map(checked_step, runs))}
         by_title = {f"Step {step:,}": seeds for step, seeds in self.runs.items()}
         self._comparison = Comparison(by_title, levels=levels, metrics=metrics)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, partial
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -119,7 +120,6 @@ class Comparison:
             theirs = self._draws(self.baseline, of_baseline)
             difference, draws = means[title] - means[self.baseline], self._draws(title, own) - theirs
             gaps[title] = Gap.of(difference, draws, confidence_level, self._measures.envelopes.values())
-        for title, (of_baseline, own) in pairs.items():
             if is_one_point(self.runs[title]) != is_one_point(self.runs[self.baseline]):
                 at_points[title] = self._at_same_recall(title, own, of_baseline, confidence_level)
         return Differences(
@@ -219,12 +219,18 @@ def check_differences(comparison: Comparison, given: object) -> None:
 
 
 def as_groups(runs: Runs) -> dict[str, list[Evaluation]]:
+    how = 'by title, as in {"Mine": evaluation, "Theirs": [seed_0, seed_1]}'
+    return {str(title): seeds for title, seeds in seeds_by_key(runs, how).items()}
+
+
+def seeds_by_key(runs: object, how: str) -> dict[Any, list[Evaluation]]:
+    """From an evaluation, or a list of them, for each key. `how` ends the advice in an error."""
     given = runs.items() if isinstance(runs, Mapping) else ()
-    groups = {str(title): list(seeds) if isinstance(seeds, Sequence) else [seeds] for title, seeds in given}
+    groups = {key: list(seeds) if isinstance(seeds, Sequence) else [seeds] for key, seeds in given}
     if not groups or not all(
         seeds and all(isinstance(run, Evaluation) for run in seeds) for seeds in groups.values()
     ):
-        raise InputError('Give evaluations by title, as in {"Mine": evaluation, "Theirs": [seed_0, seed_1]}.')
+        raise InputError(f"Give evaluations {how}.")
     return groups
 
 

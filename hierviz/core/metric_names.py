@@ -8,14 +8,13 @@ from pandas import DataFrame
 
 from hierviz.core.curves import THRESHOLD
 from hierviz.core.metrics import METRICS, Metric, MetricLike, metric_named
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, one_or_several, quoted
 
 
 def by_name(metrics: MetricLike | Iterable[MetricLike], beside: Iterable[Metric] = ()) -> dict[str, Metric]:
     """Each once. Those `beside` come first."""
-    listed = metrics if isinstance(metrics, Iterable) and not isinstance(metrics, str) else [metrics]
     named: dict[str, Metric] = {}
-    for metric in (*beside, *map(metric_named, listed)):
+    for metric in (*beside, *map(metric_named, one_or_several(metrics))):
         if named.setdefault(metric.name, metric) is not metric or metric.name == THRESHOLD:
             raise _name_taken(metric)
     return named

@@ -16,7 +16,7 @@ from hierviz.core.fronts import MAJORITY, Fronts
 from hierviz.core.plugins import Catalogue
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, one_or_several, quoted
 from hierviz.evaluation import rule_answers
 from hierviz.evaluation.own_rules import WEIGHT, Rule, own_fronts
 
@@ -197,8 +197,7 @@ def rule_named(rule: RuleLike) -> AnyRule:
 
 def rules_named(rules: RuleLike | Iterable[RuleLike]) -> list[AnyRule]:
     """One or several, each once. Results go by name, so no two may share one."""
-    listed = rules if isinstance(rules, Iterable) and not isinstance(rules, str) else [rules]
-    found = list(dict.fromkeys(map(rule_named, listed)))
+    found = list(dict.fromkeys(map(rule_named, one_or_several(rules))))
     if repeated := [name for name, count in Counter(rule.name for rule in found).items() if count > 1]:
         raise InputError(f"Two of the rules are called {quoted(repeated[0])}. Give each its own name.")
     return found

@@ -8,7 +8,7 @@ from hierviz.core.fronts import checked_threshold
 from hierviz.core.metric_names import with_ours
 from hierviz.core.metrics import Metric, MetricLike, metric_named
 from hierviz.core.operating_points import OperatingPoint
-from hierviz.errors import InputError, quoted, warn_of
+from hierviz.errors import InputError, one_or_several, quoted, warn_of
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.processes import Processes
 from hierviz.notes import Note
@@ -23,8 +23,7 @@ _NO_EXAMPLES = Note(
 
 class FigureLog:
     def __init__(self, figures: Figures, threshold: float | OperatingPoint) -> None:
-        wanted = SUMMARY_FIGURES if figures is None else figures
-        listed = list(wanted) if isinstance(wanted, Iterable) and not isinstance(wanted, str) else [wanted]
+        listed = one_or_several(SUMMARY_FIGURES if figures is None else figures)
         if not listed:
             raise InputError('No figure is asked for. Name some, such as "AC", or give None for the summary.')
         self.higher_is_better = dict(map(_name_and_direction, listed))

@@ -16,7 +16,7 @@ from hierviz.core.metrics import MetricLike
 from hierviz.core.own_parametrisations import ParametrisationLike
 from hierviz.core.progress import Progress
 from hierviz.core.reading import Reading
-from hierviz.errors import InputError, expect, quoted, warn_of
+from hierviz.errors import InputError, expect, one_or_several, quoted, warn_of
 from hierviz.evaluation.conditions import CONDITION_COLUMNS, condition_columns
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.predictions import Predictions
@@ -439,7 +439,7 @@ def _checked_step(step: object) -> int | None:
 
 
 def _names_of(members: object) -> list[str]:
-    names = list(members) if isinstance(members, Iterable) and not isinstance(members, str) else [members]
+    names = one_or_several(members)
     if not names or not all(isinstance(name, str) for name in names):
         raise InputError("Give one or more members, each by its name in `Project.runs`.")
     return list(map(str, names))
