@@ -1,11 +1,25 @@
 """For the tests, the manual and the docstrings alike."""
 
 import os
+import shutil
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
 
 from hierviz.evaluation.registering import CATALOGUES
+from hierviz.project.example_files import example_files
+from hierviz.project.locations import shipped_demo
+
+# What the examples in docstrings take as given. The reference shows it to the reader.
+PRELUDE = """\
+import hierviz
+
+tree = hierviz.load_hierarchy("hierarchy.txt")
+options = {"classes": "classes.txt", "parametrisation": "flat_softmax"}
+ev = hierviz.evaluate(tree, "logits.npy", "labels.csv", **options)
+runs = {"Plain": ev, "Sharp": hierviz.evaluate(tree, "logits.npy", "labels.csv", temperature=0.5, **options)}
+"""
 
 FRAMEWORKS = ["accelerate", "lightning", "torchmetrics", "transformers"]
 NEEDS = {
@@ -33,3 +47,23 @@ def nothing_stays_registered():
     yield
     for catalogue in CATALOGUES:
         catalogue._registered.clear()
+
+
+_example_files = cache(example_files)
+
+
+@pytest.fixture(autouse=True)
+def examples_run_among_the_example_files(request):
+    """An example in the manual or in a docstring runs in a folder that holds those files and the demo."""
+    if not isinstance(request.node, pytest.DoctestItem):
+        return
+    folder, monkeypatch = map(request.getfixturevalue, ("tmp_path", "monkeypatch"))
+    for name, content in _example_files().items():
+        (folder / name).write_bytes(content)
+    shutil.copytree(shipped_demo(), folder / "demo")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))
+    if request.node.path.suffix == ".py":
+        given = {}
+        exec(PRELUDE, given)
+        request.node.dtest.globs.update(given)
