@@ -8,7 +8,9 @@ import hierviz
 from hierviz.cli.arguments import parser
 from hierviz.project.locations import app_folder
 
-PAGES = [app_folder() / "README.md", *sorted((app_folder() / "docs").glob("*.md"))]
+PAGES = [app_folder() / "README.md", *sorted((app_folder() / "docs").rglob("*.md"))]
+# The path and anchor in [text](path#anchor), in ![text](path), and in HTML's src="path".
+LINK = r"""(?:\]\(|\bsrc=")(?!http)([^)"#]*)#?([^)"]*)[)"]"""
 
 
 def test_the_reference_has_every_public_name_and_command():
@@ -24,8 +26,8 @@ def test_the_reference_has_every_public_name_and_command():
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+def test_links_and_pictures_lead_somewhere(page):
+    for path, anchor in re.findall(LINK, page.read_text("utf-8")):
         target = page.parent / path if path else page
         assert target.exists(), path
         if anchor:
