@@ -12,9 +12,12 @@ import numpy as np
 
 from hierviz.errors import InputError
 from hierviz.project.editing import editing
+from hierviz.project.example_files import example_files
 from hierviz.project.folder import Folder
 from hierviz.project.locations import MANIFEST, projects_folder, shipped_demo
 from hierviz.project.sources import HeadOnFeatures
+
+EXAMPLE_FOLDER = "example-files"
 
 _AS_SCORE_FILES = ("flat-softmax", "ps-softmax")
 _SCORED_SPLITS = ("test", "unseen", "field")
@@ -38,8 +41,11 @@ def users_demo() -> Path:
 
 
 def write_demo(target: Path) -> None:
-    """A copy to imitate, in which two runs are plain files of scores."""
+    """A copy to imitate, in which two runs are plain files of scores, with the manual's example files."""
     with _copy_to(target) as copy, editing(Folder(copy)) as draft:
+        (copy / EXAMPLE_FOLDER).mkdir()
+        for name, content in example_files().items():
+            (copy / EXAMPLE_FOLDER / name).write_bytes(content)
         for name in _AS_SCORE_FILES:
             run, entries = draft.manifest.runs[name], {}
             for split in _SCORED_SPLITS:

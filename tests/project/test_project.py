@@ -6,6 +6,7 @@ import pytest
 import hierviz
 from hierviz import InputError, Project
 from hierviz.project.demo import users_demo, write_demo
+from hierviz.project.example_files import example_files
 from hierviz.project.locations import shipped_demo
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -173,8 +174,11 @@ def test_the_shipped_demo_is_never_written_to(data_folder):
     assert "flat-softmax" in Project(shipped_demo()).runs
 
 
-def test_a_written_demo_has_two_runs_as_plain_scores(tmp_path):
+def test_a_written_demo_has_the_example_files_and_two_runs_as_plain_scores(tmp_path):
     write_demo(tmp_path)
+    assert {
+        file.name: file.read_bytes() for file in (tmp_path / "example-files").iterdir()
+    } == example_files()
     assert np.load(tmp_path / "test" / "flat-softmax.npy").shape == (8393, 636)
     for run in ("flat-softmax", "ps-softmax"):
         assert Project(tmp_path).evaluate(run).summary() == Project(shipped_demo()).evaluate(run).summary()
