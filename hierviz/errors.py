@@ -9,11 +9,34 @@ _T = TypeVar("_T")
 
 
 class InputError(ValueError):
-    """Something that the user can put right. The message names the cause and the cure."""
+    """Something in a file or an argument that you can put right. It is a `ValueError`.
+
+    Args:
+        message: What is wrong and how to mend it. It begins with the file's name, if a file is at fault.
+
+    >>> try:
+    ...     hierviz.load_hierarchy("trees.csv")
+    ... except hierviz.InputError as error:
+    ...     print(error)
+    trees.csv: There is no such file. Check the path: trees.csv
+    """
 
 
 class InputWarning(UserWarning):
-    """The input was used, but the result may not be what the user thinks it is."""
+    """The input was used, but the result may not be what you take it for. It is a `UserWarning`.
+
+    A result keeps the same sentences in its `warnings`. To stop at the first one, call
+    `warnings.simplefilter("error", hierviz.InputWarning)`.
+
+    Args:
+        message: What is in doubt, and how to settle it.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(record=True, action="always", category=hierviz.InputWarning) as caught:
+    ...     unsure = hierviz.evaluate(tree, "logits.npy", "labels.csv", parametrisation="flat_softmax")
+    >>> print(caught[0].message)
+    Column order assumed: no class list names the columns...
+    """
 
 
 def warn_of(messages: Iterable[str]) -> None:

@@ -26,7 +26,7 @@ from hierviz.deployment.onnx_export import checked_onnx
 from hierviz.deployment.policy_file import Decision, from_document, threshold_and_tiers
 from hierviz.errors import InputError, counted, quoted, some_of, warn_of
 from hierviz.io.output import replacing
-from hierviz.io.text import FilePath, naming, read_json
+from hierviz.io.text import FilePath, naming_file, read_json
 from hierviz.matching.columns import Classes, class_nodes
 from hierviz.notes import Note
 
@@ -216,12 +216,12 @@ def load_policy(path: FilePath, *, classes: Classes | Sequence[Classes | None] |
     that it will be given, as a list or a file, where they are not in the order of `columns`. For an
     ensemble it is a list, with those or None for each member.
     """
-    with naming(path):
+    with naming_file(path):
         readout, decision, evidence = from_document(read_json(path))
     taxonomy = readout.class_set.taxonomy
     lists = for_each_source(readout, classes, "classes")
     given = [None if listed is None else ids_of(taxonomy, class_nodes(taxonomy, listed)) for listed in lists]
-    with naming(path):
+    with naming_file(path):
         policy = Policy(readout, decision, evidence, given)
     if not policy.evidence:
         text = "The policy has no checksum or no evidence, so its threshold carries no guarantee."

@@ -33,7 +33,7 @@ from hierviz.evaluation.truth import Truth
 from hierviz.io.archives import is_archive, read_archive
 from hierviz.io.formats.files import expand
 from hierviz.io.readouts import NotOfferedError, StoredReadout, readout_from
-from hierviz.io.text import FilePath, naming
+from hierviz.io.text import FilePath, naming_file
 from hierviz.io.validation import check_format
 from hierviz.matching.rows import Rows
 from hierviz.notes import Note
@@ -45,7 +45,7 @@ def load_evaluation(path: FilePath) -> Evaluation:
     """What `Evaluation.save` wrote. It answers all that fronts can, and has no scores to go back to."""
     predictions, truth = saved_run(path)
     if truth is None:
-        with naming(path):
+        with naming_file(path):
             raise InputError(
                 "These are predictions, with no labels. Open them with `load_predictions`, and save what "
                 "their `evaluate` gives."
@@ -67,7 +67,7 @@ def saved_run(
 ) -> tuple[Predictions, Truth | None]:
     """With a class set, the result is in that tree. The file's may differ in names and order only."""
     file, *others = expand(path)
-    with naming(file):
+    with naming_file(file):
         archive = read_archive(file) if is_archive(file) and not others else None
         if archive is None or MARK not in archive.document:
             raise InputError("This is not a saved run. Write one with `Evaluation.save`.")

@@ -1,3 +1,3 @@
-"""Readers of hierarchies, scores and labels, and the matching of one to another."""
+"""Files to plain records, and back. `formats` opens a file, and a reader for each role sits on top of it."""
 
 __all__: list[str] = []

@@ -13,7 +13,7 @@ from hierviz.io.formats import roles
 from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.documents import Document, table_of_frame
 from hierviz.io.formats.name_lists import table_of_names
-from hierviz.io.formats.naming import name_nodes, node_named
+from hierviz.io.formats.naming import mostly_name_nodes, node_named
 from hierviz.io.formats.sheets import Sheet
 from hierviz.io.formats.sources import Part, read_parts
 from hierviz.io.formats.stored import is_list, objects
@@ -129,7 +129,7 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None, by: str | None) 
             )
     if key is None and not table.choices.is_stated("name"):
         _check_other_columns(table, tree, column, by)
-    table.name_unused()
+    table.leave_out_unused()
     lists: dict[str, list[str]] = {}
     for site, name in dict.fromkeys(zip(sites, classes, strict=True)):
         lists.setdefault(site, []).append(name)
@@ -177,7 +177,7 @@ def _describes(table: Table, tree: Hierarchy, column: int, classes: int) -> bool
     """Whether a column only has each class again, an ancestor of it, or a name that no other class has."""
     pairs = set(zip(table.texts(classes), table.texts(column), strict=True))
     nodes = [(node_named(tree, name), node_named(tree, other)) for name, other in pairs]
-    if name_nodes(tree, table.texts(column)):
+    if mostly_name_nodes(tree, table.texts(column)):
         return all(own is None or other is None or other in tree.lineage(own) for own, other in nodes)
     names, others = (set(texts) for texts in zip(*pairs, strict=True))
     # Two different words could as well be yes and no.

@@ -8,8 +8,8 @@ from hierviz.io.formats import roles
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.ids import assign_ids, ids_beside, ids_in, possible_ids_in
 from hierviz.io.formats.name_lists import table_of_names
-from hierviz.io.formats.naming import name_nodes
-from hierviz.io.formats.sources import Part, all_or_none, chosen_array, name_unused_arrays, read_shards
+from hierviz.io.formats.naming import mostly_name_nodes
+from hierviz.io.formats.sources import Part, all_or_none, chosen_array, leave_out_unused_arrays, read_shards
 from hierviz.io.formats.stored import Arrays
 from hierviz.io.formats.table import Table
 from hierviz.io.label_values import labels_in_array, labels_in_columns
@@ -41,7 +41,7 @@ def _read(part: Part, tree: Hierarchy) -> GivenAnswers:
 
 def _from_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choices) -> GivenAnswers:
     def named(role: roles.Role) -> list[str]:
-        return [name for name in arrays if roles.has_role(roles.key_of(name), role)]
+        return [name for name in arrays if roles.is_called(name, role)]
 
     name = chosen_array(arrays, key, roles.ANSWER, named(roles.ANSWER), "answers", choices)
     if len(arrays[name].shape) == 2 and arrays[name].shape[1] > 1 and arrays[name].is_numeric:
@@ -54,7 +54,7 @@ def _from_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choi
     )
     truth = [other for other in named(roles.LABEL) if other != name]
     labels = labels_in_array(arrays[truth[0]], tree, choices.stated) if len(truth) == 1 else None
-    name_unused_arrays(
+    leave_out_unused_arrays(
         {other: arrays[other] for other in arrays if labels is None or other != truth[0]}, choices
     )
     return GivenAnswers(with_reading(answers, choices), labels)
@@ -71,7 +71,7 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> GivenAnswers:
     assign_unnamed_ids(table, table.free)
     truth = table.with_role(roles.LABEL)
     truth = truth if len(truth) == 1 else []
-    table.name_unused(truth)
+    table.leave_out_unused(truth)
     answers = replace(
         labels_in_columns(table, columns, tree), ids=ids_in(table), possible_ids=possible_ids_in(table)
     )
@@ -88,7 +88,7 @@ def _answer_columns(table: Table, tree: Hierarchy) -> list[int]:
     if table.has_header:
         no_answers += table.with_role(roles.TEXT + roles.UNNAMED)
     free = [n for n in table.free if n not in no_answers]
-    naming = [n for n in free if table.kind(n) != "numbers" and name_nodes(tree, table.sample(n))]
+    naming = [n for n in free if table.kind(n) != "numbers" and mostly_name_nodes(tree, table.sample(n))]
     if not table.has_header:
         found = naming if len(free) > 1 else free
     elif not (found := table.with_role(roles.PREDICTION)):

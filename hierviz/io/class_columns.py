@@ -162,7 +162,7 @@ def _split(name: str, tree: Hierarchy, stated: Affixes) -> tuple[Affixes, str] |
         return (stated, stem) if names_node(tree, stem) or not roles.is_column_word(stem) else None
     if names_node(tree, name):
         return ("", ""), name
-    if roles.has_role(roles.key_of(name), roles.UNNAMED):
+    if roles.is_called(name, roles.UNNAMED):
         return None
     for form in _FORMS:
         if (found := form.fullmatch(name)) and (found[1].isdecimal() or names_node(tree, found[1])):
@@ -193,9 +193,9 @@ def _choose(families: dict[Affixes, Family], key: str | None) -> Affixes | None:
 
 
 def _is_bookkeeping(table: Table, column: int) -> bool:
-    if roles.has_role(table.keys[column], roles.UNNAMED):
+    if table.is_called(column, roles.UNNAMED):
         return table.kind(column) != "numbers" or are_whole_numbers(table.sample(column))
-    return roles.has_role(table.keys[column], _BOOKKEEPING)
+    return table.is_called(column, _BOOKKEEPING)
 
 
 def _is_statistic(table: Table, column: int) -> bool:

@@ -14,8 +14,8 @@ from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.documents import Document
 from hierviz.io.formats.memory import FrameTable
 from hierviz.io.formats.name_lists import table_of_names
-from hierviz.io.formats.naming import are_ids_of_classes, name_nodes, names_node, node_named, spread
-from hierviz.io.formats.sources import Part, chosen_array, name_unused_arrays, read_parts
+from hierviz.io.formats.naming import are_ids_of_classes, mostly_name_nodes, names_node, node_named, spread
+from hierviz.io.formats.sources import Part, chosen_array, leave_out_unused_arrays, read_parts
 from hierviz.io.formats.stored import Arrays, is_list, objects
 from hierviz.io.formats.table import Table
 from hierviz.io.records import ClassList, with_reading
@@ -96,9 +96,9 @@ def _columns_of(rows: Sequence[Any]) -> list[Any]:
 
 def classes_in_arrays(arrays: Arrays, key: str | None, choices: Choices) -> list[str]:
     fitting = [name for name, array in arrays.items() if len(array.shape) == 1]
-    telling = [name for name in fitting if roles.has_role(roles.key_of(name), roles.CLASS_LIST)]
+    telling = [name for name in fitting if roles.is_called(name, roles.CLASS_LIST)]
     array = arrays[chosen_array(arrays, key, _LIST, telling or fitting, "classes", choices)]
-    name_unused_arrays(arrays, choices)
+    leave_out_unused_arrays(arrays, choices)
     if not array.shape or 0 in array.shape or array.shape[1:] not in ((), (1,)):
         raise InputError(
             f"The class list is {array.description}. Give one name for each column of the scores."
@@ -122,7 +122,7 @@ def classes_in_column(table: Table, tree: Hierarchy, key: str | None) -> tuple[i
 def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
     column, classes = classes_in_column(table, tree, key)
     position = table.assign_one("position", lambda: _position_column(table, tree, column))
-    table.name_unused()
+    table.leave_out_unused()
     if position is None:
         return classes
     if not count_up(numbers := without_decimals(table.texts(position))):
@@ -136,7 +136,7 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
 
 def _class_column(table: Table, tree: Hierarchy) -> int:
     """The column that names the most different nodes. Numbers that count the rows come last."""
-    free = [n for n in table.free if not roles.has_role(table.keys[n], POSITION)]
+    free = [n for n in table.free if not table.is_called(n, POSITION)]
     if not free:
         raise InputError("The table has only positions. Add a column with each class's id or name.")
     if len(free) == 1:
@@ -145,10 +145,8 @@ def _class_column(table: Table, tree: Hierarchy) -> int:
     nodes = {n: [node_named(tree, text) for text in without_decimals(table.texts(n))] for n in free}
     words = [n for n in free if n not in numeric]
     best = max(words, key=lambda n: len(set(nodes[n]) - {None}), default=None)
-    ids = [
-        n for n in numeric if None not in nodes[n] and roles.has_role(table.keys[n], _NUMBER + roles.CLASS)
-    ]
-    if best is not None and name_nodes(tree, table.texts(best)):
+    ids = [n for n in numeric if None not in nodes[n] and table.is_called(n, _NUMBER + roles.CLASS)]
+    if best is not None and mostly_name_nodes(tree, table.texts(best)):
         # Ids that agree with the names also settle the names that repeat.
         names = table.texts(best)
         fitting = [n for n in ids if all(map(partial(_is_called, tree), nodes[n], names))]

@@ -11,7 +11,7 @@ from hierviz.io.formats.cells import mostly
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.documents import Document
 from hierviz.io.formats.ids import assign_ids, ids_in, joined_possible_ids, possible_ids_in
-from hierviz.io.formats.naming import name_nodes
+from hierviz.io.formats.naming import mostly_name_nodes
 from hierviz.io.formats.sources import Part, all_or_none, read_shards
 from hierviz.io.formats.stored import Arrays
 from hierviz.io.formats.table import Table
@@ -88,7 +88,7 @@ def _from_table(table: Table, tree: Hierarchy) -> Examples:
     label = named_label_column(table, tree)
     table.assign("label", [] if label is None else [label])
     # File names may serve as the ids too.
-    files = [n for n in table.with_role(roles.FILE, "text") if not name_nodes(tree, table.sample(n))]
+    files = [n for n in table.with_role(roles.FILE, "text") if not mostly_name_nodes(tree, table.sample(n))]
     assign_ids(table, tree)
     texts = [n for n in table.with_role(roles.TEXT, "text", "numbers") if not _names_bursts(table, n)]
     special = {
@@ -99,12 +99,12 @@ def _from_table(table: Table, tree: Hierarchy) -> Examples:
     frame = {} if ids is None else {"id": list(ids)}
     frame |= {name: table.texts(column) for name, columns in special.items() for column in columns}
     others = [n for n in table.free if table.kind(n) in ("numbers", "text")]
-    others = [n for n in others if not roles.has_role(table.keys[n], roles.UNNAMED)]
+    others = [n for n in others if not table.is_called(n, roles.UNNAMED)]
     for column in others:
         if (name := table.names[column]) in frame:
             raise InputError(f"Several columns are called {quoted(name)}. Give each its own name.")
         frame[name] = table.texts(column)
-    table.name_unused(others)
+    table.leave_out_unused(others)
     examples = pd.DataFrame(frame, index=pd.RangeIndex(len(table)), dtype=str)
     examples.attrs[_RENAMED] = {
         table.names[columns[0]]: role

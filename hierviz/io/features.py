@@ -14,7 +14,7 @@ from hierviz.io.formats.table import Table
 from hierviz.io.label_columns import named_label_column
 from hierviz.io.records import Scores
 from hierviz.io.scores.arrays import dense_scores, with_rows_beside
-from hierviz.io.scores.loading import finished
+from hierviz.io.scores.loading import with_origin
 from hierviz.io.scores.shards import joined_scores
 from hierviz.io.scores.tables import scores_without_header, with_rows
 
@@ -36,7 +36,7 @@ def _read(part: Part, tree: Hierarchy) -> Scores:
         features = (
             _in_table(content, tree, part.key) if content.has_header else scores_without_header(content, tree)
         )
-    return finished(features, part.path, choices)
+    return with_origin(features, part.path, choices)
 
 
 def _in_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choices) -> Scores:
@@ -59,11 +59,7 @@ def _in_table(table: Table, tree: Hierarchy, key: str | None) -> Scores:
             f"Name one after the file, as in {quoted('FILE:' + table.names[lists[0]])}."
         )
     numeric = (n for n in table.free if table.kind(n) == "numbers")
-    used = (
-        table.stated("score")
-        or lists
-        or [n for n in numeric if not roles.has_role(table.keys[n], _NOT_FEATURES)]
-    )
+    used = table.stated("score") or lists or [n for n in numeric if not table.is_called(n, _NOT_FEATURES)]
     if not used:
         raise InputError(
             f"There are no features in the columns {some_of(table.names, 10)}. Give a column of numbers "

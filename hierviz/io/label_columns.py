@@ -7,8 +7,7 @@ from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.formats import roles
 from hierviz.io.formats.cells import NOTHING, are_whole_numbers
 from hierviz.io.formats.ids import ids_in
-from hierviz.io.formats.name_lists import name_classes
-from hierviz.io.formats.naming import name_nodes, node_named, spread
+from hierviz.io.formats.naming import mostly_name_classes, mostly_name_nodes, node_named, spread
 from hierviz.io.formats.table import Table
 from hierviz.io.label_values import labels_in_columns
 from hierviz.io.records import Labels
@@ -24,18 +23,18 @@ def named_label_column(table: Table, tree: Hierarchy) -> int | None:
 
 
 def _holds_classes(table: Table, column: int, tree: Hierarchy) -> bool:
-    return table.kind(column) == "text" and name_classes(tree, list(spread(table.sample(column))))
+    return table.kind(column) == "text" and mostly_name_classes(tree, list(spread(table.sample(column))))
 
 
 def likeliest_label_column(table: Table, tree: Hierarchy) -> int:
     """Where no name says which column it is: the only one that is left, or that names classes."""
     others = roles.PREDICTION + roles.SCORE + roles.UNNAMED * table.has_header
-    free = [n for n in table.free if not roles.has_role(table.keys[n], others)]
+    free = [n for n in table.free if not table.is_called(n, others)]
     texts = [n for n in free if table.kind(n) == "text"]
     candidates = (
         [n for n in texts if _holds_classes(table, n, tree)]
-        or [n for n in free if roles.has_role(table.keys[n], roles.CLASS) and n not in texts]
-        or [n for n in texts if name_nodes(tree, table.sample(n))]
+        or [n for n in free if table.is_called(n, roles.CLASS) and n not in texts]
+        or [n for n in texts if mostly_name_nodes(tree, table.sample(n))]
         or free
     )
     if len(candidates) == len(table.columns) == 2:
@@ -69,8 +68,8 @@ def labels_in(table: Table, tree: Hierarchy, *, only_named_rivals: bool = True) 
     if not table.choices.is_stated("label") and table.kind(columns[0]) != "lists":
         for rival in table.free:
             is_named = roles.has_role(table.words[rival].rpartition(" ")[2], roles.LABEL)
-            is_named |= roles.has_role(table.keys[rival], roles.LABEL)
-            if not roles.has_role(table.keys[rival], roles.PREDICTION) and (
+            is_named |= table.is_called(rival, roles.LABEL)
+            if not table.is_called(rival, roles.PREDICTION) and (
                 is_named or (not only_named_rivals and _holds_classes(table, rival, tree))
             ):
                 _compare(table, columns[0], rival, tree)

@@ -22,7 +22,7 @@ from hierviz.io.formats.ids import (
     possible_ids_in,
 )
 from hierviz.io.formats.name_lists import table_of_names
-from hierviz.io.formats.sources import Part, chosen_array, name_unused_arrays, read_shards
+from hierviz.io.formats.sources import Part, chosen_array, leave_out_unused_arrays, read_shards
 from hierviz.io.formats.stored import Arrays, objects
 from hierviz.io.formats.table import Table
 from hierviz.io.label_columns import is_unique, labels_in, likeliest_label_column, named_label_column
@@ -93,15 +93,14 @@ def _from_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choi
     fitting = [
         name
         for name, array in arrays.items()
-        if roles.has_role(roles.key_of(name), roles.LABEL)
-        or (len(array.shape) == 1 and not roles.has_role(roles.key_of(name), others))
+        if roles.is_called(name, roles.LABEL) or (len(array.shape) == 1 and not roles.is_called(name, others))
     ]
-    telling = [name for name in fitting if not roles.has_role(roles.key_of(name), others)]
+    telling = [name for name in fitting if not roles.is_called(name, others)]
     name = chosen_array(arrays, key, roles.LABEL, telling or fitting, "labels", choices)
     labels = replace(
         labels_in_array(arrays[name], tree, choices.stated), ids=ids_beside(arrays, name, choices)
     )
-    name_unused_arrays(arrays, choices)
+    leave_out_unused_arrays(arrays, choices)
     return labels
 
 
@@ -119,7 +118,7 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> Labels:
     assign_unnamed_ids(table, table.free)
     labels = labels_in(table, tree, only_named_rivals=False)
     assert labels is not None
-    table.name_unused()
+    table.leave_out_unused()
     return replace(labels, possible_ids=possible_ids_in(table))
 
 
@@ -148,7 +147,7 @@ def _one_hot(table: Table, found: ClassColumns, tree: Hierarchy) -> Labels:
     table.roles["score"] = found.columns
     assign_ids(table, tree)
     assign_unnamed_ids(table, table.free)
-    table.assign("ignore", table.name_unused())
+    table.assign("ignore", table.leave_out_unused())
     labels = one_hot_labels(table.matrix(found.columns).values, table.place)
     if found.classes is not None:
         labels = Labels(objects(found.classes)[labels.values], labels.missing)

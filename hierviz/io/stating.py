@@ -18,14 +18,20 @@ class Stated:
 
 
 def read_as(source: Any, **settings: Any) -> Stated:
-    """A file or data in memory, with how to read it. It serves wherever the source itself would.
+    """States how a file, or data in memory, is read. Whatever you leave out is worked out from its content.
 
-    A role, such as `id`, `label`, `prediction` or `score`, takes a column's name, its number from 1, a list
-    of those, or "" for none. Other settings include `header`, `separator`, `prefix`, `first` and `missing`.
-    The manual lists them all. What is left out is worked out from the file.
+    Args:
+        source: A path, an array, a table or anything else that the function which reads it takes.
+        **settings: Roles, such as `id`, `label`, `prediction` and `score`, and other settings, such as
+            `header`, `separator`, `first` and `missing`. A role takes a column's name, its number from 1, a
+            list of those, or "" for none. "How a file is read", in the manual, lists them all.
 
-    >>> read_as("labels.csv", label="verified", first=1, missing=-100).reading.settings()
-    {'first': 1, 'missing': ['-100'], 'label': 'verified'}
+    Returns:
+        The source with its settings. Give it wherever you would give the source. Nothing is read until then.
+
+    >>> labels = hierviz.read_as("labels.csv", id="id", label=2)
+    >>> hierviz.evaluate(tree, "logits.npy", labels, **options).readings["labels"].grade
+    'stated'
     """
     source, earlier = unwrapped(source)
     return Stated(source, reading_from(earlier.settings() | settings))

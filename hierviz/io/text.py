@@ -32,12 +32,19 @@ _SAMPLE_BYTES = 1 << 16
 _CHUNK_CHARACTERS = 1 << 22
 
 
+def with_home(path: FilePath) -> Path:
+    """With the user's home folder in place of a "~" at the start."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on an unknown user)
+
+
 @contextmanager
-def naming(path: FilePath) -> Iterator[None]:
-    """Start the message of any InputError with the file's name, once."""
+def naming_file(path: FilePath | None) -> Iterator[None]:
+    """Starts the message of any InputError with the file's name, once. None is for data in memory."""
     try:
         yield
     except InputError as error:
+        if path is None:
+            raise
         prefix = f"{Path(path).name or path}: "
         raise InputError(prefix + str(error).removeprefix(prefix)) from None
 
@@ -115,7 +122,7 @@ def text_chunks(path: FilePath, encoding: str) -> Iterator[str]:
 
 
 def read_text(path: FilePath, encoding: str | None = None) -> str:
-    with naming(path):
+    with naming_file(path):
         # Measured first, so that a file which is refused never takes up the memory.
         for _ in _blocks(path, 0):
             pass
@@ -124,7 +131,7 @@ def read_text(path: FilePath, encoding: str | None = None) -> str:
 
 def read_json(path: FilePath) -> Any:
     """A JSON document, or the list of a JSON Lines file's values."""
-    with naming(path):
+    with naming_file(path):
         return parse_json(read_text(path))
 
 

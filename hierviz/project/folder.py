@@ -19,8 +19,8 @@ from hierviz.core.reading import Reading
 from hierviz.errors import InputError, quoted
 from hierviz.io.formats.files import expand, split_key
 from hierviz.io.stating import Stated
-from hierviz.io.text import FilePath, read_text
-from hierviz.project.locations import MANIFEST, absolute, with_home
+from hierviz.io.text import FilePath, read_text, with_home
+from hierviz.project.locations import MANIFEST, absolute
 from hierviz.project.manifest import FileKind, Manifest
 from hierviz.project.manifest_file import manifest_in
 from hierviz.project.staging import Staging

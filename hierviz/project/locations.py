@@ -9,6 +9,8 @@ from pathlib import Path
 
 import platformdirs
 
+from hierviz.io.text import with_home
+
 MANIFEST = "hierviz.toml"
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -28,10 +30,6 @@ def projects_folder() -> Path:
     """Holds the user's copy of the demo, and the projects that they start in the browser."""
     data = os.environ.get("HIERVIZ_DATA_DIR") or platformdirs.user_data_dir("hierviz", appauthor=False)
     return Path(data) / "projects"
-
-
-def with_home(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises on an unknown user)
 
 
 def absolute(path: str | os.PathLike[str]) -> Path:

@@ -10,12 +10,13 @@ from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.reading import Reading
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.formats.files import split_key
+from hierviz.io.text import with_home
 from hierviz.project.editing import Draft
 from hierviz.project.fitting import check_still_fit, fitting_runs, note_broken_ensembles, put_run, try_run
 from hierviz.project.folder import is_there
 from hierviz.project.label_order import follow_labels, settle, store
 from hierviz.project.loading import run_on_split, scored_runs, stated_order
-from hierviz.project.locations import new_key, with_home
+from hierviz.project.locations import new_key
 from hierviz.project.manifest import FileKind, Manifest, Run
 from hierviz.project.readings import reading_of
 from hierviz.project.scored import ScoredRun

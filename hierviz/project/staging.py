@@ -23,7 +23,7 @@ from hierviz.errors import InputError, some_of
 from hierviz.evaluation.evaluation import checked
 from hierviz.evaluation.predictions import Predictions
 from hierviz.io.class_lists import load_classes
-from hierviz.io.hierarchies import stored
+from hierviz.io.hierarchies import saved
 from hierviz.io.records import ClassList, Labels
 from hierviz.io.scores import load_scores
 from hierviz.io.stating import unwrapped
@@ -121,7 +121,7 @@ class Staging:
     def hierarchy(self, tree: Hierarchy) -> str:
         guesses = tree.reading.guesses if tree.reading else ()
         return self.stating(
-            "hierarchy", self.file("hierarchy.json", stored.file_of(tree)), Reading(guesses=guesses)
+            "hierarchy", self.file("hierarchy.json", saved.file_of(tree)), Reading(guesses=guesses)
         )
 
     @_writing()

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from hierviz import Hierarchy, InputError, evaluate, infer, read_as
-from hierviz.io.formats import streamed
+from hierviz.io.formats import streamed_tables
 from hierviz.io.scores import load_scores
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -287,8 +287,8 @@ class TestFrames:
 
 @pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
 def test_large_text_streams(saved, monkeypatch, name):
-    monkeypatch.setattr(streamed, "_BLOCK_CELLS", 5000)
-    monkeypatch.setattr(streamed, "_MOST_HELD_BYTES", 1000)
+    monkeypatch.setattr(streamed_tables, "_BLOCK_CELLS", 5000)
+    monkeypatch.setattr(streamed_tables, "_MOST_HELD_BYTES", 1000)
     monkeypatch.setattr("hierviz.io.text._CHUNK_CHARACTERS", 50_000)
     tree, values = (
         Hierarchy.from_edges(("top", f"c{n}x") for n in range(50)),

@@ -6,7 +6,7 @@ import pytest
 
 from hierviz import InputError, read_as
 from hierviz.io.formats.headers import has_header
-from hierviz.io.formats.roles import header_key
+from hierviz.io.formats.roles import words_of
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.scores import load_scores
 
@@ -143,7 +143,7 @@ def test_telling_a_header(text, verdict):
 
 def test_header_keys():
     names = ["parentID", "Parent_Id", "# parent id", "PARENT-ID", "Parent ID (int)"]
-    assert set(map(header_key, names)) == {"parent id"}
+    assert set(map(words_of, names)) == {"parent id"}
 
 
 @pytest.mark.parametrize(

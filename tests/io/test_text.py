@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from hierviz.errors import InputError
-from hierviz.io.text import encoding_of, naming, read_json, read_text
+from hierviz.io.text import encoding_of, naming_file, read_json, read_text
 
 TEXT = "parent,child\nété,Grünfink\nété,œillet\n"
 
@@ -98,7 +98,11 @@ def test_a_folder_and_a_missing_file(tmp_path):
 
 
 def test_the_file_is_named_once():
-    with pytest.raises(InputError, match=r"^a\.txt: Wrong\.$"), naming("x/a.txt"), naming("x/a.txt"):
+    with (
+        pytest.raises(InputError, match=r"^a\.txt: Wrong\.$"),
+        naming_file("x/a.txt"),
+        naming_file("x/a.txt"),
+    ):
         raise InputError("Wrong.")
 
 

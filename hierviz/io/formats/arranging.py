@@ -7,7 +7,7 @@ from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.documents import table_of_frame, table_of_records
 from hierviz.io.formats.memory import in_memory
-from hierviz.io.formats.roles import Role, has_role, key_of
+from hierviz.io.formats.roles import Role, is_called
 from hierviz.io.formats.stored import Arrays, are_plain, is_list
 from hierviz.io.formats.table import Table
 
@@ -37,7 +37,7 @@ def arranged(value: Any, role: Role, chosen: str | None, choices: Choices) -> Ar
     if not value:
         raise InputError("The dict is empty. Give an entry for each example.")
     lists = {str(key): item for key, item in value.items() if _is_array(item)}
-    named = {key for key in lists if key == chosen or has_role(key_of(key), role)}
+    named = {key for key in lists if key == chosen or is_called(key, role)}
     if not named and (frame := table_of_frame(value, choices)) is not None:
         return frame
     tables = [key for key, item in lists.items() if _has_records(item)]

@@ -12,7 +12,7 @@ from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.sheets import Sheet
 from hierviz.io.formats.stored import is_list, objects
-from hierviz.io.formats.streamed import StreamedTable
+from hierviz.io.formats.streamed_tables import StreamedTable
 from hierviz.io.formats.table import INDEX, SAMPLE_ROWS, Table, check_cell_count
 from hierviz.io.formats.yaml_files import looks_like_yaml, parse_yaml, repeated_key
 from hierviz.io.text import parse_json

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from hierviz.errors import InputError, some_of
 from hierviz.io.formats.known import SUFFIXES
-from hierviz.io.text import FilePath
+from hierviz.io.text import FilePath, with_home
 
 _KEYED = re.compile(r"(.{2,}):([^:/\\]+)", re.DOTALL)
 _WILDCARD = re.compile(r"[*?[]")
@@ -22,11 +22,11 @@ def split_key(source: FilePath) -> tuple[Path, str | None]:
     text = os.fspath(source)
     if not text.strip():
         raise InputError("The path is empty. Give a file, a folder or a glob.")
-    path = _with_home(text)
+    path = with_home(text)
     keyed = _KEYED.fullmatch(text)
     if not keyed or _exists(path) or _matches(path):
         return path, None
-    return _with_home(keyed[1]), keyed[2]
+    return with_home(keyed[1]), keyed[2]
 
 
 def expand(source: FilePath) -> list[Path]:
@@ -54,13 +54,6 @@ def in_natural_order(paths: Iterable[Path]) -> list[Path]:
 def _natural(name: str) -> list[str | int]:
     pieces = re.split(r"([0-9]+)", name.casefold())
     return [int(piece) if number % 2 else piece for number, piece in enumerate(pieces)]
-
-
-def _with_home(text: str) -> Path:
-    try:
-        return Path(text).expanduser()
-    except (RuntimeError, ValueError):
-        return Path(text)
 
 
 def _exists(path: Path) -> bool:

@@ -17,7 +17,7 @@ from hierviz.io.formats.cells import (
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.delimited import Row
 from hierviz.io.formats.naming import belongs_with
-from hierviz.io.formats.roles import header_key, is_column_word
+from hierviz.io.formats.roles import is_column_word, words_of
 from hierviz.io.formats.table import SAMPLE_ROWS
 
 _MOST_VOTERS = 100
@@ -37,7 +37,7 @@ _TELLING_ENDINGS = frozenset({"id", "ids", "name", "label", "code", "idx", "titl
 
 def names_a_column(cell: str) -> bool:
     """Whether this is the kind of word that people put above a column."""
-    words = [word for word in header_key(cell[:60]).split() if not word.isdigit()]
+    words = [word for word in words_of(cell[:60]).split() if not word.isdigit()]
     return bool(words) and (words[-1] in _TELLING_ENDINGS or _VOCABULARY.issuperset(words))
 
 

@@ -10,8 +10,8 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted
 from hierviz.io.formats.cells import Place, count_up, row_place, texts_of, without_decimals
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.naming import name_nodes
-from hierviz.io.formats.roles import FILE, ID, ROW_NUMBER, TEXT, UNNAMED, has_role
+from hierviz.io.formats.naming import mostly_name_nodes
+from hierviz.io.formats.roles import FILE, ID, ROW_NUMBER, TEXT, UNNAMED
 from hierviz.io.formats.sources import all_or_none, array_beside
 from hierviz.io.formats.stored import Arrays
 from hierviz.io.formats.table import POSSIBLE_ID, SAMPLE_ROWS, Table
@@ -31,7 +31,7 @@ def assign_ids(table: Table, tree: Hierarchy) -> list[int]:
     weaker = table.with_role(FILE, "text") + table.with_role(ROW_NUMBER, "numbers", "text")
     weaker = [n for n in weaker + table.with_role(UNNAMED, "text") if all(table.top(n, SAMPLE_ROWS))]
     # A "path" may be a class's, as in "bird > owl".
-    weaker = [n for n in weaker if table.kind(n) == "numbers" or not name_nodes(tree, table.sample(n))]
+    weaker = [n for n in weaker if table.kind(n) == "numbers" or not mostly_name_nodes(tree, table.sample(n))]
     found = table.assign("id", (table.with_role(ID, "numbers", "text") or weaker)[:1])
     if not found and (possible := _possible_ids(table, tree)):
         # Whether these are ids shows only beside the other side's.
@@ -42,9 +42,9 @@ def assign_ids(table: Table, tree: Hierarchy) -> list[int]:
 
 def _possible_ids(table: Table, tree: Hierarchy) -> list[int]:
     """Columns of words that differ, such as "video_id", and an index that doesn't only count the rows."""
-    texts = [n for n in table.free if table.kind(n) == "text" and not has_role(table.keys[n], TEXT)]
+    texts = [n for n in table.free if table.kind(n) == "text" and not table.is_called(n, TEXT)]
     numbers = [n for n in table.free if table.words[n].endswith(" id") and table.kind(n) == "numbers"]
-    possible = [n for n in texts if not name_nodes(tree, table.sample(n))] + numbers
+    possible = [n for n in texts if not mostly_name_nodes(tree, table.sample(n))] + numbers
     if table.index is not None:
         start = table.top(table.index, SAMPLE_ROWS)
         possible += [] if count_up(start) and start == sorted(start, key=int) else [table.index]

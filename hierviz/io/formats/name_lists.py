@@ -17,7 +17,7 @@ from hierviz.io.formats.delimited import (
     Row,
     split_line,
 )
-from hierviz.io.formats.naming import name_nodes, names_node, node_named
+from hierviz.io.formats.naming import mostly_name_classes, mostly_name_nodes, names_node
 from hierviz.io.formats.sheets import Sheet
 from hierviz.io.formats.table import SAMPLE_ROWS, Table
 from hierviz.io.formats.text_tables import TextTable
@@ -38,7 +38,7 @@ def table_of_names(sheet: Sheet, tree: Hierarchy, apart: roles.Role = ()) -> Tab
     table = sheet.table(tree, separator)
     firsts = table.top(0, SAMPLE_ROWS)
     is_split = separator in _AT_SPACES and not table.has_header and len(table.columns) > 1
-    if is_split and mostly(map(str.isalpha, firsts)) and not name_classes(tree, firsts):
+    if is_split and mostly(map(str.isalpha, firsts)) and not mostly_name_classes(tree, firsts):
         table.choices.guess(
             f"Lines were split after their first word, such as {quoted(firsts[0])}, and may be whole names.",
             "separator",
@@ -48,7 +48,7 @@ def table_of_names(sheet: Sheet, tree: Hierarchy, apart: roles.Role = ()) -> Tab
 
 def _has_column(sheet: Sheet, tree: Hierarchy, role: roles.Role) -> bool:
     return sheet.separator in DELIMITERS and any(
-        len(row) > 1 and roles.has_role(roles.key_of(cell), role) and not names_node(tree, cell)
+        len(row) > 1 and roles.is_called(cell, role) and not names_node(tree, cell)
         for _, row in islice(sheet.rows(sheet.separator), MOST_TITLE_ROWS + 1)
         for cell in row
     )
@@ -63,7 +63,7 @@ def _separator(sheet: Sheet, tree: Hierarchy) -> str:
     # "3,0" is one number under "label", and two under "id,label".
     are_numbers = len(headings) < len(lines) and are_whole_numbers(lines[len(headings) :])
     are_numbers &= not any("," in line for line in headings[-1:])
-    if are_numbers or name_nodes(tree, lines[1:] or lines):
+    if are_numbers or mostly_name_nodes(tree, lines[1:] or lines):
         return NO_SEPARATOR
     if len(lines) == 1 and are_whole_numbers(lines[0].split()):
         return SPACE
@@ -83,7 +83,7 @@ def _fitness(rows: list[Row], separator: str, tree: Hierarchy) -> tuple[int, boo
             return 0, False
         first = columns[0]
         is_fasttext = first[0].startswith(FASTTEXT_LABEL)
-        are_classes = is_fasttext or name_classes(tree, first)
+        are_classes = is_fasttext or mostly_name_classes(tree, first)
         if separator == "_":
             return (len(first), False) if are_classes and widths == {2} else (0, False)
         # A name is matched whole. Its first word, such as a genus, is no class, and no id if it comes again.
@@ -99,8 +99,3 @@ def _fitness(rows: list[Row], separator: str, tree: Hierarchy) -> tuple[int, boo
             widths = set()
     named = (sum(names_node(tree, cell) for cell in column) for column in columns)
     return max(named, default=0), len(widths) == 1
-
-
-def name_classes(tree: Hierarchy, texts: list[str]) -> bool:
-    """Whether most name a leaf, or an inner node that is a class."""
-    return mostly((node := node_named(tree, text)) is not None and tree.is_class[node] for text in texts)

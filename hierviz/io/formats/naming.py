@@ -31,9 +31,14 @@ def spread(texts: Sequence[str]) -> Sequence[str]:
     return texts[:: len(texts) // _MOST_TRIED + 1]
 
 
-def name_nodes(tree: Hierarchy, texts: Sequence[str]) -> bool:
-    """Whether most of them do."""
+def mostly_name_nodes(tree: Hierarchy, texts: Sequence[str]) -> bool:
     return mostly(names_node(tree, text) for text in spread(texts))
+
+
+def mostly_name_classes(tree: Hierarchy, texts: Sequence[str]) -> bool:
+    """Whether most name a leaf, or an inner node that is a class."""
+    nodes = (node_named(tree, text) for text in texts)
+    return mostly(node is not None and tree.is_class[node] for node in nodes)
 
 
 def belongs_with(tree: Hierarchy, text: str, others: Sequence[str]) -> bool:

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 
 from hierviz.errors import InputError, quoted
 from hierviz.io.formats.disk import SavedFile, refusing_damage
-from hierviz.io.formats.stored import Arrays, Block, Stored, joined
+from hierviz.io.formats.stored import Arrays, Block, Stored, joined_blocks
 from hierviz.io.formats.streams import Stream, rows_per_block
 
 _MOST_HEADER_BYTES = 1 << 14
@@ -71,7 +71,7 @@ def open_npy(path: Path) -> Arrays:
         start += offset + header.size
     if len(arrays) == 1:
         return {"": arrays[0]}
-    return {"": end_to_end(arrays)} if are_batches(arrays) else {str(n): a for n, a in enumerate(arrays)}
+    return {"": joined_batches(arrays)} if are_batches(arrays) else {str(n): a for n, a in enumerate(arrays)}
 
 
 def are_batches(arrays: Sequence[Stored]) -> bool:
@@ -79,7 +79,7 @@ def are_batches(arrays: Sequence[Stored]) -> bool:
     return all(array.shape for array in arrays) and len({(a.kind, a.shape[1:]) for a in arrays}) == 1
 
 
-def end_to_end(batches: Sequence[Stored]) -> Stored:
+def joined_batches(batches: Sequence[Stored]) -> Stored:
     edges = [0, *accumulate(batch.shape[0] for batch in batches)]
 
     def read(start: int, stop: int) -> Block:
@@ -87,7 +87,7 @@ def end_to_end(batches: Sequence[Stored]) -> Stored:
         parts = [
             batches[n].read(max(start - edges[n], 0), min(stop, edges[n + 1]) - edges[n]) for n in wanted
         ]
-        return joined(parts or [batches[0].read(0, 0)])
+        return joined_blocks(parts or [batches[0].read(0, 0)])
 
     return Stored((edges[-1], *batches[0].shape[1:]), batches[0].kind, read)
 

@@ -68,23 +68,28 @@ _AROUND_A_RANK = re.compile(r"^(taxon|tax) | (name|names|label|labels|id|idx|ind
 
 
 def rank_word(words: str) -> str:
-    """The rank in a column's `header_key`: "genus name" gives "genus"."""
+    """The rank in a column's `words_of`: "genus name" gives "genus"."""
     word = _AROUND_A_RANK.sub("", words).replace(" ", "")
     return _RANK_SYNONYMS.get(word, word)
 
 
-def header_key(name: str) -> str:
+def words_of(name: str) -> str:
     """A column's name as words: "parentID", "Parent_Id" and "# parent id" give "parent id"."""
     return " ".join(_WORD.findall(_TYPE.sub("", name))).casefold()
 
 
 def key_of(name: str) -> str:
     """One spelling for "Image_ID", "image id" and "imageId"."""
-    return header_key(name).replace(" ", "")
+    return words_of(name).replace(" ", "")
 
 
 def has_role(key: str, role: Role) -> bool:
     return any(pattern.fullmatch(key) for pattern in role)
+
+
+def is_called(name: str, role: Role) -> bool:
+    """Whether a column or an array with this name, in any spelling, has the role."""
+    return has_role(key_of(name), role)
 
 
 def with_role(keys: Sequence[str], role: Role, among: Iterable[int] | None = None) -> list[int]:
@@ -96,4 +101,4 @@ def with_role(keys: Sequence[str], role: Role, among: Iterable[int] | None = Non
 def is_column_word(name: str) -> bool:
     """Whether this is a usual name for a column that holds something other than one class's scores."""
     roles = ID + FILE + ROW_NUMBER + TEXT + LABEL + CLASS + ANSWER + SCORE + STATISTIC
-    return has_role(key_of(name), roles)
+    return is_called(name, roles)

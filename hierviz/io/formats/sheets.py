@@ -13,7 +13,7 @@ from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.delimited import NO_SEPARATOR, SPACE, Line, Row, Skipped, split_line, split_rows
 from hierviz.io.formats.headers import names_a_column
 from hierviz.io.formats.naming import names_node
-from hierviz.io.formats.streamed import StreamedTable
+from hierviz.io.formats.streamed_tables import StreamedTable
 from hierviz.io.formats.table import SAMPLE_ROWS, Table
 from hierviz.io.formats.text_tables import TextTable, too_many_cells
 from hierviz.io.text import encoding_of, read_text, text_chunks
@@ -87,7 +87,7 @@ class Sheet:
         if above and (header := _commented_header(above[0][1], rows[0], separator, tree)):
             lines, rows = [above[0][0], *lines], [header, *rows]
             skipped.comments.remove(above[0])
-        _name_comments(skipped, choices)
+        _leave_out_comments(skipped, choices)
         return TextTable(rows, lines, choices, tree, skipped.blank)
 
     def streamed(self, tree: Hierarchy) -> Table:
@@ -122,7 +122,7 @@ def _commented_header(comment: str, first: Row, separator: str, tree: Hierarchy 
     return cells if is_header else None
 
 
-def _name_comments(skipped: Skipped, choices: Choices) -> None:
+def _leave_out_comments(skipped: Skipped, choices: Choices) -> None:
     if skipped.comments:
         choices.settle("comments", lambda: True)
         count, first = counted(len(skipped.comments), "comment"), skipped.comments[0][0]

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -24,7 +23,7 @@ from hierviz.io.formats.sheets import Sheet
 from hierviz.io.formats.stored import Arrays
 from hierviz.io.formats.table import Table
 from hierviz.io.stating import unwrapped
-from hierviz.io.text import naming
+from hierviz.io.text import naming_file
 
 _T = TypeVar("_T")
 
@@ -54,22 +53,18 @@ class Part:
         return content, content.choices
 
 
-def blaming(path: Path | None) -> AbstractContextManager[None]:
-    return nullcontext() if path is None else naming(path)
-
-
 def read_parts(
     sources: Sequence[object], tree: Hierarchy, read: Callable[[Part], _T], stated: Reading
 ) -> list[tuple[str, _T]]:
     """What `read` makes of each part, with a name for the part. Errors name their file."""
     results: list[tuple[str, _T]] = []
     for part in (part for source in sources for part in parts_of(source, tree, stated)):
-        with blaming(part.path):
+        with naming_file(part.path):
             results.append((part.path.name if part.path else f"part {len(results)}", read(part)))
     return results
 
 
-def as_sources(source: object) -> Sequence[object]:
+def _as_sources(source: object) -> Sequence[object]:
     """A list of Path objects is a list of shards. A list of strings is data."""
     if isinstance(source, list | tuple) and source and all(isinstance(item, os.PathLike) for item in source):
         return source
@@ -78,7 +73,7 @@ def as_sources(source: object) -> Sequence[object]:
 
 def read_shards(source: object, tree: Hierarchy, read: Callable[[Part], _T]) -> list[tuple[str, _T]]:
     source, stated = unwrapped(source)
-    return read_parts(as_sources(source), tree, read, stated)
+    return read_parts(_as_sources(source), tree, read, stated)
 
 
 def parts_of(source: object, tree: Hierarchy, stated: Reading) -> Iterator[Part]:
@@ -89,7 +84,7 @@ def parts_of(source: object, tree: Hierarchy, stated: Reading) -> Iterator[Part]
     paths, is_first = expand(source), True
     for path in paths:
         choices = Choices(stated)
-        with naming(path):
+        with naming_file(path):
             content = open_file(path, kind_of(path), choices, tree)
             document = document_in(content) if isinstance(content, Sheet) else None
             # Spark writes a file for a partition that has no rows.
@@ -169,7 +164,7 @@ def array_beside(arrays: Arrays, name: str, role: Role, choices: Choices, settin
     return next((_existing(arrays, one) for one in choices.settle(setting, lambda: tuple(found[:1]))), None)
 
 
-def name_unused_arrays(arrays: Arrays, choices: Choices) -> None:
+def leave_out_unused_arrays(arrays: Arrays, choices: Choices) -> None:
     used = {"", choices.settled.get("key")}.union(
         *(v for v in choices.settled.values() if isinstance(v, tuple))
     )

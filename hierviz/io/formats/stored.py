@@ -78,7 +78,7 @@ def as_array(block: Block) -> NDArray[Any]:
     return block.numpy(force=True)
 
 
-def joined(blocks: Sequence[Any]) -> Block:
+def joined_blocks(blocks: Sequence[Any]) -> Block:
     if len(blocks) == 1:
         block: Block = blocks[0]
         return block

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 
 from hierviz.errors import InputError
-from hierviz.io.formats.stored import Block, joined
+from hierviz.io.formats.stored import Block, joined_blocks
 
 _BLOCK_BYTES = 1 << 25
 _KEPT_BYTES = 4 * _BLOCK_BYTES
@@ -63,7 +63,7 @@ class Stream:
             self._end += len(block)
             self._drop_blocks_before(start)
         wanted = [(first, block) for first, block in self._kept if start - len(block) < first < stop]
-        return joined([block[max(0, start - first) : stop - first] for first, block in wanted])
+        return joined_blocks([block[max(0, start - first) : stop - first] for first, block in wanted])
 
     def _drop_blocks_before(self, row: int) -> None:
         size = sum(block.nbytes for _, block in self._kept)

@@ -16,7 +16,7 @@ from hierviz.core.reading import ROLES
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.formats.cells import NOTHING, Place, number_in, numbers_of, row_place, text_of, texts_of
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.roles import Role, header_key, key_of, with_role
+from hierviz.io.formats.roles import Role, has_role, key_of, with_role, words_of
 from hierviz.io.formats.stored import Stored, is_list, objects
 
 Kind = Literal["numbers", "text", "lists", "nothing"]
@@ -84,7 +84,7 @@ class Table:
     @cached_property
     def words(self) -> list[str]:
         """The names in one spelling, such as "parent id"."""
-        return list(map(header_key, self.names))
+        return list(map(words_of, self.names))
 
     @cached_property
     def keys(self) -> list[str]:
@@ -132,6 +132,10 @@ class Table:
         self.choices.settled[role] = tuple(map(self.reference, columns))
         return columns
 
+    def is_called(self, column: int, role: Role) -> bool:
+        """Whether the column's name says that it has the role."""
+        return has_role(self.keys[column], role)
+
     def with_role(self, role: Role, *kinds: Kind) -> list[int]:
         """The free columns whose names say so, the best first; of these kinds, if any are given."""
         return [n for n in with_role(self.keys, role, self.free) if not kinds or self.kind(n) in kinds]
@@ -152,7 +156,7 @@ class Table:
     def _name_counts(self) -> Counter[str]:
         return Counter(self.names)
 
-    def name_unused(self, used: Iterable[int] = ()) -> list[int]:
+    def leave_out_unused(self, used: Iterable[int] = ()) -> list[int]:
         """Records the columns that have no role, and are not among these."""
         given = (columns for role, columns in self.roles.items() if role not in ("ignore", POSSIBLE_ID))
         taken = set(used).union(*given)

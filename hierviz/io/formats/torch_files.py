@@ -19,7 +19,7 @@ from torch import Tensor
 from hierviz.errors import InputError, quoted
 from hierviz.io.formats.disk import SavedFile, refusing_damage
 from hierviz.io.formats.memory import in_memory
-from hierviz.io.formats.numpy_files import Header, are_batches, end_to_end, stored_at
+from hierviz.io.formats.numpy_files import Header, are_batches, joined_batches, stored_at
 from hierviz.io.formats.stored import Arrays, Block, Stored, are_plain, is_list
 from hierviz.io.formats.streams import Stream, rows_per_block
 
@@ -67,7 +67,9 @@ def open_pt(path: Path) -> Arrays:
 
 
 def _stored(value: object) -> Stored:
-    return end_to_end(list(map(in_memory, value.parts))) if isinstance(value, _Batches) else in_memory(value)
+    return (
+        joined_batches(list(map(in_memory, value.parts))) if isinstance(value, _Batches) else in_memory(value)
+    )
 
 
 def _copied(tensor: Stored, start: int, stop: int) -> Tensor:

@@ -9,7 +9,7 @@ from hierviz.errors import InputError, quoted
 from hierviz.io.formats.cells import mostly
 from hierviz.io.formats.delimited import FIRST_SPACE
 from hierviz.io.formats.table import Table
-from hierviz.io.hierarchies import nesting, vocabulary
+from hierviz.io.hierarchies import rank_values, vocabulary
 from hierviz.io.hierarchies.links import NO_PARENT
 from hierviz.io.hierarchies.node_rows import note_rows_without, tree_of_rows
 from hierviz.io.hierarchies.source import Source
@@ -117,7 +117,9 @@ def build(table: Table, source: Source) -> Hierarchy:
     tops = [code for code in codes if code not in parents]
     parents |= _under_sections(tops, set(parents.values()))
     are_alike = len({len(_RANGE.sub(r"\1", top)) for top in tops}) == 1 and not _are_padded(codes)
-    has_groups = any(nesting.may_be_rank(table, n) and not seldom_repeat(table.texts(n)) for n in table.free)
+    has_groups = any(
+        rank_values.may_be_rank(table, n) and not seldom_repeat(table.texts(n)) for n in table.free
+    )
     if has_groups or not (are_alike and vocabulary.ID.fullmatch(table.words[column])):
         child, parent = map(quoted, next(iter(parents.items())))
         table.choices.guess(

@@ -10,7 +10,7 @@ from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.codes import code_parents
 from hierviz.io.hierarchies.links import NO_PARENT
-from hierviz.io.hierarchies.node_rows import check_filled, name_columns, tree_of_rows
+from hierviz.io.hierarchies.node_rows import check_filled, columns_of_names, tree_of_rows
 from hierviz.io.hierarchies.outline import NodeTexts, Outline
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import are_numbers, are_unique, as_ids
@@ -66,7 +66,7 @@ def build(table: Table, source: Source) -> Hierarchy:
         raise InputError(f"The {table.title(column)} needs a level on every row, such as 1 or 2.")
     unique = [n for n in vocabulary.matching(table, vocabulary.ID) if are_unique(table.texts(n))]
     identity = table.assign("id", sorted(unique, key=lambda n: "code" not in table.words[n])[:1])
-    if not (named := identity or table.assign("name", (name_columns(table) or table.free)[:1])):
+    if not (named := identity or table.assign("name", (columns_of_names(table) or table.free)[:1])):
         raise InputError("No column names the nodes. State one as `name`.")
     [texts] = as_ids(table.texts(named[0]))
     check_filled(table, named[0], texts)

@@ -13,7 +13,7 @@ from hierviz.io.hierarchies.objects import (
     Map,
     child_fields,
     child_nodes,
-    field_key,
+    field_words,
     fields_of,
     holds_objects,
     is_about_a_node,
@@ -85,7 +85,7 @@ def _names(document: Any) -> dict[str, None]:
         columns = {key: [item.get(key) for item in items] for key in items[0]}
         texts = {key: cells for key, cells in columns.items() if all(type(cell) is str for cell in cells)}
         fitting = [key for key, cells in texts.items() if _are_names(cells)]
-        names |= dict.fromkeys(sorted(fitting or texts, key=lambda key: "name" not in field_key(key))[:1])
+        names |= dict.fromkeys(sorted(fitting or texts, key=lambda key: "name" not in field_words(key))[:1])
     return names
 
 
@@ -166,5 +166,5 @@ def _lists(document: Any, *, of_words: bool) -> Iterator[str]:
         if holds_objects(item) or (of_words and item and isinstance(item, list))
     }
     for key in keys:
-        if not (key in taken or is_about_a_node(key) or is_parent(key) or field_key(key) in PARTS):
+        if not (key in taken or is_about_a_node(key) or is_parent(key) or field_words(key) in PARTS):
             yield key

@@ -21,9 +21,9 @@ from hierviz.io.hierarchies import (
     parents,
     paths,
     ranks,
-    stored,
+    saved,
 )
-from hierviz.io.hierarchies.records import hold_their_children, records_in
+from hierviz.io.hierarchies.flat_documents import hold_their_children, records_in
 from hierviz.io.hierarchies.source import Source
 
 
@@ -136,7 +136,7 @@ def _build_records(table: Table, source: Source) -> Hierarchy:
 
 # A file gets the first format that is found, so those with the plainest signs come first.
 _DEFINITIONS = (
-    _format(stored, "hierviz", "Saved by hierviz", "A project's copy of a tree from Python."),
+    _format(saved, "hierviz", "Saved by hierviz", "A project's copy of a tree from Python."),
     _format(newick, "newick", "Newick", "Nested brackets, as in ((owl,jay)bird,cat)animal;"),
     _format(
         kraken, "kraken", "Kraken report", "A report of Kraken or Bracken, with names set in by their depth."

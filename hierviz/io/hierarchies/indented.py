@@ -13,8 +13,8 @@ from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.delimited import NO_SEPARATOR, SPACE
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.nesting import staircase
 from hierviz.io.hierarchies.outline import NodeTexts, Outline
+from hierviz.io.hierarchies.rank_values import staircase
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import chained
 

@@ -17,12 +17,12 @@ from hierviz.io.formats.table import Table
 from hierviz.io.formats.text_tables import TextTable
 from hierviz.io.hierarchies.formats import FORMATS, TELLING_ROLES, Format, format_for
 from hierviz.io.hierarchies.names import with_display_names
-from hierviz.io.hierarchies.options import WantedColumns, with_columns, with_options
+from hierviz.io.hierarchies.options import WantedColumns, with_options, with_wanted_columns
 from hierviz.io.hierarchies.rank_names import with_rank_names
 from hierviz.io.hierarchies.slips import doubt_flat_tree, doubt_unused_columns, slip_warnings
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.stating import Stated, unwrapped
-from hierviz.io.text import FilePath, naming
+from hierviz.io.text import FilePath, naming_file
 from hierviz.notes import as_notes
 
 _FIRST_LOOK_ROWS = 5000
@@ -58,22 +58,34 @@ def load_hierarchy(
     names: FilePath | Stated | Mapping[Any, object] | None = None,
     several_parents: SeveralParents = "first",
 ) -> Hierarchy:
-    """Read a class tree. Nodes keep the file's order. `reading` says how, and `guessed` if that is in doubt.
+    """Reads a class tree from a file, whose content shows its format. Nodes keep the file's order.
 
-    Wrap the path in `read_as` to state the role of each column. `format` is a key of `FORMATS`; by default
-    the content decides. `columns` picks a table's columns by name, or by number from 1, in the order of the
-    format's roles. `separator` is what stands between cells or, for paths, between steps. `names` gives
-    display names, as a file or as {id: name}. A node with several parents keeps the "first" or the
-    "deepest", or is an "error".
+    Args:
+        path: The file. Wrap it in `read_as` to state the role of each column.
+        format: One of "edges", "parents", "children", "paths", "ranks", "codes", "depths", "indented",
+            "nested", "categories", "newick", "darknet", "kraken" and "hierviz".
+        columns: A table's columns, by name or by number from 1, in the order of the format's roles, as in
+            ["parent", "child"] or ["genus", "species"].
+        separator: What stands between cells or, for paths, between steps.
+        names: The names to show, as {id: name} or as a file of ids and names.
+        several_parents: A node with several parents keeps the "first" or the "deepest", or is an "error".
+
+    Returns:
+        The tree. Its `reading` says how the file was read, `guessed` whether that is in doubt, and
+        `warnings` what to check.
+
+    >>> animals = hierviz.load_hierarchy("hierarchy.txt")
+    >>> animals.describe(), animals.reading.format, animals.guessed
+    ('19 nodes, 12 leaves, depth 3', 'paths', False)
     """
     check_several_parents(several_parents)
     file, stated = unwrapped(path)
     stated = with_options(stated, format, separator, columns)
     choose(FORMATS, stated.format or "edges", "hierarchy format")
-    with naming(file), _collector_paused():
+    with naming_file(file), _collector_paused():
         source = Source(file, stated, several_parents)
         if columns:
-            source = Source(file, with_columns(source, columns), several_parents)
+            source = Source(file, with_wanted_columns(source, columns), several_parents)
         _refuse_too_many_nodes(source)
         definition, table = _recognise(source)
         if lacking := [role for role in TELLING_ROLES if table.roles.get(role) == []]:
@@ -85,7 +97,7 @@ def load_hierarchy(
             raise InputError(f"There is only one node, {quoted(tree.names[0])}. Give it some children.")
         if table.names and definition.name != "edges":
             table.note_total(0)
-        doubt_unused_columns(table, table.name_unused())
+        doubt_unused_columns(table, table.leave_out_unused())
         if definition.name != "hierviz":
             doubt_flat_tree(tree, table)
         warnings = (*choices.warnings(), *tree.warnings, *slip_warnings(tree))

@@ -15,14 +15,14 @@ from hierviz.io.formats.documents import is_plain
 from hierviz.io.formats.stored import objects
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.covers import LISTS_OF_CLASSES
+from hierviz.io.hierarchies.flat_documents import records_in, table_of_nodes
 from hierviz.io.hierarchies.links import unambiguous
-from hierviz.io.hierarchies.objects import field_key, is_flat
-from hierviz.io.hierarchies.records import records_in, table_of_nodes
+from hierviz.io.hierarchies.objects import field_words, is_flat
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import are_numbers, as_ids
+from hierviz.io.hierarchies.wrappers import LISTS_OF_CLASSES
 from hierviz.io.stating import Stated, unwrapped
-from hierviz.io.text import FilePath, naming
+from hierviz.io.text import FilePath, naming_file
 from hierviz.notes import as_notes
 
 _Pairs = list[tuple[str, str]]
@@ -33,7 +33,7 @@ def with_display_names(tree: Hierarchy, names: FilePath | Stated | Mapping[Any, 
     if isinstance(names, Mapping):
         return _named(tree, [[(text_of(key), text_of(name)) for key, name in names.items()]])
     path, stated = unwrapped(names)
-    with naming(path):
+    with naming_file(path):
         source = Source(path, stated)
         doubts = as_notes(f"The names: {doubt}" for doubt in source.choices.warnings())
         tree = replace(tree, warnings=(*tree.warnings, *doubts))
@@ -93,7 +93,7 @@ def _readings(source: Source) -> Iterator[_Pairs]:
     elif isinstance(document, list) and all(map(is_plain, document)):
         yield [(str(number), text_of(name)) for number, name in enumerate(document)]
     elif isinstance(document, dict):
-        listed = (document[key] for word in LISTS_OF_CLASSES for key in document if field_key(key) == word)
+        listed = (document[key] for word in LISTS_OF_CLASSES for key in document if field_words(key) == word)
         for records in filter(None, map(records_in, [*listed, document, source.content])):
             yield from _column_pairs(table_of_nodes(records, source.choices.copy()))
     else:

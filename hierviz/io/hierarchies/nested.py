@@ -12,8 +12,8 @@ from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.documents import is_plain
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.covers import WRAPPERS
 from hierviz.io.hierarchies.fields import FEWEST_USES, settle_fields
+from hierviz.io.hierarchies.flat_documents import is_rows
 from hierviz.io.hierarchies.keyed_lists import read_keyed_lists
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
 from hierviz.io.hierarchies.objects import (
@@ -21,7 +21,7 @@ from hierviz.io.hierarchies.objects import (
     Map,
     child_fields,
     child_nodes,
-    field_key,
+    field_words,
     fields_of,
     holds_objects,
     is_about_a_node,
@@ -30,9 +30,9 @@ from hierviz.io.hierarchies.objects import (
     name_and_id,
 )
 from hierviz.io.hierarchies.outline import TOP, NodeTexts, Outline
-from hierviz.io.hierarchies.records import is_rows
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import are_numbers, are_prose, are_unique
+from hierviz.io.hierarchies.wrappers import WRAPPERS
 
 _DEEPEST_FIELD = 3
 """Deep in a large tree, a level has few groups, which have namesakes by chance."""
@@ -200,7 +200,7 @@ def _is_nameless_object(value: Any) -> bool:
 def _has_only_children(value: Any) -> bool:
     """{"children": [{"name": …}]} has no name, but {"children": ["boy", "girl"]} is a class."""
     filled = [key for key, item in value.items() if item is not None] if isinstance(value, dict) else []
-    is_named_so = len(filled) == 1 and vocabulary.CHILDREN.fullmatch(field_key(filled[0]))
+    is_named_so = len(filled) == 1 and vocabulary.CHILDREN.fullmatch(field_words(filled[0]))
     return bool(is_named_so) and any(map(is_object, child_nodes(value)))
 
 
@@ -214,7 +214,7 @@ def _from_object(value: Map, key: str = "") -> _Node:
     unused = unused and tuple(field for field in unused if field not in child_fields(value))
     lists = [field for field in unused if type(value[field]) is list or holds_objects(value[field])]
     unread = tuple(field for field in lists if value[field] and not is_about_a_node(field))
-    hides_objects = any(not is_flat(value[field]) and field_key(field) not in PARTS for field in unread)
+    hides_objects = any(not is_flat(value[field]) and field_words(field) not in PARTS for field in unread)
     return _Node(name or node_id, node_id, child_nodes(value), unread, unused, hides_objects)
 
 
@@ -223,7 +223,7 @@ def _under_key(key: str, item: Any) -> _Node:
         return _Node(key, id=item)
     if item is None or isinstance(item, bool):
         return _Node(key)
-    if _has_only_children(item) or (is_object(item) and field_key(key) not in WRAPPERS):
+    if _has_only_children(item) or (is_object(item) and field_words(key) not in WRAPPERS):
         return _from_object(item, key)
     fields = item if isinstance(item, dict) and "children" in item else {}
     if [field for field, inner in fields.items() if not is_plain(inner)] == ["children"]:

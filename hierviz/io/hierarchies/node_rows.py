@@ -13,7 +13,7 @@ from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import are_numbers, are_unique, seldom_repeat
 
 
-def name_columns(table: Table, key: Sequence[int] = ()) -> list[int]:
+def columns_of_names(table: Table, key: Sequence[int] = ()) -> list[int]:
     """The best first. `key` has the column that identifies the nodes, which may be their names too."""
     patterns = (vocabulary.NAME, vocabulary.OTHER_NAME)
     named = [
@@ -44,7 +44,7 @@ def note_rows_without(table: Table, cells: Sequence[object], what: str) -> None:
 def tree_of_rows(table: Table, ids: list[str], links: Sequence[tuple[str, str]], source: Source) -> Hierarchy:
     """`ids` has each row's node. A row with none is left out."""
     assign_rank_column(table)
-    found = [] if table.choices.is_stated("name") else name_columns(table, table.roles.get("id", ()))
+    found = [] if table.choices.is_stated("name") else columns_of_names(table, table.roles.get("id", ()))
     shown = table.assign("name", found[:1])
     names = dict(zip(ids[::-1], table.texts(shown[0])[::-1], strict=True)) if shown else None
     if shown and not are_unique(ids):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hierviz.io.formats.cells import mostly, text_of
 from hierviz.io.formats.documents import is_plain
-from hierviz.io.formats.roles import header_key
+from hierviz.io.formats.roles import words_of
 from hierviz.io.hierarchies import vocabulary
 
 Map = dict[str, Any]
@@ -22,7 +22,7 @@ _HOLDERS_OF_FIELDS = frozenset({"fields", "properties", "attributes", "data", "c
 _ENGLISH = re.compile(r"en([-_]\w+)?")
 _MOST_FIELDS = 100
 
-field_key = lru_cache(maxsize=4096)(header_key)
+field_words = lru_cache(maxsize=4096)(words_of)
 
 
 class Fields(NamedTuple):
@@ -38,7 +38,7 @@ def fields_of(value: Map) -> Fields:
 
 @lru_cache(maxsize=1024)
 def _fields(keys: tuple[str, ...]) -> Fields:
-    words = {key: field_key(key) for key in keys if not is_parent(key)}
+    words = {key: field_words(key) for key in keys if not is_parent(key)}
     names = [
         key for key, word in words.items() if vocabulary.NAME.fullmatch(word) or word in _OTHER_NAME_FIELDS
     ]
@@ -58,12 +58,12 @@ def _fields(keys: tuple[str, ...]) -> Fields:
 
 
 def is_parent(field: str) -> bool:
-    return vocabulary.PARENT.fullmatch(field_key(field)) is not None
+    return vocabulary.PARENT.fullmatch(field_words(field)) is not None
 
 
 def is_about_a_node(field: str) -> bool:
     """Whether its lists hold something other than children."""
-    return field.startswith(("_", "$", "@")) or bool(vocabulary.ABOUT_A_NODE.fullmatch(field_key(field)))
+    return field.startswith(("_", "$", "@")) or bool(vocabulary.ABOUT_A_NODE.fullmatch(field_words(field)))
 
 
 def is_flat(value: Any) -> bool:
@@ -105,7 +105,7 @@ def child_fields(value: Map) -> list[str]:
         key
         for key, item in value.items()
         if isinstance(item, list) and item and isinstance(item[0], dict) and (name or node_id) in item[0]
-        if field_key(key) not in PARTS
+        if field_words(key) not in PARTS
     ]
 
 
@@ -136,7 +136,7 @@ def lift_names(document: Any) -> None:
     for value in (value for value in maps_in(document) if dict in map(type, value.values())):
         name, _, children, others = fields_of(value)
         if name is None and (children or str in map(type, value.values())):
-            for holder in [key for key in others if field_key(key) in _HOLDERS_OF_FIELDS]:
+            for holder in [key for key in others if field_words(key) in _HOLDERS_OF_FIELDS]:
                 if is_object(value[holder]):
                     value.update(value.pop(holder) | value)
         elif name is not None and isinstance(names := value[name], dict):

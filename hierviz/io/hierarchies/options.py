@@ -38,7 +38,7 @@ def _listed(columns: WantedColumns) -> list[str | int]:
     return [int(text) if text.isdecimal() else text for text in texts]
 
 
-def with_columns(source: Source, columns: WantedColumns) -> Reading:
+def with_wanted_columns(source: Source, columns: WantedColumns) -> Reading:
     stated, wanted = source.choices.stated, _listed(columns)
     name = stated.format
     if not wanted or (name not in (None, "categories") and not FORMATS[str(name)].roles):

@@ -7,7 +7,7 @@ from hierviz.io.formats.roles import RANKS
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.links import NO_PARENT, own_parent_doubt, unambiguous
-from hierviz.io.hierarchies.node_rows import check_filled, name_columns, tree_of_rows
+from hierviz.io.hierarchies.node_rows import check_filled, columns_of_names, tree_of_rows
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import (
     are_numbers,
@@ -96,7 +96,7 @@ def _by_values(table: Table) -> list[int] | None:
                 continue
             # Numbered ranks look like ids and parents too, and so does an edge list with weights.
             marks = _NOBODY if key < parent else _NOBODY - {"0"}
-            if unlisted and (unlisted <= marks or set(name_columns(table)) - {key, parent}):
+            if unlisted and (unlisted <= marks or set(columns_of_names(table)) - {key, parent}):
                 return [key, parent]
             loops = [row for row, pair in enumerate(zip(ids, parents, strict=True)) if pair[0] == pair[1]]
             top_is_own_parent = not unlisted and (

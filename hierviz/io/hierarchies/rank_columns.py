@@ -4,8 +4,8 @@ import re
 
 from hierviz.io.formats.roles import RANKS, rank_word
 from hierviz.io.formats.table import Table
-from hierviz.io.hierarchies import nesting, values, vocabulary
-from hierviz.io.hierarchies.nesting import doubt_ranks, is_written_once
+from hierviz.io.hierarchies import rank_values, values, vocabulary
+from hierviz.io.hierarchies.rank_values import doubt_ranks, is_written_once
 from hierviz.io.hierarchies.values import are_numbers, distinct, seldom_repeat, splits
 
 _NUMBERED = re.compile(r"(\D*)(\d{1,3})(\D*)")
@@ -19,15 +19,17 @@ def assign_ranks(table: Table) -> list[int]:
     if table.choices.is_stated("ranks"):
         return table.assign("ranks", [])
     if not (ranks := _taxonomic(table) or _numbered(table)):
-        by_values = nesting.ranks_by_values if table.has_header else nesting.ranks_by_position
+        by_values = rank_values.ranks_by_values if table.has_header else rank_values.ranks_by_position
         return _staircase(table) or by_values(table)
     top = table.words[ranks[0]]
     ranks = table.assign("ranks", _category_above(table, ranks) + ranks + _finer_names(table, ranks))
-    is_named = rank_word(top) in RANKS or _LEVEL_WORDS.search(top) or nesting.are_plain_ranks(table, ranks)
-    has_rivals = any(nesting.may_be_rank(table, column) for column in table.free)
+    is_named = (
+        rank_word(top) in RANKS or _LEVEL_WORDS.search(top) or rank_values.are_plain_ranks(table, ranks)
+    )
+    has_rivals = any(rank_values.may_be_rank(table, column) for column in table.free)
     if not is_named or (has_rivals and are_numbers(table.texts(ranks[0]))):
         doubt_ranks(table)
-    elif further := nesting.further_ranks(table, ranks):
+    elif further := rank_values.further_ranks(table, ranks):
         doubt_ranks(table, f"So may be {table.titles(further)}.")
     return ranks
 
@@ -76,15 +78,15 @@ def _numbered(table: Table) -> list[int]:
     if len(table) > 2 and len(table.columns) > 2:
         options = [one for one in options if not all(seldom_repeat(table.texts(n)) for n in one)]
     ranks = max(options, key=lambda one: (len(one), not are_numbers(table.texts(one[0]))), default=[])
-    if nesting.are_edges(table, ranks):
+    if rank_values.are_edges(table, ranks):
         return []
-    return ranks[::-1] if nesting.runs_upwards(table, ranks) else ranks
+    return ranks[::-1] if rank_values.runs_upwards(table, ranks) else ranks
 
 
 def _staircase(table: Table) -> list[int]:
     """Its nodes' names may come after the steps."""
     for start in range(min(len(free := table.free), 3)):
-        if (steps := nesting.staircase(table, free[start:])) and is_written_once(table.texts(steps[0])):
+        if (steps := rank_values.staircase(table, free[start:])) and is_written_once(table.texts(steps[0])):
             names = [n for n in free[start + len(steps) :][:1] if "" not in table.texts(n)]
             table.roles["name"] = [n for n in names if seldom_repeat(table.texts(n))]
             return table.assign("ranks", steps)

@@ -34,7 +34,7 @@ def with_header_ranks(
     return replace(tree, ranks=(*added, *map([*titles, ""].__getitem__, levels)))
 
 
-def rank_titles(table: Table) -> Sequence[str]:
+def ranks_in_header(table: Table) -> Sequence[str]:
     """Empty where the header says nothing, as with the 0, 1, 2 of pandas."""
     columns = table.roles["ranks"]
     if stated := table.choices.stated.rank_names or table.choices.settled.get("rank_names"):

@@ -7,12 +7,12 @@ from hierviz.errors import InputError
 from hierviz.io.formats.roles import RANKS
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.nesting import filled_down, is_written_once, runs_upwards
 from hierviz.io.hierarchies.node_columns import NodeColumns
 from hierviz.io.hierarchies.node_rows import note_rows_without
 from hierviz.io.hierarchies.outline import TOP, Outline
 from hierviz.io.hierarchies.rank_columns import assign_ranks
-from hierviz.io.hierarchies.rank_names import rank_titles, with_header_ranks
+from hierviz.io.hierarchies.rank_names import ranks_in_header, with_header_ranks
+from hierviz.io.hierarchies.rank_values import filled_down, is_written_once, runs_upwards
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.steps import without_confidences, without_empty_ranks
 from hierviz.io.hierarchies.values import as_ids
@@ -36,7 +36,7 @@ def find(source: Source, insist: bool) -> Table | None:
 
 def build(table: Table, source: Source) -> Hierarchy:
     table.check_row_lengths()
-    choices, ranks, titles = table.choices, table.roles["ranks"], rank_titles(table)
+    choices, ranks, titles = table.choices, table.roles["ranks"], ranks_in_header(table)
     rows = list(zip(*(as_ids(table.texts(column))[0] for column in ranks), strict=True))
     if choices.settle("fill_down", lambda: is_written_once(table.texts(ranks[0]))):
         rows = filled_down(rows)

@@ -16,10 +16,10 @@ from hierviz.io.formats.documents import document_in
 from hierviz.io.formats.known import kind_of, open_file
 from hierviz.io.formats.sheets import Sheet
 from hierviz.io.formats.table import Table, check_cell_count
-from hierviz.io.hierarchies.covers import uncovered
+from hierviz.io.hierarchies.flat_documents import table_in
 from hierviz.io.hierarchies.objects import lift_names
-from hierviz.io.hierarchies.records import table_in
 from hierviz.io.hierarchies.values import chained
+from hierviz.io.hierarchies.wrappers import without_wrappers
 from hierviz.io.text import FilePath
 
 MAX_LINES = 5 * MAX_NODES
@@ -84,7 +84,7 @@ class Source:
     @cached_property
     def content(self) -> Any:
         """The part of the document that holds the tree."""
-        lift_names(content := uncovered(self.document, self.choices))
+        lift_names(content := without_wrappers(self.document, self.choices))
         return content
 
     @property

@@ -1,4 +1,4 @@
-"""What the columns and fields of a hierarchy are called, as patterns over `header_key`."""
+"""What the columns and fields of a hierarchy are called, as patterns over `words_of`."""
 
 import re
 

@@ -15,7 +15,7 @@ from hierviz.io.formats.cells import row_place, texts_of
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.ids import check_same_rows, ids_beside
 from hierviz.io.formats.memory import as_scores
-from hierviz.io.formats.sources import array_beside, chosen_array, name_unused_arrays
+from hierviz.io.formats.sources import array_beside, chosen_array, leave_out_unused_arrays
 from hierviz.io.formats.stored import Arrays, Stored, as_array, is_list
 from hierviz.io.label_values import labels_in_array
 from hierviz.io.records import Scores
@@ -59,14 +59,14 @@ def scores_in_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: 
 
 def with_rows_beside(scores: Scores, arrays: Arrays, name: str, tree: Hierarchy, choices: Choices) -> Scores:
     """With the ids and labels that were saved beside the array `name`."""
-    rest = {k: array for k, array in arrays.items() if not roles.has_role(roles.key_of(k), roles.CLASS_LIST)}
+    rest = {k: array for k, array in arrays.items() if not roles.is_called(k, roles.CLASS_LIST)}
     ids, labels = ids_beside(arrays, name, choices), None
     if (found := array_beside(rest, name, roles.LABEL, choices, "label")) is not None:
         check_same_rows(arrays, name, found)
         labels = replace(
             labels_in_array(arrays[found], tree, choices.stated), ids=ids, reading=choices.stated
         )
-    name_unused_arrays(arrays, choices)
+    leave_out_unused_arrays(arrays, choices)
     return replace(scores, ids=ids, labels=labels)
 
 
@@ -76,12 +76,10 @@ def _listing_classes(arrays: Arrays, name: str) -> Arrays:
 
     def could(other: str, array: Stored) -> bool:
         if array.shape == shape[:1] and array.kind == "O":
-            return roles.has_role(roles.key_of(other.rpartition("_")[2]), _TOP_CLASSES) and is_list(
-                array.read(0, 1)[0]
-            )
+            return roles.is_called(other.rpartition("_")[2], _TOP_CLASSES) and is_list(array.read(0, 1)[0])
         if array.shape != shape or array.kind in "fb":
             return False
-        is_label = array.is_numeric and roles.has_role(roles.key_of(other.rpartition("_")[2]), roles.LABEL)
+        is_label = array.is_numeric and roles.is_called(other.rpartition("_")[2], roles.LABEL)
         return not (is_label and np.isin(as_array(array.read(0, 1)), (0, 1)).all())
 
     return {other: array for other, array in arrays.items() if could(other, array)}

@@ -25,7 +25,7 @@ def are_levels(parts: Shards) -> bool:
     return len({rows for rows, _ in shapes}) == 1 and len({width for _, width in shapes}) > 1
 
 
-def side_by_side(parts: Shards) -> Scores:
+def joined_levels(parts: Shards) -> Scores:
     first_name, first = parts[0]
     for name, level in parts:
         if level.top_k or (len(level), level.ids, level.classes is None) != (

@@ -12,15 +12,16 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import choose
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.memory import in_memory
-from hierviz.io.formats.sources import Part, blaming, read_parts
+from hierviz.io.formats.sources import Part, read_parts
 from hierviz.io.formats.table import Table
 from hierviz.io.records import Scores, with_reading
 from hierviz.io.scores.arrays import SCORE_ARRAY, scores_in_arrays
-from hierviz.io.scores.levels import are_levels, side_by_side
+from hierviz.io.scores.levels import are_levels, joined_levels
 from hierviz.io.scores.lines import table_of_outputs
 from hierviz.io.scores.shards import joined_scores
 from hierviz.io.scores.tables import scores_in_table
 from hierviz.io.stating import unwrapped
+from hierviz.io.text import naming_file
 
 SCORE_FORMATS = {
     "wide": "A column for each class",
@@ -46,7 +47,7 @@ def load_scores(source: object, tree: Hierarchy, *, has_class_list: bool = False
     sources = _shards_of(source)
     parts = read_parts(sources, tree, lambda part: _read(part, tree, has_class_list), stated)
     if stated.format == "levels" or (not isinstance(sources[0], str | os.PathLike) and are_levels(parts)):
-        return side_by_side(parts)
+        return joined_levels(parts)
     return joined_scores(parts)
 
 
@@ -63,15 +64,15 @@ def _shards_of(source: object) -> Sequence[object]:
 def _read(part: Part, tree: Hierarchy, has_class_list: bool) -> Scores:
     content, choices = part.arranged(SCORE_ARRAY, lambda sheet: table_of_outputs(sheet, tree))
     if isinstance(content, Table):
-        return finished(scores_in_table(content, tree, part.key, has_class_list), part.path, choices)
-    return finished(scores_in_arrays(content, tree, part.key, choices), part.path, choices)
+        return with_origin(scores_in_table(content, tree, part.key, has_class_list), part.path, choices)
+    return with_origin(scores_in_arrays(content, tree, part.key, choices), part.path, choices)
 
 
-def finished(scores: Scores, path: Path | None, choices: Choices) -> Scores:
+def with_origin(scores: Scores, path: Path | None, choices: Choices) -> Scores:
     """With their reading, and with the file's name in any later error."""
 
     def read(start: int, stop: int) -> Tensor:
-        with blaming(path):
+        with naming_file(path):
             return scores.read(start, stop)
 
     return with_reading(replace(scores, read=read), choices)

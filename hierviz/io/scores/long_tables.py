@@ -16,14 +16,14 @@ from hierviz.errors import InputError
 from hierviz.io.formats import roles
 from hierviz.io.formats.cells import are_whole_numbers, texts_of
 from hierviz.io.formats.ids import assign_ids, ids_in
-from hierviz.io.formats.naming import name_nodes, names_node, node_named
+from hierviz.io.formats.naming import mostly_name_nodes, names_node, node_named
 from hierviz.io.formats.stored import objects
 from hierviz.io.formats.table import SAMPLE_ROWS, Table
 from hierviz.io.label_columns import is_unique, labels_in
 from hierviz.io.label_values import paths_in
 from hierviz.io.records import Labels, Scores
 from hierviz.io.scores.top_k import NO_ANSWER, sparse_scores
-from hierviz.io.scores.top_k_tables import class_column, several_lists_error, truth_columns
+from hierviz.io.scores.top_k_tables import predicted_column, several_lists_error, truth_columns
 
 _EMPTY_RANKS = re.compile(r"(; ?\w{0,4}__)+;?$")
 _SEGMENT = (re.compile("(start|begin)(time)?(s|sec|seconds)?"),)
@@ -50,12 +50,12 @@ def _rank_columns(table: Table) -> list[int]:
 
 def _class_column(table: Table, tree: Hierarchy, scores: list[int]) -> list[int]:
     free = [n for n in table.free if n not in scores]
-    naming = [n for n in free if table.kind(n) == "text" and name_nodes(tree, table.sample(n))]
-    naming = [n for n in naming if not roles.has_role(table.keys[n], roles.LABEL)]
-    named = class_column(table, tree, table.keys, free)
+    naming = [n for n in free if table.kind(n) == "text" and mostly_name_nodes(tree, table.sample(n))]
+    naming = [n for n in naming if not table.is_called(n, roles.LABEL)]
+    named = predicted_column(table, tree, table.keys, free)
     if (column := naming[0] if named is None and len(naming) == 1 else named) is None:
         return []
-    if table.keys[column].startswith("pred") or roles.has_role(table.keys[column], roles.PREDICTION):
+    if table.keys[column].startswith("pred") or table.is_called(column, roles.PREDICTION):
         return [column]
     taken = f"The predicted classes were read from {table.title(column)}"
     if named is None:
@@ -88,10 +88,10 @@ def _assign_ids(table: Table, tree: Hierarchy) -> None:
     if assign_ids(table, tree) or table.choices.is_stated("id"):
         return
     repeating = [n for n in (*table.with_role(_SEGMENT), 0) if n in table.free and not is_unique(table, n)]
-    if not repeating or roles.has_role(table.keys[repeating[0]], roles.LABEL):
+    if not repeating or table.is_called(repeating[0], roles.LABEL):
         return
     title = table.title(repeating[0])
-    if not roles.has_role(table.keys[repeating[0]], _SEGMENT):
+    if not table.is_called(repeating[0], _SEGMENT):
         raise InputError(
             f"The {title} has repeated values, as the ids in a long table do. Call the column that tells the "
             "examples apart 'id', or state it as the `id`."
@@ -117,12 +117,12 @@ def from_long_table(table: Table, tree: Hierarchy) -> Scores:
     truth = table.assign("label", truth_columns(table, is_top_one=len(firsts) == len(table))[:1])
     labels = (by_row := labels_in(table, tree)) and _one_for_each_example(by_row, rows, firsts)
     if truth and labels is None:
-        if table.choices.is_stated("label") or roles.has_role(table.keys[truth[0]], roles.TRUTH):
+        if table.choices.is_stated("label") or table.is_called(truth[0], roles.TRUTH):
             raise InputError(
                 f"The {table.title(truth[0])} differs among the rows of one example. Give each one label."
             )
         table.assign("label", [])
-    table.name_unused()
+    table.leave_out_unused()
     if ids is None:
         table.choices.notes += table.about_empty_rows()
     return replace(scores, labels=labels and replace(labels, ids=scores.ids))

@@ -11,7 +11,7 @@ from hierviz.io.class_columns import ClassColumns, class_columns, unknown_column
 from hierviz.io.formats import roles
 from hierviz.io.formats.cells import are_whole_numbers, number_in
 from hierviz.io.formats.ids import assign_ids, ids_in, possible_ids_in
-from hierviz.io.formats.naming import name_nodes, names_node
+from hierviz.io.formats.naming import mostly_name_nodes, names_node
 from hierviz.io.formats.table import POSSIBLE_ID, Table
 from hierviz.io.label_columns import labels_in, named_label_column
 from hierviz.io.records import Scores
@@ -55,15 +55,13 @@ def scores_in_table(table: Table, tree: Hierarchy, key: str | None, has_class_li
     if may_be("top-k") and (is_paired or assign_long(table, tree, key)):
         return _top_k(table, tree)
     # Under "embedding", they would be no scores.
-    if unnamed := [
-        n for n in lists if roles.has_role(table.keys[n], roles.PREDICTION) or table.keys[n] == "value"
-    ]:
+    if unnamed := [n for n in lists if table.is_called(n, roles.PREDICTION) or table.keys[n] == "value"]:
         return _from_lists(table, tree, unnamed)
     raise _no_scores_error(table, tree)
 
 
 def _is_chosen(name: str, key: str | None) -> bool:
-    return name == key or (key is None and roles.has_role(roles.key_of(name.rpartition(".")[2]), roles.SCORE))
+    return name == key or (key is None and roles.is_called(name.rpartition(".")[2], roles.SCORE))
 
 
 def _assign_rows(table: Table, tree: Hierarchy, labels: Sequence[int | None]) -> None:
@@ -74,7 +72,7 @@ def _assign_rows(table: Table, tree: Hierarchy, labels: Sequence[int | None]) ->
 
 def with_rows(scores: Scores, table: Table, tree: Hierarchy, wide: Sequence[int] = ()) -> Scores:
     """With the table's ids and labels. `wide` are the columns of scores, if there is one for each class."""
-    unused = table.name_unused(wide)
+    unused = table.leave_out_unused(wide)
     if wide:
         table.assign("ignore", [n for n in unused if n not in table.roles.get(POSSIBLE_ID, ())])
     scores = replace(
@@ -143,7 +141,7 @@ def scores_without_header(table: Table, tree: Hierarchy) -> Scores:
     for column in unsure:
         sample = table.sample(column)
         if table.kind(column) == "text":
-            is_odd = column > 0 or name_nodes(tree, sample)
+            is_odd = column > 0 or mostly_name_nodes(tree, sample)
         else:
             is_odd = (
                 has_fractions and len(set(sample)) >= _FEWEST_TELLING_VALUES and are_whole_numbers(sample)

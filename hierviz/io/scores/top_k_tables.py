@@ -18,7 +18,7 @@ _NAME = (re.compile("(top|topk)?(names?|indices|ids)"), re.compile("(scientific|
 _PREDICTED = (*roles.PREDICTION, re.compile("(top|topk)?(class|classes)"), *roles.CLASS, *_NAME)
 
 
-def class_column(table: Table, tree: Hierarchy, keys: list[str], among: list[int]) -> int | None:
+def predicted_column(table: Table, tree: Hierarchy, keys: list[str], among: list[int]) -> int | None:
     """A column that says it is the prediction; of several, names are safer than numbers."""
     found = roles.with_role(keys, roles.PREDICTION, among) or roles.with_role(keys, _PREDICTED, among)
     # Beside a column of classes, "label" may be the truth.
@@ -51,7 +51,7 @@ def assign_lists(table: Table, tree: Hierarchy, key: str | None) -> bool:
         # SpeciesNet lists its detector's boxes too.
         if key in (parents[scores], table.names[scores]) or (key is None and parents[scores] != "detections"):
             beside = [n for n in lists if n in table.free and parents[n] == parents[scores]]
-            classes = class_column(table, tree, keys, [n for n in beside if not _is_one_hot(table, n)])
+            classes = predicted_column(table, tree, keys, [n for n in beside if not _is_one_hot(table, n)])
             if classes is not None:
                 pairs.append((classes, scores))
     if len(pairs) > 1:
@@ -68,7 +68,7 @@ def several_lists_error(names: list[str]) -> InputError:
 
 def _is_one_hot(table: Table, column: int) -> bool:
     items = {item for text in table.sample(column) for item in text.split("|")}
-    return roles.has_role(table.keys[column], roles.LABEL) and items <= {"0", "1"}
+    return table.is_called(column, roles.LABEL) and items <= {"0", "1"}
 
 
 def assign_numbered(table: Table, tree: Hierarchy) -> bool:
@@ -84,7 +84,7 @@ def assign_numbered(table: Table, tree: Hierarchy) -> bool:
         scores = series[keys[first_scores]]
         alike = [n for n in firsts if series[keys[n]].keys() == scores.keys()]
         alike = [n for n in alike if _could_be_ranked_classes(table, series[keys[n]])]
-        if (first := class_column(table, tree, keys, alike)) is not None:
+        if (first := predicted_column(table, tree, keys, alike)) is not None:
             table.assign("score", [scores[rank] for rank in sorted(scores)])
             return bool(table.assign("prediction", [series[keys[first]][rank] for rank in sorted(scores)]))
     return False

@@ -10,7 +10,8 @@ from safetensors.torch import save_file
 
 import hierviz
 from hierviz import InputError
-from hierviz.io.scores import SCORE_SUFFIXES, load_scores
+from hierviz.io.formats.known import SUFFIXES
+from hierviz.io.scores import load_scores
 
 MATRIX = np.arange(24, dtype=np.float32).reshape(6, 4) / 4 + 0.125
 LABELS = np.array([0, 1, 2, 3, 0, 1])
@@ -102,7 +103,7 @@ SAVERS = {
 def test_each_kind_of_file(name, tmp_path, animals):
     SAVERS[name](tmp_path / name)
     scores = load_scores(tmp_path / name, animals)
-    assert name.endswith(SCORE_SUFFIXES)
+    assert name.endswith(SUFFIXES)
     assert (rows(scores), scores.classes, scores.warnings) == (MATRIX.tolist(), None, ())
     assert scores.read(4, 6).tolist() == MATRIX[4:].tolist()
 

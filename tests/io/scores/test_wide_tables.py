@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from hierviz import Hierarchy, InputError
-from hierviz.io.formats import streamed
+from hierviz.io.formats import streamed_tables
 from hierviz.io.scores import load_scores
 
 CLASSES = ("owl", "jay", "cat", "dog")
@@ -190,8 +190,8 @@ def test_a_big_table_is_read_as_a_small_one_is(untidy, load_text, monkeypatch):
     names = [f"kind {letter}{other}" for letter in "abcdef" for other in "uvwxyz"]
     values = np.random.default_rng(0).random((250, len(names)))
     table = pd.DataFrame(values, columns=names).assign(id=[f"{n:04}" for n in range(250)], label=3)
-    monkeypatch.setattr(streamed, "_BLOCK_CELLS", 1000)
-    monkeypatch.setattr(streamed, "_MOST_HELD_BYTES", 1000)
+    monkeypatch.setattr(streamed_tables, "_BLOCK_CELLS", 1000)
+    monkeypatch.setattr(streamed_tables, "_MOST_HELD_BYTES", 1000)
     scores = load_text(table.to_csv(sep=";", decimal=",") + untidy, tree=flat_tree(*names))
     assert (rows(scores), scores.classes, scores.ids) == (values.tolist(), tuple(names), tuple(table["id"]))
     assert scores.labels.values.tolist() == [3] * 250

@@ -6,17 +6,17 @@ from hierviz.errors import quoted, some_of
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.documents import is_plain
 from hierviz.io.hierarchies import vocabulary
+from hierviz.io.hierarchies.flat_documents import are_linked, are_paths, records_by_key, records_in
 from hierviz.io.hierarchies.objects import (
     Map,
     child_nodes,
-    field_key,
+    field_words,
     fields_of,
     is_flat,
     is_object,
     is_parent,
     levels_in,
 )
-from hierviz.io.hierarchies.records import are_linked, are_paths, records_by_key, records_in
 
 LISTS_OF_CLASSES = ("categories", "classes", "labels", "edges", "links", "nodes")
 _WHOLE_TREES = frozenset({"tree", "taxonomy", "hierarchy"})
@@ -26,7 +26,7 @@ _METADATA = frozenset(
 )
 
 
-def uncovered(document: Any, choices: Choices) -> Any:
+def without_wrappers(document: Any, choices: Choices) -> Any:
     while isinstance(document, dict) and not all(map(is_plain, document.values())):
         kept = {key: value for key, value in document.items() if not _is_metadata(key, value)}
         # A map that has a stated field of children is a node.
@@ -47,7 +47,7 @@ def _is_metadata(key: str, value: Any) -> bool:
     is_about_the_file = (
         key.startswith("meta") and isinstance(value, dict) and str in map(type, value.values())
     )
-    return bool(value) and field_key(key) in _METADATA and (is_plain(value) or is_about_the_file)
+    return bool(value) and field_words(key) in _METADATA and (is_plain(value) or is_about_the_file)
 
 
 def _holders(document: Map) -> list[str]:
@@ -60,17 +60,17 @@ def _holders(document: Map) -> list[str]:
     if is_object(document) and child_nodes(document):
         return []
     keys = sorted(inner, key=lambda key: _extent(inner[key]), reverse=True)
-    return keys if _is_cover(document, keys) else []
+    return keys if _is_wrapper(document, keys) else []
 
 
 def _table_keys(document: Map, inner: Map) -> list[str]:
     is_node = is_object(document) and child_nodes(document)
-    keys = [key for key in inner if not (is_node and vocabulary.CHILDREN.fullmatch(field_key(key)))]
+    keys = [key for key in inner if not (is_node and vocabulary.CHILDREN.fullmatch(field_words(key)))]
     tables = {
         key: records for key in keys if isinstance(inner[key], list) and (records := records_in(inner[key]))
     }
     linked = [key for key, records in tables.items() if are_linked(records)]
-    known = [key for word in LISTS_OF_CLASSES for key in tables if field_key(key) == word]
+    known = [key for word in LISTS_OF_CLASSES for key in tables if field_words(key) == word]
     with_parents = [key for key in linked if any(map(is_parent, tables[key][-1]))]
     if len(inner) == 1 and (linked or are_paths(*inner.values())):
         return keys
@@ -82,9 +82,9 @@ def _table_keys(document: Map, inner: Map) -> list[str]:
     )
 
 
-def _is_cover(document: Map, keys: list[str]) -> bool:
+def _is_wrapper(document: Map, keys: list[str]) -> bool:
     """Whether its keys are fields, and no groups. The first of `keys` holds the most."""
-    best, words = document[keys[0]], [field_key(key).rpartition(" ")[2] for key in keys]
+    best, words = document[keys[0]], [field_words(key).rpartition(" ")[2] for key in keys]
     if is_flat(best):
         return False
     if is_object(document):
@@ -97,7 +97,7 @@ def _is_cover(document: Map, keys: list[str]) -> bool:
     if isinstance(best, dict) and not is_object(best):
         has_fields = str in map(type, document.values())
         return words[0] in WRAPPERS and bool(has_fields or _table_keys(best, best))
-    return is_object(_first(best)) and field_key(keys[0]) in WRAPPERS
+    return is_object(_first(best)) and field_words(keys[0]) in WRAPPERS
 
 
 def _doubt_unlike_lists(document: Map, choices: Choices) -> None:

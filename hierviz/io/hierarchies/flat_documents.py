@@ -16,7 +16,7 @@ from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.objects import (
     Map,
     child_nodes,
-    field_key,
+    field_words,
     fields_of,
     is_flat,
     is_object,
@@ -66,7 +66,7 @@ def records_by_key(document: Map) -> list[Map] | None:
 
 def are_linked(records: list[Map]) -> bool:
     """Whether some field places each record in a tree."""
-    words = {field_key(field) for record in (records[0], records[-1]) for field in record}
+    words = {field_words(field) for record in (records[0], records[-1]) for field in record}
     is_placed = any(field.fullmatch(word) for field in _TELLING_FIELDS for word in words)
     return (is_placed or len(words.intersection(RANKS)) > 1) and not hold_their_children(records)
 
@@ -97,7 +97,9 @@ def _from_columns(document: Map) -> list[Map] | None:
         return [dict(zip(map(text_of, fields), row, strict=False)) for row in rows]
     if not 1 < len(document) < _MOST_FIELDS or any(map(is_plain, document.values())):
         return None
-    ranks = {"kingdom", "family", "genus", "species", "supercategory"}.intersection(map(field_key, document))
+    ranks = {"kingdom", "family", "genus", "species", "supercategory"}.intersection(
+        map(field_words, document)
+    )
     if not (any(map(is_parent, document)) or ranks) or not mostly(map(names_a_column, document)):
         return None
     columns = [list(value.values()) if isinstance(value, dict) else value for value in document.values()]
@@ -141,7 +143,7 @@ def _are_records(items: list[Any]) -> bool:
 
 
 def _has_node_field(record: Map) -> bool:
-    words = [field_key(key) for key, value in record.items() if isinstance(value, str)]
+    words = [field_words(key) for key, value in record.items() if isinstance(value, str)]
     fields = (vocabulary.ID, vocabulary.NAME, *_TELLING_FIELDS)
     return any(word in RANKS or any(field.fullmatch(word) for field in fields) for word in words)
 
@@ -151,7 +153,7 @@ def _describes_node(record: Map) -> bool:
 
 
 def _holds_links(field: str) -> bool:
-    return any(word.fullmatch(field_key(field)) for word in _LINK_FIELDS)
+    return any(word.fullmatch(field_words(field)) for word in _LINK_FIELDS)
 
 
 def table_of_nodes(records: list[Map], choices: Choices) -> Table:
@@ -173,10 +175,10 @@ def _linked_text(field: str, value: Any) -> str:
     items = value if isinstance(value, list) else [value]
     items = [_reference(item) if isinstance(item, dict) else item for item in items]
     texts = [text_of(item) for item in items if is_plain(item)]
-    if vocabulary.PATH.fullmatch(field_key(field)):
+    if vocabulary.PATH.fullmatch(field_words(field)):
         return " > ".join(texts)
     # A closing bar keeps a lone child with a comma in its name whole.
-    return "|".join(texts) + "|" * bool(texts and vocabulary.CHILDREN.fullmatch(field_key(field)))
+    return "|".join(texts) + "|" * bool(texts and vocabulary.CHILDREN.fullmatch(field_words(field)))
 
 
 def _table(rows: Sequence[Sequence[Any]], choices: Choices, names: Sequence[str] = ()) -> Table | None:
