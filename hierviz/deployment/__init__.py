@@ -1,4 +1,8 @@
-"""From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it."""
+"""From a target such as "95% correct" to a threshold with a guarantee, and a policy that applies it.
+
+Start with `partition` and `deploy`. A function that gives a deployment, or checks one, also issues whatever
+is in its result's `warnings` as an `InputWarning`.
+"""
 
 from hierviz.core.costs import Costs
 from hierviz.deployment.auditing.drawing import AuditSheet, draw_audit

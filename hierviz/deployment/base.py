@@ -78,12 +78,29 @@ class BaseDeployment(ABC):
         return tuple(of_any(self.parts.calibration, self.parts.held_out))
 
     def held_out_answers(self) -> NDArray[np.object_]:
-        """The id of each held-out example's answer, which is the root's where it gets none."""
+        """The answer that each held-out example gets.
+
+        Returns:
+            An array of node ids, which has the root's where an example gets no answer.
+
+        >>> deployment = hierviz.deployment.deploy(hierviz.deployment.partition(ev))
+        >>> deployment.held_out_answers()[:3].tolist()
+        ['animal > bird', 'animal > bird > crow', 'animal > bird']
+        """
         ids = np.array(self.parts.held_out.tree.ids, dtype=object)
         return ids.take(self._answers_in(self.parts.held_out)[0])
 
     def evidence(self) -> dict[str, Any]:
-        """The promise and what it rests on, as plain values: what a policy records."""
+        """The promise and what it rests on, as a policy records them.
+
+        Returns:
+            A dict of plain values. It has the `promise`, its `conditions` and `warnings`, the sizes and
+            figures of the `calibration` and `held_out` examples, and the `reference` for monitoring.
+
+        >>> evidence = hierviz.deployment.deploy(hierviz.deployment.partition(ev)).evidence()
+        >>> evidence["target"], evidence["calibration"]["examples"]
+        (0.95, 150)
+        """
         parts, own = self.parts, self._own_evidence()
         calibration, held_out = own.pop("calibration", {}), own.pop("held_out", {})
         return {
@@ -104,13 +121,30 @@ class BaseDeployment(ABC):
         }
 
     def policy(self) -> Policy:
-        """The module that `load_policy` gives for the saved file."""
+        """The torch module that gives these answers.
+
+        Returns:
+            The `Policy` that `load_policy` would give for the saved file.
+
+        >>> deployment = hierviz.deployment.deploy(hierviz.deployment.partition(ev))
+        >>> deployment.policy().threshold == deployment.threshold
+        True
+        """
         return self._policy_from(self.policy_json())
 
     def policy_json(self, **source: str) -> str:
-        """The text of the policy's file. Keywords, such as run="vit", go into its evidence as `source`.
+        """The text of the policy's file. It is an error while the order of the columns is only assumed.
 
-        It is an error while the order of the columns is only assumed.
+        Args:
+            source: Any keywords, such as run="vit". They go into its evidence as `source`.
+
+        Returns:
+            One JSON object.
+
+        >>> import json
+        >>> deployment = hierviz.deployment.deploy(hierviz.deployment.partition(ev))
+        >>> json.loads(deployment.policy_json(run="vit"))["evidence"]["source"]
+        {'run': 'vit'}
         """
         if holds(ORDER_ASSUMED, self):
             raise InputError(
@@ -123,14 +157,30 @@ class BaseDeployment(ABC):
         return as_json(self.parts.calibration.predictions.readout, self._decision(), evidence)
 
     def save_policy(self, path: FilePath, **source: str) -> None:
-        """Writes `policy_json`. A file that is there is replaced only by a whole new one."""
+        """Writes the policy's file, for `load_policy` and `hierviz predict`.
+
+        Args:
+            path: A file that is there is replaced only by a whole new one.
+            source: As for `policy_json`.
+
+        >>> hierviz.deployment.deploy(hierviz.deployment.partition(ev)).save_policy("policy.json")
+        >>> hierviz.load_policy("policy.json").parametrisation
+        'flat_softmax'
+        """
         text = self.policy_json(**source)
         with replacing(path) as file:
             file.write(text.encode())
         warn_of(cut_warnings(self.parts.calibration))
 
     def save_onnx(self, path: FilePath, **source: str) -> None:
-        """Writes the policy as an ONNX model, which needs the extra `onnx`."""
+        """Writes the policy as the ONNX model of `Policy.onnx_bytes`, which takes some seconds.
+
+        Args:
+            path, source: As for `save_policy`.
+
+        >>> deployment = hierviz.deployment.deploy(hierviz.deployment.partition(ev))
+        >>> deployment.save_onnx("policy.onnx", run="vit")  # doctest: +SKIP
+        """
         self._policy_from(self.policy_json(**source)).save_onnx(path)
         warn_of(cut_warnings(self.parts.calibration))
 

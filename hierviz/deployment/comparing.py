@@ -21,10 +21,25 @@ def gains(
     *,
     metric: MetricLike = "recall",
 ) -> pd.DataFrame:
-    """For each {title: deployment}: its held-out correct, answer_rate, answered_correct and recall.
+    """What each way to deploy a model adds to the first, on the same held-out examples.
 
-    `gain` is its `metric` less the first one's, with a paired interval from `low` to `high`. That is for the
-    thresholds as they were found: other calibration examples would give others.
+    Args:
+        deployments: {title: what `deploy` or `deploy_for_costs` returns}, all partitioned alike.
+        confidence_level: Of the interval.
+        metric: What the gain is in. It must be a mean over all examples, and not a ratio.
+
+    Returns:
+        A row for each `title`, with its held-out `correct`, `answer_rate`, `answered_correct` and `recall`.
+        `gain` is its metric less the first one's, with a paired interval from `low` to `high`. That is for
+        the thresholds as they were found: other calibration examples would give others.
+
+    >>> from hierviz.deployment import deploy, gains, partition
+    >>> parts = partition(ev)
+    >>> table = gains({"95%": deploy(parts, 0.95), "90%": deploy(parts, 0.9)})
+    >>> table[["title", "recall", "gain", "low", "high"]].round(2)
+      title  recall  gain   low  high
+    0   95%    0.40  0.00  0.00  0.00
+    1   90%    0.61  0.21  0.18  0.25
     """
     level, measure = checked_level(confidence_level), metric_named(metric)
     if measure.divisor is not None:

@@ -40,19 +40,33 @@ WAYS = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CostedDeployment(BaseDeployment):
-    """What `deploy_for_costs` returns. Its `parts` are under the rule that it ships."""
+    """The way to answer that is worth the most, as `deploy_for_costs` returns it.
+
+    Attributes:
+        parts: The `Partition`, under the rule that was chosen.
+        costs, confidence_level: As they were given.
+        rule: The rule of inference that was chosen.
+        threshold: None under "expected_value", which needs none.
+        table: A row for each `rule`, and for "review_all". It has its `threshold` and its mean value on the
+            `calibration` examples. On the held-out ones it has its `value`, from `low` to `high`, its
+            `answer_rate` and its `answered_correct`.
+        curves: A `Curve` of the mean value at every threshold, for "calibration" and for "held_out".
+
+    >>> from hierviz.deployment import Costs, deploy_for_costs, partition
+    >>> deployment = deploy_for_costs(partition(ev), Costs({"leaves": 3, "*": 1}, 5))
+    >>> deployment.table[["rule", "threshold", "value"]].round(2)
+                 rule  threshold  value
+    0       threshold       0.54   1.11
+    1  expected_value        NaN   1.19
+    2      review_all       1.00   0.00
+    """
 
     costs: Costs
     confidence_level: float
     rule: str
     threshold: float | None
-    """None under "expected_value", which needs none."""
     table: pd.DataFrame
-    """A row for each `rule`, and for "review_all": its `threshold` and its mean value on the `calibration`
-    examples; and on the held-out ones its `value`, from `low` to `high`, `answer_rate` and
-    `answered_correct`."""
     curves: dict[str, Curve]
-    """The mean value at every threshold, for the "calibration" and the "held_out" examples."""
     _rule_set_aside: str | None = None
 
     @property
@@ -137,9 +151,22 @@ def deploy_for_costs(
     rule: str | None = None,
     progress: Progress | None = None,
 ) -> CostedDeployment:
-    """The best threshold or the rule "expected_value", whichever is worth more on the calibration examples.
+    """Chooses the best threshold or the rule "expected_value", whichever is worth more at your costs.
 
-    `rule` makes that choice instead. Whatever is in the result's `warnings` is also issued as a warning.
+    Args:
+        parts: What `partition` returns. The choice is made on its calibration examples.
+        costs: What correct answers, wrong ones and reviews are worth.
+        confidence_level: Of the interval for the held-out value.
+        rule: Makes the choice instead: "threshold" or "expected_value", or for a run under it
+            "expected_recall".
+        progress: Called with the rows that have been reread and their total, for each part.
+
+    Returns:
+        A `CostedDeployment`. It estimates a value, and promises no share correct.
+
+    >>> from hierviz.deployment import Costs, deploy_for_costs, partition
+    >>> deploy_for_costs(partition(ev), Costs(value={"leaves": 3, "*": 1}, cost=5, review=0.5)).rule
+    'threshold'
     """
     deployment = costed_deployment(parts, costs, confidence_level, rule, progress)
     warn_of(deployment.warnings)

@@ -64,10 +64,9 @@ def deploy(
     review: float | None = None,
     progress: Progress | None = None,
 ) -> Deployment | TieredDeployment:
-    """Chooses thresholds on the calibration examples, and checks them on the held-out ones.
+    """Finds thresholds that keep a promise, such as "95% correct", and checks them on held-out examples.
 
-    Give at most one of `correct`, `targets` and `review`. Whatever is in the result's `warnings` is also
-    issued as an `InputWarning`.
+    Give at most one of `correct`, `targets` and `review`.
 
     Args:
         parts: What `partition` returns.
@@ -76,9 +75,16 @@ def deploy(
         among: With "all", `correct` is a share of all examples, and no answer counts as correct, as in
             `threshold_for`. With "answered", it is a share of the answers given.
         targets: For each rank, "depth 2" or "leaves": the share of the answers given there that must be
-            correct, or a `Target`. It needs the scores, and gives a `TieredDeployment`.
+            correct, or a `Target`. It needs the scores.
         review: The most that may be left unanswered, as a share of all examples.
         progress: Called with the rows that have been reread for `targets` and their total, for each part.
+
+    Returns:
+        A `Deployment`, or for `targets` a `TieredDeployment`.
+
+    >>> deployment = hierviz.deployment.deploy(hierviz.deployment.partition(ev), correct=0.9)
+    >>> round(deployment.threshold, 2), round(deployment.held_out["correct"], 2)
+    (0.69, 0.97)
     """
     deployment = deployment_of(
         parts, correct, confidence_level, among=among, targets=targets, review=review, progress=progress
@@ -126,11 +132,23 @@ def target_costs(
     *,
     among: str = "all",
 ) -> pd.DataFrame:
-    """For each `target`, 80% to 99% unless given: its `threshold`, and the held-out `correct` and `recall`.
+    """What each of many targets would cost in recall, and in examples left unanswered.
 
-    These, and the share `unanswered`, are NaN for a target that can't be promised, as with fewer calibration
-    examples than `examples_needed`. With `among="answered"`, `correct` is a share of the answers given, and
-    `examples_needed` counts answers.
+    Args:
+        parts, confidence_level, among: As for `deploy`.
+        targets: The shares that must be correct. By default, every percent from 80% to 99%.
+
+    Returns:
+        A row for each `target`: its `threshold`, and the held-out `correct`, `recall` and share `unanswered`.
+        These are NaN for a target that can't be promised, as with fewer calibration examples than
+        `examples_needed`. With `among="answered"`, `correct` is a share of the answers given, and
+        `examples_needed` counts answers.
+
+    >>> costs = hierviz.deployment.target_costs(hierviz.deployment.partition(ev), targets=[0.9, 0.99])
+    >>> costs[["target", "threshold", "recall", "examples_needed"]].round(2)
+       target  threshold  recall  examples_needed
+    0    0.90       0.69    0.61               29
+    1    0.99        NaN     NaN              299
     """
     level, held_out = checked_level(confidence_level), checked_parts(parts).held_out._labelled
     shares, only_answered = list(map(checked_target, targets)), _is_among_answered(among)

@@ -30,30 +30,52 @@ _SEARCH_SHARE = 1 / 3
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Partition:
-    """What `partition` returns. No example is in two of `fitting`, `calibration` and `held_out`."""
+    """Examples in parts, as `partition` returns them. No example is in two of the first three.
+
+    Attributes:
+        calibration: The `Evaluation` of those that choose the threshold.
+        held_out: That of those that check it.
+        fitting: That of those that fitted a temperature, or None. The parts above are at that temperature.
+        temperature: The fitted one, or None.
+        held_out_before: The held-out examples at the temperature that they came with.
+        share: The share that calibrates. None where the held-out examples were given apart.
+        seed, group_by, one_per_group: As they were given.
+        within, without: The ids of the nodes that were given.
+        warnings: About the division. A deployment repeats them.
+
+    >>> parts = hierviz.deployment.partition(ev, fit_temperature=True)
+    >>> len(parts.fitting), len(parts.calibration), len(parts.held_out)
+    (50, 100, 150)
+    """
 
     calibration: Evaluation
     held_out: Evaluation
     fitting: Evaluation | None
-    """The examples that fitted a temperature, if any did. The parts above are then at that temperature."""
     temperature: float | None
-    """The fitted one."""
     held_out_before: Evaluation
-    """The held-out examples at the temperature that they came with."""
     share: float | None
-    """None where the held-out examples were given apart."""
     seed: int
     group_by: str | None
     one_per_group: bool
     within: tuple[str, ...]
     without: tuple[str, ...]
-    """Ids, as are those of `within`."""
     warnings: tuple[Note, ...]
 
     def with_rule(
         self, rule: RuleLike, *, costs: Costs | None = None, progress: Progress | None = None
     ) -> "Partition":
-        """The same parts under `Evaluation.with_rule`. `held_out_before` stays as it came."""
+        """The same parts under another rule of inference.
+
+        Args:
+            rule, costs, progress: As for `Evaluation.with_rule`.
+
+        Returns:
+            A new `Partition`. Its `held_out_before` stays as it came.
+
+        >>> parts = hierviz.deployment.partition(ev).with_rule("expected_recall")
+        >>> hierviz.deployment.deploy(parts, 0.9).policy().rule
+        'expected_recall'
+        """
 
         def ruled(part: Evaluation) -> Evaluation:
             return part.with_rule(rule, costs=costs, progress=progress)
@@ -90,19 +112,26 @@ def partition(
     fit_temperature: bool = False,
     progress: Progress | None = None,
 ) -> Partition:
-    """Divides examples, at random but always alike for one seed, for `deploy` and `target_costs`.
+    """Divides examples at random into those that calibrate a threshold and those that check it.
 
     Args:
         evaluation: The examples to calibrate on.
         held_out: The same model on other examples, to report on. All of `evaluation` then calibrates.
         share: Without `held_out`, the share that calibrates: a half unless given. The rest is held out.
-        seed: A whole number, 0 or more.
+        seed: A whole number, 0 or more. One seed always gives the same parts.
         group_by: A column of the table of examples. Examples with one value in it stay together.
         one_per_group: Use one example of each group, so that alike examples don't count as independent.
         within: Use only the examples whose label is at or below one of these nodes.
         without: Leave out the examples whose label is at or below one of these nodes.
         fit_temperature: Take a third of the calibration examples, at most 2,000, to fit a temperature.
         progress: Called with the steps of fitting that are done and their total, then with the rows reread.
+
+    Returns:
+        A `Partition`, for `deploy`, `deploy_for_costs` and `target_costs`.
+
+    >>> parts = hierviz.deployment.partition(ev, share=0.8)
+    >>> len(parts.calibration), len(parts.held_out)
+    (240, 60)
     """
     tree = checked(evaluation).tree
     evaluation.predictions.readout.check_has_confidences()

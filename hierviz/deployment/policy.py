@@ -32,44 +32,44 @@ from hierviz.notes import Note
 
 
 class Policy(nn.Module):
-    """Scores of shape (..., columns) to a node and its confidence, each of shape (...). See `load_policy`.
+    """A torch module from scores to the answers that a deployment promised, as `load_policy` returns it.
 
-    The node is a position in `tree.ids`: the most informative candidate with p > `threshold`, unless `tiers`
-    or another `rule` choose it. No answer is the root, which is 0. The confidence is the node's p. It is
-    float64, so on an MPS device the results come back on the CPU. A row that can't be scores of this kind,
-    such as one with NaN, gets the root and a confidence of NaN: raising would wait for the GPU, and could
-    not be exported.
+    Attributes:
+        tree: The hierarchy. An answer is a position in `tree.ids`.
+        columns: The id of each column's class, in the order that the scores must have. None where that is not
+            known, and for an ensemble.
+        members: For an ensemble, the columns of each member.
+        allowed_by: The column of the examples that says which list of allowed classes a row has, or None.
+        sites: Its values that have a list.
+        pool_by: The column of the examples whose groups the promise is about, or None.
+        parametrisation, temperature: How scores become confidences.
+        candidates: The ids of the nodes that can be the answer, besides the root.
+        top_k: How many of a row's probabilities are kept, if the threshold was found on top-k output.
+        rule: The rule of inference: "threshold", "expected_recall" or "expected_value".
+        threshold: For "expected_recall" it is the dial t. None with tiers, and for "expected_value". Where it
+            is a number you can set it, though the promise is about the calibrated one.
+        tiers: In the order in which they may answer, each with its `name` and `branches`. None without any.
+        evidence: What was promised, on which examples, and how it did on others.
 
-    An ensemble's policy takes a list with each member's scores. Where classes are allowed by site, `site` is
-    the site of all rows, or a list with that of each. In its place, `site_index` is a tensor of positions in
-    `sites`, which can be exported. The module answers each row by itself: `predict_batches` pools.
+    >>> policy = hierviz.deployment.deploy(hierviz.deployment.partition(ev)).policy()
+    >>> policy.rule, round(policy.threshold, 2), policy.columns[:2]
+    ('threshold', 0.85, ('animal > bird > owl > barn owl', 'animal > mammal > dog > fox'))
     """
 
     tree: Hierarchy
     columns: tuple[str, ...] | None
-    """The id of each column's class, in the order that the scores must have. None where it is not known."""
     members: tuple[tuple[str, ...] | None, ...]
-    """For an ensemble, whose `columns` are None, those of each member."""
     allowed_by: str | None
-    """The column of the examples that says which list of allowed classes a row has."""
     sites: tuple[str, ...]
-    """Its values that have a list."""
     pool_by: str | None
-    """The column of the examples whose groups the promise is about."""
     parametrisation: str
     temperature: float
     candidates: tuple[str, ...]
-    """The ids of the nodes that can be the answer, besides the root."""
     top_k: int | None
-    """How many of a row's probabilities are kept, if the threshold was found on top-k output."""
     rule: str
-    """The rule of inference: `threshold`, `expected_recall` or `expected_value`."""
     threshold: float | None
-    """For `expected_recall` it is the dial t. None with tiers, and for `expected_value`."""
     tiers: tuple[Tier, ...] | None
-    """In the order in which they may answer, each with its `name` and `branches`."""
     evidence: dict[str, Any]
-    """What was promised, on which examples, and how it did on others."""
 
     def __init__(
         self,
@@ -119,6 +119,29 @@ class Policy(nn.Module):
     def forward(
         self, scores: Tensor | Sequence[Tensor], site: Any = None, *, site_index: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
+        """Answers each row by itself, as in `policy(scores)`. Only `predict_batches` pools rows.
+
+        The answer is the most informative candidate with p > `threshold`, unless `tiers` or another `rule`
+        choose it.
+
+        Args:
+            scores: Of shape (..., columns), in the order of `columns`. For an ensemble, a list with each
+                member's.
+            site: Where classes are allowed by site: the site of all rows, or a list with that of each.
+            site_index: In place of `site`, a tensor of positions in `sites`, which can be exported.
+
+        Returns:
+            The nodes and their confidences, each of shape (...). A node is a position in `tree.ids`, and no
+            answer is the root, which is 0. Confidences are float64, so on an MPS device both come back on the
+            CPU. A row that can't be scores of this kind, such as one with NaN, gets the root and a confidence
+            of NaN: raising would wait for the GPU, and could not be exported.
+
+        >>> import numpy as np, torch
+        >>> policy = hierviz.deployment.deploy(hierviz.deployment.partition(ev)).policy()
+        >>> nodes, confidences = policy(torch.from_numpy(np.load("logits.npy")[:3]))
+        >>> [policy.tree.names[node] for node in nodes], confidences.numpy().round(2).tolist()
+        (['mammal', 'bird', 'crow'], [0.96, 0.9, 0.95])
+        """
         given = for_each_source(self._readout, scores, "scores")
         first, *others = (intake.checked(one) for intake, one in zip(self._intakes, given, strict=True))
         shape = first.shape[:-1]
@@ -144,17 +167,34 @@ class Policy(nn.Module):
         return nodes.reshape(shape), confidence.reshape(shape)
 
     def onnx_bytes(self) -> bytes:
-        """An ONNX model from float32 `scores` of shape (batch, columns) to `node` and `confidence`.
+        """Exports the policy as an ONNX model, which takes some seconds and needs the "onnx" extra.
 
-        It needs the "onnx" extra. The model is tried in onnxruntime first, and wrong answers are an error.
-        Its thresholds are moved very slightly to the safe side, as other rounding could flip the examples
-        that lie on one. Its metadata has the columns, the nodes' ids and names, and the promise. A
-        policy that pools, or has a user's own parametrisation, can't be exported.
+        The model is tried in onnxruntime first, and wrong answers are an error. Its thresholds are moved very
+        slightly to the safe side, as other rounding could flip the examples that lie on one. A policy that
+        pools, or has a user's own parametrisation, can't be exported.
+
+        Returns:
+            The model, from float32 `scores` of shape (batch, columns) to `node` and `confidence`. Its
+            metadata has the columns, the nodes' ids and names, and the promise.
+
+        >>> import numpy as np, onnxruntime
+        >>> policy = hierviz.deployment.deploy(hierviz.deployment.partition(ev)).policy()
+        >>> session = onnxruntime.InferenceSession(policy.onnx_bytes())
+        >>> nodes, confidences = session.run(None, {"scores": np.load("logits.npy")[:3]})
+        >>> [policy.tree.names[node] for node in nodes]
+        ['mammal', 'bird', 'crow']
         """
         return checked_onnx(self)
 
     def save_onnx(self, path: FilePath) -> None:
-        """Writes `onnx_bytes`. A file that is there is replaced only by a whole new one."""
+        """Writes `onnx_bytes` to a file.
+
+        Args:
+            path: A file that is there is replaced only by a whole new one.
+
+        >>> policy = hierviz.deployment.deploy(hierviz.deployment.partition(ev)).policy()
+        >>> policy.save_onnx("policy.onnx")  # doctest: +SKIP
+        """
         with replacing(path) as file:
             file.write(self.onnx_bytes())
 
@@ -210,11 +250,20 @@ class Policy(nn.Module):
 
 
 def load_policy(path: FilePath, *, classes: Classes | Sequence[Classes | None] | None = None) -> Policy:
-    """The policy in a file that `hierviz threshold`, the Deploy page or `Deployment.save_policy` wrote.
+    """Loads a policy that `hierviz threshold`, the Deploy page or `save_policy` wrote.
 
-    It is on the CPU until moved with `.to(device)`. `classes` names the node of each column of the scores
-    that it will be given, as a list or a file, where they are not in the order of `columns`. For an
-    ensemble it is a list, with those or None for each member.
+    Args:
+        path: The policy's JSON file.
+        classes: The node of each column of the scores that it will be given, as a list or a file, where they
+            are not in the order of its `columns`. For an ensemble it is a list, with those or None for each
+            member.
+
+    Returns:
+        A `Policy`, which is on the CPU until moved with `.to(device)`.
+
+    >>> hierviz.deployment.deploy(hierviz.deployment.partition(ev), 0.9).save_policy("policy.json")
+    >>> hierviz.load_policy("policy.json").evidence["target"]
+    0.9
     """
     with naming_file(path):
         readout, decision, evidence = from_document(read_json(path))

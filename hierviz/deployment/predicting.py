@@ -40,21 +40,38 @@ def predict_batches(
     examples: Any = None,
     keep: str | Sequence[str] | None = None,
 ) -> Iterator[pd.DataFrame]:
-    """The answer for every row, in order: `id` (or `row`), `node`, `name`, `rank` and `confidence`.
+    """Applies a policy to scores in any form that hierviz reads, a batch at a time.
 
-    `scores` is anything that `evaluate` takes. Columns that a header, top-k lists or `classes` name are
-    matched to the policy's by name, and others are taken in its order. `labels_as` says whether numbers in
-    top-k lists are "ids" or "positions". A row with NaN, or that the model failed on, gets the root and no
-    confidence, with a warning at the end. Any other row that can't be such scores is an error.
+    A row with NaN, or that the model failed on, gets the root and no confidence, with a warning at the end.
+    Any other row that can't be such scores is an error.
 
-    `review` adds `decision`: "auto", or "review" at the root. `ranks` adds two columns for each rank, such as
-    `genus` and `genus_confidence`, which are blank below the answer. `examples` is a table, joined by id or
-    else by row, whose columns are added as they are: those in `keep`, or all. Where one has the name of a
-    column above, that one gets `predicted_` in front, with a warning.
+    Args:
+        policy: What `load_policy` returns.
+        scores: Anything that `evaluate` takes. For an ensemble, a list with each member's. Columns that a
+            header, top-k lists or `classes` name are matched to the policy's by name, and others are taken in
+            its order.
+        classes: The node of each column, as a list or a path. For an ensemble, a list with each member's.
+        labels_as: Whether numbers in top-k lists are "ids" or "positions".
+        device: "auto", "cpu", "cuda", "cuda:N" or "mps".
+        progress: Called with the rows done and their total.
+        ranks: Adds two columns for each rank, such as `genus` and `genus_confidence`, which are blank below
+            the answer.
+        review: Adds `decision`: "auto", or "review" at the root.
+        examples: A table, joined by id or else by row, whose columns are added as they are. Where one has the
+            name of an answers' column, the latter gets `predicted_` in front, with a warning. It also gives
+            each row's site, and what it is pooled by.
+        keep: The only columns of `examples` to add.
 
-    For an ensemble, `scores` is a list with each member's, and so is `classes`. Each row's site, and what it
-    is pooled by, come from `examples`. A policy that pools gives one answer for each group, with the group's
-    value as its `id`, and its first row's columns.
+    Returns:
+        DataFrames with the answer for every row, in order: `id` (or `row`), `node`, `name`, `rank` and
+        `confidence`. A policy that pools gives one answer for each group, with the group's value as its `id`,
+        and its first row's columns.
+
+    >>> from hierviz.deployment import deploy, partition, predict_batches
+    >>> next(predict_batches(deploy(partition(ev)).policy(), "logits.npy")).head(2).round(2)
+       row             node    name     rank  confidence
+    0    0  animal > mammal  mammal  depth 1        0.96
+    1    1    animal > bird    bird  depth 1        0.90
     """
     readout, place = expect(policy, Policy, "what `load_policy` returns")._readout, resolve_device(device)
     if keep is not None and examples is None:

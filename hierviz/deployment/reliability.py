@@ -18,19 +18,42 @@ from hierviz.evaluation.score_sources import NO_SCORES
 
 @dataclass(frozen=True, eq=False)
 class Reliability:
-    """Answers in bins of equal width by their confidence. A bin holds its upper edge."""
+    """Answers in bins by their confidence, which shows whether confidences mean what they say.
+
+    Attributes:
+        bins: A row for each bin that is not empty: its `examples`, their mean `confidence`, and the share
+            `correct`. The bins have equal widths, and each holds its upper edge.
+        examples: How many are in the bins.
+        error: The expected calibration error: the mean, over examples, of their bin's gap. NaN with none.
+        order_assumed, conditions: Those of the evaluation.
+
+    >>> hierviz.deployment.reliability_at(ev, 0, bins=2).bins.round(2)
+       confidence  correct  examples
+    0        0.39     0.50       116
+    1        0.69     0.78       184
+    """
 
     bins: pd.DataFrame
-    """A row for each bin that is not empty: `examples`, their mean `confidence`, and the share `correct`."""
     examples: int
     error: float
-    """The expected calibration error: the mean, over examples, of their bin's gap. NaN with none."""
     order_assumed: bool
     conditions: tuple[Condition, ...] = ()
 
 
 def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) -> Reliability:
-    """Of the predicted node. Answers at the root are left out: they are certain, and always correct."""
+    """How often the answers at one threshold are correct, beside their confidence.
+
+    Args:
+        evaluation: The run.
+        threshold: An answer needs a confidence > this.
+        bins: How many, from a confidence of 0 to 1.
+
+    Returns:
+        A `Reliability`. Answers at the root are left out: they are certain, and always correct.
+
+    >>> round(hierviz.deployment.reliability_at(ev, 0.5).error, 3)
+    0.148
+    """
     labelled = checked(evaluation)._labelled
     evaluation.predictions.readout.check_has_confidences()
     entries = labelled.fronts.entries_at(threshold)
@@ -44,10 +67,21 @@ def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) 
 def reliability_by_depth(
     evaluation: Evaluation, *, bins: int = 10, progress: Progress | None = None
 ) -> dict[int, Reliability]:
-    """For each depth from 1, of the most confident among its nodes and the leaves above it.
+    """How often the most confident node at each depth is correct, beside its confidence.
 
-    An example is left out of the depths below a coarse label, where its truth is unknown. This reads the
-    scores again.
+    The leaves above a depth compete with its nodes. An example is left out of the depths below a coarse
+    label, where its truth is unknown.
+
+    Args:
+        evaluation: The run, whose scores are read again.
+        bins: How many, from a confidence of 0 to 1.
+        progress: Called with the rows done and their total.
+
+    Returns:
+        {depth: `Reliability`}, from depth 1 down.
+
+    >>> {depth: round(one.error, 2) for depth, one in hierviz.deployment.reliability_by_depth(ev).items()}
+    {1: 0.06, 2: 0.17, 3: 0.1}
     """
     labelled, tree = checked(evaluation)._labelled, evaluation.tree
     confidences, nodes = _best_at_each_depth(evaluation, progress)

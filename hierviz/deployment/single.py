@@ -30,28 +30,44 @@ from hierviz.notes import Note
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Deployment(BaseDeployment):
-    """What `deploy` returns for one threshold. `guarantee.metric` says which share is promised."""
+    """One threshold with its promise, as `deploy` returns it.
+
+    Attributes:
+        parts: The `Partition` that it was found and checked on.
+        guarantee: What was found on the calibration examples, as from `Evaluation.threshold_for`. Its
+            `metric` says which share is promised. Where none can be, it says `why_not`, and how many
+            `more_examples` would help.
+        held_out: The mean of every metric at the threshold, on the held-out examples.
+        interval: For `held_out["correct"]`, whatever is promised. It is Wilson's, at the confidence level,
+            and wider where groups are alike.
+        answers: For the root and each `rank`: the held-out `examples` answered there, their `share`, and the
+            share of those that are `correct`.
+        answered_interval: As `interval`, for `held_out["answered_correct"]`. NaN where none is answered.
+        unchecked: How many held-out answers lie below a coarse label. `held_out` counts them as correct.
+
+    >>> hierviz.deployment.deploy(hierviz.deployment.partition(ev), 0.9).answers.round(2)
+          rank  examples  share  correct
+    0     root         0   0.00      NaN
+    1  depth 1        27   0.18     1.00
+    2  depth 2        84   0.56     0.99
+    3  depth 3        39   0.26     0.92
+    """
 
     guarantee: Guarantee
     held_out: dict[str, float]
-    """The mean of every metric at the threshold, on the held-out examples."""
     interval: tuple[float, float]
-    """For `held_out["correct"]`, whatever is promised: Wilson's, at the confidence level, and wider where
-    groups are alike."""
     answers: pd.DataFrame
-    """For the root and each `rank`: the held-out `examples` answered there, their `share`, and `correct`."""
     answered_interval: tuple[float, float] = (nan, nan)
-    """The same for `held_out["answered_correct"]`. NaN where none is answered."""
     unchecked: int = 0
-    """The held-out answers below a coarse label, which `held_out` counts as correct."""
 
     @property
     def threshold(self) -> float:
+        """An answer needs a confidence > this."""
         return self.guarantee.threshold
 
     @property
     def rounded_threshold(self) -> str:
-        """For people to copy: rounded up, or for a review budget down."""
+        """The threshold for people to copy: rounded up, or for a review budget down."""
         return (rounded_down if self.guarantee.metric == ANSWER_RATE else rounded_up)(self.threshold)
 
     @property

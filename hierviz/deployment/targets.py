@@ -19,10 +19,20 @@ WHOLE_TIER, OTHERS, RARE = "all", "others", "rare classes"
 
 @dataclass(frozen=True)
 class Target:
-    """The share of a tier's answers that must be `correct`, and how to divide the tier into branches.
+    """One rank's target in `deploy`, divided into branches that each get their own threshold and promise.
 
-    Each of `subtrees`, as {node: share}, is a branch with its own target; where they nest, the deepest
-    counts. With `each_class`, every node of the tier is a branch, but for rare ones, which are pooled.
+    Args:
+        correct: The share of the answers at that rank that must be correct.
+        subtrees: {node: share}. Each is a branch with its own target. Where they nest, the deepest counts.
+        each_class: Makes every node of the rank a branch, but for rare ones, which are pooled.
+
+    >>> from hierviz.deployment import Target, deploy, partition
+    >>> deployment = deploy(partition(ev), targets={"depth 1": Target(0.8, subtrees={"bird": 0.85})})
+    >>> deployment.table[["tier", "branch", "target"]]
+             tier  branch  target
+    0     depth 1    bird    0.85
+    1     depth 1  others    0.80
+    2  unanswered             NaN
     """
 
     correct: float

@@ -43,12 +43,22 @@ def why_no_temperature(evaluation: Evaluation) -> str | None:
 
 
 def fit_temperature(evaluation: Evaluation, *, progress: Progress | None = None) -> float:
-    """The temperature from 1/256 to 128, to four digits, that gives the labels the highest likelihood.
+    """Finds the temperature that gives the labels the highest likelihood.
 
-    It is in place of the evaluation's own temperature, and not on top of it. For the softmax forms an
-    example's likelihood is p(label). The sigmoid forms' confidences don't compete, so there it is that of a
-    yes or no for every node, but for those below a coarse label. Don't calibrate a guarantee on the same
-    examples: `partition` keeps them apart.
+    For the softmax forms an example's likelihood is p(label). The sigmoid forms' confidences don't compete,
+    so there it is that of a yes or no for every node, but for those below a coarse label. Don't calibrate a
+    guarantee on the same examples: `partition` keeps them apart.
+
+    Args:
+        evaluation: The run, with its scores.
+        progress: Called with the temperatures tried and their total.
+
+    Returns:
+        A temperature from 1/256 to 128, to four digits. It is in place of the evaluation's own, and not on
+        top of it.
+
+    >>> round(hierviz.deployment.fit_temperature(ev), 2)
+    0.68
     """
     labelled = checked(evaluation)._labelled
     if reason := why_no_temperature(evaluation):

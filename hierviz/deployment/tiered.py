@@ -31,27 +31,37 @@ from hierviz.notes import Note
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TieredDeployment(BaseDeployment):
-    """What `deploy` returns for `targets`.
+    """A threshold for each rank, or for each branch of one, as `deploy` returns them for `targets`.
 
     For each branch by itself, with probability at least `confidence_level` over calibration sets: it never
     answers, or at least its target of the answers that it gives to new examples are correct.
+
+    Attributes:
+        parts: The `Partition` that they were found and checked on.
+        tiers: Finest first, each with its `name` and `branches`. A branch that can't be promised has the
+            threshold 1, and never answers.
+        confidence_level: As it was given.
+        table: A row for each `tier` and `branch`, and a last one for the unanswered. After the `target` and
+            `threshold` come the held-out `examples` answered there, their `share`, and the share of those
+            that are `correct`, from `low` to `high`. The `unchecked` answers lie below a coarse label, and
+            count as wrong. A branch that can't be promised says `why_not`, and how many `more_examples` to
+            calibrate on, where more would help.
+        held_out: The mean of every metric on the held-out examples. Here unchecked answers count as correct.
+        answered_interval: For `held_out["answered_correct"]`. NaN where none is answered.
+
+    >>> parts = hierviz.deployment.partition(ev)
+    >>> deployment = hierviz.deployment.deploy(parts, targets={"depth 2": 0.85})
+    >>> deployment.table[["tier", "threshold", "share", "correct"]].round(2)
+             tier  threshold  share  correct
+    0     depth 2        0.0    1.0     0.98
+    1  unanswered        NaN    0.0      NaN
     """
 
     tiers: tuple[Tier, ...] = field(repr=False)
-    """Finest first. A branch that can't be promised has the threshold 1, and never answers."""
     confidence_level: float
     table: pd.DataFrame
-    """A row for each `tier` and `branch`, and a last one for the unanswered.
-
-    After the `target` and `threshold` come the held-out `examples` answered there, their `share`, and the
-    share of those that are `correct`, from `low` to `high`. The `unchecked` answers lie below a coarse label,
-    and count as wrong. A branch that can't be promised says `why_not`, and how many `more_examples` to
-    calibrate on, where more would help.
-    """
     held_out: dict[str, float]
-    """The mean of every metric on the held-out examples. Here unchecked answers count as correct."""
     answered_interval: tuple[float, float]
-    """For `held_out["answered_correct"]`. NaN where none is answered."""
 
     @property
     def promise(self) -> str:
@@ -87,9 +97,22 @@ class TieredDeployment(BaseDeployment):
         return notes
 
     def beside(self, thresholds: Mapping[str, float], progress: Progress | None = None) -> pd.DataFrame:
-        """The `table` for thresholds that are in use today, as {rank: threshold}, which promise nothing.
+        """How the thresholds that you use today do on the same held-out examples. They promise nothing.
 
-        The ranks need not be those of the targets. A temperature that `partition` fitted is not applied.
+        Args:
+            thresholds: {rank: threshold}. The ranks need not be those of the targets. A temperature that
+                `partition` fitted is not applied.
+            progress: Called with the rows that have been reread and their total.
+
+        Returns:
+            A table with the columns of `table`.
+
+        >>> parts = hierviz.deployment.partition(ev)
+        >>> deployment = hierviz.deployment.deploy(parts, targets={"depth 2": 0.85})
+        >>> deployment.beside({"leaves": 0.5})[["tier", "share", "correct"]].round(2)
+                 tier  share  correct
+        0      leaves   0.56     0.75
+        1  unanswered   0.44      NaN
         """
         return table_for_thresholds(self.parts, thresholds, self.confidence_level, progress)
 

@@ -3,7 +3,7 @@
 An example is known by its number in the evaluation, and a node by its id, alias, unique name or path. Where
 two or more runs meet, the threshold may be an `OperatingPoint`, which gives each run its own.
 
-What needs no labels also takes `Predictions`, and its docstring says so.
+What needs no labels also takes `Predictions`. Arguments and columns call an answer a `prediction`.
 """
 
 from hierviz.inspection.classes import class_table

@@ -39,11 +39,24 @@ class Confusion:
 def confusion_matrix(
     evaluation: Evaluation, threshold: float, node: object = None, *, most_children: int = MOST_CHILDREN
 ) -> pd.DataFrame:
-    """Counts of a node's examples: a row for the label's child, and a column for the prediction's.
+    """How often a node's children are mistaken for each other.
 
-    The node is by default the root. Children come by name, those with the most examples first, and any
-    beyond `most_children` are together as "other children". The last columns are "stopped here or above" and
-    "elsewhere". Labels at the node itself have the row "labelled here". Rows with no examples are left out.
+    Args:
+        evaluation: The run.
+        threshold: An answer needs a confidence > this.
+        node: Only the examples whose label is at or below it are counted. By default, the root.
+        most_children: Any children beyond so many are together as "other children".
+
+    Returns:
+        Counts, with a row for the label's child and a column for the answer's. Children go by name, those
+        with the most examples first. The last columns are "stopped here or above" and "elsewhere". Labels at
+        the node itself have the row "labelled here". Rows with no examples are left out.
+
+    >>> hierviz.inspection.confusion_matrix(ev, 0.8, "bird")
+    prediction  owl  crow  stopped here or above  elsewhere
+    label
+    owl          54     0                     32          0
+    crow          0    41                     28          0
     """
     found = confusion_of(evaluation, threshold, node, most_children)
     return pd.DataFrame(

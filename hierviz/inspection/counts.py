@@ -10,11 +10,23 @@ from hierviz.inspection.outcomes import given_at
 
 
 def answer_counts(run: AnyRun, threshold: OperatingPoint | float) -> pd.DataFrame:
-    """Where the answers of predictions or an evaluation fall: a row for each node, in the tree's order.
+    """Where in the tree the answers fall. It needs no labels.
 
-    The columns are node, name, parent and depth; `answers`, which counts those at or below the node; `share`,
-    which is that over all the rows; and `exactly`, which counts those at the node itself. So the root has
-    every row in `answers`, and the unanswered ones in `exactly`.
+    Args:
+        run: An `Evaluation` or `Predictions`.
+        threshold: An answer needs a confidence > this. It may be an `OperatingPoint`.
+
+    Returns:
+        A row for each `node`, in the tree's order, with its `name`, `parent` and `depth`. `answers` counts
+        those at or below the node, `share` is that over all the rows, and `exactly` counts those at the node
+        itself. So the root has every row in `answers`, and the unanswered ones in `exactly`.
+
+    >>> counts = hierviz.inspection.answer_counts(ev.predictions, 0.9)
+    >>> counts.loc[counts["depth"] <= 1, ["name", "answers", "exactly"]]
+          name  answers  exactly
+    0   animal      300       59
+    1     bird      122       81
+    10  mammal      119       76
     """
     nodes = given_at(run, threshold).nodes
     exactly = np.bincount(nodes, minlength=len(run.tree))

@@ -16,11 +16,22 @@ _STEPS = 200
 def depth_shares(
     evaluation: AnyRun, thresholds: ArrayLike | None = None, *, ranks: bool = True
 ) -> pd.DataFrame:
-    """The exact share of answers at the root and at each rank, with a row for each threshold.
+    """The exact share of answers at the root and at each rank, as the threshold moves. It needs no labels.
 
-    The thresholds are the index, rising; by default every 0.005 from the minimum threshold to 1. The columns
-    go from the top down. They are depths if the hierarchy names no ranks, or without `ranks`. It needs no
-    labels, so it takes `Predictions` too.
+    Args:
+        evaluation: An `Evaluation` or `Predictions`.
+        thresholds: By default, every 0.005 from the minimum threshold to 1.
+        ranks: False goes by depth even where the hierarchy names its ranks.
+
+    Returns:
+        A row for each threshold. They are the index, rising. The columns are `root` and then each rank or
+        depth, from the top down.
+
+    >>> hierviz.inspection.depth_shares(ev, [0.5, 0.9]).round(2)
+               root  depth 1  depth 2  depth 3
+    threshold
+    0.5         0.0     0.01     0.37     0.61
+    0.9         0.2     0.52     0.24     0.04
     """
     fronts, tree = predictions_in(evaluation)._fronts, evaluation.tree
     if thresholds is None:

@@ -51,24 +51,30 @@ def find_examples(
     differs_from: AnyRun | None = None,
     order: str = "file",
 ) -> Indices:
-    """The numbers of the examples that meet every condition, for `example_table` or `Evaluation.subset`.
-
-    It takes `Predictions` too, with the conditions and orders that need no labels.
+    """Finds the examples that meet every condition, such as the most confident mistakes among the birds.
 
     Args:
+        evaluation: An `Evaluation`, or `Predictions` with the conditions and orders that need no labels.
+        threshold: An answer needs a confidence > this. It may be an `OperatingPoint`.
         search: Text in the id, in a column of the table of examples, or in the name of the label or the
-            prediction, in any letter case.
+            answer, in any letter case.
         outcome: One or more of "exact", "coarser", "root" and "wrong". Without labels, of "leaf", "broader"
             and "root".
-        label, prediction: A node. By default it stands for its whole subtree.
+        label, prediction: A node, for the label and for the answer. By default it stands for its subtree.
         label_place, prediction_place: "within" that node's subtree, "exactly" at it, at or "above" it,
             "elsewhere", or in the "other_children" that `confusion_matrix` leaves unnamed by default.
         groups: {column of the table of examples: value}.
-        differs_from: Another run, which has the example too and predicts another node for it.
-        order: "file"; mistakes first, the most "confident" or the most "severe" at the top;
-            "instructive": first those whose answer depends most on the threshold; "specific": the most
-            informative answers first, and of those the most confident; or "doubtful": by the confidence of
-            the most confident leaf, the lowest first.
+        differs_from: Another run, which has the example too and gives it another answer.
+        order: "file" keeps their order. "confident" and "severe" put the mistakes first, with the most
+            confident or the most severe at the top. "instructive" starts with those whose answer depends most
+            on the threshold. "specific" starts with the most informative answers, and of those the most
+            confident. "doubtful" starts with those whose most confident leaf has the lowest confidence.
+
+    Returns:
+        An array of the examples' numbers, for `example_table` or `Evaluation.subset`.
+
+    >>> hierviz.inspection.find_examples(ev, 0.8, outcome="wrong", label="bird", order="confident").tolist()
+    [10, 250, 119, 283]
     """
     answers, arrange = given_at(evaluation, threshold), choose(ORDERS, order, "order").arrange
     tree = evaluation.tree
@@ -125,16 +131,31 @@ def example_table(
     *,
     beside: AnyRun | None = None,
 ) -> pd.DataFrame:
-    """A row for each example, or for those with these numbers, which are the index.
+    """A table of examples, with each one's answer and how it turns out.
 
-    The columns are id (or row, without ids), text and image where there are any, label, prediction,
-    confidence, outcome, severity, the other columns of the table of examples, label_id and prediction_id.
-    Severity is the height of a wrong answer's common ancestor with the label, and otherwise 0.
-    With another run `beside`, there are also other_prediction and other_outcome, missing where it lacks
-    the example. The work grows with the rows asked for, so a page of a large table is quick.
+    The work grows with the rows asked for, so a page of a large table is quick.
 
-    It takes `Predictions` too. There is then no label, label_id or severity, and the outcome says only how
-    far the answer goes: "leaf", "broader" or "root".
+    Args:
+        evaluation: An `Evaluation` or `Predictions`.
+        threshold: An answer needs a confidence > this. It may be an `OperatingPoint`.
+        examples: Their numbers, as from `find_examples`. By default, all.
+        beside: Another run, whose answers are added as `other_prediction` and `other_outcome`. They are
+            missing where it lacks the example.
+
+    Returns:
+        A row for each example, with its number as the index. The columns are `id` (or `row`, without ids),
+        any `text` and `image`, `label`, `prediction`, `confidence`, `outcome`, `severity`, the other columns
+        of the table of examples, `label_id` and `prediction_id`. The outcome is "exact", "coarser", "root" or
+        "wrong". Severity is the height of a wrong answer's common ancestor with the label, and otherwise 0.
+
+        `Predictions` give no `label`, `label_id` or `severity`. Their outcome says only how far the answer
+        goes: "leaf", "broader" or "root".
+
+    >>> hierviz.inspection.example_table(ev, 0.8, [0, 10])[["id", "label", "prediction", "outcome"]]
+                    id  label prediction  outcome
+    example
+    0        photo_000  tiger        cat  coarser
+    10       photo_010   rook    jackdaw    wrong
     """
     chosen = example_numbers(evaluation, examples)
     tree, answers = evaluation.tree, _answers_of(evaluation, chosen, threshold)

@@ -82,13 +82,28 @@ def group_table(
     average: str = "example",
     metrics: Iterable[MetricLike] = (),
 ) -> pd.DataFrame:
-    """A row for each value of a column of the table of examples: group, examples, classes and every metric.
+    """Every metric for each group of examples, such as a site.
 
-    The largest group comes first, and without `by` there is one, "All examples". With `average="class"` a
-    mean is taken for each label that the group has, and then over those, so rare classes count as much.
-    Any further `metrics` come last.
+    Args:
+        evaluation: An `Evaluation`, or `Predictions`, which give no `classes` and only the metrics of
+            `answer_rates`.
+        threshold: An answer needs a confidence > this.
+        by: A column of the table of examples. Without it there is one group, "All examples".
+        average: "example" gives each example the same weight. "class" takes a mean for each label that the
+            group has, and then over those, so rare classes count as much.
+        metrics: Further metrics, such as your own. Their columns come last.
 
-    `Predictions` give no classes, and only the metrics of `answer_rates`, averaged by example.
+    Returns:
+        A row for each `group`, the largest first, with its numbers of `examples` and `classes`, and a column
+        for each metric.
+
+    >>> import pandas as pd
+    >>> sites = pd.DataFrame({"site": ["north"] * 200 + ["south"] * 100})
+    >>> by_site = hierviz.evaluate(tree, "logits.npy", "labels.csv", examples=sites, **options)
+    >>> hierviz.inspection.group_table(by_site, 0.5, "site")[["group", "examples", "correct"]].round(2)
+       group  examples  correct
+    0  north       200     0.86
+    1  south       100     0.86
     """
     choose(AVERAGES, average, "average")
     answers, (codes, values) = given_at(evaluation, threshold), groups_of(evaluation, by)
@@ -117,7 +132,21 @@ def group_curves(
     *,
     average: str = "example",
 ) -> pd.DataFrame:
-    """Each group's exact curve, from τ = 1 down: group, threshold, and the two metrics."""
+    """The exact curve of each group of examples.
+
+    Args:
+        evaluation: The run.
+        by, average: As for `group_table`.
+        x, y: Each is a metric, by its name or as your own `Metric`, or "threshold".
+
+    Returns:
+        A row for each point of each curve, from τ = 1 down: its `group`, its `threshold`, and a column for
+        each of the two metrics.
+
+    >>> hierviz.inspection.group_curves(ev, average="class").tail(1).round(2)
+                group  threshold  recall  correct
+    900  All examples        0.0    0.85     0.66
+    """
     curves = {title: part.curve(x, y) for title, part in grouped(evaluation, by, average).items()}
     parts = (
         with_axes(pd.DataFrame({"group": title, "threshold": curve.thresholds}), (x, curve.x), (y, curve.y))

@@ -32,11 +32,22 @@ def only(evaluation: AnyRun, example: int) -> AnyFronts:
 
 
 def ladder(evaluation: AnyRun, example: int) -> pd.DataFrame:
-    """The example's prediction for each range of thresholds, root first.
+    """One example's answer for each range of thresholds. It needs no labels.
 
-    The columns are low, high, node, name, information, outcome, confidence and words, as in "0.62 to 0.91:
-    bird, correct but coarser". A row holds for low ≤ τ < high, and the root's also at 1. High is the node's
-    confidence, unless a rule has a dial of its own. For `Predictions`, the outcome is as in `example_table`.
+    Args:
+        evaluation: An `Evaluation` or `Predictions`.
+        example: Its number.
+
+    Returns:
+        A row for each answer, the root first: `low`, `high`, `node`, `name`, `information`, `outcome` as in
+        `example_table`, `confidence` and `words`. A row holds for low ≤ τ < high, and the root's also at 1.
+        `high` is the node's confidence, unless a rule has a dial of its own.
+
+    >>> print(*hierviz.inspection.ladder(ev, 10)["words"], sep="\\n")
+    0.99 to 1.00: animal, root
+    0.97 to 0.99: bird, correct but coarser
+    0.92 to 0.97: crow, correct but coarser
+    0.00 to 0.92: jackdaw, wrong
     """
     rungs = _rungs([only(evaluation, example)])
     words = [
@@ -136,11 +147,23 @@ def ladders_across_runs(evaluations: Mapping[str, AnyRun], example: int) -> pd.D
 def example_across_runs(
     evaluations: Mapping[str, AnyRun], example: int, threshold: OperatingPoint | float
 ) -> pd.DataFrame:
-    """What each {title: evaluation} makes of one example, whose number is that in the first.
+    """Each run's answer to one example.
 
-    The columns are run, prediction, confidence, outcome and prediction_id. Examples are matched by id, or
-    else by row, and a run that lacks this one has missing values. If any is `Predictions`, the outcomes
-    of all are as for those in `example_table`.
+    Args:
+        evaluations: {title: an `Evaluation` or `Predictions`}. Their examples are matched by id, or else by
+            row.
+        example: Its number in the first run.
+        threshold: An answer needs a confidence > this. An `OperatingPoint` gives each run its own.
+
+    Returns:
+        A row for each `run`, with its `prediction`, `confidence`, `outcome` and `prediction_id`. They are
+        missing where it lacks the example. If any run has no labels, every outcome is as for `Predictions` in
+        `example_table`.
+
+    >>> hierviz.inspection.example_across_runs(runs, 0, 0.8)[["run", "prediction", "outcome"]]
+         run prediction  outcome
+    0  Plain        cat  coarser
+    1  Sharp      tiger    exact
     """
     parts = _in_runs(evaluations, example)
     starts = np.cumsum([0, *(len(part.fronts.nodes) for part in parts.values())])[:-1]

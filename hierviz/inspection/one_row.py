@@ -23,11 +23,24 @@ from hierviz.inspection.outcomes import AnyFronts, outcomes_named
 
 
 def example_nodes(evaluation: AnyRun, example: int) -> pd.DataFrame:
-    """A row for each node that could be this example's prediction, the most confident first.
+    """One example's confidence in every node that could be its answer. It needs no labels.
 
-    The columns are node, name, confidence, information, outcome and on_front. A node that is not on the
-    front is dominated, or below the minimum threshold. Without scores, unknown nodes are left out. For
-    `Predictions`, the outcome is as in `example_table`.
+    Args:
+        evaluation: An `Evaluation` or `Predictions`. Without its scores, unknown nodes are left out.
+        example: Its number.
+
+    Returns:
+        A row for each `node`, the most confident first: `name`, `confidence`, `information`, `outcome` as in
+        `example_table`, and `on_front`. A node that is not on the front is dominated, or below the minimum
+        threshold.
+
+    >>> hierviz.inspection.example_nodes(ev, 0)[["name", "confidence", "on_front"]].head().round(2)
+         name  confidence  on_front
+    0  animal        1.00      True
+    1  mammal        0.96      True
+    2     cat        0.82      True
+    3   tiger        0.60      True
+    4    lion        0.17     False
     """
     one, p = _read(evaluation, one_number(evaluation, example))
     is_candidate = predictions_in(evaluation).readout.candidate_flags()
@@ -36,13 +49,28 @@ def example_nodes(evaluation: AnyRun, example: int) -> pd.DataFrame:
 
 
 def example_tree(evaluation: AnyRun, example: int, rivals: int = 3) -> pd.DataFrame:
-    """The part of the tree that matters to one example, each node followed by those below it.
+    """The part of the tree that matters to one example: its label's path, its front and their rivals.
 
-    It has the label's path, the front, and rivals: that many of the most confident other classes, and of the
-    most confident branches that leave those paths. A chain of two or more nodes that only lead on is
-    folded. Beside the columns of `example_nodes` there are is_label, is_rival, parent (the id of the row
-    above it in this tree), level, and folded (the nodes left out between the two). Unknown confidences
-    are NaN. For `Predictions`, no node is the label.
+    A chain of two or more nodes that only lead on is folded.
+
+    Args:
+        evaluation: An `Evaluation`, or `Predictions`, for which no node is the label.
+        example: Its number.
+        rivals: How many of the most confident other classes to add, and how many of the most confident
+            branches that leave those paths.
+
+    Returns:
+        A row for each node, followed by those below it. Beside the columns of `example_nodes` there are
+        `is_label`, `is_rival`, `parent` (the id of the node above it in this tree), `level`, and `folded`
+        (how many nodes are left out between the two). Unknown confidences are NaN.
+
+    >>> hierviz.inspection.example_tree(ev, 0, rivals=1)[["name", "level", "is_label", "is_rival"]]
+         name  level  is_label  is_rival
+    0  animal      0     False     False
+    1  mammal      1     False     False
+    2     cat      2     False     False
+    3   tiger      3      True     False
+    4    lion      3     False      True
     """
     if not isinstance(rivals, int) or rivals < 0:
         raise InputError(f"`rivals` is {quoted(rivals)}. Use a whole number from 0 up.")

@@ -24,10 +24,21 @@ from hierviz.inspection.outcomes import given_at, label_free, node_values
 
 
 def answer_rates(run: AnyRun, thresholds: ArrayLike | None = None) -> pd.DataFrame:
-    """The exact specificity, leaf_rate, root_rate and answer_rate of predictions or an evaluation.
+    """How many examples are answered, and how specifically, as the threshold moves. It needs no labels.
 
-    The thresholds are the index, rising. By default there is one for each distinct point of the curve: the
-    lowest that gives it. A row that the model failed on counts as unanswered, in predictions.
+    Args:
+        run: An `Evaluation`, or `Predictions`, in which a row that the model failed on is unanswered.
+        thresholds: By default there is one for each distinct point of the curve: the lowest that gives it.
+
+    Returns:
+        A row for each threshold. They are the index, rising. The columns are the exact `specificity`,
+        `leaf_rate`, `root_rate` and `answer_rate`.
+
+    >>> hierviz.inspection.answer_rates(ev.predictions, [0.5, 0.9]).round(2)
+               specificity  leaf_rate  root_rate  answer_rate
+    threshold
+    0.5               0.83       0.61        0.0          1.0
+    0.9               0.32       0.04        0.2          0.8
     """
     predictions = predictions_in(run)
     steps = Steps(predictions._fronts)

@@ -26,7 +26,18 @@ SIDES = {"label": "By label", "answer": "By answer"}
 
 
 def subtree(evaluation: Evaluation, node: object) -> Evaluation:
-    """The same model on the examples whose label is at or below this node: its curve is the node's own."""
+    """The same run on only the examples whose label is at or below one node.
+
+    Args:
+        evaluation: The run.
+        node: Its id, alias, unique name or path.
+
+    Returns:
+        An `Evaluation`, whose curve is the node's own. Its tree is still the whole one.
+
+    >>> hierviz.inspection.subtree(ev, "bird")
+    <Evaluation: 155 examples, flat_softmax>
+    """
     found = shared_subtree(evaluation, node)
     return found if found is evaluation else found._unshared()
 
@@ -56,11 +67,24 @@ def node_table(
     minus: Evaluation | None = None,
     by: str = "label",
 ) -> pd.DataFrame:
-    """A row for each node, in the tree's order: node, name, parent, depth, examples and the metric's mean.
+    """A metric's mean over each node's examples.
 
-    A node's examples are those whose "label" or "answer", as `by` says, is at or below it; with none, its
-    mean is NaN. With `minus`, the last column is this run's mean less the other's, and only the examples
-    that both have are counted.
+    Args:
+        evaluation: The run.
+        threshold: An answer needs a confidence > this. An `OperatingPoint` gives each run its own.
+        metric: Its name, or your own `Metric`.
+        minus: Another run, whose mean is subtracted. Only the examples that both have are then counted.
+        by: "label" or "answer": which of the two must be at or below a node for the example to be its own.
+
+    Returns:
+        A row for each `node`, in the tree's order: `name`, `parent`, `depth`, `examples`, and the mean under
+        the metric's name. With no examples, that is NaN.
+
+    >>> hierviz.inspection.node_table(ev, 0.5)[["name", "examples", "correct"]].head(3).round(2)
+         name  examples  correct
+    0  animal       300     0.86
+    1    bird       155     0.86
+    2    crow        69     0.88
     """
     found = subtree_totals(checked(evaluation), threshold, metric, minus, by)
     return with_columns(
@@ -151,16 +175,30 @@ def worst_subtrees(
     minus: Evaluation | None = None,
     by: str = "label",
 ) -> pd.DataFrame:
-    """The subtrees below a node, by default the root, with the most surely bad first.
+    """Ranks the subtrees by a metric, with the most surely bad first.
 
-    The columns are node, name, parent_name, examples, the metric's mean, and its interval from low to high.
-    The order is by the interval's better end, so a small subtree has to do much worse to come first. A node
-    whose examples all lie under one child is left to that child.
+    The order is by the better end of each one's interval, so a small subtree has to do much worse to come
+    first. A node whose examples all lie under one child is left to that child.
 
     The interval is Wilson's, for each subtree by itself. For a metric that is not just 0 or 1 it errs on the
     wide side. One that goes beyond 0 to 1, as distance does, is taken as a share of its range among all the
-    examples. `minus` and `by` are as in `node_table`. A difference's interval is Newcombe's, from the two
-    runs' own: it errs on the wide side too, as it takes no account of their sharing the examples.
+    examples. A difference's interval is Newcombe's, from the two runs' own: it errs on the wide side too, as
+    it takes no account of their sharing the examples.
+
+    Args:
+        evaluation, threshold, metric, minus, by: As for `node_table`.
+        within: Only the subtrees below this node are listed. By default, the root.
+        min_examples: A subtree with fewer is left out.
+        confidence_level: Of the intervals.
+
+    Returns:
+        A row for each subtree's `node`: `name`, `parent_name`, `examples`, the mean under the metric's name,
+        and its interval from `low` to `high`.
+
+    >>> hierviz.inspection.worst_subtrees(ev, 0.5)[["name", "correct", "low", "high"]].head(2).round(2)
+       name  correct   low  high
+    0  lion     0.77  0.58  0.89
+    1   owl     0.84  0.75  0.90
     """
     found, tree = subtree_totals(checked(evaluation), threshold, metric, minus, by), evaluation.tree
     counts, means = found.examples, found.means
@@ -183,9 +221,22 @@ def worst_subtrees(
 
 
 def destinations(evaluation: Evaluation, threshold: float, node: object) -> pd.DataFrame:
-    """Where a node's examples end up: node, name, outcome, examples and share, the most common first.
+    """The answers that a node's examples get.
 
-    A prediction that is right for some of them and wrong for others has a row for each outcome.
+    Args:
+        evaluation: The run.
+        threshold: An answer needs a confidence > this.
+        node: Its examples are those whose label is at or below it.
+
+    Returns:
+        A row for each answer, the most common first: `node`, `name`, `outcome`, `examples` and their `share`.
+        An answer that is right for some of them and wrong for others has a row for each outcome.
+
+    >>> hierviz.inspection.destinations(ev, 0.8, "tiger")[["name", "outcome", "examples"]].head(3)
+         name  outcome  examples
+    0     cat  coarser        15
+    1  mammal  coarser         9
+    2   tiger    exact         3
     """
     answers, tree = answers_at(evaluation, threshold), evaluation.tree
     inside = place_flags(tree, answers.labels, tree.index(node))[answers.labels]

@@ -25,14 +25,25 @@ def plot_checkpoints(
     colours: Colours = None,
     ax: Where = None,
 ) -> Plotted:
-    """Correct against recall, shaded along the step, beside a figure such as "R@90C" against the step.
+    """Draws a model's curves shaded along the step, beside a summary figure against the step.
 
-    It takes {step: evaluation} or `Checkpoints`, or several models by title, which get a row each. A list of
-    evaluations is seeds at one step: each is a curve and a dot, and the line joins their means. The best step
-    has a star and bold curves. It is chosen on these examples, so its figure is optimistic.
+    Each seed is a curve and a dot, and the line joins their means. The best step has a star and bold curves.
+    It is chosen on these examples, so its figure is optimistic.
 
-    Without `curves`, one panel has every model's line, in `colours` and with a band of one standard deviation
-    over seeds. `ax` is as for `plot_curves`, with two axes for each model, or without `curves` one for all.
+    Args:
+        checkpoints: `Checkpoints`, or {step: evaluation}, where a list of evaluations is seeds at one step.
+            Several models, as {title: one of those}, get a row each.
+        figure: The summary figure, such as "R@90C".
+        curves: False gives one panel with every model's line, in a band of one standard deviation over seeds.
+        colours: {title: colour}, for that one panel.
+        ax: As for `plot_curves`, with two axes for each model, or without `curves` one for all.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> figure = hierviz.plots.plot_checkpoints({1000: runs["Plain"], 2000: runs["Sharp"]}, "R@90C")
+    >>> figure.layout.xaxis2.title.text, figure.layout.yaxis2.title.text
+    ('Step', 'R@90C')
     """
     by_title = _by_title(checkpoints)
     drawing = checkpoints_drawing(by_title, figure) if curves else steps_drawing(by_title, figure, colours)

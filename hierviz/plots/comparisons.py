@@ -42,14 +42,23 @@ def plot_comparison(
     threshold: OperatingPoint | float | None = None,
     ax: Where = None,
 ) -> Plotted:
-    """The runs against recall, in "correct", "precision" or one of its `metrics`: by default in each.
+    """Draws the runs of a comparison against recall, with a band for a group of seeds.
 
     A single run shows its exact curve, dashed below τ = 0.5. A group shows the mean of its seeds' envelopes,
-    with a band of one standard deviation. A run with one answer for each example is a labelled point. With
-    `multiples`, each run has a panel, over the baseline in grey. Each curve is marked at `threshold`, which
-    may be an `OperatingPoint`.
+    with a band of one standard deviation. A run with one answer for each example is a labelled point.
 
-    `ax` is as for `plot_curves`, with axes for each panel.
+    Args:
+        comparison: The runs.
+        y: "correct", "precision" or one of its `metrics`. By default, each has a panel.
+        multiples: Gives each run a panel, over the baseline in grey.
+        colours, threshold, ax: As for `plot_curves`, with axes for each panel.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> figure = hierviz.plots.plot_comparison(hierviz.comparison.Comparison(runs))
+    >>> figure.layout.yaxis.title.text, figure.layout.yaxis2.title.text
+    ('Correct', 'Precision')
     """
     return plotted(comparison_drawing(comparison, y, multiples, colours, threshold), ax)
 
@@ -98,7 +107,21 @@ def plot_splits(
     threshold: OperatingPoint | float | None = None,
     ax: Where = None,
 ) -> Plotted:
-    """A panel for each {split: comparison}, all on one scale. See `plot_comparison`."""
+    """Draws the runs on each split, in panels with one scale.
+
+    Args:
+        comparisons: {split's title: `Comparison`}.
+        y, colours, threshold, ax: As for `plot_comparison`, with axes for each split.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> from hierviz.comparison import Comparison
+    >>> birds = {title: hierviz.inspection.subtree(run, "bird") for title, run in runs.items()}
+    >>> figure = hierviz.plots.plot_splits({"All": Comparison(runs), "Birds": Comparison(birds)})
+    >>> [heading.text for heading in figure.layout.annotations]
+    ['All', 'Birds']
+    """
     return plotted(splits_drawing(comparisons, y, colours, threshold), ax)
 
 
@@ -128,10 +151,23 @@ def plot_differences(
     colours: Colours = None,
     ax: Where = None,
 ) -> Plotted:
-    """Each run minus the baseline along recall, with its band. `y` and `ax` are as for `plot_comparison`.
+    """Draws each run minus the baseline along recall, with its interval as a band.
 
     Where the run or the baseline is one point, so is their difference, with a bar for its interval: see
     `Differences.at_same_recall`. Where both are, it stands at the highest recall that both reach.
+
+    Args:
+        comparison: The runs.
+        differences: What its `differences` returns.
+        y, colours, ax: As for `plot_comparison`.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> comparison = hierviz.comparison.Comparison(runs)
+    >>> figure = hierviz.plots.plot_differences(comparison, comparison.differences(resamples=100), "correct")
+    >>> figure.layout.annotations[0].text, figure.layout.yaxis.title.text
+    ('Minus Plain', 'Correct, difference')
     """
     return plotted(differences_drawing(comparison, differences, y, colours), ax)
 

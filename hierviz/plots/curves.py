@@ -31,17 +31,27 @@ def plot_curves(
     colours: Colours = None,
     ax: Where = None,
 ) -> Plotted:
-    """One curve for each {title: evaluation}: a metric against another, or against "threshold".
+    """Draws a curve for each run: one metric against another, or against the threshold.
 
-    Lines are solid for τ ≥ 0.5 and dashed below. Marks show τ = 0.5, the most confident leaf, and the given
-    `threshold`, which may be an `OperatingPoint`. A run with one answer for each example is a labelled point.
-    Points are thinned for drawing only; `Evaluation.curve` has all.
+    Lines are solid for τ ≥ 0.5 and dashed below. Marks show τ = 0.5 and the most confident leaf. A run with
+    one answer for each example is a labelled point. Points are thinned for drawing only; `Evaluation.curve`
+    has all.
 
-    An axis may be your own `Metric`. A run may be `Predictions` where the axes need no labels, as with
-    x="threshold" and y="answer_rate".
+    Args:
+        evaluations: {title: evaluation}. A run may be `Predictions` where the axes need no labels, as with
+            x="threshold" and y="answer_rate".
+        x, y: Each is a metric, by its name or as your own `Metric`, or "threshold".
+        threshold: It is marked on each curve. An `OperatingPoint` gives each run its own.
+        colours: {title: colour}, for any of the runs.
+        ax: Draws with matplotlib in place of Plotly. It is axes for each panel, here one, or an empty
+            `Figure`, which gets the panels and the height that they need.
 
-    It returns a Plotly figure. With `ax` it draws with matplotlib instead, and returns the axes. `ax` is axes
-    for each panel, here one, or an empty `Figure`, which gets the panels and the height that they need.
+    Returns:
+        A Plotly figure. With `ax`, the axes: one, or an array where there are several panels.
+
+    >>> figure = hierviz.plots.plot_curves(runs, threshold=0.8)
+    >>> [trace.name for trace in figure.data if trace.showlegend]
+    ['Plain', 'Sharp (T = 0.5)']
     """
     return plotted(curves_drawing(evaluations, x, y, colours, threshold), ax)
 

@@ -45,11 +45,23 @@ def plot_target_costs(
     threshold: float | Mapping[str, float] | None = None,
     colours: Mapping[str, str] | None = None,
 ) -> go.Figure:
-    """For each {title: partition}: the held-out recall of each guaranteed target from 80% to 99%.
+    """Draws the held-out recall that each guaranteed target from 80% to 99% leaves.
 
-    A line marks `target`. A star marks `threshold`, which may be one for each title, at the share correct
-    that it is measured to have on the same held-out examples, before any fitted temperature. That share is
-    not guaranteed. One that is off the chart gets an arrow at the edge. `among` is as for `deploy`.
+    Args:
+        partitions: {title: what `partition` returns}.
+        confidence_level, among: As for `deploy`.
+        target: It is marked with a line.
+        threshold: One that you use today, or {title: threshold}. A star marks the share correct that it is
+            measured to have on the same held-out examples, before any fitted temperature. That share is not
+            guaranteed. One that is off the chart gets an arrow at the edge.
+        colours: {title: colour}, for any of the runs.
+
+    Returns:
+        A Plotly figure.
+
+    >>> figure = hierviz.plots.plot_target_costs({"Mine": hierviz.deployment.partition(ev)}, target=0.9)
+    >>> figure.data[0].x[-1]  # The highest that 150 examples can promise.
+    0.98
     """
     _check_titled(partitions, Partition, 'partitions by title, as in {"My model": partition(evaluation)}')
     lowest = min(TARGETS[0], target or 1) - _BEYOND_TARGETS
@@ -110,7 +122,19 @@ def plot_target_costs(
 
 
 def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> go.Figure:
-    """The share of held-out examples left at the root and answered at each rank, correctly or not."""
+    """Draws the share of held-out examples left at the root and answered at each rank, correctly or not.
+
+    Args:
+        deployment: What `deploy` returns for one threshold.
+        colour: Of the correct answers.
+
+    Returns:
+        A Plotly figure.
+
+    >>> deployment = hierviz.deployment.deploy(hierviz.deployment.partition(ev))
+    >>> hierviz.plots.plot_answer_ranks(deployment).layout.yaxis.ticktext
+    ('root', 'depth 1', 'depth 2', 'depth 3')
+    """
     answers = expect(deployment, Deployment, "what `deploy` returns").answers
     ranks, rows = [as_text(rank, 24) for rank in answers["rank"]], list(range(len(answers)))
     unanswered = answers["share"].where(answers["rank"] == ROOT, 0)
@@ -145,9 +169,21 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
 
 
 def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go.Figure:
-    """The mean value of an example at each threshold, and of the rule "expected_value" as a level line.
+    """Draws the mean value of an example at each threshold, and under "expected_value" as a level line.
 
     A disc marks the threshold that is worth the most on the calibration examples.
+
+    Args:
+        deployment: What `deploy_for_costs` returns.
+        colour: Of the held-out values.
+
+    Returns:
+        A Plotly figure.
+
+    >>> from hierviz.deployment import Costs, deploy_for_costs, partition
+    >>> deployment = deploy_for_costs(partition(ev), Costs({"leaves": 3, "*": 1}, 5))
+    >>> [trace.name for trace in hierviz.plots.plot_value(deployment).data]
+    ['Calibration', 'Held out', 'Best', 'Expected value']
     """
     expect(deployment, CostedDeployment, "what `deploy_for_costs` returns")
     colour, ways = colour or colour_at(0), deployment.table.set_index("rule")
@@ -193,10 +229,21 @@ def plot_reliability(
     *,
     colours: Mapping[str, str] | None = None,
 ) -> go.Figure:
-    """A reliability diagram for each {title: reliability}, or for what `reliability_by_depth` gives.
+    """Draws reliability diagrams: the share correct against the confidence.
 
-    Below the diagonal, confidences are too high. A marker grows with its bin's share of the examples, and
-    the legend gives each calibration error.
+    Below the diagonal, confidences are too high. A marker grows with its bin's share of the examples, and the
+    legend gives each calibration error.
+
+    Args:
+        diagrams: {title: what `reliability_at` returns}, or what `reliability_by_depth` returns.
+        colours: {title: colour}, for any of the diagrams.
+
+    Returns:
+        A Plotly figure.
+
+    >>> figure = hierviz.plots.plot_reliability(hierviz.deployment.reliability_by_depth(ev))
+    >>> [trace.name for trace in figure.data]
+    ['Depth 1: 6.5%', 'Depth 2: 16.9%', 'Depth 3: 9.8%']
     """
     _check_titled(
         diagrams, Reliability, 'diagrams by title, as in {"My model": reliability_at(evaluation, 0.5)}'

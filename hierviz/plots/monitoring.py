@@ -22,10 +22,23 @@ _LABEL_ROOM = 0.11
 def plot_monitoring(
     monitoring: Monitoring, value: str | None = None, *, colour: str | None = None
 ) -> go.Figure:
-    """Each share at calibration and now, for the whole or for one `value` of the column.
+    """Draws each share of a policy's answers, at calibration and now.
 
-    A ring is the share at calibration, and a disc the new one. A share that moved has a diamond instead.
-    A panel has at most 16 shares: those that moved, and then the largest.
+    A ring is the share at calibration, and a disc the new one. A share that moved has a diamond instead. A
+    panel has at most 16 shares: those that moved, and then the largest.
+
+    Args:
+        monitoring: What `monitor` returns.
+        value: One value of the column that it went by. By default, the whole.
+        colour: Of the new shares.
+
+    Returns:
+        A Plotly figure.
+
+    >>> from hierviz.deployment import deploy, monitor, partition
+    >>> found = monitor(deploy(partition(ev), 0.9).policy(), "logits.npy")
+    >>> hierviz.plots.plot_monitoring(found).layout.yaxis.ticktext
+    ('depth 1', 'depth 2', 'depth 3')
     """
     findings = expect(monitoring, Monitoring, "what `monitor` returns")._findings
     by_value = {one.value: one for one in findings if one.value is not None}

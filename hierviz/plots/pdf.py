@@ -40,16 +40,20 @@ _SETTINGS = RLock()
 
 
 def save_pdf(figure: Where, path: FilePath) -> None:
-    """Writes a matplotlib figure, or that of some axes, as a PDF with its fonts embedded as TrueType.
+    """Writes a matplotlib figure as a PDF for a paper, with its fonts embedded as TrueType.
 
     The same figure gives the same bytes, as the file has no date.
 
-    >>> import hierviz, matplotlib.figure, tempfile
-    >>> tree = hierviz.Hierarchy.from_edges([("animal", "owl"), ("animal", "cat")])
-    >>> ev = hierviz.evaluate(tree, [[2, 1]], ["owl"], classes=["owl", "cat"], parametrisation="flat_softmax")
-    >>> axes = hierviz.plots.plot_curves({"Mine": ev}, ax=matplotlib.figure.Figure(figsize=(3.3, 3)))
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     save_pdf(axes, f"{folder}/curves.pdf")
+    Args:
+        figure: The figure, or any of its axes, as a plot with `ax` returns them.
+        path: A file that is there is replaced only by a whole new one.
+
+    >>> from pathlib import Path
+    >>> from matplotlib.figure import Figure
+    >>> axes = hierviz.plots.plot_curves(runs, ax=Figure(figsize=(3.3, 3)))
+    >>> hierviz.plots.save_pdf(axes, "curves.pdf")
+    >>> Path("curves.pdf").read_bytes()[:4]
+    b'%PDF'
     """
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure

@@ -43,10 +43,22 @@ def plot_rules(
     colours: Colours = None,
     ax: Where = None,
 ) -> Plotted:
-    """A panel for each run, under each rule that it can serve, by default all of ours: a curve, or a point.
+    """Draws a panel for each run, with a curve or a point for each rule of inference.
 
     The run's usual curve, that of the rule "threshold", has the run's colour. Each other rule has its own.
-    `ax` is as for `plot_curves`, with axes for each run.
+
+    Args:
+        evaluations: {title: evaluation}.
+        rules: By name, or your own. By default, all of hierviz's. One that a run can't serve is left out.
+        x, y: Each is a metric, by its name or as your own `Metric`.
+        colours, ax: As for `plot_curves`, with axes for each run.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> figure = hierviz.plots.plot_rules({"Mine": ev}, ["threshold", "expected_recall"])
+    >>> [trace.name for trace in figure.data]
+    ['Threshold: Mine', 'Expected recall']
     """
     return plotted(rules_drawing(evaluations, rules, x, y, colours), ax)
 

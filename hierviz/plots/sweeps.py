@@ -16,10 +16,23 @@ _AREA = Axis("AC", is_fraction=True, hover_format=".1%")
 
 
 def plot_sweeps(sweeps: Sequence[Sweep], *, ax: Where = None) -> Plotted:
-    """A row for each sweep: correct against recall, shaded by the value, beside AC against the value.
+    """Draws a row for each sweep: its curves shaded by the hyper-parameter, beside AC against that.
 
     Each run is a curve and a dot. The line joins the mean AC of the runs at each value.
-    `ax` is as for `plot_curves`, with two axes for each sweep.
+
+    Args:
+        sweeps: What `training.find_sweeps` returns.
+        ax: As for `plot_curves`, with two axes for each sweep.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> project = hierviz.Project("mine")
+    >>> for alpha in (0.1, 0.5):
+    ...     added = project.add_evaluations({f"Alpha {alpha}": ev}, hyperparameters={"alpha": alpha})
+    >>> figure = hierviz.plots.plot_sweeps(hierviz.training.find_sweeps(project))
+    >>> figure.layout.xaxis2.title.text, figure.layout.yaxis2.title.text
+    ('alpha', 'AC')
     """
     return plotted(sweeps_drawing(sweeps), ax)
 

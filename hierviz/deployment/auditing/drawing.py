@@ -43,15 +43,25 @@ _LABELS_FOR_AN_ESTIMATE = 400
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AuditSheet:
-    """What `draw_audit` returns. Printed, it says what the sample can show."""
+    """A sample for a person to label, as `draw_audit` returns it. Printed, it says what it can show.
+
+    Attributes:
+        rows: In random order: `id` (or `row`), the examples' own columns, an empty `true_class`, the `answer`
+            with its `answer_id` and `confidence`, and the `audit_key`, which must stay as it is.
+        plan: For each `tier` and `branch`: its `target`, the new answers `available`, and those `drawn`. Four
+            times in five, their labels show the promise broken if the true share is at most `broken_at`, and
+            holding if it is at least `holds_at`. Those are NaN where no labels could.
+        warnings: What could bias the sample.
+
+    >>> from hierviz.deployment import deploy, draw_audit, partition
+    >>> sheet = draw_audit(deploy(partition(ev), 0.9).policy(), "logits.npy")
+    >>> sheet.plan[["available", "drawn", "broken_at", "holds_at"]].round(2)
+       available  drawn  broken_at  holds_at
+    0        300    180       0.83      0.95
+    """
 
     rows: pd.DataFrame = field(repr=False)
-    """In random order: `id` (or `row`), the examples' own columns, an empty `true_class`, the `answer` with
-    its `answer_id` and `confidence`, and the `audit_key`, which must stay as it is."""
     plan: pd.DataFrame
-    """For each `tier` and `branch`: its `target`, the new answers `available`, and those `drawn`. Four times
-    in five, their labels show the promise broken if the true share is at most `broken_at`, and holding if it
-    is at least `holds_at`. Those are NaN where no labels could."""
     warnings: list[Note]
     _sentences: list[str] = field(repr=False)
 
@@ -59,11 +69,30 @@ class AuditSheet:
         return "\n".join([self._headline(), *(f"- {sentence}" for sentence in self._sentences)])
 
     def csv_bytes(self) -> bytes:
-        """UTF-8 with the mark that Excel needs. Text that would run as a formula gets an apostrophe."""
+        """The rows as a CSV file for a spreadsheet. Text that would run as a formula gets an apostrophe.
+
+        Returns:
+            UTF-8, with the byte order mark that Excel needs.
+
+        >>> from hierviz.deployment import deploy, draw_audit, partition
+        >>> sheet = draw_audit(deploy(partition(ev), 0.9).policy(), "logits.npy")
+        >>> sheet.csv_bytes().decode("utf-8-sig").splitlines()[0]
+        'row,true_class,answer,answer_id,confidence,audit_key'
+        """
         return _BOM + csv_bytes(self.rows)
 
     def save(self, path: FilePath) -> None:
-        """Writes `csv_bytes`, but never over a file, which may hold someone's labels."""
+        """Writes `csv_bytes`, but never over a file, which may hold someone's labels.
+
+        Args:
+            path: A new file, whose name ends in .csv.
+
+        >>> import pandas as pd
+        >>> from hierviz.deployment import deploy, draw_audit, partition
+        >>> draw_audit(deploy(partition(ev), 0.9).policy(), "logits.npy", size=50).save("sheet.csv")
+        >>> len(pd.read_csv("sheet.csv"))
+        50
+        """
         check_new_sheet(path)
         with replacing(path) as file:
             file.write(self.csv_bytes())
@@ -95,7 +124,7 @@ def draw_audit(
     device: str | torch.device = "auto",
     progress: Progress | None = None,
 ) -> AuditSheet:
-    """A seeded sample of the policy's answers, sized to test its promise. `read_audit` takes it back.
+    """Draws a random sample of a policy's new answers to label, large enough to test its promise.
 
     Args:
         policy: What `load_policy` returns.
@@ -106,6 +135,16 @@ def draw_audit(
         seed: A whole number, 0 or more. With one seed, a larger sample begins with the smaller one.
         confidence_level: The one at which the sheet will be read.
         classes, labels_as, device, progress: As for `predict_batches`.
+
+    Returns:
+        An `AuditSheet`. Once it is filled in, `read_audit` takes it back.
+
+    >>> from hierviz.deployment import deploy, draw_audit, partition
+    >>> policy = deploy(partition(ev), 0.9).policy()
+    >>> draw_audit(policy, "logits.npy").rows[["row", "answer", "confidence"]].head(2).round(2)
+       row answer  confidence
+    0  269   crow        0.87
+    1   11  tiger        0.87
     """
     expect(policy, Policy, "what `load_policy` returns")
     batches = new_answers(

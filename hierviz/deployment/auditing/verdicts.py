@@ -53,15 +53,24 @@ _COUNTED = {
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Audit:
-    """What `read_audit` returns. Printed, it gives each verdict in words."""
+    """The verdicts on a labelled sheet, as `read_audit` returns them. Printed, it gives each in words.
+
+    Attributes:
+        table: A row for each `tier` and `branch`, with its `metric`, `target` and `verdict`: "holds",
+            "broken", "needs more labels" or "no promise". Of the rows that are `checked`, so many are
+            `wrong`, which makes the metric `share`. Its exact bounds, `low` and `high`, allow for the
+            `unchecked` rows being anything. About `more_labels` would decide.
+        confidence_level: Of the verdicts.
+        warnings: About rows that could not be checked.
+
+    >>> from hierviz.deployment import deploy, draw_audit, partition, read_audit
+    >>> policy = deploy(partition(ev), 0.9).policy()
+    >>> all_tigers = draw_audit(policy, "logits.npy").rows.assign(true_class="tiger")
+    >>> read_audit(policy, all_tigers).broken
+    True
+    """
 
     table: pd.DataFrame
-    """A row for each `tier` and `branch`, with its `metric`, `target` and `verdict`: "holds", "broken",
-    "needs more labels" or "no promise".
-
-    Of the rows that are `checked`, so many are `wrong`, which makes the metric `share`. Its exact bounds,
-    `low` and `high`, allow for the `unchecked` rows being anything. About `more_labels` would decide.
-    """
     confidence_level: float
     warnings: list[Note]
     _sentences: list[str] = field(repr=False)
@@ -92,17 +101,29 @@ class Audit:
 def read_audit(
     policy: Policy, sheets: Any, *, confidence_level: float = 0.95, hierarchy: Hierarchy | None = None
 ) -> Audit:
-    """Says for each tier or branch whether the promise holds, is broken, or needs more labels.
+    """Says from a labelled sheet whether each promise holds, is broken, or needs more labels.
 
-    The verdicts are about the examples that the sheet was drawn from. A promise that is not kept is said to
-    hold with a chance of at most 1 − `confidence_level`. If all are kept, so is any said to be broken.
+    The verdicts are about the examples that the sheet was drawn from.
 
     Args:
         policy: The one that the sheet was drawn for.
         sheets: What `draw_audit` wrote, with `true_class` filled in, as any file or table that hierviz reads.
             Or a list of those, where more were drawn with the same seed.
-        confidence_level: As above.
+        confidence_level: A promise that is not kept is said to hold with a chance of at most 1 minus this. If
+            all are kept, that is also the most chance that any is said to be broken.
         hierarchy: One with more classes than the policy's, in which labels are also looked up.
+
+    Returns:
+        An `Audit`.
+
+    >>> import pandas as pd
+    >>> from hierviz.deployment import deploy, draw_audit, partition, read_audit
+    >>> policy = deploy(partition(ev), 0.9).policy()
+    >>> rows = draw_audit(policy, "logits.npy").rows
+    >>> rows["true_class"] = rows["row"].map(pd.read_csv("labels.csv")["label"])
+    >>> read_audit(policy, rows).table[["verdict", "checked", "wrong"]]
+      verdict  checked  wrong
+    0   holds      180      8
     """
     audit = audit_of(
         expect(policy, Policy, "what `load_policy` returns"), sheets, confidence_level, hierarchy

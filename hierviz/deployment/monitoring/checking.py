@@ -40,10 +40,10 @@ def monitor(
     device: str | torch.device = "auto",
     progress: Progress | None = None,
 ) -> Monitoring:
-    """Compares new answers with the policy's evidence: by rank, by top-level branch and by confidence.
+    """Checks whether a policy's new answers look as they did at calibration. It needs no labels.
 
-    Where nothing has changed, the chance of an alarm is at most 5%, over all shares and values together.
-    Whatever is in the result's `warnings` is also issued as an `InputWarning`.
+    It compares them by rank, by top-level branch and by confidence. Where nothing has changed, the chance of
+    an alarm is at most 5%, over all shares and values together.
 
     Args:
         policy: What `load_policy` returns.
@@ -53,6 +53,15 @@ def monitor(
         by: Each value of this column is also compared by itself, or each month if it holds dates.
         min_shift: The least change in a share that raises an alarm: 0.05 is 5 percentage points.
         classes, labels_as, device, progress: As for `predict_batches`.
+
+    Returns:
+        A `Monitoring`.
+
+    >>> import numpy as np
+    >>> from hierviz.deployment import deploy, monitor, partition
+    >>> policy, logits = deploy(partition(ev), 0.9).policy(), np.load("logits.npy")
+    >>> monitor(policy, logits).alarm, monitor(policy, logits / 3).alarm
+    (False, True)
     """
     expect(policy, Policy, "what `load_policy` returns")
     batches = new_answers(

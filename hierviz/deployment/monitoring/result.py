@@ -58,12 +58,22 @@ class Finding:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Monitoring:
-    """What `monitor` returns. Printed, it says in words what moved."""
+    """What `monitor` found. Printed, it says in words what moved.
+
+    Attributes:
+        by, min_shift: As they were given.
+        warnings: What could not be checked, and what could make an alarm unfair.
+
+    >>> from hierviz.deployment import deploy, monitor, partition
+    >>> found = monitor(deploy(partition(ev), 0.9).policy(), "logits.npy")
+    >>> found.verdicts[["verdict", "examples", "detectable"]].round(2)
+      verdict  examples  detectable
+    0   quiet       300        0.16
+    """
 
     by: str | None
     min_shift: float
     warnings: list[Note]
-    """What could not be checked, and what could make an alarm unfair."""
     _findings: list[Finding] = field(repr=False)
 
     @property

@@ -17,10 +17,20 @@ _ROW_PIXELS = 23
 def plot_example_tree(
     evaluation: AnyRun, example: int, threshold: float | None = None, *, rivals: int = 3
 ) -> go.Figure:
-    """`inspection.example_tree` as a tree, with each node's confidence and the label's path drawn thick.
+    """Draws `example_tree`, with each node's confidence and the label's path thick.
 
-    Nodes on the front are filled, a dotted edge has folded nodes, and a ring marks the threshold's answer.
-    It takes `Predictions` too.
+    Nodes on the front are filled, and a dotted edge has folded nodes.
+
+    Args:
+        evaluation, example, rivals: As for `inspection.example_tree`.
+        threshold: A ring marks its answer.
+
+    Returns:
+        A Plotly figure.
+
+    >>> figure = hierviz.plots.plot_example_tree(ev, 0, 0.8)
+    >>> [text.strip() for trace in figure.data for text in trace.text or () if "answer" in text]
+    ['<b>cat</b>: 0.82 <i>(answer)</i>']
     """
     rows = example_tree(evaluation, example, rivals)
     answer = None

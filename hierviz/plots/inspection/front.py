@@ -28,11 +28,21 @@ _HOVER = "<b>%{customdata[1]}</b><br>Confidence: %{y:.3f}<br>Information: %{x:.2
 
 
 def plot_front(evaluation: AnyRun, example: int, threshold: float | None = None) -> go.Figure:
-    """Confidence against information for one example: its front, and faintly the nodes that it dominates.
+    """Draws one example's front as confidence against information, and faintly the nodes that it dominates.
 
-    A marker's shape and colour give its outcome. The threshold is a line, and a ring marks its answer. Under
-    a rule with a dial of its own, the line joins the answers in turn, and the threshold has no place.
-    It takes `Predictions` too.
+    A marker's shape and colour give its outcome. Under a rule with a dial of its own, the line joins the
+    answers in turn, and the threshold has no line.
+
+    Args:
+        evaluation: An `Evaluation` or `Predictions`.
+        example: Its number.
+        threshold: It is a line, and a ring marks its answer.
+
+    Returns:
+        A Plotly figure.
+
+    >>> [name.text for name in hierviz.plots.plot_front(ev, 0).layout.annotations]
+    ['tiger', 'cat', 'mammal', 'animal']
     """
     rungs, fronts = ladder(evaluation, example), predictions_in(evaluation)._fronts
     answer = None if threshold is None else rung_at(evaluation, example, threshold)

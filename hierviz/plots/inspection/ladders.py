@@ -16,10 +16,18 @@ _LETTERS = 32
 def plot_ladders(
     evaluations: Mapping[str, AnyRun], example: int, threshold: OperatingPoint | float | None = None
 ) -> go.Figure:
-    """A bar for each {title: evaluation}, divided into its answers to one example as the threshold rises.
+    """Draws a bar for each run, divided into its answers to one example as the threshold rises.
 
-    The example's number is that in the first run. A run that lacks the example has no bar. It takes
-    `Predictions` too.
+    Args:
+        evaluations: {title: an `Evaluation` or `Predictions`}. A run that lacks the example has no bar.
+        example: Its number in the first run.
+        threshold: It is a line across the bars. An `OperatingPoint` gives each run its own.
+
+    Returns:
+        A Plotly figure.
+
+    >>> [trace.name for trace in hierviz.plots.plot_ladders(runs, 10, 0.8).data]
+    ['Correct but coarser', 'No answer', 'Wrong']
     """
     rungs = ladders_across_runs(evaluations, example)
     names = as_distinct_texts(evaluations, _LETTERS)

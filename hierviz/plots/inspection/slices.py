@@ -24,9 +24,17 @@ _DEEPER = ["#F6DCEB", "#E09BC8", "#B565A7", "#785EF0", "#3A2580"]
 
 
 def plot_depths(evaluation: AnyRun, threshold: float | None = None, *, ranks: bool = True) -> go.Figure:
-    """`inspection.depth_shares`, stacked with the root on top. The deepest of many levels share a band.
+    """Draws `depth_shares`, stacked with the root on top. The deepest of many levels share a band.
 
-    It takes `Predictions` too.
+    Args:
+        evaluation, ranks: As for `inspection.depth_shares`.
+        threshold: It is marked with a line.
+
+    Returns:
+        A Plotly figure.
+
+    >>> [trace.name for trace in hierviz.plots.plot_depths(ev).data]
+    ['depth 3', 'depth 2', 'depth 1', 'root']
     """
     shares = depth_shares(evaluation, ranks=ranks)
     shares = shares.loc[:, shares.any()]
@@ -70,7 +78,19 @@ def plot_subtree_curve(
     colour: str | None = None,
     ax: Where = None,
 ) -> Plotted:
-    """The curve of the examples at or below a node, beside that of all in grey. See `plot_curves`."""
+    """Draws the curve of one node's examples, beside that of all in grey.
+
+    Args:
+        evaluation, node: As for `inspection.subtree`.
+        x, y, threshold, ax: As for `plot_curves`.
+        colour: Of the node's curve.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> [trace.name for trace in hierviz.plots.plot_subtree_curve(ev, "owl").data if trace.showlegend]
+    ['All examples', 'owl']
+    """
     return plotted(subtree_drawing(evaluation, node, x, y, threshold, colour), ax)
 
 
@@ -99,9 +119,20 @@ def plot_groups(
     threshold: float | None = None,
     ax: Where = None,
 ) -> Plotted:
-    """A curve for each of the 12 largest groups of `inspection.group_table`. See `plot_curves`.
+    """Draws a curve for each of the 12 largest groups of examples.
 
-    Without `by` there are two curves of all the examples: averaged by example, and by class.
+    Args:
+        evaluation: The run.
+        by: A column of the table of examples. Without it there are two curves of all the examples: averaged
+            by example, and by class.
+        x, y, threshold, ax: As for `plot_curves`.
+        average: As for `inspection.group_table`.
+
+    Returns:
+        A Plotly figure, or with `ax` the axes.
+
+    >>> [trace.name for trace in hierviz.plots.plot_groups(ev).data if trace.showlegend]
+    ['By example', 'By class']
     """
     return plotted(groups_drawing(evaluation, by, x, y, average, threshold), ax)
 

@@ -42,12 +42,23 @@ def plot_hierarchy(
     levels: int = 3,
     by: str = "label",
 ) -> go.Figure:
-    """A treemap of some levels below a node, by default the root, sized by their examples.
+    """Draws `node_table` as a treemap, with each node sized by its examples and coloured by a metric.
 
-    The colour is the metric's mean: red where it is worse than the top node's, and blue where better. With
-    `minus` it is this run's mean less the other's, around 0. `by` is as in `inspection.node_table`. Children
-    too small to see are pooled, and a large node that does as its parent does gives way to its children.
-    Under "correct", a node whose examples mostly get no answer is grey, and says so.
+    A node is red where it does worse than the top one, and blue where it does better. A difference is
+    coloured around 0. Children too small to see are pooled, and a large node that does as its parent does
+    gives way to its children. Under "correct", a node whose examples mostly get no answer is grey, and says
+    so.
+
+    Args:
+        evaluation, threshold, metric, minus, by: As for `inspection.node_table`.
+        node: The top one. By default, the root.
+        levels: How many to draw below it.
+
+    Returns:
+        A Plotly figure.
+
+    >>> hierviz.plots.plot_hierarchy(ev, 0.5, node="bird", levels=1).data[0].labels
+    ('bird 85.8%', 'owl 83.7%', 'crow 88.4%')
     """
     tree, kind = checked(evaluation).tree, metric_named(metric)
     found = subtree_totals(evaluation, threshold, metric, minus, by)
@@ -82,11 +93,21 @@ def plot_hierarchy(
 def plot_answer_counts(
     run: AnyRun, threshold: OperatingPoint | float, *, node: object = None, levels: int = 3
 ) -> go.Figure:
-    """`inspection.answer_counts` as a treemap of some levels below a node, by default the root.
+    """Draws `answer_counts` as a treemap. It needs no labels.
 
-    A tile's size is the answers at or below it, and its bare part those that stop there. So the root's is
-    the rows with no answer, and is grey. The darker a tile, the more specific its answers, right or wrong.
-    Tiles are pooled and give way as in `plot_hierarchy`.
+    A tile's size is the answers at or below it, and its bare part those that stop there. So the root's is the
+    rows with no answer, and is grey. The darker a tile, the more specific its answers, right or wrong. Tiles
+    are pooled and give way as in `plot_hierarchy`.
+
+    Args:
+        run, threshold: As for `inspection.answer_counts`.
+        node, levels: As for `plot_hierarchy`.
+
+    Returns:
+        A Plotly figure.
+
+    >>> hierviz.plots.plot_answer_counts(ev.predictions, 0.9, levels=1).data[0].labels
+    ('animal 20% no answer', 'bird 40.7%', 'mammal 39.7%')
     """
     found, tree = subtree_totals(run, threshold, "specificity", by="answer"), run.tree
     shown = tiles(tree, found, 0 if node is None else tree.index(node), levels)
@@ -178,7 +199,17 @@ def _scale(values: Floats, middle: float, lower_is_better: bool, bounds: tuple[f
 
 
 def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None) -> go.Figure:
-    """`inspection.confusion_matrix` as a grid of counts, shaded by their share of the row."""
+    """Draws `confusion_matrix` as a grid of counts, shaded by their share of the row.
+
+    Args:
+        evaluation, threshold, node: As for `inspection.confusion_matrix`.
+
+    Returns:
+        A Plotly figure.
+
+    >>> hierviz.plots.plot_confusion(ev, 0.8, "bird").layout.xaxis.ticktext
+    ('owl', 'crow', 'stopped here or above', 'elsewhere')
+    """
     found = confusion_of(evaluation, threshold, node)
     shares = found.counts / found.counts.sum(1, keepdims=True)
     rows, columns = np.nonzero(found.counts)
