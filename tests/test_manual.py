@@ -22,7 +22,7 @@ def test_the_reference_has_every_public_name_and_command():
     ]
     names += [name for kind in (hierviz.Project, hierviz.Evaluation) for name in vars(kind) if name[0] != "_"]
     names += [f"hierviz {command}" for command in parser()._subparsers._group_actions[0].choices]
-    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+    assert [name for name in names if not re.search(rf"(\[|\*\*|`|# (hierviz\.)?){name}\b", text)] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -97,7 +97,7 @@ class TieredDeployment(BaseDeployment):
         return notes
 
     def beside(self, thresholds: Mapping[str, float], progress: Progress | None = None) -> pd.DataFrame:
-        """How the thresholds that you use today do on the same held-out examples. They promise nothing.
+        """How the thresholds that you use today do on the held-out examples. They promise nothing.
 
         Args:
             thresholds: {rank: threshold}. The ranks need not be those of the targets. A temperature that
