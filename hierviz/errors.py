@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterable, Mapping
 from itertools import islice
+from numbers import Integral
+from types import UnionType
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
@@ -50,6 +52,18 @@ def expect(value: object, kind: type[_T], cure: str) -> _T:
     if not isinstance(value, kind):
         raise InputError(f"That is a {type(value).__name__}. Give {cure}.")
     return value
+
+
+def check_whole(number: object, least: int, subject: str) -> None:
+    """`subject` begins a sentence, as "The seed" does."""
+    if not isinstance(number, Integral) or int(number) < least:
+        raise InputError(f"{subject} is {quoted(number)}. Use a whole number, {least} or more.")
+
+
+def check_titled(given: object, kind: type | UnionType, what: str, example: str) -> None:
+    """That it is a dict from titles to things of this kind, such as `example`."""
+    if not isinstance(given, Mapping) or not all(isinstance(one, kind) for one in given.values()):
+        raise InputError(f'Give the {what} by title, as in {{"My model": {example}}}.')
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

@@ -114,7 +114,7 @@ def test_every_kind_of_deployment_shows_its_promise_and_what_was_held_out(evalua
         assert ranks["Examples"].astype(int).sum() == len(single.parts.held_out)
     (tiers,) = tables(tiered)
     assert tiers["Examples"].astype(int).tolist() == tiered.table["examples"].tolist()
-    assert tiers.loc["depth 1", "Threshold"] == "never"
+    assert tiers.loc["depth 1", "Threshold"] == "never answers"
     assert sum("(shipped)" in way for way in tables(costed)[0].index) == 1
 
 

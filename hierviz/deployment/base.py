@@ -2,6 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isnan
 from typing import Any
@@ -269,6 +270,16 @@ def cut_warnings(evaluation: Evaluation) -> list[Note]:
         "the policy is given."
     )
     return [Note("uneven_lists", text)]
+
+
+def answers_evidence(means: Mapping[str, float], answered_interval: tuple[float, float]) -> dict[str, Any]:
+    """What any kind with a guarantee records of the held-out answers."""
+    return {
+        "recall": means["recall"],
+        "unanswered": means["root_rate"],
+        "answered_correct": without_nan(means["answered_correct"]),
+        "answered_interval": list(map(without_nan, answered_interval)),
+    }
 
 
 def without_nan(number: float) -> float | None:

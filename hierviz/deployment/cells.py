@@ -6,8 +6,7 @@ from math import isnan
 import pandas as pd
 
 from hierviz.core.metrics import METRICS
-from hierviz.core.tiers import NEVER
-from hierviz.deployment.rounding import rounded_up
+from hierviz.deployment.rounding import branch_threshold_text
 from hierviz.deployment.targets import WHOLE_TIER
 from hierviz.evaluation.guarantee import ANSWERED_CORRECT, as_percent
 from hierviz.evaluation.wording import percentage
@@ -66,7 +65,7 @@ def tier_parts(whole: pd.DataFrame, level: float) -> list[str | Cells]:
     ]
     columns = {
         "Target": ["" if isnan(target) else as_percent(target) for target in table["target"]],
-        "Threshold": list(map(_tier_threshold, table["threshold"])),
+        "Threshold": list(map(branch_threshold_text, table["threshold"])),
         **_counts(table),
         "Correct": list(map(share_text, table["correct"], table["low"], table["high"])),
     }
@@ -83,9 +82,3 @@ def _counts(table: pd.DataFrame) -> dict[str, list[str]]:
         "Examples": [f"{count:,}" for count in table["examples"]],
         "Share": list(map(share_text, table["share"])),
     }
-
-
-def _tier_threshold(threshold: float) -> str:
-    if isnan(threshold):
-        return ""
-    return "never" if threshold == NEVER else rounded_up(threshold)

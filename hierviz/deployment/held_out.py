@@ -66,10 +66,14 @@ def rank_titles(tree: Hierarchy) -> NDArray[np.object_]:
     return titles
 
 
+def ranks_from_root(tree: Hierarchy) -> list[str]:
+    return list(dict.fromkeys([ROOT, *nodes_by_rank(tree)]))
+
+
 def answers_by_rank(labelled: LabelledFronts, threshold: float) -> pd.DataFrame:
     ranks = rank_titles(labelled.tree)[labelled.fronts.answers_at(threshold).numpy()]
     groups = pd.Series(values_at(labelled, threshold, "correct")).groupby(ranks)
-    order = pd.Index(list(dict.fromkeys([ROOT, *nodes_by_rank(labelled.tree)])), name="rank")
+    order = pd.Index(ranks_from_root(labelled.tree), name="rank")
     counts = groups.size().reindex(order, fill_value=0)
     table = {"examples": counts, "share": counts / len(labelled), "correct": groups.mean().reindex(order)}
     return pd.DataFrame(table).reset_index()

@@ -13,7 +13,7 @@ from hierviz.core.columns import named_nodes
 from hierviz.core.costs import Costs
 from hierviz.core.progress import Progress
 from hierviz.deployment import temperature
-from hierviz.errors import InputError, counted, expect, quoted
+from hierviz.errors import InputError, check_whole, counted, expect, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.guarantee import checked_share
 from hierviz.evaluation.rescoring import at_temperature
@@ -135,8 +135,7 @@ def partition(
     """
     tree = checked(evaluation).tree
     evaluation.predictions.readout.check_has_confidences()
-    if not isinstance(seed, int | np.integer) or seed < 0:
-        raise InputError(f"The seed is {quoted(seed)}. Use a whole number, 0 or more.")
+    check_whole(seed, 0, "The seed")
     if one_per_group and group_by is None:
         raise InputError("To use one example of each group, say which column to group by.")
     inside, outside = (named_nodes(tree, nodes, None) for nodes in (within, without))

@@ -24,7 +24,7 @@ from hierviz.deployment.decisions import decision_for
 from hierviz.deployment.intake import Given, Intake, for_each_source, site_numbers
 from hierviz.deployment.onnx_export import checked_onnx
 from hierviz.deployment.policy_file import Decision, from_document, threshold_and_tiers
-from hierviz.errors import InputError, counted, quoted, some_of, warn_of
+from hierviz.errors import InputError, counted, expect, quoted, some_of, warn_of
 from hierviz.io.output import replacing
 from hierviz.io.text import FilePath, naming_file, read_json
 from hierviz.matching.columns import Classes, class_nodes
@@ -276,6 +276,10 @@ def load_policy(path: FilePath, *, classes: Classes | Sequence[Classes | None] |
         text = "The policy has no checksum or no evidence, so its threshold carries no guarantee."
         warn_of([Note("no_evidence", text)])
     return policy
+
+
+def checked_policy(policy: object) -> Policy:
+    return expect(policy, Policy, "what `load_policy` returns")
 
 
 def _for_every_column(readout: Readout, kernels: Kernels) -> TwoSteps:

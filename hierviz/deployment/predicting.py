@@ -13,9 +13,9 @@ from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.progress import Progress
 from hierviz.core.score_checks import row_error
 from hierviz.deployment.answer_tables import Answers, AnswerTable
-from hierviz.deployment.policy import Policy
+from hierviz.deployment.policy import Policy, checked_policy
 from hierviz.deployment.score_inputs import combined_inputs, open_inputs
-from hierviz.errors import InputError, counted, expect, warn_of
+from hierviz.errors import InputError, counted, warn_of
 from hierviz.io.kept_columns import load_kept_columns
 from hierviz.matching.integers import LabelsAs
 from hierviz.matching.rows import Rows
@@ -73,7 +73,7 @@ def predict_batches(
     0    0  animal > mammal  mammal  depth 1        0.96
     1    1    animal > bird    bird  depth 1        0.90
     """
-    readout, place = expect(policy, Policy, "what `load_policy` returns")._readout, resolve_device(device)
+    readout, place = checked_policy(policy)._readout, resolve_device(device)
     if keep is not None and examples is None:
         raise InputError("Columns are kept from a table of examples. Give that too (--examples).")
     taxonomy, tree = readout.class_set.taxonomy, policy.tree

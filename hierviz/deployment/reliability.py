@@ -9,7 +9,7 @@ from torch import Tensor
 
 from hierviz.core.metrics import METRICS
 from hierviz.core.progress import Progress
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, check_whole
 from hierviz.evaluation.conditions import Condition
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.rescoring import confidences_of
@@ -115,8 +115,7 @@ def _best_at_each_depth(evaluation: Evaluation, progress: Progress | None) -> tu
 
 
 def _binned(confidences: Tensor, correct: Tensor, bins: int, evaluation: Evaluation) -> Reliability:
-    if not isinstance(bins, int | np.integer) or bins < 1:
-        raise InputError(f"The number of bins is {quoted(bins)}. Use a whole number, 1 or more.")
+    check_whole(bins, 1, "The number of bins")
     answers = pd.DataFrame({"confidence": confidences.numpy(), "correct": correct.numpy()})
     groups = answers.groupby(np.searchsorted(np.arange(1, bins) / bins, answers["confidence"]))
     table = groups.mean().assign(examples=groups.size()).reset_index(drop=True)

@@ -1,6 +1,9 @@
-"""Thresholds for people, who may copy them, and so must get one on the safe side."""
+"""Numbers for people, who may copy them, and so must get them rounded to the safe side."""
 
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
+from math import ceil, isnan
+
+from hierviz.core.tiers import NEVER
 
 
 def rounded_up(threshold: float) -> str:
@@ -19,6 +22,23 @@ def rounded_down(threshold: float) -> str:
     ['0.8312', '0.4999', '0']
     """
     return _rounded(threshold, ROUND_FLOOR)
+
+
+def branch_threshold_text(threshold: float) -> str:
+    """For a table of tiers, whose last row has none."""
+    if isnan(threshold):
+        return ""
+    return "never answers" if threshold == NEVER else rounded_up(threshold)
+
+
+def rough_count(count: float) -> int:
+    """Rounded up to two digits.
+
+    >>> [rough_count(count) for count in (7.2, 975, 1234.5)]
+    [8, 980, 1300]
+    """
+    unit: int = 10 ** max(len(str(ceil(count))) - 2, 0)
+    return ceil(count / unit) * unit
 
 
 def _rounded(threshold: float, direction: str) -> str:

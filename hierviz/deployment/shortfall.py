@@ -1,13 +1,14 @@
 """Why a target for the answers given can't be promised, and how many more examples would help."""
 
 from dataclasses import dataclass
-from math import ceil, sqrt
+from math import sqrt
 from statistics import NormalDist
 
 import numpy as np
 
 from hierviz.core.intervals import wilson_interval
 from hierviz.deployment.fixed_sequence import FixedSequence, Tally
+from hierviz.deployment.rounding import rough_count
 from hierviz.errors import counted
 from hierviz.evaluation.guarantee import as_percent
 
@@ -57,7 +58,7 @@ def shortfall_of(
     if growth is None or growth > _MOST_GROWTH:
         right = int(at_most - tally.errors[-1])
         return Shortfall(f"{too_few}, with {right:,} correct.{coarse}{short} Lower the target, or add more.")
-    more = _to_two_digits((max(growth, _LEAST_GROWTH) - 1) * (searched + tested))
+    more = rough_count((max(growth, _LEAST_GROWTH) - 1) * (searched + tested))
     cure = f"If the model can meet the target, about {more:,} more calibration examples should show it."
     return Shortfall(f"{too_few}.{coarse}{short} {cure}", more)
 
@@ -86,13 +87,3 @@ def _growth_needed(tally: Tally, method: FixedSequence, tested_share: float) -> 
     spread = z(method.level) * sqrt(allowed * method.target) + z(_POWER) * np.sqrt(rates * (1 - rates))
     needed = np.maximum(np.square(spread / (allowed - rates)), method.fewest_answers)
     return float((needed / (tally.answers[hopeful] * tested_share)).min())
-
-
-def _to_two_digits(number: float) -> int:
-    """Rounded up.
-
-    >>> _to_two_digits(1234.5), _to_two_digits(7.2)
-    (1300, 8)
-    """
-    unit: int = 10 ** max(len(str(ceil(number))) - 2, 0)
-    return ceil(number / unit) * unit

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hierviz.core.arrays import Floats, Indices
 from hierviz.deployment.answering import at_threshold
-from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
+from hierviz.deployment.base import BaseDeployment, answers_evidence, records_of, target_missed
 from hierviz.deployment.cells import held_out_cells, rank_cells
 from hierviz.deployment.held_out import (
     answered_interval,
@@ -168,10 +168,7 @@ class Deployment(BaseDeployment):
             "held_out": {
                 "correct": self.held_out["correct"],
                 "interval": list(self.interval),
-                "recall": self.held_out["recall"],
-                "unanswered": self.held_out["root_rate"],
-                "answered_correct": without_nan(self.held_out[ANSWERED_CORRECT]),
-                "answered_interval": list(map(without_nan, self.answered_interval)),
+                **answers_evidence(self.held_out, self.answered_interval),
                 "unchecked": self.unchecked,
                 "answers": records_of(self.answers),
             },

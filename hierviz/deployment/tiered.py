@@ -14,7 +14,7 @@ from hierviz.core.progress import Progress
 from hierviz.core.readout import USUAL_RULE
 from hierviz.core.tiers import NEVER, Branch, Tier, tier_nodes
 from hierviz.deployment.answering import by_tiers
-from hierviz.deployment.base import BaseDeployment, records_of, target_missed, without_nan
+from hierviz.deployment.base import BaseDeployment, answers_evidence, records_of, target_missed
 from hierviz.deployment.cells import tier_parts
 from hierviz.deployment.held_out import answered_interval, unanswered_sentence
 from hierviz.deployment.partitioning import Partition
@@ -142,10 +142,7 @@ class TieredDeployment(BaseDeployment):
             "confidence_level": self.confidence_level,
             "only_root": not (self.table["threshold"] < NEVER).any(),
             "held_out": {
-                "recall": self.held_out["recall"],
-                "unanswered": self.held_out["root_rate"],
-                "answered_correct": without_nan(self.held_out[ANSWERED_CORRECT]),
-                "answered_interval": list(map(without_nan, self.answered_interval)),
+                **answers_evidence(self.held_out, self.answered_interval),
                 "tiers": records_of(self.table),
             },
         }

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hierviz.core.arrays import Indices
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, check_whole, quoted
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.inspection.naming import node_titles
 from hierviz.inspection.outcomes import answers_at
@@ -74,8 +74,7 @@ def confusion_of(
     top = 0 if node is None else tree.index(node)
     if not tree.child_counts[top]:
         raise InputError(f"{quoted(tree.names[top])} has no children to confuse. Choose a node above it.")
-    if not isinstance(most_children, int) or most_children < 1:
-        raise InputError(f"`most_children` is {quoted(most_children)}. Use a whole number from 1 up.")
+    check_whole(most_children, 1, "`most_children`")
     children, branch = largest_children(tree, labels, top, most_children), branches(tree, top)
     titles = node_titles(tree, children, _BESIDES_CHILDREN.values())
     headings = [Heading(title, tree.ids[child], "within") for child, title in titles.items()]

@@ -15,10 +15,10 @@ from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.inspection.outcomes import Answers, given_at, judged
+from hierviz.io.examples import CONTENT_COLUMNS
 
 AVERAGES = {"example": "By example", "class": "By class"}
 ALL = "All examples"
-_CONTENT = ("id", "text", "image")
 _MOST_GROUPS = 1000
 
 
@@ -27,7 +27,9 @@ def group_columns(evaluation: AnyRun) -> list[str]:
     """The columns of the table of examples that divide them into groups, and don't name nearly each one."""
     table = pd.DataFrame() if evaluation.examples is None else evaluation.examples
     most = min(len(table) // 2, _MOST_GROUPS)
-    return [name for name in table.columns if name not in _CONTENT and 2 <= table[name].nunique() <= most]
+    return [
+        name for name in table.columns if name not in CONTENT_COLUMNS and 2 <= table[name].nunique() <= most
+    ]
 
 
 def group_column(evaluation: AnyRun, name: str) -> "pd.Series[str]":

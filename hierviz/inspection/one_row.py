@@ -13,7 +13,7 @@ import torch
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.labelled import LabelledFronts
-from hierviz.errors import InputError, quoted
+from hierviz.errors import check_whole
 from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rescoring import confidences_of
@@ -72,8 +72,7 @@ def example_tree(evaluation: AnyRun, example: int, rivals: int = 3) -> pd.DataFr
     3   tiger      3      True     False
     4    lion      3     False      True
     """
-    if not isinstance(rivals, int) or rivals < 0:
-        raise InputError(f"`rivals` is {quoted(rivals)}. Use a whole number from 0 up.")
+    check_whole(rivals, 0, "`rivals`")
     one, p = _read(evaluation, one_number(evaluation, example))
     tree, labels = one.tree, one.labels.tolist() if isinstance(one, LabelledFronts) else []
     own = {*labels, *one.fronts.nodes.tolist()}

@@ -107,6 +107,7 @@ def brief_means(run: AnyRun, axis: MetricLike) -> Floats:
 
 
 def brief_curve(run: AnyRun, x: MetricLike, y: MetricLike) -> Curve:
+    """The curve at the points of the run's overview, which are enough to draw it."""
     overview = overview_of(run)
     return Curve(overview.floors, brief_means(run, x), brief_means(run, y), overview.ceilings)
 

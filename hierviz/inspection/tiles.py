@@ -5,7 +5,7 @@ import pandas as pd
 
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.errors import InputError, counted, quoted
+from hierviz.errors import InputError, check_whole, counted, quoted
 from hierviz.inspection.subtrees import SubtreeTotals
 
 ALIKE = 0.02
@@ -20,8 +20,7 @@ def tiles(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> pd.Da
     Children too small to see are pooled in a tile that `is_rest`, and has its parent's position. `nodes` are
     those that a tile stands for.
     """
-    if not isinstance(levels, int) or levels < 1:
-        raise InputError(f"`levels` is {quoted(levels)}. Use a whole number from 1 up.")
+    check_whole(levels, 1, "`levels`")
     counts = found.examples
     if not counts[top]:
         raise InputError(f"No example is at or below {quoted(tree.names[top])}. Choose another node.")

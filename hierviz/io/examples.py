@@ -20,6 +20,8 @@ from hierviz.io.labels import joined_labels
 from hierviz.io.records import Examples, with_reading
 
 _USUAL_COLUMNS = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
+CONTENT_COLUMNS = ("id", "text", "image")
+"""They say what an example is, and so never divide the examples into groups."""
 _RENAMED = "renamed"
 
 
@@ -45,7 +47,7 @@ def column_of(table: pd.DataFrame, name: str) -> pd.Series:
 def column_names(table: pd.DataFrame) -> list[str]:
     """What `column_of` takes, as the file has them, but for columns that are called id, text or image."""
     names = dict.fromkeys([*table.columns, *table.attrs.get(_RENAMED, {})])
-    return [name for name in names if name not in ("id", "text", "image")]
+    return [name for name in names if name not in CONTENT_COLUMNS]
 
 
 def joined_shards(shards: list[tuple[str, pd.DataFrame]]) -> pd.DataFrame:

@@ -6,10 +6,11 @@ from typing import Any
 from hierviz.comparison.checkpoints import ByStep, Checkpoints
 from hierviz.core.figures import Figure
 from hierviz.evaluation.conditions import marked
-from hierviz.plots.curves import Colours, series_of
+from hierviz.plots.curves import series_of
 from hierviz.plots.drawing import Axis, Band, Drawing, Line, Mark, Marks, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.shades import ShadedRun, axis_along, shaded_panels
+from hierviz.plots.style import Colours
 
 STEPS_NOTE = "A star marks each model's best step. A band is one standard deviation over seeds."
 _STEP = "Step"

@@ -16,10 +16,11 @@ from hierviz.comparison.differences import Differences
 from hierviz.core.metrics import Metric, MetricLike
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError
-from hierviz.plots.curves import Colours, chosen_marks, curve_parts, labelled_dots, point_parts, series_of
+from hierviz.plots.curves import chosen_marks, curve_parts, labelled_dots, point_parts, series_of
 from hierviz.plots.drawing import Axis, Band, Dots, Drawing, Line, Marks, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import cells_for, sketch
+from hierviz.plots.style import Colours
 
 Threshold = OperatingPoint | float | None
 
@@ -39,7 +40,7 @@ def plot_comparison(
     *,
     multiples: bool = False,
     colours: Colours = None,
-    threshold: OperatingPoint | float | None = None,
+    threshold: Threshold = None,
     ax: Where = None,
 ) -> Plotted:
     """Draws the runs of a comparison against recall, with a band for a group of seeds.
@@ -104,7 +105,7 @@ def plot_splits(
     y: MetricLike = "correct",
     *,
     colours: Colours = None,
-    threshold: OperatingPoint | float | None = None,
+    threshold: Threshold = None,
     ax: Where = None,
 ) -> Plotted:
     """Draws the runs on each split, in panels with one scale.

@@ -9,15 +9,13 @@ from hierviz.core.curves import THRESHOLD
 from hierviz.core.fronts import MAJORITY
 from hierviz.core.metrics import MetricLike
 from hierviz.core.operating_points import OperatingPoint
-from hierviz.errors import InputError
+from hierviz.errors import check_titled
 from hierviz.evaluation.any_run import AnyRun, threshold_of
 from hierviz.evaluation.conditions import marked
 from hierviz.plots.drawing import Axis, Dots, Drawing, Handles, Line, Mark, Marks, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import Sketch, cells_for, is_one_point, point_at, sketch
-from hierviz.plots.style import colour_of
-
-Colours = Mapping[str, str] | None
+from hierviz.plots.style import Colours, colour_of
 
 _MOST_MARKED = 24
 
@@ -67,7 +65,7 @@ def curves_drawing(
     legend_title: str = "",
 ) -> Drawing:
     """A light one is quicker to draw. It has no handles for the pointer, and with many runs no marks."""
-    check_titled(evaluations)
+    check_titled(evaluations, AnyRun, "evaluations", "evaluation")
     parts: list[Part] = []
     every = series_of({title: marked("", run) for title, run in evaluations.items()}, colours)
     for series, run in zip(every.values(), evaluations.values(), strict=True):
@@ -84,13 +82,6 @@ def curves_drawing(
         if marks and not (is_light and len(evaluations) > _MOST_MARKED):
             parts.append(Marks(series, tuple(marks)))
     return Drawing((Panel(Axis.of(x), Axis.of(y), tuple(parts), legend_title=legend_title),), "single")
-
-
-def check_titled(evaluations: object) -> None:
-    if not isinstance(evaluations, Mapping) or not all(
-        isinstance(each, AnyRun) for each in evaluations.values()
-    ):
-        raise InputError('Give the evaluations by title, as in {"My model": evaluation}.')
 
 
 def series_of(marks: Mapping[str, str], colours: Colours) -> dict[str, Series]:

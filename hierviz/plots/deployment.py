@@ -13,12 +13,13 @@ from hierviz.deployment.costing import WAYS
 from hierviz.deployment.deploying import TARGETS
 from hierviz.deployment.held_out import ROOT
 from hierviz.deployment.rounding import rounded_up
-from hierviz.errors import InputError, expect
+from hierviz.errors import check_titled, expect
 from hierviz.evaluation.conditions import of_any, with_marks
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.inspection.looks import LOOKS
 from hierviz.plots.style import (
     NEUTRAL,
+    Colours,
     as_distinct_texts,
     as_text,
     colour_at,
@@ -43,7 +44,7 @@ def plot_target_costs(
     among: str = "all",
     target: float | None = None,
     threshold: float | Mapping[str, float] | None = None,
-    colours: Mapping[str, str] | None = None,
+    colours: Colours = None,
 ) -> go.Figure:
     """Draws the held-out recall that each guaranteed target from 80% to 99% leaves.
 
@@ -63,7 +64,7 @@ def plot_target_costs(
     >>> figure.data[0].x[-1]  # The highest that 150 examples can promise.
     0.98
     """
-    _check_titled(partitions, Partition, 'partitions by title, as in {"My model": partition(evaluation)}')
+    check_titled(partitions, Partition, "partitions", "partition(evaluation)")
     lowest = min(TARGETS[0], target or 1) - _BEYOND_TARGETS
     metric, of = ("answered_correct", ", of the answers given") if among == "answered" else ("correct", "")
     figure = empty_figure(
@@ -227,7 +228,7 @@ def plot_value(deployment: CostedDeployment, *, colour: str | None = None) -> go
 def plot_reliability(
     diagrams: Mapping[str, Reliability] | Mapping[int, Reliability],
     *,
-    colours: Mapping[str, str] | None = None,
+    colours: Colours = None,
 ) -> go.Figure:
     """Draws reliability diagrams: the share correct against the confidence.
 
@@ -245,9 +246,7 @@ def plot_reliability(
     >>> [trace.name for trace in figure.data]
     ['Depth 1: 6.5%', 'Depth 2: 16.9%', 'Depth 3: 9.8%']
     """
-    _check_titled(
-        diagrams, Reliability, 'diagrams by title, as in {"My model": reliability_at(evaluation, 0.5)}'
-    )
+    check_titled(diagrams, Reliability, "diagrams", "reliability_at(evaluation, 0.5)")
     every = diagrams.values()
     shared = [one for one in of_any(*every) if all(one in diagram.conditions for diagram in every)]
     figure = empty_figure(
@@ -290,11 +289,6 @@ def plot_reliability(
             "Examples: %{customdata:,}<extra></extra>",
         )
     return figure
-
-
-def _check_titled(given: object, kind: type, cure: str) -> None:
-    if not isinstance(given, Mapping) or not all(isinstance(one, kind) for one in given.values()):
-        raise InputError(f"Give the {cure}.")
 
 
 def _shares(title: str) -> dict[str, object]:

@@ -7,9 +7,9 @@ import plotly.graph_objects as go
 from hierviz.comparison.comparisons import Comparison, group_title
 from hierviz.comparison.differences import Differences
 from hierviz.evaluation.wording import figure_text
-from hierviz.plots.curves import Colours
 from hierviz.plots.style import (
     NEUTRAL,
+    Colours,
     as_distinct_texts,
     as_text,
     colour_of,

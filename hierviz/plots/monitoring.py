@@ -8,7 +8,15 @@ from hierviz.deployment import Monitoring
 from hierviz.deployment.monitoring.aspects import BRANCH, CONFIDENCE, RANK
 from hierviz.deployment.monitoring.shifts import Shift
 from hierviz.errors import InputError, choose, expect
-from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, Trace, as_distinct_texts, colour_at, figure_of
+from hierviz.plots.style import (
+    LEGEND_BELOW,
+    NEUTRAL,
+    Trace,
+    as_distinct_texts,
+    axis_number,
+    colour_at,
+    figure_of,
+)
 
 _TITLES = {
     RANK: "Rank, of examples",
@@ -55,12 +63,12 @@ def plot_monitoring(
         "legend": LEGEND_BELOW,
     }
     traces = []
-    for number, (name, shifts) in enumerate(panels.items(), 1):
-        suffix = str(number) if number > 1 else ""
+    for position, (name, shifts) in enumerate(panels.items()):
+        suffix, room = axis_number(position), _LABEL_ROOM if position else 0
         titles = as_distinct_texts((shift.share.title for shift in shifts), 20)
         labels = [titles[shift.share.title] for shift in shifts]
         layout[f"xaxis{suffix}"] = {
-            "domain": [(number - 1) / len(panels) + _LABEL_ROOM * (number > 1), number / len(panels)],
+            "domain": [position / len(panels) + room, (position + 1) / len(panels)],
             "anchor": f"y{suffix}",
             "title": {"text": _TITLES[name]},
             "tickformat": "~%",

@@ -8,17 +8,18 @@ from typing import Any, get_args
 from hierviz.core.arrays import Floats
 from hierviz.core.metric_names import axis_name
 from hierviz.core.metrics import MetricLike
-from hierviz.errors import InputError
+from hierviz.errors import InputError, check_titled
+from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rule_curves import rule_curve
 from hierviz.evaluation.rules import RULES, AnyRule, RuleLike, obstacle_to, rules_named
-from hierviz.plots.curves import Colours, check_titled, point_parts, series_of
+from hierviz.plots.curves import point_parts, series_of
 from hierviz.plots.drawing import Axis, Dash, Dots, Drawing, Line, Name, Panel, Part, Series
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.sketches import cells_for, thinned
-from hierviz.plots.style import colours_other_than
+from hierviz.plots.style import Colours, colours_other_than
 
 _DASHES = get_args(Dash)
 _SYMBOLS = (
@@ -72,7 +73,7 @@ def rules_drawing(
 ) -> Drawing:
     chosen = rules_named(RULES if rules is None else rules)
     every = list(dict.fromkeys([*RULES.values(), *chosen]))
-    check_titled(evaluations)
+    check_titled(evaluations, AnyRun, "evaluations", "evaluation")
     if not evaluations:
         raise InputError("Give at least one evaluation, as each has a panel.")
     runs = series_of({title: marked("", run) for title, run in evaluations.items()}, colours)

@@ -30,13 +30,15 @@ _PALETTE = (
     "#8C564B",
     "#B2182B",
 )
-# Each next hue falls in the widest gap among those before it.
-_GOLDEN_TURN = 0.381966
+# Each next multiple of this, around a circle, falls in the widest gap among those before it.
+GOLDEN_TURN = 0.381966
 NEUTRAL = "#888888"
 LEGEND_BELOW = {"orientation": "h", "x": 0, "y": 0, "yref": "container", "yanchor": "bottom"}
 _LONGEST, _LINE_PIXELS = 48, 17
 
 Trace = dict[str, Any]
+Colours = Mapping[str, str] | None
+"""A user's choice for some runs, by title."""
 
 # An SVG or a PNG has only the fonts that are installed. These are everywhere, and have the same widths.
 PORTABLE_FONT = "Arial, Helvetica, 'Liberation Sans', sans-serif"
@@ -71,6 +73,11 @@ def _template() -> dict[str, Any]:
     return {} if is_chosen else {"template": {"layout": deepcopy(_TEMPLATE)}}
 
 
+def axis_number(position: int) -> str:
+    """As in "xaxis", "xaxis2" and so on."""
+    return str(position + 1) if position else ""
+
+
 def chart_config(image_format: str, name: str) -> dict[str, object]:
     """For Plotly in a browser. Left to itself, it offers to send the chart to its makers' cloud."""
     image = {"format": image_format, "filename": name, "scale": 3 if image_format == "png" else 1}
@@ -82,14 +89,14 @@ def colour_at(position: int) -> str:
     if position < len(_PALETTE):
         return _PALETTE[position]
     lightness = (0.42, 0.55, 0.68)[position % 3]
-    return hex_colour(colorsys.hls_to_rgb(position * _GOLDEN_TURN % 1, lightness, 0.6))
+    return hex_colour(colorsys.hls_to_rgb(position * GOLDEN_TURN % 1, lightness, 0.6))
 
 
 def colours_other_than(taken: Container[str]) -> Iterator[str]:
     return (colour for colour in map(colour_at, count()) if colour not in taken)
 
 
-def colour_of(title: str, position: int, colours: Mapping[str, str] | None) -> str:
+def colour_of(title: str, position: int, colours: Colours) -> str:
     """The one that the user chose, or else ours."""
     if colours is None:
         return colour_at(position)

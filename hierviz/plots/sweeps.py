@@ -9,7 +9,7 @@ from hierviz.evaluation.conditions import marked
 from hierviz.plots.drawing import Axis, Drawing, Name, Panel
 from hierviz.plots.plotting import Plotted, Where, plotted
 from hierviz.plots.shades import ShadedRun, axis_along, shaded_panels
-from hierviz.plots.style import LEGEND_BELOW, as_distinct_texts, colour_of, empty_figure
+from hierviz.plots.style import LEGEND_BELOW, Colours, as_distinct_texts, colour_of, empty_figure
 from hierviz.training import Sweep
 
 _AREA = Axis("AC", is_fraction=True, hover_format=".1%")
@@ -52,7 +52,7 @@ def _panels(sweep: Sweep) -> tuple[Panel, Panel]:
     return shaded_panels(runs, heading, axis_along(sweep.hyperparameter, (run.value for run in runs)), _AREA)
 
 
-def plot_losses(losses: Mapping[str, Sequence[float]], colours: Mapping[str, str] | None = None) -> go.Figure:
+def plot_losses(losses: Mapping[str, Sequence[float]], colours: Colours = None) -> go.Figure:
     """The mean training loss of each epoch, for each {title: losses}."""
     epochs = max(map(len, losses.values()), default=1)
     values = [value for curve in losses.values() for value in curve]

@@ -212,3 +212,8 @@ def test_columns_that_name_each_example_are_no_groups(run):
 def test_bad_input_is_explained(run, call, message):
     with pytest.raises(InputError, match=message):
         call(run)
+
+
+def test_a_count_may_be_one_of_numpys(run):
+    as_numpy = inspection.confusion_matrix(run, 0.5, most_children=np.int64(1))
+    assert as_numpy.equals(inspection.confusion_matrix(run, 0.5, most_children=1))

@@ -27,8 +27,8 @@ from hierviz.deployment.auditing.keys import KEY, LABEL, MIXED, Key, fingerprint
 from hierviz.deployment.monitoring.aspects import FAILED
 from hierviz.deployment.monitoring.counting import Answered
 from hierviz.deployment.monitoring.new_answers import new_answers, one_of_each
-from hierviz.deployment.policy import Policy
-from hierviz.errors import InputError, counted, expect, quoted, warn_of
+from hierviz.deployment.policy import Policy, checked_policy
+from hierviz.errors import InputError, check_whole, counted, quoted, warn_of
 from hierviz.evaluation.guarantee import as_percent, checked_level
 from hierviz.io.export import csv_bytes
 from hierviz.io.output import replacing
@@ -146,7 +146,7 @@ def draw_audit(
     0  269   crow        0.87
     1   11  tiger        0.87
     """
-    expect(policy, Policy, "what `load_policy` returns")
+    checked_policy(policy)
     batches = new_answers(
         policy, scores, examples, progress, classes=classes, labels_as=labels_as, device=device
     )
@@ -158,9 +158,9 @@ def draw_audit(
 def sheet_of(
     policy: Policy, batches: Iterable[Answered], size: int | None, seed: int, level: float
 ) -> AuditSheet:
-    for name, number, least in (("size", 1 if size is None else size, 1), ("seed", seed, 0)):
-        if not isinstance(number, int | np.integer) or number < least:
-            raise InputError(f"The {name} is {quoted(number)}. Use a whole number, {least} or more.")
+    if size is not None:
+        check_whole(size, 1, "The size")
+    check_whole(seed, 0, "The seed")
     claims, level = claims_of(policy), checked_level(level)
     calibration, notes = policy.evidence["calibration"], []
     if calibration["one_per_group"]:
@@ -194,10 +194,11 @@ def sheet_of(
         available = int(sample.available[stratum])
         test = share_test(claim, claims, available, sample.total, level)
         # Of claims that share a sample, the first sets its size.
-        drawn = limits[stratum] = limits[stratum] or min(size_for(claim, test), most, available)
-        shows = test.shows(int(drawn)) if test and drawn and needs_labels(claim) else (nan, nan)
-        plan.append((claim.tier, claim.branch, claim.target or nan, available, int(drawn), *shows))
-        sentences.append(_sentence(claim, available, int(drawn), *shows))
+        drawn = int(limits[stratum]) or min(size_for(claim, test), most, available)
+        limits[stratum] = drawn
+        shows = test.shows(drawn) if test and drawn and needs_labels(claim) else (nan, nan)
+        plan.append((claim.tier, claim.branch, claim.target or nan, available, drawn, *shows))
+        sentences.append(_sentence(claim, available, drawn, *shows))
     if policy.pool_by is not None:
         sentences.append(
             f"Each row is a whole {quoted(policy.pool_by)}. Label one with several classes {quoted(MIXED)}."

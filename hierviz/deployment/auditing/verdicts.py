@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from math import ceil, nan
+from math import nan
 from typing import Any
 
 import pandas as pd
@@ -25,7 +25,8 @@ from hierviz.deployment.auditing.claims import (
 from hierviz.deployment.auditing.drawing import strata_by_node
 from hierviz.deployment.auditing.keys import LABEL, MIXED, Key
 from hierviz.deployment.auditing.labels import TrueClass, labels_by_key, true_classes
-from hierviz.deployment.policy import Policy
+from hierviz.deployment.policy import Policy, checked_policy
+from hierviz.deployment.rounding import rough_count
 from hierviz.errors import InputError, counted, expect, quoted, some_of, warn_of
 from hierviz.evaluation.guarantee import ANSWER_RATE, ANSWERED_CORRECT, CORRECT, as_percent, checked_level
 from hierviz.notes import Note, as_notes
@@ -125,9 +126,7 @@ def read_audit(
       verdict  checked  wrong
     0   holds      180      8
     """
-    audit = audit_of(
-        expect(policy, Policy, "what `load_policy` returns"), sheets, confidence_level, hierarchy
-    )
+    audit = audit_of(checked_policy(policy), sheets, confidence_level, hierarchy)
     warn_of(audit.warnings)
     return audit
 
@@ -234,7 +233,7 @@ def _row(claim: Claim, counts: Counter[str], test: ShareTest | None, level: floa
     if test and verdict == UNDECIDED and (needed := test.labels_to_decide(good, bad)) is not None:
         # Some of the next rows will be outside the promise too.
         covered = (good + bad + 1) / (good + bad + counts[_LEFT_OUT] + 1)
-        more = max(_roughly((needed - good - bad) / covered), unknown)
+        more = max(rough_count((needed - good - bad) / covered), unknown)
     bounding = test or ShareTest(nan, 1.0, level, 1)
     low, high = bounding.bounds(good, bad, unknown)
     return {
@@ -251,15 +250,6 @@ def _row(claim: Claim, counts: Counter[str], test: ShareTest | None, level: floa
         "high": high,
         "more_labels": more,
     }
-
-
-def _roughly(count: float) -> int:
-    """
-    >>> [_roughly(count) for count in (7.2, 975, 8201)]
-    [8, 980, 8300]
-    """
-    step: int = 10 ** max(len(str(ceil(count))) - 2, 0)
-    return step * ceil(count / step)
 
 
 def _sentence(claim: Claim, row: dict[str, Any], left: int, is_drawn: bool) -> str:

@@ -11,8 +11,7 @@ from hierviz.core.ancestors import nearest_among
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.core.ranks import nodes_by_rank
-from hierviz.deployment.held_out import ROOT, rank_titles
+from hierviz.deployment.held_out import rank_titles, ranks_from_root
 from hierviz.errors import InputError
 
 SCORES, RANK, BRANCH, CONFIDENCE = "scores", "rank", "branch", "confidence"
@@ -50,7 +49,7 @@ def cells_for(tree: Hierarchy) -> dict[str, list[Any]]:
     """What a policy stores, to say what its counts are of."""
     return {
         SCORES: ["given", "missing"],
-        RANK: list(dict.fromkeys([ROOT, *nodes_by_rank(tree)])),
+        RANK: ranks_from_root(tree),
         BRANCH: list(ids_of(tree, top_branches(tree))),
         CONFIDENCE: list(_EDGES),
     }

@@ -17,8 +17,8 @@ from hierviz.deployment.monitoring.new_answers import new_answers, one_of_each
 from hierviz.deployment.monitoring.reference import Reference, reference_of
 from hierviz.deployment.monitoring.result import Finding, Monitoring
 from hierviz.deployment.monitoring.shifts import ShiftTest
-from hierviz.deployment.policy import Policy
-from hierviz.errors import InputError, expect, quoted, some_of, warn_of
+from hierviz.deployment.policy import Policy, checked_policy
+from hierviz.errors import InputError, quoted, some_of, warn_of
 from hierviz.matching.integers import LabelsAs
 from hierviz.notes import Note
 
@@ -63,7 +63,7 @@ def monitor(
     >>> monitor(policy, logits).alarm, monitor(policy, logits / 3).alarm
     (False, True)
     """
-    expect(policy, Policy, "what `load_policy` returns")
+    checked_policy(policy)
     batches = new_answers(
         policy, scores, examples, progress, classes=classes, labels_as=labels_as, device=device
     )

@@ -13,6 +13,7 @@ from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError
 from hierviz.evaluation.pairing import failures
+from hierviz.io.examples import CONTENT_COLUMNS
 from hierviz.io.validation import validated
 from hierviz.notes import Note
 
@@ -69,7 +70,7 @@ def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
 
 def _columns_to_record(table: pd.DataFrame, room: int) -> Iterator[str]:
     """Those with the fewest values first. Months are left out, as new examples have new ones."""
-    values = {name: one.unique() for name, one in table.items() if name not in ("id", "text", "image")}
+    values = {name: one.unique() for name, one in table.items() if name not in CONTENT_COLUMNS}
     for name in sorted(values, key=lambda name: len(values[name])):
         count = len(values[name])
         if count <= min(room, len(table) / _FEWEST_FOR_A_VALUE) and not any(map(month_of, values[name])):

@@ -18,7 +18,7 @@ from hierviz.errors import InputError, quoted
 from hierviz.evaluation.wording import threshold_text
 from hierviz.plots.drawing import MEANINGS, Band, Dots, Drawing, Line, Marks, Meaning, Panel, Series
 from hierviz.plots.on_paper.lettering import as_label, written
-from hierviz.plots.style import NEUTRAL, colours_other_than
+from hierviz.plots.style import GOLDEN_TURN, NEUTRAL, colours_other_than
 
 # A star is kept for the best.
 _SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "d", "p", "1", "h", "2")
@@ -26,7 +26,7 @@ _SYMBOLS = ("o", "s", "^", "D", "v", "x", "<", "P", ">", "d", "p", "1", "h", "2"
 _STROKES = {"x", "1", "2"}
 _DASHES = {"solid": "-", "dash": "--", "dot": ":", "dashdot": "-."}
 # As shares of the diagonal of the axes. Each series starts elsewhere, so that symbols don't pile up.
-_SYMBOL_GAP, _STAGGER = 0.22, 0.381966
+_SYMBOL_GAP = 0.22
 # As shares of the user's line width and marker size, which are meant for a few lines in a large figure.
 _LINE, _SMALL, _LARGE = 0.65, 0.62, 0.85
 # The outline of a symbol is darker than its line, as the palest colours fade in grey.
@@ -126,7 +126,7 @@ class Artists:
             look["linewidth"] *= 1.4
         elif series.is_listed:
             look |= _hollow(self._symbol(series), series.colour)
-            look["markevery"] = ((series.number * _STAGGER + 0.3) % 1 * _SYMBOL_GAP, _SYMBOL_GAP)
+            look["markevery"] = ((series.number * GOLDEN_TURN + 0.3) % 1 * _SYMBOL_GAP, _SYMBOL_GAP)
         look["linestyle"] = "--" if line.is_below_majority else _DASHES[line.dash]
         return axes.plot(line.points[:, 0], line.points[:, 1], **look)[0]
 

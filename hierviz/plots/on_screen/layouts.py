@@ -6,8 +6,15 @@ from math import ceil
 from typing import Any
 
 from hierviz.plots.drawing import Axis, Drawing, Line, Series
-from hierviz.plots.on_screen.traces import axis_number
-from hierviz.plots.style import LEGEND_BELOW, NEUTRAL, as_distinct_texts, as_text, followed_by, text_height
+from hierviz.plots.style import (
+    LEGEND_BELOW,
+    NEUTRAL,
+    as_distinct_texts,
+    as_text,
+    axis_number,
+    followed_by,
+    text_height,
+)
 
 Layout = dict[str, Any]
 

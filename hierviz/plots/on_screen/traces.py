@@ -21,7 +21,7 @@ from hierviz.plots.drawing import (
     Series,
 )
 from hierviz.plots.on_screen.labels import labels_in
-from hierviz.plots.style import NEUTRAL, Trace, as_text, followed_by, in_full
+from hierviz.plots.style import NEUTRAL, Trace, as_text, axis_number, followed_by, in_full
 
 
 class _Look(NamedTuple):
@@ -36,11 +36,6 @@ _LOOKS: dict[Meaning, _Look] = {
     "leaf": _Look("square", 9, 0),
     "best": _Look("star", 18, 1),
 }
-
-
-def axis_number(position: int) -> str:
-    """As in "xaxis", "xaxis2" and so on."""
-    return str(position + 1) if position else ""
 
 
 def key_to(meaning: Meaning) -> Trace:

@@ -5,9 +5,8 @@ from math import isnan
 import pandas as pd
 import streamlit as st
 
-from hierviz.core.tiers import NEVER
 from hierviz.deployment import TieredDeployment
-from hierviz.deployment.rounding import rounded_up
+from hierviz.deployment.rounding import branch_threshold_text
 from hierviz.deployment.targets import WHOLE_TIER
 from hierviz.deployment.tier_table import UNANSWERED
 from hierviz.errors import counted
@@ -50,7 +49,7 @@ def _show_table(whole: pd.DataFrame, key: str, label: str) -> None:
         targets = ["" if isnan(row["target"]) else as_percent(row["target"]) for row in rows]
         columns.append(Column("Target", targets, is_number=True))
     columns += [
-        Column("Threshold", [_threshold_text(row["threshold"]) for row in rows], is_number=True),
+        Column("Threshold", [branch_threshold_text(row["threshold"]) for row in rows], is_number=True),
         count_column("Examples", table["examples"]),
         Column("Share", list(map(value_text, table["share"])), "Of all held-out examples.", is_number=True),
         Column("Correct", interval_cells(table, "correct", "low", "high"), "Of its answers.", is_number=True),
@@ -63,9 +62,3 @@ def _show_table(whole: pd.DataFrame, key: str, label: str) -> None:
     show_rows(columns, key, label, height=440)
     if len(whole) > len(table):
         st.caption(f"The first {len(table) - 1} of {len(whole) - 1:,} branches. The CSV has them all.")
-
-
-def _threshold_text(threshold: float) -> str:
-    if isnan(threshold):
-        return ""
-    return "never answers" if threshold == NEVER else rounded_up(threshold)
