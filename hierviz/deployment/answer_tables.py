@@ -20,7 +20,7 @@ from hierviz.notes import Note
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class BatchAnswers:
     nodes: Indices
     confidences: Floats
     lineages: Indices
@@ -65,7 +65,8 @@ class AnswerTable:
     def _free_headers(self) -> list[str]:
         """The examples' columns keep their names, so ours give way."""
         usual = ["row" if self._ids is None else "id", "node", "name", "rank", "confidence"]
-        usual += ["decision"] * self._review
+        if self._review:
+            usual.append("decision")
         wanted = [[name] for name in usual]
         wanted += [[name, f"{name}_confidence"] for name in map(_name_for_r, self.ranks)]
         headers: list[str] = []
@@ -80,7 +81,7 @@ class AnswerTable:
         return headers
 
     def lineages(self, nodes: Indices) -> Indices:
-        """As in `Answers`. Where a rank comes twice in a lineage, the finer node stands for it."""
+        """As in `BatchAnswers`. Where a rank comes twice in a lineage, the finer node stands for it."""
         lineages = np.zeros((len(self.ranks), len(nodes)), dtype=np.int64)
         examples = np.arange(len(nodes))
         while self.ranks and nodes.any():
@@ -90,7 +91,7 @@ class AnswerTable:
             nodes = self._tree.parents[nodes].clip(min=0)
         return lineages
 
-    def batch(self, start: int, answers: Answers) -> pd.DataFrame:
+    def batch(self, start: int, answers: BatchAnswers) -> pd.DataFrame:
         nodes, stop = answers.nodes, start + len(answers.nodes)
         columns: list[Any] = [range(start, stop) if self._ids is None else self._ids[start:stop]]
         columns += [self._node_ids[nodes], self._names[nodes], self._rank_titles[nodes], answers.confidences]

@@ -213,7 +213,7 @@ class BaseDeployment(ABC):
             examples += f" (one for each {quoted(parts.group_by)})"
         return examples
 
-    def _assumptions(self, subject: str = "they") -> str:
+    def _assumptions(self, subject: str) -> str:
         """The end of a promise, from its first comma. The subject stands for the examples of `_scope`."""
         calibration = self.parts.calibration
         clauses = "".join(f", {one.clause}" for one in self.conditions if one.clause)
@@ -262,7 +262,8 @@ def policy_from_json(text: str, like: Readout | None = None) -> Policy:
 def cut_warnings(evaluation: Evaluation) -> list[Note]:
     """A policy can repeat a top-k cut, but no other way of shortening lists."""
     cuts = (source.top_k for source in evaluation.predictions.readout.sources)
-    if (top_k := next((cut for cut in cuts if cut and cut.fewest is not None), None)) is None:
+    top_k = next((cut for cut in cuts if cut and cut.fewest is not None), None)
+    if top_k is None:
         return []
     text = (
         f"The rows give from {top_k.fewest} to {top_k.k} classes a probability, and the policy keeps the top "

@@ -129,11 +129,9 @@ class CostedDeployment(BaseDeployment):
 
     def _own_evidence(self) -> dict[str, Any]:
         def plain(amounts: Any) -> Any:
-            return (
-                {str(k): float(v) for k, v in amounts.items()}
-                if hasattr(amounts, "items")
-                else float(amounts)
-            )
+            if hasattr(amounts, "items"):
+                return {str(key): float(amount) for key, amount in amounts.items()}
+            return float(amounts)
 
         return {
             "costs": {name: plain(amounts) for name, amounts in vars(self.costs).items()},

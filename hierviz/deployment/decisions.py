@@ -16,23 +16,21 @@ from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import BY_RECALL, BY_VALUE, USUAL_RULE, Readout
 from hierviz.core.tiers import Tier, node_thresholds, tier_nodes
 
-Answers = tuple[Tensor, Tensor]
 
-
-def decision_for(readout: Readout, tiers: Sequence[Tier] | None, reading: TwoSteps) -> nn.Module:
+def decision_for(readout: Readout, tiers: Sequence[Tier] | None, two_steps: TwoSteps) -> nn.Module:
     if tiers is not None:
-        return ByTiers(readout, tiers, reading)
-    return RULES[readout.rule](readout, reading)
+        return ByTiers(readout, tiers, two_steps)
+    return DECISIONS[readout.rule](readout, two_steps)
 
 
 class ByThreshold(nn.Module):
     """The most informative candidate with p above the threshold."""
 
-    def __init__(self, readout: Readout, reading: TwoSteps) -> None:
+    def __init__(self, readout: Readout, two_steps: TwoSteps) -> None:
         super().__init__()
-        self._bests = GroupBests(reading, *readout.candidate_groups())
+        self._bests = GroupBests(two_steps, *readout.candidate_groups())
 
-    def forward(self, table: Tensor, threshold: float) -> Answers:
+    def forward(self, table: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
         # p is float64. In float32 the threshold would be rounded, perhaps to below a p that equals it.
         winners, p = self._bests(table)
         return _first_that_passes(winners, p, p > threshold)
@@ -41,33 +39,33 @@ class ByThreshold(nn.Module):
 class ByTiers(nn.Module):
     """The most confident node of the first tier in which that node has p above its own threshold."""
 
-    def __init__(self, readout: Readout, tiers: Sequence[Tier], reading: TwoSteps) -> None:
+    def __init__(self, readout: Readout, tiers: Sequence[Tier], two_steps: TwoSteps) -> None:
         super().__init__()
-        self._proposals = GroupBests(reading, tier_nodes(readout.tree, tiers))
+        self._proposals = GroupBests(two_steps, tier_nodes(readout.tree, tiers))
         self._thresholds = _Float64(node_thresholds(readout.tree, tiers))
 
-    def forward(self, table: Tensor, _: None) -> Answers:
+    def forward(self, table: Tensor, _: None) -> tuple[Tensor, Tensor]:
         winners, p = self._proposals(table)
         return _first_that_passes(winners, p, p > self._thresholds.values[winners])
 
 
 class ByValue(nn.Module):
-    def __init__(self, readout: Readout, reading: TwoSteps) -> None:
+    def __init__(self, readout: Readout, two_steps: TwoSteps) -> None:
         super().__init__()
-        self._best = BestByValue(readout, reading)
+        self._best = BestByValue(readout, two_steps)
 
-    def forward(self, table: Tensor, _: None) -> Answers:
+    def forward(self, table: Tensor, _: None) -> tuple[Tensor, Tensor]:
         return self._best.forward(table)
 
 
-RULES: dict[str, Callable[[Readout, TwoSteps], nn.Module]] = {
+DECISIONS: dict[str, Callable[[Readout, TwoSteps], nn.Module]] = {
     USUAL_RULE: ByThreshold,
     BY_RECALL: BestByRecall,
     BY_VALUE: ByValue,
 }
 
 
-def _first_that_passes(winners: Tensor, confidences: Tensor, passes: Tensor) -> Answers:
+def _first_that_passes(winners: Tensor, confidences: Tensor, passes: Tensor) -> tuple[Tensor, Tensor]:
     # Of equal maxima, the first is taken.
     any_passes, first = passes.to(torch.uint8).max(0, keepdim=True)
     answers = any_passes[0].bool()

@@ -10,7 +10,7 @@ import pandas as pd
 from hierviz.core.defaults import DEFAULT_TARGET
 from hierviz.core.metrics import METRICS
 from hierviz.core.progress import Progress
-from hierviz.deployment.answered import guarantee_among_answered, thresholds_among_answered
+from hierviz.deployment.among_answered import guarantee_among_answered, thresholds_among_answered
 from hierviz.deployment.costing import CostedDeployment
 from hierviz.deployment.partitioning import Partition, checked_parts
 from hierviz.deployment.single import Deployment, checked_on_held_out
@@ -107,7 +107,8 @@ def deployment_of(
     calibration = checked_parts(parts).calibration
     only_answered = _is_among_answered(among)
     goals = {"correct": None if correct is DEFAULT_TARGET else correct, "targets": targets, "review": review}
-    if len(given := [f"`{name}`" for name, goal in goals.items() if goal is not None]) > 1:
+    given = [f"`{name}`" for name, goal in goals.items() if goal is not None]
+    if len(given) > 1:
         raise InputError(f"{' and '.join(given)} each say what to promise. Give one of them.")
     if review is not None and only_answered:
         raise InputError("A budget for review promises no share correct, so `among` is no use. Leave it out.")

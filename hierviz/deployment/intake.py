@@ -16,14 +16,14 @@ from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.formats.cells import texts_of
 from hierviz.matching.columns import places_among
 
-Given = tuple[str, ...] | None
+ColumnIds = tuple[str, ...] | None
 """The id of each column of a model's scores, if they are not the readout's own."""
 
 
 class Intake(nn.Module):
     """Puts one model's scores in the form that they were calibrated in."""
 
-    def __init__(self, readout: Readout, given: Given) -> None:
+    def __init__(self, readout: Readout, given: ColumnIds) -> None:
         super().__init__()
         own, top_k = readout.known_columns(), readout.top_k
         self.readout, self.width = readout, len(own)
@@ -124,7 +124,8 @@ def _places_of(given: Sequence[str], readout: Readout) -> Indices:
     cure = "Give the output of the model that it was calibrated for, with each class named once."
     if len(extra := theirs[places < 0]):
         raise InputError(f"The policy has no further column for {some_of(ids_of(taxonomy, extra))}. {cure}")
-    if readout.top_k is None and len(missing := np.delete(ours, places)):
+    missing = np.delete(ours, places)
+    if readout.top_k is None and len(missing):
         raise InputError(
             f"The scores lack {len(missing):,} of the policy's {len(ours):,} columns: "
             f"{some_of(ids_of(taxonomy, missing))}. {cure}"

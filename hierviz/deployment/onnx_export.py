@@ -20,6 +20,7 @@ from hierviz.core.readout import BY_RECALL, Readout
 from hierviz.deployment.onnx_check import Trial, check_answers
 from hierviz.deployment.policy_file import Decision
 from hierviz.errors import InputError, quoted
+from hierviz.evaluation.guarantee import ANSWER_RATE
 
 if TYPE_CHECKING:
     from hierviz.deployment.policy import Policy
@@ -85,10 +86,12 @@ def _with_margin(policy: "Policy") -> Decision:
     """
     margin = _DIAL_MARGIN if policy.rule == BY_RECALL else _MARGIN
     # A sigmoid of logits is in float64, where 1 − p keeps its precision.
-    p = EveryNode(policy._reading)(torch.zeros(1, len(policy._reading.columns.nodes), dtype=torch.float32))
-    is_fine_near_1 = policy._reading.takes is Values.LOGITS and p.dtype == torch.float64
+    p = EveryNode(policy._two_steps)(
+        torch.zeros(1, len(policy._two_steps.columns.nodes), dtype=torch.float32)
+    )
+    is_fine_near_1 = policy._two_steps.takes is Values.LOGITS and p.dtype == torch.float64
 
-    sign = -1 if policy.evidence.get("metric") == "answer_rate" else 1
+    sign = -1 if policy.evidence.get("metric") == ANSWER_RATE else 1
 
     def moved(threshold: float) -> float:
         step = margin * threshold * (1 - threshold if is_fine_near_1 else 1)

@@ -143,7 +143,8 @@ def partition(
     random = np.random.default_rng(seed)
 
     def chosen_from(source: Evaluation) -> Evaluation:
-        if not (flags := wanted[source._labelled.labels.numpy()]).any():
+        flags = wanted[source._labelled.labels.numpy()]
+        if not flags.any():
             raise InputError(
                 "No example has a label among the chosen classes. Choose more, or leave out fewer."
             )

@@ -21,7 +21,7 @@ from hierviz.core.readout import Readout
 from hierviz.core.score_checks import unusable_rows
 from hierviz.core.tiers import Tier, tier_nodes
 from hierviz.deployment.decisions import decision_for
-from hierviz.deployment.intake import Given, Intake, for_each_source, site_numbers
+from hierviz.deployment.intake import ColumnIds, Intake, for_each_source, site_numbers
 from hierviz.deployment.onnx_export import checked_onnx
 from hierviz.deployment.policy_file import Decision, from_document, threshold_and_tiers
 from hierviz.errors import InputError, counted, expect, quoted, some_of, warn_of
@@ -76,7 +76,7 @@ class Policy(nn.Module):
         readout: Readout,
         threshold: Decision,
         evidence: dict[str, Any],
-        given: Given | list[Given] = None,
+        given: ColumnIds | list[ColumnIds] = None,
         kernels: Kernels = PLAIN,
     ) -> None:
         """For an ensemble, `given` is a list."""
@@ -101,11 +101,11 @@ class Policy(nn.Module):
             self.candidates = ids_of(self.tree, np.sort(np.concatenate(tier_nodes(self.tree, self.tiers))))
         self.evidence = evidence
 
-        self._readout, self._reading = readout, _for_every_column(readout.for_engine, kernels)
+        self._readout, self._two_steps = readout, _for_every_column(readout.for_engine, kernels)
         self._combined = None
         if readout.is_combined:
             self._combined = Combined(readout, [_for_every_column(one, kernels) for one in readout.sources])
-        self._decide = decision_for(readout, self.tiers, self._reading)
+        self._decide = decision_for(readout, self.tiers, self._two_steps)
         self._first_threshold = self.threshold
 
     def extra_repr(self) -> str:
@@ -198,16 +198,16 @@ class Policy(nn.Module):
         with replacing(path) as file:
             file.write(self.onnx_bytes())
 
-    def _remade(self, decision: Decision, given: list[Given], kernels: Kernels) -> "Policy":
+    def _remade(self, decision: Decision, given: list[ColumnIds], kernels: Kernels) -> "Policy":
         return Policy(self._readout, decision, self.evidence, given, kernels)
 
     def _table(self, batches: Sequence[Tensor], sites: Tensor | None) -> tuple[Tensor, Tensor]:
         """What the decision reads, and flags for the unusable rows."""
         if self._combined is not None:
             p, unusable = self._node_confidences(batches, sites)
-            return self._reading(p), unusable.any(0)
+            return self._two_steps(p), unusable.any(0)
         theta = self._intakes[0].arranged(batches[0])
-        return self._reading(self._intakes[0].cut(theta)), _unusable(theta, self._reading)
+        return self._two_steps(self._intakes[0].cut(theta)), _unusable(theta, self._two_steps)
 
     def _node_confidences(self, batches: Sequence[Tensor], sites: Tensor | None) -> tuple[Tensor, Tensor]:
         """As `Combined`, from scores as they are given."""
@@ -229,8 +229,8 @@ class Policy(nn.Module):
         """The p of any nodes, which have a column for each example."""
         table, _ = self._table([batch.detach() for batch in batches], sites)
         # Some tables have no row for the root.
-        rows = torch.from_numpy(np.where(nodes == 0, 0, self._reading.rows[nodes])).to(table.device)
-        p = in_float64(self._reading.confidences(table.gather(0, rows), table))
+        rows = torch.from_numpy(np.where(nodes == 0, 0, self._two_steps.rows[nodes])).to(table.device)
+        p = in_float64(self._two_steps.confidences(table.gather(0, rows), table))
         return np.where(nodes == 0, 1, p.cpu().numpy())
 
     def _checked_threshold(self) -> float | None:
@@ -290,8 +290,8 @@ def _for_every_column(readout: Readout, kernels: Kernels) -> TwoSteps:
     return readout.kind(readout.tree, columns, readout.temperature, kernels)
 
 
-def _unusable(theta: Tensor, reading: TwoSteps) -> Tensor:
-    unusable = unusable_rows(theta, reading)
+def _unusable(theta: Tensor, two_steps: TwoSteps) -> Tensor:
+    unusable = unusable_rows(theta, two_steps)
     # In ONNX a maximum may pass over NaN.
     return unusable | ~(theta < torch.inf).all(1) if torch.compiler.is_exporting() else unusable
 

@@ -16,7 +16,7 @@ from hierviz.core.columns import ids_of, nodes_with_ids
 from hierviz.core.fronts import checked_threshold
 from hierviz.core.readout import BY_VALUE, USUAL_RULE, Readout
 from hierviz.core.tiers import NEVER, Branch, Tier
-from hierviz.deployment.decisions import RULES
+from hierviz.deployment.decisions import DECISIONS
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.readouts import NotOfferedError, StoredReadout, needed_tree, readout_from, stored_readout
 from hierviz.io.validation import check_format, validated
@@ -58,7 +58,7 @@ def as_json(readout: Readout, decision: Decision, evidence: dict[str, Any]) -> s
         fields["tiers"] = msgspec.to_builtins(list(map(_stored_tier, tiers)))
     fields |= msgspec.to_builtins(stored_readout(readout, needed_tree(readout)))
     document = {key: fields[key] for key in _SHORT_FIELDS} | fields
-    document["checksum"] = _checksum(document)
+    document["checksum"] = checksum_of(document)
     lines = (f'  "{key}": {json.dumps(value, allow_nan=False)}' for key, value in document.items())
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
@@ -74,7 +74,8 @@ def from_document(document: object, like: Readout | None = None) -> tuple[Readou
     fields = {key: value for key, value in document.items() if key != "checksum"}
     try:
         stored = validated(_Policy, fields)
-        if stored.hierviz_policy == 1 and (newer := [key for key in _SINCE_FORMAT_2 if key in fields]):
+        newer = [key for key in _SINCE_FORMAT_2 if key in fields]
+        if stored.hierviz_policy == 1 and newer:
             raise InputError(f"Format 1 has no `{newer[0]}`.")
         readout, decision = readout_from(stored, like=like), _decision_in(stored)
         threshold_and_tiers(readout, decision)
@@ -85,7 +86,7 @@ def from_document(document: object, like: Readout | None = None) -> tuple[Readou
     if "checksum" not in document:
         # It was edited, so the evidence is about another policy.
         return readout, decision, {}
-    if document["checksum"] != _checksum(fields):
+    if document["checksum"] != checksum_of(fields):
         raise InputError(
             "The policy is damaged or was edited: it doesn't match its checksum. Export it again. "
             "To keep a deliberate edit, and give up the guarantee, remove the field `checksum`."
@@ -95,9 +96,9 @@ def from_document(document: object, like: Readout | None = None) -> tuple[Readou
 
 def threshold_and_tiers(readout: Readout, decision: Decision) -> tuple[float | None, tuple[Tier, ...] | None]:
     """Each where the decision has it. A decision that no policy with this readout can make is an error."""
-    if readout.rule not in RULES:
+    if readout.rule not in DECISIONS:
         raise InputError(
-            f"No policy can hold the rule {quoted(readout.rule)}. Use one of: {', '.join(RULES)}."
+            f"No policy can hold the rule {quoted(readout.rule)}. Use one of: {', '.join(DECISIONS)}."
         )
     if isinstance(decision, tuple):
         _check_tiers(readout, decision)
@@ -166,7 +167,7 @@ def _check_tiers(readout: Readout, tiers: tuple[Tier, ...]) -> None:
         raise InputError(f"`tiers` has {some_of(repeated, 3)} more than once. A node has one threshold.")
 
 
-def _checksum(fields: dict[str, Any]) -> str:
+def checksum_of(fields: dict[str, Any]) -> str:
     # Of the values and not the text, so that it survives a formatter, even one that writes 1.0 as 1.
     values = json.loads(json.dumps(fields), parse_int=float)
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()

@@ -12,7 +12,7 @@ from hierviz.core.devices import resolve_device
 from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.progress import Progress
 from hierviz.core.score_checks import row_error
-from hierviz.deployment.answer_tables import Answers, AnswerTable
+from hierviz.deployment.answer_tables import AnswerTable, BatchAnswers
 from hierviz.deployment.policy import Policy, checked_policy
 from hierviz.deployment.score_inputs import combined_inputs, open_inputs
 from hierviz.errors import InputError, counted, warn_of
@@ -102,7 +102,8 @@ def predict_batches(
         if source.failed is not None:
             is_missing |= source.failed[start:stop]
         answers = _answers(matched, table, theta, batch_size, place)
-        if len(unusable := np.flatnonzero(np.isnan(answers.confidences) & ~is_missing)):
+        unusable = np.flatnonzero(np.isnan(answers.confidences) & ~is_missing)
+        if len(unusable):
             row, columns = int(unusable[0]), inputs.columns[0] or readout.known_columns()
             raise row_error(theta[row].cpu(), start + row, columns, readout)
         answers.nodes[is_missing], answers.lineages[:, is_missing] = 0, 0
@@ -122,9 +123,10 @@ def predict_batches(
 
 def _answers(
     policy: Policy, table: AnswerTable, theta: Tensor, batch_size: int, device: torch.device
-) -> Answers:
+) -> BatchAnswers:
     if device.type == "mps" and theta.dtype == torch.float64:
-        policy.to(device := torch.device("cpu"))
+        device = torch.device("cpu")
+        policy.to(device)
     found = []
     for start in range(0, len(theta), batch_size):
         batch = theta[start : start + batch_size].to(device)
@@ -132,4 +134,4 @@ def _answers(
         lineages = table.lineages(nodes)
         p = policy._confidences_of(lineages, [batch]) if table.ranks else np.empty(lineages.shape)
         found.append((nodes, confidences, lineages, p))
-    return Answers(*(np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True)))
+    return BatchAnswers(*(np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True)))

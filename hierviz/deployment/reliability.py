@@ -105,7 +105,8 @@ def _best_at_each_depth(evaluation: Evaluation, progress: Progress | None) -> tu
     confidences = torch.empty(len(evaluation), len(cuts), dtype=torch.float64, device="cpu")
     nodes = torch.empty_like(confidences, dtype=torch.int64)
     for p in confidences_of(evaluation.predictions):
-        batch = slice(done, done := done + len(p))
+        batch = slice(done, done + len(p))
+        done = batch.stop
         for column, cut in enumerate(cuts):
             confidences[batch, column], places = p.index_select(1, cut).max(1)
             nodes[batch, column] = cut[places]

@@ -10,7 +10,7 @@ from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, named_nodes
 from hierviz.core.parametrisations import Values
 from hierviz.core.readout import Settings
-from hierviz.deployment.intake import Given, Intake, for_each_source
+from hierviz.deployment.intake import ColumnIds, Intake, for_each_source
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted
 from hierviz.evaluation.combined_scores import CombinedScores, combining_device
@@ -32,7 +32,7 @@ class Inputs:
     """The lists have an entry for each model."""
 
     scores: list[Scores]
-    columns: list[Given]
+    columns: list[ColumnIds]
     notes: list[Note]
 
 
@@ -40,7 +40,8 @@ def open_inputs(policy: Policy, scores: Any, classes: Any, labels_as: LabelsAs |
     readout, opened, columns, notes = policy._readout, [], [], {}
     given = for_each_source(readout, scores, "scores"), for_each_source(readout, classes, "classes")
     for number, (intake, source, listed) in enumerate(zip(policy._intakes, *given, strict=True), 1):
-        opened.append(own := load_scores(source, readout.class_set.taxonomy, has_class_list=True))
+        own = load_scores(source, readout.class_set.taxonomy, has_class_list=True)
+        opened.append(own)
         columns.append(_given_columns(intake, own, listed, labels_as))
         notes[f"Member {number}"] = [
             *as_notes(own.warnings),
@@ -74,12 +75,11 @@ def combined_inputs(
     combination, place = replace(combination, others=tuple(places)), combining_device(device)
     columns = [intake.known_columns() for intake in policy._intakes]
     combine = policy.to(place)._node_confidences
-    return CombinedScores(
-        readout, combination, inputs.scores, columns, combine, place, skipped=[]
-    ), notes + of_rows
+    scores = CombinedScores(readout, combination, inputs.scores, columns, combine, place, skipped=[])
+    return scores, notes + of_rows
 
 
-def _given_columns(intake: Intake, scores: Scores, classes: Any, labels_as: LabelsAs | None) -> Given:
+def _given_columns(intake: Intake, scores: Scores, classes: Any, labels_as: LabelsAs | None) -> ColumnIds:
     """The id of each column of the scores, or None where nothing tells."""
     check_labels_as(labels_as)
     taxonomy = intake.readout.class_set.taxonomy

@@ -80,10 +80,8 @@ class Deployment(BaseDeployment):
                 "given correct, so no example gets an answer."
             )
         if guarantee.metric == ANSWERED_CORRECT:
-            claim, subject = (
-                f"at least {target} of the answers given to {scope} are correct",
-                "those examples",
-            )
+            claim = f"at least {target} of the answers given to {scope} are correct"
+            subject = "those examples"
         elif guarantee.metric == ANSWER_RATE:
             claim = f"at most {as_percent(1 - guarantee.target)} of {scope} are left for review"
         else:

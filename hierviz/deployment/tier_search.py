@@ -61,7 +61,7 @@ def settled_tiers(
         search, test = (_Arrivals(one, left, lowest) for one, left in zip(proposals, lefts, strict=True))
         tiers[plan.name] = _settled_branches(tree, plan, search, test, level)
         thresholds = thresholds_by_node(tree, tiers[plan.name])
-        lefts = [left & ~answered(one, thresholds) for one, left in zip(proposals, lefts, strict=True)]
+        lefts = [left & ~passes(one, thresholds) for one, left in zip(proposals, lefts, strict=True)]
     return tiers
 
 
@@ -72,7 +72,7 @@ def thresholds_by_node(tree: Hierarchy, branches: Sequence[Settled]) -> Floats:
     return thresholds
 
 
-def answered(proposals: Proposals, thresholds: Floats) -> Flags:
+def passes(proposals: Proposals, thresholds: Floats) -> Flags:
     return proposals.confidences > thresholds[proposals.nodes]
 
 
@@ -87,15 +87,13 @@ def _settled_branches(
             for section in sections
             for one in by_class(tree, section, counts, method_for(section.target).fewest_answers)
         ]
+    # For each node, how many of its proposals were for examples that a finer tier had answered.
     taken = sum(np.bincount(part.proposals.nodes[~part.left], minlength=len(tree)) for part in (search, test))
     places = (part.places(sections) for part in (search, test))
     branches = []
     for section, in_search, in_test in zip(sections, *places, strict=True):
-        method, searched, tested = (
-            method_for(section.target),
-            search.changes(in_search),
-            test.changes(in_test),
-        )
+        method = method_for(section.target)
+        searched, tested = search.changes(in_search), test.changes(in_test)
         threshold = method.threshold(Tally.of(searched, search.lowest), Tally.of(tested, test.lowest))
         shortfall = Shortfall()
         if threshold == NEVER and len(in_search) + len(in_test) == 0 and np.take(taken, section.nodes).any():

@@ -13,7 +13,7 @@ from hierviz.deployment.held_out import interval_for_groups
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.proposals import places_by_branch, proposals_for
 from hierviz.deployment.targets import WHOLE_TIER, Section, nodes_of_tiers
-from hierviz.deployment.tier_search import Settled, answered, thresholds_by_node
+from hierviz.deployment.tier_search import Settled, passes, thresholds_by_node
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation.evaluation import Evaluation
 
@@ -36,7 +36,7 @@ def answers_and_table(
     proposed = proposals_for(evaluation, [np.sort(np.concatenate(nodes)) for nodes in members], progress)
     answers, rows = np.zeros(len(evaluation), dtype=np.int64), []
     for (tier, branches), nodes, proposals in zip(tiers.items(), members, proposed, strict=True):
-        given = (answers == 0) & answered(proposals, thresholds_by_node(evaluation.tree, branches))
+        given = (answers == 0) & passes(proposals, thresholds_by_node(evaluation.tree, branches))
         answers[given] = proposals.nodes[given]
         for branch, places in zip(branches, places_by_branch(nodes, proposals.nodes, given), strict=True):
             row = {

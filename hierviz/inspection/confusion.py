@@ -67,7 +67,7 @@ def confusion_matrix(
 
 
 def confusion_of(
-    evaluation: Evaluation, threshold: float, node: object = None, most_children: int = MOST_CHILDREN
+    evaluation: Evaluation, threshold: float, node: object, most_children: int = MOST_CHILDREN
 ) -> Confusion:
     labelled = checked(evaluation)._labelled
     tree, labels = labelled.tree, labelled.labels.numpy()
@@ -91,6 +91,6 @@ def confusion_of(
     counts = np.bincount(cells, minlength=len(headings) ** 2).reshape(len(headings), -1)
 
     rows = np.flatnonzero(counts[:above].sum(1)).tolist()
-    has_others = bool(tree.child_counts[top] > len(children))
-    columns = [*range(len(children) + has_others), above, elsewhere]
+    pooled = [others] if tree.child_counts[top] > len(children) else []
+    columns = [*range(len(children)), *pooled, above, elsewhere]
     return Confusion([headings[n] for n in rows], [headings[n] for n in columns], counts[rows][:, columns])

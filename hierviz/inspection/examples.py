@@ -20,9 +20,9 @@ from hierviz.inspection.outcomes import (
     OUTCOME_WORDS,
     OUTCOMES,
     Answers,
-    Given,
+    JudgedAnswers,
     found_answers,
-    fronts_of,
+    fronts_in,
     given_at,
     judged,
     outcome_names,
@@ -79,13 +79,14 @@ def find_examples(
     answers, arrange = given_at(evaluation, threshold), choose(ORDERS, order, "order").arrange
     tree = evaluation.tree
     kept = np.ones(len(evaluation), dtype=bool)
-    if wanted := [outcome] if isinstance(outcome, str) else list(outcome):
+    wanted = [outcome] if isinstance(outcome, str) else list(outcome)
+    if wanted:
         kept &= np.isin(answers.outcomes, [_outcome_code(evaluation, name) for name in wanted])
     if label is not None:
         labels = judged(answers, "A condition on the label").labels
         kept &= place_flags(tree, labels, tree.index(label), label_place)[labels]
     if prediction is not None:
-        sizing = answers.labels if isinstance(answers, Answers) else answers.nodes
+        sizing = answers.labels if isinstance(answers, JudgedAnswers) else answers.nodes
         kept &= place_flags(tree, sizing, tree.index(prediction), prediction_place)[answers.nodes]
     for column, value in (groups or {}).items():
         kept &= (group_column(evaluation, column) == str(value)).to_numpy(dtype=bool)
@@ -106,10 +107,10 @@ def _outcome_code(run: AnyRun, name: str) -> int:
     return list(OUTCOME_WORDS).index(name)
 
 
-def _mentioning(evaluation: AnyRun, answers: Given, words: str) -> Flags:
+def _mentioning(evaluation: AnyRun, answers: Answers, words: str) -> Flags:
     named, in_own_text = _mentions(evaluation, words)
     found: Flags = in_own_text | named[answers.nodes]
-    return found | named[answers.labels] if isinstance(answers, Answers) else found
+    return found | named[answers.labels] if isinstance(answers, JudgedAnswers) else found
 
 
 @recent(2)
@@ -171,7 +172,7 @@ def example_table(
         **({} if beside is None else _other_answers(evaluation, beside, chosen, threshold)),
     }
     last = {"prediction_id": texts_at(tree.ids, answers.nodes)}
-    if isinstance(answers, Answers):
+    if isinstance(answers, JudgedAnswers):
         results = {"label": texts_at(tree.names, answers.labels), **results, "severity": answers.severities}
         last = {"label_id": texts_at(tree.ids, answers.labels), **last}
     own = pd.DataFrame() if evaluation.examples is None else evaluation.examples.iloc[chosen]
@@ -184,9 +185,9 @@ def example_table(
     return pd.DataFrame(columns, index=pd.Index(chosen, name="example"))
 
 
-def _answers_of(evaluation: AnyRun, examples: Indices, point: OperatingPoint | float) -> Given:
+def _answers_of(evaluation: AnyRun, examples: Indices, point: OperatingPoint | float) -> Answers:
     return found_answers(
-        fronts_of(evaluation).take(torch.from_numpy(examples)), threshold_of(evaluation, point)
+        fronts_in(evaluation).take(torch.from_numpy(examples)), threshold_of(evaluation, point)
     )
 
 

@@ -14,7 +14,7 @@ from hierviz.errors import InputError, choose, quoted
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation, checked
 from hierviz.evaluation.kept import recent
-from hierviz.inspection.outcomes import Answers, given_at, judged
+from hierviz.inspection.outcomes import JudgedAnswers, given_at, judged
 from hierviz.io.examples import CONTENT_COLUMNS
 
 AVERAGES = {"example": "By example", "class": "By class"}
@@ -40,7 +40,7 @@ def group_column(evaluation: AnyRun, name: str) -> "pd.Series[str]":
     return choose({str(key): column for key, column in evaluation.examples.items()}, name, "column")
 
 
-def group_title(value: str) -> str:
+def value_title(value: str) -> str:
     return value or "(blank)"
 
 
@@ -73,7 +73,7 @@ def grouped(
         weights = _weights_by_class(evaluation._truth.labels[examples]) if average == "class" else None
         return evaluation._part(examples, weights=weights)
 
-    return {group_title(value): part(members[code]) for code, value in enumerate(values[:most])}
+    return {value_title(value): part(members[code]) for code, value in enumerate(values[:most])}
 
 
 def group_table(
@@ -109,11 +109,12 @@ def group_table(
     """
     choose(AVERAGES, average, "average")
     answers, (codes, values) = given_at(evaluation, threshold), groups_of(evaluation, by)
-    table = pd.DataFrame({"group": list(map(group_title, values)), "examples": np.bincount(codes)})
+    table = pd.DataFrame({"group": list(map(value_title, values)), "examples": np.bincount(codes)})
     weights = np.ones(len(codes))
     ours: Iterable[Metric] = LABEL_FREE.values()
-    if isinstance(answers, Answers) or average == "class":
+    if isinstance(answers, JudgedAnswers) or average == "class":
         nodes, ours = len(evaluation.tree), METRICS.values()
+        # One number for each pair of a group and a label.
         places, classes = pd.factorize(codes * nodes + judged(answers, "An average by class").labels)
         table["classes"] = np.bincount(classes // nodes)
         if average == "class":

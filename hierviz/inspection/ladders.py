@@ -15,7 +15,7 @@ from hierviz.evaluation.any_run import AnyRun, threshold_of
 from hierviz.evaluation.pairing import counterparts
 from hierviz.inspection.examples import example_numbers
 from hierviz.inspection.naming import node_columns
-from hierviz.inspection.outcomes import OUTCOME_WORDS, AnyFronts, UnlabelledFronts, fronts_of, outcomes_named
+from hierviz.inspection.outcomes import OUTCOME_WORDS, AnyFronts, UnlabelledFronts, fronts_in, outcomes_named
 
 _MOST_DECIMALS = 16
 
@@ -27,8 +27,8 @@ def one_number(evaluation: AnyRun, example: int) -> int:
     return int(chosen[0])
 
 
-def only(evaluation: AnyRun, example: int) -> AnyFronts:
-    return fronts_of(evaluation).take(torch.tensor([one_number(evaluation, example)], device="cpu"))
+def one_front(evaluation: AnyRun, example: int) -> AnyFronts:
+    return fronts_in(evaluation).take(torch.tensor([one_number(evaluation, example)], device="cpu"))
 
 
 def ladder(evaluation: AnyRun, example: int) -> pd.DataFrame:
@@ -49,7 +49,7 @@ def ladder(evaluation: AnyRun, example: int) -> pd.DataFrame:
     0.92 to 0.97: crow, correct but coarser
     0.00 to 0.92: jackdaw, wrong
     """
-    rungs = _rungs([only(evaluation, example)])
+    rungs = _rungs([one_front(evaluation, example)])
     words = [
         f"{ends}: {name}, {outcome if outcome == 'root' else OUTCOME_WORDS[outcome]}"
         for ends, name, outcome in zip(range_texts(rungs), rungs["name"], rungs["outcome"], strict=True)
@@ -124,7 +124,7 @@ def _bound_texts(bounds: list[float]) -> list[str]:
 
 def rung_at(evaluation: AnyRun, example: int, threshold: float) -> int:
     """The row of the ladder that holds at this threshold."""
-    return int(only(evaluation, example).fronts.entries_at(threshold)[0])
+    return int(one_front(evaluation, example).fronts.entries_at(threshold)[0])
 
 
 def _in_runs(evaluations: Mapping[str, AnyRun], example: int) -> dict[str, AnyFronts]:
@@ -134,7 +134,7 @@ def _in_runs(evaluations: Mapping[str, AnyRun], example: int) -> dict[str, AnyFr
     first = next(iter(evaluations.values()))
     number = one_number(first, example)
     found = {title: int(counterparts(first, other)[number]) for title, other in evaluations.items()}
-    return {title: only(evaluations[title], theirs) for title, theirs in found.items() if theirs >= 0}
+    return {title: one_front(evaluations[title], theirs) for title, theirs in found.items() if theirs >= 0}
 
 
 def ladders_across_runs(evaluations: Mapping[str, AnyRun], example: int) -> pd.DataFrame:

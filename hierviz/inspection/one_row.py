@@ -17,7 +17,7 @@ from hierviz.errors import check_whole
 from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rescoring import confidences_of
-from hierviz.inspection.ladders import one_number, only
+from hierviz.inspection.ladders import one_front, one_number
 from hierviz.inspection.naming import node_columns
 from hierviz.inspection.outcomes import AnyFronts, outcomes_named
 
@@ -111,7 +111,7 @@ def has_failed(run: AnyRun, example: int) -> bool:
 
 @recent(2)
 def _read(evaluation: AnyRun, example: int) -> tuple[AnyFronts, Floats]:
-    one, predictions = only(evaluation, example), predictions_in(evaluation)
+    one, predictions = one_front(evaluation, example), predictions_in(evaluation)
     p = torch.full((len(one.tree),), torch.nan, dtype=torch.float64, device="cpu")
     if has_failed(evaluation, example):
         p[0] = 1

@@ -12,7 +12,7 @@ from hierviz.core.fronts import MAJORITY, offsets_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.kept import recent
-from hierviz.inspection.outcomes import WRONG, AnyFronts, Given, fronts_of, judged
+from hierviz.inspection.outcomes import WRONG, Answers, AnyFronts, fronts_in, judged
 
 _IN_DOUBT = (0.1, 0.95)
 _ENOUGH_STEPS = 4
@@ -23,11 +23,11 @@ _GOOD_RANGE = 0.08
 @dataclass(frozen=True)
 class Order:
     title: str
-    arrange: Callable[[AnyRun, Given, Indices], Indices]
+    arrange: Callable[[AnyRun, Answers, Indices], Indices]
     needs_labels: bool = False
 
 
-def _mistakes_first(given: Given, examples: Indices, *, by_severity: bool) -> Indices:
+def _mistakes_first(given: Answers, examples: Indices, *, by_severity: bool) -> Indices:
     answers = judged(given, "An order with the mistakes first")
     is_wrong = answers.outcomes[examples] == WRONG
     wrong = examples[is_wrong]
@@ -37,23 +37,23 @@ def _mistakes_first(given: Given, examples: Indices, *, by_severity: bool) -> In
     return np.append(wrong, examples[~is_wrong])
 
 
-def _specific_first(run: AnyRun, given: Given, examples: Indices) -> Indices:
+def _specific_first(run: AnyRun, given: Answers, examples: Indices) -> Indices:
     information = run.tree.information[given.nodes[examples]]
     return examples[np.lexsort((-given.confidences[examples], -information))]
 
 
-def _doubtful_first(run: AnyRun, _: Given, examples: Indices) -> Indices:
-    return examples[np.argsort(fronts_of(run).fronts.leaf_confidences.numpy()[examples], kind="stable")]
+def _doubtful_first(run: AnyRun, _: Answers, examples: Indices) -> Indices:
+    return examples[np.argsort(fronts_in(run).fronts.leaf_confidences.numpy()[examples], kind="stable")]
 
 
-def _instructive_first(run: AnyRun, _: Given, examples: Indices) -> Indices:
+def _instructive_first(run: AnyRun, _: Answers, examples: Indices) -> Indices:
     return examples[np.argsort(-_worth(run)[examples], kind="stable")]
 
 
 @recent(1)
 def _worth(run: AnyRun) -> NDArray[np.int8]:
     """The threshold matters most to a short front with several doubtful steps, the last a near miss."""
-    part = fronts_of(run)
+    part = fronts_in(run)
     fronts = part.fronts
     in_doubt = (fronts.ceilings > _IN_DOUBT[0]) & (fronts.ceilings < _IN_DOUBT[1])
     steps = offsets_of(in_doubt)[fronts.offsets].diff().clamp(max=_ENOUGH_STEPS)
@@ -79,7 +79,7 @@ def telling_examples(run: AnyRun) -> list[int]:
 
     Each answer should hold over a good range of thresholds, and no answer at the highest few.
     """
-    fronts = fronts_of(run).fronts
+    fronts = fronts_in(run).fronts
     lows = fronts.ceilings.roll(-1)
     lows[fronts.offsets[1:] - 1] = fronts.min_threshold
     ranges = fronts.ceilings - lows
@@ -87,7 +87,7 @@ def telling_examples(run: AnyRun) -> list[int]:
     unanswered = ranges[fronts.offsets[:-1]]
     is_briefly_unanswered = (unanswered > _GOOD_RANGE / 2) & (unanswered < 2 * _GOOD_RANGE)
     worth = 2 * wide.clamp(max=_ENOUGH_STEPS) + 4 * is_briefly_unanswered - (fronts.offsets.diff() - wide) / 4
-    hits, misses = (np.lexsort((-worth.numpy(), ~ends.numpy())) for ends in _endings(fronts_of(run)))
+    hits, misses = (np.lexsort((-worth.numpy(), ~ends.numpy())) for ends in _endings(fronts_in(run)))
     return list(dict.fromkeys([*hits[:2].tolist(), *misses[:3].tolist()]))[:3]
 
 

@@ -45,7 +45,7 @@ class UnlabelledFronts:
 AnyFronts = LabelledFronts | UnlabelledFronts
 
 
-def fronts_of(run: AnyRun) -> AnyFronts:
+def fronts_in(run: AnyRun) -> AnyFronts:
     if isinstance(run, Evaluation):
         return run._labelled
     return UnlabelledFronts(predictions_in(run).tree, run._fronts)
@@ -59,7 +59,7 @@ def outcomes_help(run: AnyRun) -> str:
     return OUTCOMES_HELP if isinstance(run, Evaluation) else UNCHECKED_HELP
 
 
-def outcome_codes(outcomes: Outcomes) -> Indices:
+def _outcome_codes(outcomes: Outcomes) -> Indices:
     """Positions in `OUTCOME_WORDS`. Detail below a coarse label is exact, as it is for the metrics."""
     counted = outcomes.counted.numpy()
     cases = [counted == outcomes.label.numpy(), counted == 0, counted == outcomes.common.numpy()]
@@ -77,7 +77,7 @@ def outcome_names(codes: Indices) -> NDArray[np.object_]:
 def outcomes_named(part: AnyFronts, answers: Tensor, examples: Tensor) -> NDArray[np.object_]:
     """Of an answer for each of these examples."""
     if isinstance(part, LabelledFronts):
-        return outcome_names(outcome_codes(part.outcomes_of(answers, examples)))
+        return outcome_names(_outcome_codes(part.outcomes_of(answers, examples)))
     return outcome_names(_unchecked_codes(part.tree, answers.numpy()))
 
 
@@ -95,7 +95,7 @@ def node_values(tree: Hierarchy, metric: Metric) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Given:
+class Answers:
     """What each example is given at one threshold."""
 
     tree: Hierarchy
@@ -108,7 +108,7 @@ class Given:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers(Given):
+class JudgedAnswers(Answers):
     """The same, beside the labels."""
 
     labels: Indices
@@ -120,33 +120,33 @@ class Answers(Given):
         return metric(self.pairs).numpy()
 
 
-def found_answers(part: AnyFronts, threshold: float) -> Given:
+def found_answers(part: AnyFronts, threshold: float) -> Answers:
     tree, entries = part.tree, part.fronts.entries_at(threshold)
     nodes, confidences = part.fronts.nodes[entries], part.fronts.confidences[entries].numpy()
     if not isinstance(part, LabelledFronts):
-        return Given(tree, nodes.numpy(), confidences, _unchecked_codes(tree, nodes.numpy()))
+        return Answers(tree, nodes.numpy(), confidences, _unchecked_codes(tree, nodes.numpy()))
     pairs = part.outcomes_of(nodes)
-    codes = outcome_codes(pairs)
+    codes = _outcome_codes(pairs)
     severities = tree.heights[pairs.common.numpy()] * (codes == WRONG)
-    return Answers(tree, nodes.numpy(), confidences, codes, part.labels.numpy(), severities, pairs)
+    return JudgedAnswers(tree, nodes.numpy(), confidences, codes, part.labels.numpy(), severities, pairs)
 
 
-def given_at(run: AnyRun, point: OperatingPoint | float) -> Given:
-    """`Answers`, where the run has labels."""
+def given_at(run: AnyRun, point: OperatingPoint | float) -> Answers:
+    """`JudgedAnswers`, where the run has labels."""
     return _latest(run, threshold_of(run, point))
 
 
-def answers_at(evaluation: Evaluation, point: OperatingPoint | float) -> Answers:
+def answers_at(evaluation: Evaluation, point: OperatingPoint | float) -> JudgedAnswers:
     return judged(given_at(checked(evaluation), point), "This")
 
 
-def judged(given: Given, what: str) -> Answers:
+def judged(given: Answers, what: str) -> JudgedAnswers:
     """The answers with their labels, which `what` needs."""
-    if not isinstance(given, Answers):
+    if not isinstance(given, JudgedAnswers):
         raise needs_labels(what)
     return given
 
 
 @recent(1)
-def _latest(run: AnyRun, threshold: float) -> Given:
-    return found_answers(fronts_of(run), threshold)
+def _latest(run: AnyRun, threshold: float) -> Answers:
+    return found_answers(fronts_in(run), threshold)

@@ -46,7 +46,7 @@ def answer_rates(run: AnyRun, thresholds: ArrayLike | None = None) -> pd.DataFra
         grid = np.unique(steps.thresholds.numpy())
     else:
         grid = checked_thresholds(predictions._fronts, thresholds)
-    means = _means(predictions, steps, points_at(steps.ceilings.numpy(), grid))
+    means = _means_along(predictions, steps, points_at(steps.ceilings.numpy(), grid))
     return pd.DataFrame(means, index=pd.Index(grid, name=THRESHOLD))
 
 
@@ -57,7 +57,7 @@ def checked_thresholds(fronts: Fronts, thresholds: ArrayLike) -> Floats:
     return grid
 
 
-def _means(predictions: Predictions, steps: Steps, points: Indices) -> dict[str, Floats]:
+def _means_along(predictions: Predictions, steps: Steps, points: Indices) -> dict[str, Floats]:
     nodes, means = predictions._fronts.nodes.numpy(), {}
     for name, metric in LABEL_FREE.items():
         values = torch.from_numpy(node_values(predictions.tree, metric)[nodes])
@@ -66,7 +66,7 @@ def _means(predictions: Predictions, steps: Steps, points: Indices) -> dict[str,
     return means
 
 
-def _means_of(tree: Hierarchy, answers: Indices) -> dict[str, float]:
+def _means_of_answers(tree: Hierarchy, answers: Indices) -> dict[str, float]:
     return {name: float(node_values(tree, metric)[answers].mean()) for name, metric in LABEL_FREE.items()}
 
 
@@ -87,8 +87,8 @@ class AnswersOverview:
         floors = np.append(ceilings[1:], fronts.min_threshold)
         points = np.unique(points_at(ceilings, GRID))
         leaves = fronts.leaves.numpy() if failed is None else np.where(failed, 0, fronts.leaves.numpy())
-        table = _means(predictions, steps, points)
-        return cls(ceilings[points], floors[points], table, _means_of(predictions.tree, leaves))
+        table = _means_along(predictions, steps, points)
+        return cls(ceilings[points], floors[points], table, _means_of_answers(predictions.tree, leaves))
 
 
 _answers_overview = recent(1)(AnswersOverview.of)
@@ -130,4 +130,4 @@ def means_at(
 
 @recent(1)
 def _means_at(predictions: Predictions, threshold: float) -> dict[str, float]:
-    return _means_of(predictions.tree, given_at(predictions, threshold).nodes)
+    return _means_of_answers(predictions.tree, given_at(predictions, threshold).nodes)

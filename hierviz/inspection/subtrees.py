@@ -154,6 +154,7 @@ def subtree_totals(
         )
         each = values[weights > 0] / weights[weights > 0]
         sizes = np.divide(counted**2, squares, out=np.zeros(len(tree)), where=squares > 0)
+        # The range takes in 0, and is at least 1 wide.
         lowest = float(each.min(initial=0))
         bounds = lowest, float(each.max(initial=max(lowest + 1, 0)))
         return SubtreeTotals(label_counts(tree, nodes), counted, totals, sizes, bounds)

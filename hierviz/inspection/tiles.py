@@ -31,7 +31,8 @@ def tiles(tree: Hierarchy, found: SubtreeTotals, top: int, levels: int) -> pd.Da
         nodes = nodes[np.argsort(-counts[nodes], kind="stable")]
         parents = drawn_parents[nodes]
         is_shown = counts[nodes] >= _SMALLEST_SHARE * counts[top]
-        is_shown[: 0 if level else _ALWAYS_SHOWN] = True
+        if level == 0:
+            is_shown[:_ALWAYS_SHOWN] = True
         # Pooling a single child would only hide its name.
         is_shown |= np.bincount(parents[~is_shown], minlength=len(tree))[parents] == 1
         above = nodes[is_shown]

@@ -67,6 +67,7 @@ def checkpoints_drawing(models: Mapping[str, Checkpoints], figure: str) -> Drawi
 
 def steps_drawing(models: Mapping[str, Checkpoints], figure: str, colours: Colours = None) -> Drawing:
     every = series_of({title: model._marks for title, model in models.items()}, colours)
+    # Every model must have the figure, and all give the same axis.
     up, *_ = (_axis_of(model, figure) for model in models.values())
     parts = (part for title, model in models.items() for part in _along_steps(every[title], model, figure))
     across = axis_along(_STEP, (step for model in models.values() for step in model.runs), is_whole=True)

@@ -76,12 +76,10 @@ def plot_target_costs(
             "legend2": _ABOVE | {"itemclick": False, "itemdoubleclick": False},
         }
     )
-    names = as_distinct_texts(partitions, 34)
+    names = as_distinct_texts(partitions, _LEGEND_LETTERS)
     for position, (title, parts) in enumerate(partitions.items()):
-        name, colour = (
-            marked_text(names[title], parts.calibration, parts.held_out, letters=_LEGEND_LETTERS),
-            colour_of(title, position, colours),
-        )
+        name = marked_text(names[title], parts.calibration, parts.held_out, letters=_LEGEND_LETTERS)
+        colour = colour_of(title, position, colours)
         shared = {"name": name, "legendgroup": str(position), "cliponaxis": False}
         costs = target_costs(parts, confidence_level, among=among).dropna(subset="threshold")
         figure.add_scatter(
@@ -136,7 +134,7 @@ def plot_answer_ranks(deployment: Deployment, *, colour: str | None = None) -> g
     >>> hierviz.plots.plot_answer_ranks(deployment).layout.yaxis.ticktext
     ('root', 'depth 1', 'depth 2', 'depth 3')
     """
-    answers = expect(deployment, Deployment, "what `deploy` returns").answers
+    answers = expect(deployment, Deployment, "what `deploy` returns for one threshold").answers
     ranks, rows = [as_text(rank, 24) for rank in answers["rank"]], list(range(len(answers)))
     unanswered = answers["share"].where(answers["rank"] == ROOT, 0)
     answered = answers["share"] - unanswered
@@ -264,11 +262,9 @@ def plot_reliability(
     )
     for position, (title, diagram) in enumerate(diagrams.items()):
         if isinstance(title, int):
+            name = f"Depth {title}"
             # The ends of the scale vanish on a dark or a light page.
-            name, colour = (
-                f"Depth {title}",
-                sample_colorscale("Viridis", 0.2 + 0.7 * position / len(diagrams))[0],
-            )
+            colour = sample_colorscale("Viridis", 0.2 + 0.7 * position / len(diagrams))[0]
         else:
             name, colour = as_text(str(title)), colour_of(str(title), position, colours)
         own = with_marks("", (one for one in diagram.conditions if one not in shared))

@@ -65,11 +65,8 @@ def sketch(evaluation: AnyRun, x: MetricLike, y: MetricLike, cells: int = _LINE_
 
     if THRESHOLD not in (x, y):
         points, at_leaf = np.stack(values).T, means_at_leaf(evaluation, (x, y))
-        solid, dashed, leaf = (
-            points[: middle + 1],
-            points[middle:],
-            (at_leaf[axis_name(x)], at_leaf[axis_name(y)]),
-        )
+        solid, dashed = points[: middle + 1], points[middle:]
+        leaf = at_leaf[axis_name(x)], at_leaf[axis_name(y)]
     else:
         points, leaf = _stairs(curve, x, y), None
         solid, dashed = points, points[:0]

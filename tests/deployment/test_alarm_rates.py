@@ -10,7 +10,7 @@ import pytest
 
 from hierviz.deployment import deploy, draw_audit, monitor, partition, read_audit
 from hierviz.deployment.exact_tests import lowest_share
-from hierviz.deployment.monitoring.aspects import aspects_of, cells_for
+from hierviz.deployment.monitoring.aspects import aspects_of, monitored_cells
 from hierviz.deployment.monitoring.checking import FALSE_ALARMS
 from hierviz.deployment.monitoring.counting import Counts
 from hierviz.deployment.monitoring.shifts import ShiftTest
@@ -71,7 +71,7 @@ def test_false_alarms_are_rare(name):
 
 @pytest.mark.parametrize(("before", "after"), [(40, 40), (100, 50_000), (3000, 3000)])
 def test_false_alarms_are_at_most_a_twentieth_of_many_draws_of_counts(before, after):
-    aspects, random = aspects_of(TREE, cells_for(TREE)), np.random.default_rng(0)
+    aspects, random = aspects_of(TREE, monitored_cells(TREE)), np.random.default_rng(0)
     test = ShiftTest(aspects, {}, 0.0, FALSE_ALARMS)
 
     def counts(size):

@@ -34,6 +34,11 @@ class Claim:
     def title(self) -> str:
         return self.tier if self.branch == WHOLE_TIER else f"{self.tier}, {self.branch}"
 
+    @property
+    def needs_labels(self) -> bool:
+        """A budget for review is checked by counting, unless it covers only some true classes."""
+        return self.metric != ANSWER_RATE or 0 in self.nodes
+
 
 def claims_of(policy: Policy) -> list[Claim]:
     """Claims that are drawn from the same answers share one sample."""
@@ -132,11 +137,6 @@ def share_test(
         return None
     weight = available / total if claim.metric == CORRECT else 1.0
     return ShareTest(claim.target, weight, level, sum(one.target is not None for one in claims))
-
-
-def needs_labels(claim: Claim) -> bool:
-    """A budget for review is checked by counting, unless it covers only some true classes."""
-    return claim.metric != ANSWER_RATE or 0 in claim.nodes
 
 
 def percent_down(share: float) -> str:

@@ -18,7 +18,6 @@ from hierviz.deployment.auditing.claims import (
     Claim,
     ShareTest,
     claims_of,
-    needs_labels,
     percent_down,
     percent_up,
     share_test,
@@ -169,7 +168,7 @@ def sheet_of(
     planned_size = cache(ShareTest.planned_size)
 
     def size_for(claim: Claim, test: ShareTest | None) -> int:
-        return size or (planned_size(test) if test and needs_labels(claim) else _LABELS_FOR_AN_ESTIMATE)
+        return size or (planned_size(test) if test and claim.needs_labels else _LABELS_FOR_AN_ESTIMATE)
 
     # A claim's size falls with the share that is answered, which is known only at the end.
     most = max((size_for(one, share_test(one, claims, 1, 1, level)) for one in claims), default=0)
@@ -196,7 +195,7 @@ def sheet_of(
         # Of claims that share a sample, the first sets its size.
         drawn = int(limits[stratum]) or min(size_for(claim, test), most, available)
         limits[stratum] = drawn
-        shows = test.shows(drawn) if test and drawn and needs_labels(claim) else (nan, nan)
+        shows = test.shows(drawn) if test and drawn and claim.needs_labels else (nan, nan)
         plan.append((claim.tier, claim.branch, claim.target or nan, available, drawn, *shows))
         sentences.append(_sentence(claim, available, drawn, *shows))
     if policy.pool_by is not None:
@@ -277,7 +276,7 @@ def _rows(policy: Policy, sample: _Sample, limits: Indices) -> pd.DataFrame:
 
 def _sentence(claim: Claim, available: int, drawn: int, broken_at: float, holds_at: float) -> str:
     start = f"For {quoted(claim.title)}"
-    if not needs_labels(claim):
+    if not claim.needs_labels:
         return f"{start}, no labels are needed: reading the sheet back checks it, even with none."
     if available == 0:
         return f"{start}, there are no new answers to draw."

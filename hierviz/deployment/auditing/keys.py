@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from zlib import crc32
 
 from hierviz.deployment.policy import Policy
-from hierviz.deployment.policy_file import _checksum
+from hierviz.deployment.policy_file import checksum_of
 
 KEY, LABEL = "audit_key", "true_class"
 MIXED = "mixed"
@@ -45,7 +45,7 @@ def is_key(text: str) -> bool:
 def fingerprint_of(policy: Policy) -> str:
     """It is the same however often the same deployment is exported."""
     evidence = {name: policy.evidence.get(name) for name in ("metric", "target", "calibration", "held_out")}
-    return _checksum({"ids": policy.tree.ids, "threshold": policy.threshold, **evidence})
+    return checksum_of({"ids": policy.tree.ids, "threshold": policy.threshold, **evidence})
 
 
 def _seal(numbers: str, fingerprint: str) -> str:

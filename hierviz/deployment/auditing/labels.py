@@ -118,11 +118,9 @@ def true_classes(text: str, answer: int, tree: Hierarchy, hierarchy: Hierarchy) 
         steps = hierarchy.lookup.walk([step.strip() for step in text.split(">") if step.strip()])
         above = [node for node in steps if node is not None][-1:]
         # A whole path whose last step is known, such as one that leaves out some steps.
-        if (
-            steps
-            and steps[-1] is not None
-            and (node := tree.lookup.identify(hierarchy.ids[steps[-1]])) is not None
-        ):
+        last = steps[-1] if steps else None
+        node = None if last is None else tree.lookup.identify(hierarchy.ids[last])
+        if node is not None:
             return [TrueClass(tuple(tree.lineage(node)), False)]
     lineages = (
         [tree.lookup.identify(hierarchy.ids[step]) for step in hierarchy.lineage(node)] for node in above

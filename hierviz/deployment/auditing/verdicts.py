@@ -17,7 +17,6 @@ from hierviz.deployment.auditing.claims import (
     Claim,
     ShareTest,
     claims_of,
-    needs_labels,
     percent_down,
     percent_up,
     share_test,
@@ -145,11 +144,11 @@ def audit_of(policy: Policy, sheets: Any, level: float, hierarchy: Hierarchy | N
         own = by_stratum.get(strata[claim.nodes[0]], {})
         available = max((key.available for key in own), default=0)
         counts = Counter({_GOOD: available, _BAD: total - available})
-        if needs_labels(claim):
+        if claim.needs_labels:
             counts = judge.counts(claim, own)
         test = share_test(claim, claims, available or total, total, level)
         rows.append(_row(claim, counts, test, level))
-        left = available - sum(counts.values()) if needs_labels(claim) else 0
+        left = available - sum(counts.values()) if claim.needs_labels else 0
         sentences.append(_sentence(claim, rows[-1], left, is_drawn=bool(own)))
     # Among many branches, the broken ones must not be missed.
     order = sorted(range(len(rows)), key=lambda place: rows[place]["verdict"] != BROKEN)
@@ -229,8 +228,10 @@ class _Judge:
 
 def _row(claim: Claim, counts: Counter[str], test: ShareTest | None, level: float) -> dict[str, Any]:
     good, bad, unknown = counts[_GOOD], counts[_BAD], sum(counts[doubt] for doubt in _DOUBTS)
-    verdict, more = test.verdict(good, bad, unknown) if test else NO_PROMISE, None
-    if test and verdict == UNDECIDED and (needed := test.labels_to_decide(good, bad)) is not None:
+    verdict = test.verdict(good, bad, unknown) if test else NO_PROMISE
+    needed = test.labels_to_decide(good, bad) if test and verdict == UNDECIDED else None
+    more = None
+    if needed is not None:
         # Some of the next rows will be outside the promise too.
         covered = (good + bad + 1) / (good + bad + counts[_LEFT_OUT] + 1)
         more = max(rough_count((needed - good - bad) / covered), unknown)
@@ -265,7 +266,7 @@ def _sentence(claim: Claim, row: dict[str, Any], left: int, is_drawn: bool) -> s
     if row["verdict"] == HOLDS:
         found = "so few are answered that it would even if all their answers were wrong."
     if row["checked"]:
-        basis = counted(row["checked"], "label" if needs_labels(claim) else "example")
+        basis = counted(row["checked"], "label" if claim.needs_labels else "example")
         bounds = f"{percent_down(row['low'])} to {percent_up(row['high'])}"
         found = f"{row['share']:.1%} {_COUNTED[claim.metric]} ({bounds}, from {basis})."
     advice = _advice(claim, row, left) if row["verdict"] == UNDECIDED else ""
@@ -276,7 +277,7 @@ def _advice(claim: Claim, row: dict[str, Any], left: int) -> str:
     more, unchecked = row["more_labels"], row["unchecked"]
     if more is None:
         return "That is too near the target for any likely sample to decide."
-    if not needs_labels(claim):
+    if not claim.needs_labels:
         return f"About {counted(more, 'more example')} would decide."
     advice = f"About {counted(more, 'more label')} would decide"
     if unchecked:

@@ -45,12 +45,12 @@ class Aspect:
     shares: list[Share]
 
 
-def cells_for(tree: Hierarchy) -> dict[str, list[Any]]:
+def monitored_cells(tree: Hierarchy) -> dict[str, list[Any]]:
     """What a policy stores, to say what its counts are of."""
     return {
         SCORES: ["given", "missing"],
         RANK: ranks_from_root(tree),
-        BRANCH: list(ids_of(tree, top_branches(tree))),
+        BRANCH: list(ids_of(tree, _top_branches(tree))),
         CONFIDENCE: list(_EDGES),
     }
 
@@ -65,11 +65,11 @@ def aspects_of(tree: Hierarchy, cells: Mapping[str, Sequence[Any]]) -> list[Aspe
     return [make(tree, cells[name]) for name, make in makers.items() if name in cells]
 
 
-def top_branches(tree: Hierarchy) -> Indices:
+def _top_branches(tree: Hierarchy) -> Indices:
     """The nodes at the first depth that has several, since a chain of single children divides nothing.
 
     >>> tree = Hierarchy.from_edges([("life", "animal"), ("animal", "bird"), ("animal", "cat")])
-    >>> ids_of(tree, top_branches(tree))
+    >>> ids_of(tree, _top_branches(tree))
     ('bird', 'cat')
     """
     return next((level for level in tree.levels if len(level) > 1), tree.levels[-1])

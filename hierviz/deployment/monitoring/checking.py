@@ -86,7 +86,8 @@ def monitoring_of(
         batches = one_of_each(batches, group_by, seed=0)
     counter, has_groups, rows = AnswerCounter(aspects), False, 0
     for batch in batches:
-        has_groups, rows = group_by is not None and batch.has(group_by), rows + len(batch.nodes)
+        has_groups = group_by is not None and batch.has(group_by)
+        rows += len(batch.nodes)
         counter.add(batch, _values(batch, by), batch.texts(group_by) if has_groups else None)
         if len(counter) > MOST_VALUES:
             raise InputError(
@@ -119,6 +120,7 @@ def monitoring_of(
     findings = [Finding.of(test, None, reference.whole, whole)]
     if by is not None:
         own, has_lists = reference.by.get(by, {}), by == policy.allowed_by
+        # A site with its own allowed classes is unlike the whole, so empty counts leave it unchecked.
         stand_in = Counts({one.name: [0] * one.width for one in aspects}) if has_lists else reference.whole
         each = replace(test, risk=test.risk / len(values))
         for value, counts in values.items():
@@ -156,7 +158,9 @@ def _no_groups(column: str, reference: Reference) -> Note:
 
 
 def _without_own_counts(by: str, values: list[str], has_lists: bool) -> list[Note]:
-    if not (values := [value for value in values if has_lists or not month_of(f"{value}-01")]):
+    # No month has counts of its own, which needs no warning.
+    values = [value for value in values if has_lists or not month_of(f"{value}-01")]
+    if not values:
         return []
     lack = f"The policy has no counts for {some_of(values, 3)} in {quoted(by)}"
     if has_lists:

@@ -149,12 +149,14 @@ def _likeness(aspect: Aspect, rows: pd.DataFrame) -> float:
     size = _mean_size(rows["group"])
     if size == 1:
         return 0.0
-    if (group_count := len(rows) / size) < _FEWEST_GROUPS:
+    group_count = len(rows) / size
+    if group_count < _FEWEST_GROUPS:
         return 1.0
     cells, groups = rows[aspect.name].to_numpy(), pd.factorize(rows["group"])[0]
     shares, inflation = np.bincount(cells, minlength=aspect.width) / len(cells), 1.0
     for one in aspect.shares:
-        if _RAREST_SHARE <= (share := shares[one.start : one.stop].sum()) <= 1 - _RAREST_SHARE:
+        share = shares[one.start : one.stop].sum()
+        if _RAREST_SHARE <= share <= 1 - _RAREST_SHARE:
             variance = variance_of_mean(((cells >= one.start) & (cells < one.stop)).astype(float), groups)
             inflation = max(inflation, variance * len(cells) / (share * (1 - share)))
     # The variance is itself estimated. Student's t exceeds a normal 4 by about the root of this factor.

@@ -29,14 +29,14 @@ _OWN_COLUMNS = 5
 
 
 def new_answers(
-    policy: Policy, source: Any, examples: Any, progress: Progress | None, **reading: Any
+    policy: Policy, source: Any, examples: Any, progress: Progress | None, **options: Any
 ) -> Iterator[Answered]:
-    """Each table has the ids, or else the rows, as its index. `reading` is for `predict_batches`."""
+    """Each table has the ids, or else the rows, as its index. `options` are for `predict_batches`."""
     if isinstance(source, AnyRun):
         yield _from_predictions(policy, source, examples, progress)
         return
     ids = pd.Index(policy.tree.ids)
-    for batch in predict_batches(policy, source, examples=examples, progress=progress, **reading):
+    for batch in predict_batches(policy, source, examples=examples, progress=progress, **options):
         confidences = batch.iloc[:, _OWN_COLUMNS - 1].to_numpy()
         nodes = np.where(np.isnan(confidences), FAILED, ids.get_indexer(pd.Index(batch.iloc[:, 1])))
         yield Answered(nodes, confidences, batch.iloc[:, _OWN_COLUMNS:].set_axis(pd.Index(batch.iloc[:, 0])))

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from hierviz.deployment.monitoring.aspects import CONFIDENCE, RANK, SCORES, aspects_of, cells_for
+from hierviz.deployment.monitoring.aspects import CONFIDENCE, RANK, SCORES, aspects_of, monitored_cells
 from hierviz.deployment.monitoring.counting import AnswerCounter, Answered, Counts, Texts, month_of
 from hierviz.deployment.partitioning import Partition
 from hierviz.deployment.policy import Policy
@@ -35,7 +35,7 @@ class Reference(msgspec.Struct, omit_defaults=True):
 
 def recorded_reference(parts: Partition, answered: Answered) -> dict[str, Any]:
     tree = parts.calibration.tree
-    cells = cells_for(tree)
+    cells = monitored_cells(tree)
     failed = parts.calibration._truth.failed_rows
     # A run that the first release saved has the note, and no count.
     has_note = any(note.code == "failed_rows" for note in parts.calibration.warnings)

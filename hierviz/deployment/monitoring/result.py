@@ -37,11 +37,12 @@ class Finding:
     @classmethod
     def of(cls, test: ShiftTest, value: str | None, before: Counts, after: Counts, own: bool = True) -> Self:
         shifts, detectable = test.shifts(before, after), test.detectable(before, after)
-        verdict = (
-            QUIET if detectable <= max(_WIDEST_USEFUL, 2 * test.min_shift) and detectable < 1 else TOO_FEW
-        )
         if any(shift.moved for shift in shifts):
             verdict = MOVED
+        elif detectable <= max(_WIDEST_USEFUL, 2 * test.min_shift) and detectable < 1:
+            verdict = QUIET
+        else:
+            verdict = TOO_FEW
         return cls(value, after.examples, before.examples, own, detectable, verdict, shifts)
 
     @property

@@ -58,6 +58,7 @@ class ShiftTest:
             others = self.uncounted * before.examples / totals[0][-1]
             for share in aspect.shares:
                 old, new = (float((total[share.stop] - total[share.start]) / total[-1]) for total in totals)
+                # The uncounted may all have been in this share, or none. Take the case nearest to the new.
                 nearest = min(max(new, old / (1 + others)), (old + others) / (1 + others))
                 # Rounded, so that 45% against 40% is 5 points.
                 is_large = round(abs(new - nearest), 12) >= self.min_shift

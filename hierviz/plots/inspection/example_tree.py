@@ -79,13 +79,11 @@ def _confidence_text(confidence: float) -> str:
     >>> [_confidence_text(p) for p in (1, 0.9999, 0.62, 0.001, 0)]
     ['1.00', '&gt;0.99', '0.62', '&lt;0.01', '0.00']
     """
-    return (
-        "&gt;0.99"
-        if 0.995 <= confidence < 1
-        else "&lt;0.01"
-        if 0 < confidence < 0.005
-        else f"{confidence:.2f}"
-    )
+    if 0.995 <= confidence < 1:
+        return "&gt;0.99"
+    if 0 < confidence < 0.005:
+        return "&lt;0.01"
+    return f"{confidence:.2f}"
 
 
 def _edges(rows: pd.DataFrame) -> list[Trace]:

@@ -144,7 +144,8 @@ def _treemap(
     return {
         "type": "treemap",
         "ids": [
-            f"{n}{REST * is_rest}" for n, is_rest in zip(shown["position"], shown["is_rest"], strict=True)
+            f"{n}{REST}" if is_rest else str(n)
+            for n, is_rest in zip(shown["position"], shown["is_rest"], strict=True)
         ],
         "parents": ["", *map(str, shown["parent"][1:])],
         # A tile that holds others shows nothing but its label.
@@ -245,7 +246,7 @@ def plot_confusion(evaluation: Evaluation, threshold: float, node: object = None
     layout = {
         "xaxis": _axis("Answer", found.columns) | ({"tickangle": -35} if is_crowded else {}),
         "yaxis": _axis("Label", found.rows) | {"range": [len(found.rows) - 0.5, -0.5]},
-        "height": 110 + 70 * is_crowded + max(30 * len(found.rows), 110),
+        "height": (180 if is_crowded else 110) + max(30 * len(found.rows), 110),
         "showlegend": False,
         "hoverdistance": 60,
     }

@@ -34,7 +34,7 @@ _OUTLINE_SHADE = 0.65
 _INK, _FAINT = "#222222", "#999999"
 
 
-class Entry(NamedTuple):
+class LegendEntry(NamedTuple):
     handle: Artist
     text: str
     is_label: bool = False
@@ -65,7 +65,7 @@ class Artists:
                 raise InputError(f"matplotlib has no colour {quoted(colour)}. Give one such as '#0072B2'.")
         self._drawing, self._handles = drawing, dict[Line | Dots, Line2D]()
         earlier = zip(*every[0].get_legend_handles_labels(), strict=True)
-        self._earlier = [Entry(handle, label, is_label=True) for handle, label in earlier]
+        self._earlier = [LegendEntry(handle, label, is_label=True) for handle, label in earlier]
         for panel, axes in zip(drawing.panels, every, strict=True):
             for part in panel.parts:
                 match part:
@@ -79,27 +79,30 @@ class Artists:
                         look: dict[str, Any] = {"color": part.series.colour, "alpha": 0.18, "linewidth": 0}
                         axes.fill_between(part.x, part.low, part.high, **look)
 
-    def entries(self, panel: int) -> list[Entry]:
+    def entries(self, panel: int) -> list[LegendEntry]:
         """What the user drew there before, then each series, and then a key to dashes and marks."""
         parts = self._drawing.legend(panel)
         texts = written([part.series.name for part in parts])
-        own = [Entry(self._handles[part], text) for part, text in zip(parts, texts, strict=True)]
+        own = [LegendEntry(self._handles[part], text) for part, text in zip(parts, texts, strict=True)]
         for handle, text, _ in own:
             handle.set_label(as_label(text))
         return own if panel else [*self._earlier, *own, *self._key()]
 
-    def _key(self) -> list[Entry]:
+    def _key(self) -> list[LegendEntry]:
         key = []
         if any(
             isinstance(part, Line) and part.is_below_majority and len(part.points) > 1
             for part in self._drawing.parts()
         ):
-            key.append(Entry(Line2D([], [], color=NEUTRAL, linestyle="--", linewidth=_width()), "τ < 0.5"))
+            key.append(
+                LegendEntry(Line2D([], [], color=NEUTRAL, linestyle="--", linewidth=_width()), "τ < 0.5")
+            )
         faint = (part for part in self._drawing.parts() if isinstance(part, Line | Dots) and part.is_faint)
-        if (baseline := next(faint, None)) and not self._drawing.has_legend:
-            key.append(Entry(self._handles[baseline], written([baseline.series.name])[0]))
+        baseline = next(faint, None)
+        if baseline and not self._drawing.has_legend:
+            key.append(LegendEntry(self._handles[baseline], written([baseline.series.name])[0]))
         for meaning in self._drawing.meanings():
-            key.append(Entry(Line2D([], [], **_mark(meaning, "o", NEUTRAL)), self._words_for(meaning)))
+            key.append(LegendEntry(Line2D([], [], **_mark(meaning, "o", NEUTRAL)), self._words_for(meaning)))
         return key
 
     def _words_for(self, meaning: Meaning) -> str:

@@ -57,9 +57,8 @@ def _set_ticks(ruler: Ruler, axis: Axis) -> None:
 def _tick_text(axis: Axis, is_tex: bool, value: float, _: int | None) -> str:
     number = round(100 * value if axis.is_fraction else value, 12) + 0.0
     text = f"{number:+g}" if axis.is_difference and number else f"{number:g}"
-    if is_tex:
-        return f"${text}$" + r"\%" * axis.is_fraction
-    return Formatter.fix_minus(text) + "%" * axis.is_fraction
+    text, percent = (f"${text}$", r"\%") if is_tex else (Formatter.fix_minus(text), "%")
+    return text + percent if axis.is_fraction else text
 
 
 def write_axis_titles(drawing: Drawing, every: Sequence[Axes]) -> None:

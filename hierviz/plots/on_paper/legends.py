@@ -10,7 +10,7 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Rectangle
 from matplotlib.transforms import Bbox, ScaledTranslation, Transform
 
-from hierviz.plots.on_paper.artists import Entry
+from hierviz.plots.on_paper.artists import LegendEntry
 from hierviz.plots.on_paper.lettering import Lettering
 from hierviz.plots.on_paper.space import in_pixels, in_points, ink_on, is_within
 
@@ -35,7 +35,7 @@ def legend_size(every: Sequence[Axes]) -> float:
     return min(max(width / _LETTERS_ACROSS, _SMALLEST), size)
 
 
-def add_legend(served: Sequence[Axes], entries: Sequence[Entry], title: str, size: float) -> None:
+def add_legend(served: Sequence[Axes], entries: Sequence[LegendEntry], title: str, size: float) -> None:
     if not entries:
         return
     lettering = Lettering(size, title, *(entry.text for entry in entries))
@@ -43,7 +43,7 @@ def add_legend(served: Sequence[Axes], entries: Sequence[Entry], title: str, siz
         _add_below(served, entries, title, lettering)
 
 
-def _fits_inside(axes: Axes, entries: Sequence[Entry], title: str, lettering: Lettering) -> bool:
+def _fits_inside(axes: Axes, entries: Sequence[LegendEntry], title: str, lettering: Lettering) -> bool:
     """If it does, it is left there."""
     texts = [entry.text for entry in entries]
     legend = _legend(axes, entries, texts, title, lettering, loc=_CORNERS[0], **_FRAME)
@@ -52,15 +52,16 @@ def _fits_inside(axes: Axes, entries: Sequence[Entry], title: str, lettering: Le
     for corner in _CORNERS:
         legend.set_loc(corner)
         box = legend.get_window_extent()
-        if is_within(box, axes.bbox) and not box.padded(in_pixels(axes, lettering.size / 2)).count_contains(
-            ink
-        ):
+        covered = box.padded(in_pixels(axes, lettering.size / 2)).count_contains(ink)
+        if is_within(box, axes.bbox) and not covered:
             return True
     legend.remove()
     return False
 
 
-def _add_below(served: Sequence[Axes], entries: Sequence[Entry], title: str, lettering: Lettering) -> None:
+def _add_below(
+    served: Sequence[Axes], entries: Sequence[LegendEntry], title: str, lettering: Lettering
+) -> None:
     axes = min(served, key=lambda one: (round(one.bbox.y0), -one.bbox.x1))
     around = Bbox.union([one.get_tightbbox() or one.bbox for one in served])
     room = in_points(axes, axes.bbox.x1 - max(around.x0, 0))
@@ -87,7 +88,7 @@ def _from_corner(axes: Axes) -> Transform:
     return axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)  # type: ignore[arg-type]
 
 
-def _in_columns(entries: Sequence[Entry], room: float, lettering: Lettering) -> tuple[int, list[str]]:
+def _in_columns(entries: Sequence[LegendEntry], room: float, lettering: Lettering) -> tuple[int, list[str]]:
     """The number of columns that takes the fewest lines, and the texts as they are wrapped for it."""
     handle = (_SPACING["handlelength"] + _SPACING["handletextpad"]) * lettering.size
     between = _SPACING["columnspacing"] * lettering.size
@@ -103,7 +104,12 @@ def _in_columns(entries: Sequence[Entry], room: float, lettering: Lettering) -> 
 
 
 def _legend(
-    axes: Axes, entries: Sequence[Entry], texts: list[str], title: str, lettering: Lettering, **options: Any
+    axes: Axes,
+    entries: Sequence[LegendEntry],
+    texts: list[str],
+    title: str,
+    lettering: Lettering,
+    **options: Any,
 ) -> Legend:
     handles = [entry.handle for entry in entries]
     legend = axes.legend(

@@ -60,12 +60,8 @@ def _single(drawing: Drawing) -> Layout:
 
 
 def _grid(drawing: Drawing, names: Mapping[Series, str]) -> Layout:
-    count, columns, rows, is_shared = (
-        len(drawing.panels),
-        drawing.columns,
-        drawing.rows,
-        drawing.has_one_scale,
-    )
+    count, columns, rows = len(drawing.panels), drawing.columns, drawing.rows
+    is_shared = drawing.has_one_scale
     headings = _headings(drawing, _HEADING_LETTERS[columns] if is_shared else _BESIDE_TICKS[columns])
     gap, above = _GAP + text_height(headings), 13 + text_height(headings[:columns])
     height = _ONLY_ROW if rows == 1 else rows * (_ROW + gap) - gap

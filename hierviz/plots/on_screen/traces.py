@@ -89,7 +89,7 @@ class PanelTraces:
             "color": colour,
             "symbol": dots.symbol,
             "size": 11,
-            "line": {"width": 2 * ("open" in dots.symbol)},
+            "line": {"width": 2 if "open" in dots.symbol else 0},
         }
         x, y = dots.points.T.tolist()
         trace: Trace = {"x": x, "y": y, "mode": "markers", "marker": marker}

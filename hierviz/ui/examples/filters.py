@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from hierviz.evaluation.any_run import AnyRun
-from hierviz.inspection.groups import group_columns, group_title, groups_of
+from hierviz.inspection.groups import group_columns, groups_of, value_title
 from hierviz.inspection.orders import ORDERS
 from hierviz.inspection.outcomes import OUTCOMES, outcomes_for, outcomes_help
 from hierviz.inspection.places import PLACES
@@ -74,7 +74,7 @@ def choose_filters(selection: Selection, run: ShownRun) -> Filters:
                 options |= {side: tree.ids[node], f"{side}_place": place}
                 words.append(f"{word} {PLACES[place]} {tree.names[node]}")
         options["groups"] = _choose_group(run.result)
-        words += [f"{column}: {group_title(value)}" for column, value in options["groups"].items()]
+        words += [f"{column}: {value_title(value)}" for column, value in options["groups"].items()]
         if other := choose_other_run(selection, run, "Disagrees with", OTHER_RUN, **_ANEW):
             words.append(f"disagreeing with {other.marked_title}")
     return Filters(options, words, other)
@@ -100,5 +100,5 @@ def _choose_group(run: AnyRun) -> dict[str, str]:
         column = _select("Group", "group", {"": "Any"} | titles, resets=(FILTERS + "value", *PLACE_IN_LIST))
         if not column:
             return {}
-        values = {value: group_title(value) for value in groups_of(run, column)[1]}
+        values = {value: value_title(value) for value in groups_of(run, column)[1]}
         return {column: _select("Value", "value", values)}
