@@ -17,6 +17,7 @@ from hierviz.inspection.rates import brief_curve, means_at, means_at_leaf
 # A cell of the finest grid is under a pixel. Ten make about the reach of a pointer.
 _LINE_CELLS, _FEWEST_CELLS, _CELLS_IN_A_FIGURE = 1500, 150, 13_500
 _CELLS_TO_A_HANDLE = 10
+_MOST_STEPS = 5000
 
 Point = tuple[float, float]
 
@@ -124,3 +125,13 @@ def thinned(points: Floats, cells: int = _LINE_CELLS, extent: Floats | None = No
     kept[:-1] |= moves > 1
     kept[-1] = True
     return defined.compress(kept)
+
+
+def points_along(corners: Floats, step: float) -> Floats:
+    """All along the line through these corners, about `step` apart, to tell what a text would cover."""
+    corners = corners[np.isfinite(corners).all(1)]
+    if len(corners) < 2:
+        return corners
+    distances = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
+    places = np.linspace(0, distances[-1], min(int(distances[-1] / step) + 2, _MOST_STEPS))
+    return np.column_stack([np.interp(places, distances, values) for values in corners.T])

@@ -7,7 +7,9 @@ import hierviz
 from hierviz.comparison import Comparison, rule_curve
 from hierviz.plots import plot_comparison, plot_curves, plot_differences, plot_rules, plot_splits
 from hierviz.plots.comparisons import curves_note
+from hierviz.plots.drawing import Axis, Dots, Line, Name, Panel, Series
 from hierviz.plots.gaps import plot_gaps
+from hierviz.plots.on_screen.labels import labels_in
 from tests.plots.runs import answered, drawn, evaluated
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -42,6 +44,22 @@ def test_labels_keep_clear_of_the_curve_and_of_each_other(animals, runs):
     figure = plot_curves({"ours": runs["ours"], "one": on_the_curve, "two": on_the_curve})
     # The curve falls from the top left to the bottom right.
     assert {trace.textposition for trace in figure.data[-2:]} == {"top right", "bottom left"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "clear"),
+    [
+        # No corner of a line is near the point.
+        ([[(0, 0), (1, 1)]], {"top left", "bottom right"}),
+        ([[(0, 0.55), (1, 0.55)], [(0, 0.45), (1, 0.45)]], {"middle left", "middle right"}),
+    ],
+)
+def test_a_label_keeps_clear_of_long_straight_stretches(lines, clear):
+    series = Series(0, Name("theirs"), "black")
+    dots = Dots(series, np.array([[0.5, 0.5]]), is_labelled=True)
+    corners = Dots(series, np.array([[0.0, 0.0], [1.0, 1.0]]))
+    parts = (dots, corners, *(Line(series, np.array(line, dtype=float)) for line in lines))
+    assert labels_in(Panel(Axis("x"), Axis("y"), parts))[dots][1] in clear
 
 
 def test_a_rule_with_one_answer_is_a_point_too(runs):

@@ -6,8 +6,9 @@ from matplotlib.transforms import Bbox
 
 from hierviz.core.arrays import Floats
 from hierviz.plots.on_paper.lettering import POINTS_TO_AN_INCH
+from hierviz.plots.sketches import points_along
 
-_STEPS_ACROSS, _MOST_STEPS = 150, 5000
+_STEPS_ACROSS = 150
 
 
 def in_points(axes: Axes, pixels: float) -> float:
@@ -23,11 +24,11 @@ def ink_on(axes: Axes) -> Floats:
     step, found = axes.bbox.width / _STEPS_ACROSS, [np.empty((0, 2))]
     for line in axes.lines:
         corners = line.get_transform().transform(line.get_xydata())
-        found.append(corners if line.get_linestyle() == "None" else _along(corners, step))
+        found.append(corners if line.get_linestyle() == "None" else points_along(corners, step))
     for collection in axes.collections:
         found.append(collection.get_offset_transform().transform(collection.get_offsets()))
         found += [
-            _along(collection.get_transform().transform(path.vertices), step)
+            points_along(collection.get_transform().transform(path.vertices), step)
             for path in collection.get_paths()
         ]
     return np.vstack(found)
@@ -35,12 +36,3 @@ def ink_on(axes: Axes) -> Floats:
 
 def is_within(box: Bbox, frame: Bbox) -> bool:
     return frame.count_contains(box.get_points()) == 2
-
-
-def _along(corners: Floats, step: float) -> Floats:
-    corners = corners[np.isfinite(corners).all(1)]
-    if len(corners) < 2:
-        return corners
-    distances = np.append(0, np.hypot(*np.diff(corners, axis=0).T).cumsum())
-    places = np.linspace(0, distances[-1], min(int(distances[-1] / step) + 2, _MOST_STEPS))
-    return np.column_stack([np.interp(places, distances, values) for values in corners.T])
