@@ -68,7 +68,7 @@ def check_titled(given: object, kind: type | UnionType, what: str, example: str)
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     """'1 leaf', '1,200 leaves'."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {plural or noun + 's'}"
 
 
 def quoted(value: object) -> str:

@@ -26,9 +26,9 @@ class Note(str):
         return Note(self.code, f"{subject}: {self}")
 
 
-def as_notes(texts: Iterable[str], code: str = "reading") -> list[Note]:
-    """Each text once. One that has no code yet, as a reader's remarks don't, gets this one."""
-    return [text if isinstance(text, Note) else Note(code, text) for text in dict.fromkeys(texts)]
+def as_notes(texts: Iterable[str]) -> list[Note]:
+    """Each text once. One that has no code yet, as a reader's remarks don't, gets the code "reading"."""
+    return [text if isinstance(text, Note) else Note("reading", text) for text in dict.fromkeys(texts)]
 
 
 def merged_notes(by_title: Mapping[str, Iterable[Note]]) -> list[Note]:

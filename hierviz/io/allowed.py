@@ -22,7 +22,7 @@ from hierviz.io.records import ClassList, with_reading
 from hierviz.io.stating import unwrapped
 
 _Lists = dict[str, ClassList]
-_EMPTY = "is empty, so nothing could be answered. Name at least one class."
+_ONE_LIST = "The list of allowed classes"
 
 
 def load_allowed(source: object, tree: Hierarchy, by: str | None) -> _Lists:
@@ -31,14 +31,20 @@ def load_allowed(source: object, tree: Hierarchy, by: str | None) -> _Lists:
     One list is a list or a file. Several are {value: list or path}, a file of JSON or YAML with a list for
     each value, or a table with the column `by` and a column of classes.
     """
-    given, stated = unwrapped(source)
+    given, _ = unwrapped(source)
     if isinstance(given, Mapping) and by is not None and given and by not in given:
         return _each(given, tree, by)
+    return _load(source, tree, by, _ONE_LIST if by is None else "The lists of allowed classes")
+
+
+def _load(source: object, tree: Hierarchy, by: str | None, title: str) -> _Lists:
+    """`title` begins any error."""
+    given, stated = unwrapped(source)
     if isinstance(given, set | frozenset):
         given = sorted(given, key=str)
-    title = "The list of allowed classes" if by is None else "The lists of allowed classes"
     if not isinstance(given, str) and isinstance(given, Sized) and len(given) == 0:
-        raise InputError(f"The list of allowed classes {_EMPTY}")
+        subject = title if by is None else _ONE_LIST
+        raise InputError(f"{subject} is empty, so nothing could be answered. Name at least one class.")
     try:
         (name, lists), *others = read_parts([given], tree, lambda part: _read(part, tree, by), stated)
     except InputError as error:
@@ -53,17 +59,13 @@ def _each(mapping: Mapping[Any, Any], tree: Hierarchy, by: str) -> _Lists:
     for key, listed in mapping.items():
         if (site := text_of(key)) in lists:
             raise InputError(f"There are two lists for the {quoted(by)} {quoted(site)}. Keep one.")
-        try:
-            lists[site] = load_allowed(listed, tree, None)[EVERYWHERE]
-        except InputError as error:
-            said = str(error).removeprefix("The list of allowed classes")
-            raise InputError(f"The list of allowed classes for {quoted(site)}{said}") from None
+        lists[site] = _load(listed, tree, None, f"{_ONE_LIST} for {quoted(site)}")[EVERYWHERE]
     return lists
 
 
 def _read(part: Part, tree: Hierarchy, by: str | None) -> _Lists:
-    if isinstance(document := part.content, Document) and document.streamed() is None:
-        value = document.as_typed()
+    if isinstance(part.content, Document) and part.content.streamed() is None:
+        value = part.content.as_typed()
         if isinstance(value, Mapping) and part.key is None:
             if (table := _as_table(value, part, by)) is None:
                 return _from_mapping(value, part, tree, by)
@@ -104,11 +106,12 @@ def _split(sheet: Sheet, tree: Hierarchy, by: str | None) -> Table:
     if by is None:
         return table_of_names(sheet, tree)
     table = sheet.table(tree)
-    firsts = [roles.key_of(text) for column in table.columns for text in table.top(column, 1)]
-    if table.has_header or sheet.choices.is_stated("header") or roles.key_of(by) not in firsts:
+    if table.has_header or sheet.choices.is_stated("header"):
+        return table
+    if roles.key_of(by) not in map(roles.key_of, table.first_row()):
         return table
     # The column's name shows that the first row is a header.
-    sheet.choices.stated = replace(sheet.choices.stated, header=True)
+    sheet.choices.state(header=True)
     return sheet.table(tree)
 
 
@@ -150,9 +153,11 @@ def _check_spellings(sites: Iterable[str]) -> None:
 
 
 def _site_column(table: Table, by: str) -> int:
-    if named := [n for n in table.columns if by == table.names[n] or roles.key_of(by) == table.keys[n] != ""]:
+    key = roles.key_of(by)
+    named = [n for n in table.columns if table.names[n] == by or (key and table.keys[n] == key)]
+    if named:
         # A reading that was stored for another `by` must not overrule the header.
-        table.choices.stated = replace(table.choices.stated, id=None)
+        table.choices.state(id=None)
     column = table.assign_one("id", lambda: next(iter(named), None))
     if column is None or len(table.columns) < 2:
         has = f"The columns are {some_of(table.names, 10)}." if table.has_header else "There is no header."

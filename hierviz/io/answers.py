@@ -44,7 +44,7 @@ def _from_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choi
         return [name for name in arrays if roles.is_called(name, role)]
 
     name = chosen_array(arrays, key, roles.ANSWER, named(roles.ANSWER), "answers", choices)
-    if len(arrays[name].shape) == 2 and arrays[name].shape[1] > 1 and arrays[name].is_numeric:
+    if arrays[name].is_matrix and arrays[name].shape[1] > 1:
         raise InputError(
             f"The answers are {arrays[name].description}. Give one node for each example, or its path as "
             "text. For a row of scores, use `evaluate`."
@@ -53,17 +53,17 @@ def _from_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choi
         labels_in_array(arrays[name], tree, choices.stated), ids=ids_beside(arrays, name, choices)
     )
     truth = [other for other in named(roles.LABEL) if other != name]
-    labels = labels_in_array(arrays[truth[0]], tree, choices.stated) if len(truth) == 1 else None
-    leave_out_unused_arrays(
-        {other: arrays[other] for other in arrays if labels is None or other != truth[0]}, choices
-    )
+    labels, rest = None, dict(arrays)
+    if len(truth) == 1:
+        labels = labels_in_array(rest.pop(truth[0]), tree, choices.stated)
+    leave_out_unused_arrays(rest, choices)
     return GivenAnswers(with_reading(answers, choices), labels)
 
 
 def _from_table(table: Table, tree: Hierarchy, key: str | None) -> GivenAnswers:
     choices = table.choices
     if key is not None:
-        choices.stated = replace(choices.stated, label=(key,))
+        choices.state(label=(key,))
     assign_ids(table, tree)
     columns = table.assign("label", [] if choices.is_stated("label") else _answer_columns(table, tree))
     if not columns:
@@ -91,7 +91,9 @@ def _answer_columns(table: Table, tree: Hierarchy) -> list[int]:
     naming = [n for n in free if table.kind(n) != "numbers" and mostly_name_nodes(tree, table.sample(n))]
     if not table.has_header:
         found = naming if len(free) > 1 else free
-    elif not (found := table.with_role(roles.PREDICTION)):
+    elif table.with_role(roles.PREDICTION):
+        found = table.with_role(roles.PREDICTION)
+    else:
         levels = roles.with_role(list(map(roles.rank_word, table.words)), roles.LEVEL, free)
         if len(levels) == len(free) > 1:
             return levels

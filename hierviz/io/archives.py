@@ -11,10 +11,13 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from hierviz.errors import InputError
-from hierviz.io.formats.disk import refusing_damage
+from hierviz.io.formats.disk import ZIP_START, refusing_damage
 from hierviz.io.formats.known import OWN_DOCUMENT
 from hierviz.io.output import replacing
 from hierviz.io.text import FilePath
+
+_BYTES_BEFORE_A_NAME = 30
+"""At the start of a zip's member."""
 
 
 @dataclass(frozen=True)
@@ -38,19 +41,18 @@ def is_archive(path: Path) -> bool:
     """By its first member, so that a file that was cut short is still known for what it is."""
     try:
         with path.open("rb") as file:
-            start = file.read(30 + len(OWN_DOCUMENT))
+            start = file.read(_BYTES_BEFORE_A_NAME + len(OWN_DOCUMENT))
     except (OSError, ValueError):
         return False
-    return start.startswith(b"PK\x03\x04") and start.endswith(OWN_DOCUMENT.encode("ascii"))
+    return start.startswith(ZIP_START) and start.endswith(OWN_DOCUMENT.encode("ascii"))
 
 
 def read_archive(path: Path) -> Archive:
     with refusing_damage("a saved run"), zipfile.ZipFile(path) as zipped:
         members = zipped.infolist()
         # Nothing that hierviz writes is compressed, so nothing can unpack to more than the file.
-        if any(member.compress_type for member in members) or (
-            sum(member.file_size for member in members) > path.stat().st_size
-        ):
+        unpacked_size = sum(member.file_size for member in members)
+        if any(member.compress_type for member in members) or unpacked_size > path.stat().st_size:
             raise InputError("It was packed again after it was saved. Give the file as hierviz wrote it.")
         names = [member.filename for member in members if member.filename != OWN_DOCUMENT]
         arrays = {name.removesuffix(".npy"): _array(zipped, name) for name in names}

@@ -42,9 +42,10 @@ def class_columns(
     """None unless two or more columns name classes or are numbered. `key` chooses, say, prob_ or logit_."""
     choices = table.choices
     affixes = (choices.stated.prefix or "", choices.stated.suffix or "")
-    given = table.stated("score") or (
-        table.free if choices.is_stated("prefix", "id", "label", "ignore") else None
-    )
+    given = table.stated("score") or None
+    # With all other roles stated, the columns that are left are the scores.
+    if given is None and choices.is_stated("prefix", "id", "label", "ignore"):
+        given = table.free
     if given is not None:
         families = {
             affixes: {n: table.names[n].removeprefix(affixes[0]).removesuffix(affixes[1]) for n in given}
@@ -52,7 +53,8 @@ def class_columns(
     else:
         families = _families(table, tree, affixes)
     is_chosen = given is not None or choices.is_stated("prefix") or choices.is_stated("suffix")
-    if (chosen := affixes if is_chosen else _choose(families, key)) is None:
+    chosen = affixes if is_chosen else _choose(families, key)
+    if chosen is None:
         return None
     if chosen not in families:
         raise InputError(
@@ -65,15 +67,14 @@ def class_columns(
     is_numbered = choices.settle(
         "numbered", lambda: _are_numbered(table, tree, stems, chosen, has_class_list)
     )
-    if not is_numbered and (unknown := [n for n in family if not names_node(tree, family[n])]):
+    unknown = [] if is_numbered else [n for n in family if not names_node(tree, family[n])]
+    if unknown:
         raise unknown_column_error(table, tree, unknown)
     if given is None:
         _check_the_rest(table, tree, family, list(families.values()), is_numbered)
-    columns = (
-        sorted(family, key=lambda n: int(family[n]))
-        if count_up(stems) and (is_numbered or any(chosen))
-        else list(family)
-    )
+    columns = list(family)
+    if count_up(stems) and (is_numbered or any(chosen)):
+        columns.sort(key=lambda n: int(family[n]))
     return ClassColumns(columns, None if is_numbered else tuple(family[n] for n in columns))
 
 
@@ -99,9 +100,12 @@ def _check_the_rest(
 ) -> None:
     """Other columns of numbers may be other scores for the same classes, features, statistics or mistakes."""
     stems = sorted(family.values())
-    apart = [
-        o for o in others if sorted(o.values()) == stems or (count_up([*o.values()]) and "0" in o.values())
-    ]
+
+    def stands_apart(other: Family) -> bool:
+        theirs = list(other.values())
+        return sorted(theirs) == stems or (count_up(theirs) and "0" in theirs)
+
+    apart = list(filter(stands_apart, others))
     used = set(family).union(*apart)
     rest = [
         n for n in table.free if n not in used and _holds_numbers(table, n) and not _is_bookkeeping(table, n)
@@ -165,7 +169,8 @@ def _split(name: str, tree: Hierarchy, stated: Affixes) -> tuple[Affixes, str] |
     if roles.is_called(name, roles.UNNAMED):
         return None
     for form in _FORMS:
-        if (found := form.fullmatch(name)) and (found[1].isdecimal() or names_node(tree, found[1])):
+        found = form.fullmatch(name)
+        if found and (found[1].isdecimal() or names_node(tree, found[1])):
             return (name[: found.start(1)], name[found.end(1) :]), found[1]
     return None
 
@@ -179,11 +184,12 @@ def _choose(families: dict[Affixes, Family], key: str | None) -> Affixes | None:
     words = {affixes: roles.key_of("".join(affixes)) for affixes in families}
     if key is not None:
         return next((affixes for affixes, word in words.items() if word == roles.key_of(key)), None)
-    ranks = {
+    # Plain names and words for scores come first, and then the larger family.
+    merits = {
         one: (not word or roles.has_role(word, roles.SCORE), len(families[one]))
         for one, word in words.items()
     }
-    best = [affixes for affixes, rank in ranks.items() if rank == max(ranks.values())]
+    best = [affixes for affixes, merit in merits.items() if merit == max(merits.values())]
     if len(best) > 1:
         raise InputError(
             f"There are several sets of columns: {some_of(words[one] or 'plain names' for one in best)}. "
@@ -200,6 +206,5 @@ def _is_bookkeeping(table: Table, column: int) -> bool:
 
 def _is_statistic(table: Table, column: int) -> bool:
     last_word = table.words[column].rpartition(" ")[2]
-    return roles.is_column_word(table.names[column]) or roles.has_role(
-        last_word, roles.STATISTIC + roles.ID[:1]
-    )
+    ends_like_one = roles.has_role(last_word, roles.STATISTIC + roles.ID[:1])
+    return ends_like_one or roles.is_column_word(table.names[column])

@@ -9,12 +9,12 @@ from typing import Any
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.formats import roles
-from hierviz.io.formats.cells import are_whole_numbers, count_up, texts_of, without_decimals
+from hierviz.io.formats.cells import are_whole_numbers, count_up, spread, texts_of, without_decimals
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.documents import Document
+from hierviz.io.formats.documents import Document, columns_of
 from hierviz.io.formats.memory import FrameTable
 from hierviz.io.formats.name_lists import table_of_names
-from hierviz.io.formats.naming import are_ids_of_classes, mostly_name_nodes, names_node, node_named, spread
+from hierviz.io.formats.naming import are_ids_of_classes, mostly_name_nodes, names_node, node_named
 from hierviz.io.formats.sources import Part, chosen_array, leave_out_unused_arrays, read_parts
 from hierviz.io.formats.stored import Arrays, is_list, objects
 from hierviz.io.formats.table import Table
@@ -44,11 +44,10 @@ def _read(part: Part, tree: Hierarchy) -> ClassList:
     if isinstance(part.content, Document) and part.key is None:
         part = replace(part, content=_list_in(part.content.value, part.choices))
     content, choices = part.arranged(_LIST, lambda sheet: table_of_names(sheet, tree))
-    classes = (
-        _from_table(content, tree, part.key)
-        if isinstance(content, Table)
-        else classes_in_arrays(content, part.key, choices)
-    )
+    if isinstance(content, Table):
+        classes = _from_table(content, tree, part.key)
+    else:
+        classes = classes_in_arrays(content, part.key, choices)
     if "" in classes:
         raise InputError(
             f"Class {classes.index('')} has no name. Give a name for every column of the scores."
@@ -91,7 +90,8 @@ def _indexed(positions: Any, entries: Any, choices: Choices) -> Table:
 
 
 def _columns_of(rows: Sequence[Any]) -> list[Any]:
-    return [objects([row[n] for row in rows]) for n in range(min(map(len, rows)))]
+    """As many as every row has."""
+    return columns_of(rows, min(map(len, rows)))
 
 
 def classes_in_arrays(arrays: Arrays, key: str | None, choices: Choices) -> list[str]:
@@ -111,11 +111,8 @@ def classes_in_column(table: Table, tree: Hierarchy, key: str | None) -> tuple[i
     column = table.assign_one("name", lambda: _class_column(table, tree) if key is None else table.named(key))
     if column is None:
         raise InputError("No column is stated to hold the classes. State one as `name`.")
-    choices, classes = table.choices, table.texts(column)
-    classes = [
-        text.removeprefix(choices.stated.prefix or "").removesuffix(choices.stated.suffix or "")
-        for text in classes
-    ]
+    prefix, suffix = table.choices.stated.prefix or "", table.choices.stated.suffix or ""
+    classes = [text.removeprefix(prefix).removesuffix(suffix) for text in table.texts(column)]
     return column, classes if names_node(tree, classes[0]) else without_decimals(classes)
 
 
@@ -125,7 +122,8 @@ def _from_table(table: Table, tree: Hierarchy, key: str | None) -> list[str]:
     table.leave_out_unused()
     if position is None:
         return classes
-    if not count_up(numbers := without_decimals(table.texts(position))):
+    numbers = without_decimals(table.texts(position))
+    if not count_up(numbers):
         raise InputError(
             f"The positions of the {len(table):,} classes don't run from 0 to {len(table) - 1:,} without "
             f"gaps or repeats: they are {some_of(numbers)}. Give each column of the scores one class."
@@ -173,9 +171,8 @@ def _position_column(table: Table, tree: Hierarchy, classes: int) -> int | None:
         if not count_up(numbers) or numbers == sorted(numbers, key=int):
             continue
         pairs = zip(spread(numbers), spread(table.texts(classes)), strict=True)
-        if column == table.index or all(
-            tree.lookup.identify(n) == node_named(tree, name) is not None for n, name in pairs
-        ):
+        are_ids = all(tree.lookup.identify(n) == node_named(tree, name) is not None for n, name in pairs)
+        if column == table.index or are_ids:
             raise InputError(
                 f"The {table.title(column)} numbers the classes in another order than the rows. If the "
                 f"numbers are the model's columns, call it {quoted('index')}, or state it as `position`. If "

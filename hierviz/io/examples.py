@@ -4,7 +4,7 @@ import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import common_reading
-from hierviz.errors import InputError, choose, quoted, some_of
+from hierviz.errors import InputError, choose, some_of
 from hierviz.io.formats import roles
 from hierviz.io.formats.arranging import holds_only_columns
 from hierviz.io.formats.cells import mostly
@@ -14,10 +14,10 @@ from hierviz.io.formats.ids import assign_ids, ids_in, joined_possible_ids, poss
 from hierviz.io.formats.naming import mostly_name_nodes
 from hierviz.io.formats.sources import Part, all_or_none, read_shards
 from hierviz.io.formats.stored import Arrays
-from hierviz.io.formats.table import Table
+from hierviz.io.formats.table import Table, repeated_name_error
 from hierviz.io.label_columns import labels_in, named_label_column
 from hierviz.io.labels import joined_labels
-from hierviz.io.records import Examples, with_reading
+from hierviz.io.records import Examples, joined_warnings, with_reading
 
 _USUAL_COLUMNS = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
 CONTENT_COLUMNS = ("id", "text", "image")
@@ -32,7 +32,7 @@ def load_examples(source: object, tree: Hierarchy) -> Examples:
     parts = read_shards(source, tree, lambda part: _read(part, tree))
     table = joined_shards([(name, examples.table) for name, examples in parts])
     labelled = all_or_none([(name, examples.labels) for name, examples in parts], "labels")
-    warnings = tuple(dict.fromkeys(warning for _, examples in parts for warning in examples.warnings))
+    warnings = joined_warnings(examples for _, examples in parts)
     reading = common_reading([examples.reading for _, examples in parts])
     possible_ids = joined_possible_ids([examples.possible_ids for _, examples in parts])
     return Examples(table, joined_labels(labelled) if labelled else None, warnings, reading, possible_ids)
@@ -73,9 +73,14 @@ def table_with_header(part: Part, tree: Hierarchy, cure: str) -> tuple[Table, Ch
     content, choices = part.arranged(role, lambda sheet: sheet.table(tree))
     table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
     if not table.has_header and not choices.is_stated("header"):
-        first = [table.top(column, 1)[0] for column in table.columns]
-        raise InputError(f"The first row, {some_of(first, 3)}, is no header. {cure}")
+        raise InputError(f"The first row, {some_of(table.first_row(), 3)}, is no header. {cure}")
     return table, choices
+
+
+def assign_named_label(table: Table, tree: Hierarchy) -> None:
+    """Before the ids, so that a column of labels is not taken for them."""
+    label = named_label_column(table, tree)
+    table.assign("label", [] if label is None else [label])
 
 
 def _table_of_arrays(arrays: Arrays, choices: Choices) -> Table:
@@ -87,8 +92,7 @@ def _table_of_arrays(arrays: Arrays, choices: Choices) -> Table:
 
 def _from_table(table: Table, tree: Hierarchy) -> Examples:
     table.check_has_rows()
-    label = named_label_column(table, tree)
-    table.assign("label", [] if label is None else [label])
+    assign_named_label(table, tree)
     # File names may serve as the ids too.
     files = [n for n in table.with_role(roles.FILE, "text") if not mostly_name_nodes(tree, table.sample(n))]
     assign_ids(table, tree)
@@ -104,7 +108,7 @@ def _from_table(table: Table, tree: Hierarchy) -> Examples:
     others = [n for n in others if not table.is_called(n, roles.UNNAMED)]
     for column in others:
         if (name := table.names[column]) in frame:
-            raise InputError(f"Several columns are called {quoted(name)}. Give each its own name.")
+            raise repeated_name_error([name])
         frame[name] = table.texts(column)
     table.leave_out_unused(others)
     examples = pd.DataFrame(frame, index=pd.RangeIndex(len(table)), dtype=str)

@@ -32,15 +32,15 @@ def _read(part: Part, tree: Hierarchy) -> Scores:
     content, choices = part.arranged(_FEATURES, lambda sheet: sheet.streamed(tree))
     if not isinstance(content, Table):
         features = _in_arrays(content, tree, part.key, choices)
+    elif content.has_header:
+        features = _in_table(content, tree, part.key)
     else:
-        features = (
-            _in_table(content, tree, part.key) if content.has_header else scores_without_header(content, tree)
-        )
+        features = scores_without_header(content, tree)
     return with_origin(features, part.path, choices)
 
 
 def _in_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choices) -> Scores:
-    matrices = [name for name, array in arrays.items() if len(array.shape) == 2 and array.is_numeric]
+    matrices = [name for name, array in arrays.items() if array.is_matrix]
     name = chosen_array(arrays, key, _FEATURES, matrices, "features", choices)
     if name not in matrices:
         raise InputError(
@@ -53,7 +53,8 @@ def _in_table(table: Table, tree: Hierarchy, key: str | None) -> Scores:
     assign_ids(table, tree)
     table.assign_one("label", lambda: named_label_column(table, tree))
     lists = [table.named(key)] if key else [n for n in table.free if table.kind(n) == "lists"]
-    if len(lists := roles.with_role(table.keys, _FEATURES, lists) or lists) > 1:
+    lists = roles.with_role(table.keys, _FEATURES, lists) or lists
+    if len(lists) > 1:
         raise InputError(
             f"It is not clear which column holds the features: {some_of(table.names[n] for n in lists)}. "
             f"Name one after the file, as in {quoted('FILE:' + table.names[lists[0]])}."
@@ -71,6 +72,5 @@ def _in_table(table: Table, tree: Hierarchy, key: str | None) -> Scores:
         if unused := [table.names[n] for n in sorted(set(table.free).difference(used)) if table.names[n]]:
             table.choices.notes.append(f"These columns are not used as features: {some_of(unused)}.")
         matrix, names = table.matrix(used), tuple(table.names[n] for n in used)
-    return with_rows(
-        replace(dense_scores(matrix.values, matrix.empty_rows), classes=names), table, tree, used
-    )
+    features = replace(dense_scores(matrix.values, matrix.empty_rows), classes=names)
+    return with_rows(features, table, tree, used)

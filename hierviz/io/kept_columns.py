@@ -8,13 +8,13 @@ from typing import Any
 import pandas as pd
 
 from hierviz.core.hierarchy import Hierarchy
-from hierviz.errors import InputError, quoted
-from hierviz.io.examples import joined_shards, table_with_header
+from hierviz.errors import InputError
+from hierviz.io.examples import assign_named_label, joined_shards, table_with_header
 from hierviz.io.formats.cells import texts_of
 from hierviz.io.formats.ids import Ids, assign_ids, ids_in, joined_ids, joined_possible_ids, possible_ids_in
 from hierviz.io.formats.sources import Part, read_shards
-from hierviz.io.formats.table import INDEX
-from hierviz.io.label_columns import named_label_column
+from hierviz.io.formats.table import INDEX, repeated_name_error
+from hierviz.io.records import joined_warnings
 from hierviz.notes import Note
 
 
@@ -39,16 +39,14 @@ def load_kept_columns(source: object, tree: Hierarchy, keep: Sequence[str] | Non
         table,
         joined_ids([(name, kept.ids) for name, kept in parts]),
         joined_possible_ids([kept.possible_ids for _, kept in parts]),
-        tuple(dict.fromkeys(warning for _, kept in parts for warning in kept.warnings)),
+        joined_warnings(kept for _, kept in parts),
     )
 
 
 def _read(part: Part, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumns:
     cure = "Add one, such as 'id,site', or if it is one, state header=True."
     table, choices = table_with_header(part, tree, cure)
-    # So that a column of labels is not taken for ids.
-    label = named_label_column(table, tree)
-    table.assign("label", [] if label is None else [label])
+    assign_named_label(table, tree)
     id_columns = assign_ids(table, tree)
 
     columns = table.columns if keep is None else list(dict.fromkeys(map(table.named, keep)))
@@ -61,7 +59,7 @@ def _read(part: Part, tree: Hierarchy, keep: Sequence[str] | None) -> KeptColumn
     names = {n: table.names[n] or f"column_{n + 1}" for n in columns if n not in bulky + repeated}
     counts = Counter(table.names)
     if twice := [name for name in names.values() if counts[name] > 1]:
-        raise InputError(f"Several columns are called {quoted(twice[0])}. Give each its own name.")
+        raise repeated_name_error(twice[:1])
 
     cells = {name: pd.array(table.cells(column)) for column, name in names.items()}
     frame = pd.DataFrame(cells, index=pd.RangeIndex(len(table)))

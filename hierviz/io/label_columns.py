@@ -5,9 +5,9 @@ from dataclasses import replace
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.formats import roles
-from hierviz.io.formats.cells import NOTHING, are_whole_numbers
+from hierviz.io.formats.cells import NOTHING, are_whole_numbers, spread
 from hierviz.io.formats.ids import ids_in
-from hierviz.io.formats.naming import mostly_name_classes, mostly_name_nodes, node_named, spread
+from hierviz.io.formats.naming import mostly_name_classes, mostly_name_nodes, node_named
 from hierviz.io.formats.table import Table
 from hierviz.io.label_values import labels_in_columns
 from hierviz.io.records import Labels

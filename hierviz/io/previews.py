@@ -7,7 +7,7 @@ from hierviz.core.reading import ROLES, Reading
 from hierviz.io.formats import roles
 from hierviz.io.formats.sources import parts_of
 from hierviz.io.formats.table import SAMPLE_ROWS, Table
-from hierviz.io.hierarchies import FORMATS
+from hierviz.io.hierarchies.formats import may_have_columns
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.stating import reading_from
 from hierviz.io.text import FilePath
@@ -34,7 +34,7 @@ class Preview:
 
 def preview_of_hierarchy(path: FilePath, reading: Reading, most_columns: int) -> Preview:
     source = Source(path, _without_roles(reading))
-    if reading.format not in (None, "categories") and not FORMATS[str(reading.format)].roles:
+    if not may_have_columns(reading.format):
         return Preview([], [line[:200] for _, line in source.start[: 2 * ROWS_SHOWN]])
     return _preview(source.table(only_start=True), reading, most_columns)
 

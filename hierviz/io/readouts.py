@@ -122,13 +122,13 @@ def readout_from(
             known(listed, "allowed", class_set.tree)
     if any(member.allowed or member.pool_by for member in stored.members):
         raise InputError("Only an ensemble itself has `allowed` and `pool_by`, and not its members.")
+    own = _own_kind(stored) if like is None else like.own
+    candidates = None if stored.candidates is None else known(stored.candidates, "candidates", class_set.tree)
     return Readout(
         parametrisation=stored.parametrisation,
-        own=_own_kind(stored) if like is None else like.own,
+        own=own,
         temperature=stored.temperature,
-        candidates=None
-        if stored.candidates is None
-        else known(stored.candidates, "candidates", class_set.tree),
+        candidates=candidates,
         min_threshold=stored.min_threshold or 0.0,
         class_set=class_set,
         columns=None if stored.columns is None else known(stored.columns, "columns"),

@@ -1,8 +1,8 @@
 """What the readers hand over: scores, labels and examples, as yet unmatched to a hierarchy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import pandas as pd
 from numpy.typing import NDArray
@@ -99,3 +99,13 @@ _Record = TypeVar("_Record", Labels, Scores, ClassList, Examples)
 
 def with_reading(record: _Record, choices: Choices) -> _Record:
     return replace(record, warnings=choices.warnings(), reading=choices.reading())
+
+
+class _HasWarnings(Protocol):
+    @property
+    def warnings(self) -> tuple[str, ...]: ...
+
+
+def joined_warnings(shards: Iterable[_HasWarnings]) -> tuple[str, ...]:
+    """Each once, however many shards have it."""
+    return tuple(dict.fromkeys(warning for shard in shards for warning in shard.warnings))

@@ -27,6 +27,8 @@ _ENCODINGS = """
     ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 utf-32-le utf-32-be
     cp1252 cp1251 koi8-r cp1253 cp1255 cp1256 cp874 cp932 euc-jp gb18030 big5 cp949
 """
+# A few Western accents fit Thai about as well, and are far more common.
+_WEIGHTS: dict[str | None, float] = {"Windows-1252": 1.5}
 _CONTROL_CHARACTERS = [chr(code) for code in (*range(0x09), *range(0x0E, 0x1A))]
 _SAMPLE_BYTES = 1 << 16
 _CHUNK_CHARACTERS = 1 << 22
@@ -90,10 +92,7 @@ def encoding_of(path: FilePath) -> str:
     sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
     # With the next block, in case this one ends inside its only such character.
     fitting = chardet.detect_all(sample + next(blocks, b""), True, include_encodings=_ENCODINGS.split())
-    # A few Western accents fit Thai about as well, and are far more common.
-    found = max(
-        fitting, key=lambda one: one["confidence"] * (1.5 if one["encoding"] == "Windows-1252" else 1)
-    )
+    found = max(fitting, key=lambda one: one["confidence"] * _WEIGHTS.get(one["encoding"], 1))
     return codecs.lookup(found["encoding"] or "utf-8").name.replace("ascii", "utf-8")
 
 

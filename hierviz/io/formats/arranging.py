@@ -38,7 +38,8 @@ def arranged(value: Any, role: Role, chosen: str | None, choices: Choices) -> Ar
         raise InputError("The dict is empty. Give an entry for each example.")
     lists = {str(key): item for key, item in value.items() if _is_array(item)}
     named = {key for key in lists if key == chosen or is_called(key, role)}
-    if not named and (frame := table_of_frame(value, choices)) is not None:
+    frame = None if named else table_of_frame(value, choices)
+    if frame is not None:
         return frame
     tables = [key for key, item in lists.items() if _has_records(item)]
     inner = tables or [key for key in _RESULTS if isinstance(value.get(key), Mapping)]

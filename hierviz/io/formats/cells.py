@@ -3,13 +3,15 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats
 from hierviz.errors import InputError, quoted
+
+_Cells = TypeVar("_Cells", Sequence[str], NDArray[Any])
 
 Place = Callable[[int], str]
 """Says where a row is, for a message: "line 7"."""
@@ -50,6 +52,11 @@ def texts_of(cells: NDArray[Any]) -> list[str]:
     return [text_of(cell) for cell in cells.tolist()]
 
 
+def spread(cells: _Cells, most: int = 100) -> _Cells:
+    """At most so many, evenly spaced from the first to the last."""
+    return cells[:: len(cells) // most + 1]
+
+
 def mostly(flags: Iterable[object]) -> bool:
     """Whether more than half are true. It is the one measure by which values suggest a reading."""
     return sum(1 if flag else -1 for flag in flags) > 0
@@ -86,9 +93,10 @@ def whole_number_in(text: str) -> int | None:
     """3 for "3", "3.0" and "3.0e+00". "007" is a name, and "1,000" could be either of two numbers."""
     if _WHOLE.fullmatch(text):
         return int(text.replace(",", ".").partition(".")[0])
-    if _EXPONENT.fullmatch(text) and (number := Decimal(text)) == int(number) and abs(number) < 10**18:
-        return int(number)
-    return None
+    if not _EXPONENT.fullmatch(text):
+        return None
+    number = Decimal(text)
+    return int(number) if number == int(number) and abs(number) < 10**18 else None
 
 
 def are_whole_numbers(texts: Iterable[str]) -> bool:

@@ -29,6 +29,10 @@ class Choices:
     def is_stated(self, *settings: str) -> bool:
         return all(getattr(self.stated, name) is not None for name in settings)
 
+    def state(self, **settings: Any) -> None:
+        """Goes on as if the user had stated these."""
+        self.stated = replace(self.stated, **settings)
+
     def settle(self, setting: str, find: Callable[[], _T]) -> _T:
         """The stated value, or else the one that `find` gives."""
         value: _T = getattr(self.stated, setting) if self.is_stated(setting) else find()
@@ -47,11 +51,12 @@ class Choices:
             f"{doubt} To confirm it, state {', '.join(f'{name}={written[name]!r}' for name in settings)}."
             for doubt, settings in self._guesses
         ]
+        roles_in_use = [role for role in ROLES if self.settled.get(role)]
         return replace(
             found,
             guesses=tuple(dict.fromkeys([*self.stated.guesses, *guesses])),
             left_out=tuple(self.left_out),
-            is_stated=bool(self.stated.settings()) and self.is_stated(*filter(self.settled.get, ROLES)),
+            is_stated=bool(self.stated.settings()) and self.is_stated(*roles_in_use),
         )
 
     def warnings(self) -> tuple[str, ...]:

@@ -23,6 +23,11 @@ NO_SEPARATOR = "none"
 DELIMITERS = ("\t", ";", ",", "|")
 MOST_TITLE_ROWS = 12
 
+# The share of rows that must be split alike, for spaces to be the separator. Names have spaces in them too.
+_LEAST_EVENNESS_OF_SPACES = 0.8
+# The share of rows that any separator must split. The others may be top nodes, alone on their lines.
+_FEWEST_SPLIT_ROWS = 0.7
+
 _SPELLED_OUT = {"tab": "\t", "\\t": "\t", " ": SPACE, "comma": ",", "semicolon": ";", "pipe": "|"}
 _IN_TWO = {
     FIRST_SPACE: re.compile(r"([\w-]*\d[\w-]*), ?(.+)|(\S+?)[:.)]?\s+(?:[-–:]\s+)?(.+)"),
@@ -55,6 +60,7 @@ def split_rows(
 ) -> Iterator[tuple[int, Row]]:
     """Each row that holds something, with the number of its first line."""
     mark = {SPACE: None, NO_SEPARATOR: "\n"}.get(separator, separator)
+    # So that a cell in quotes can look ahead.
     (lines,) = tee(lines, 1)
     for number, line in lines:
         if comments and ("#" in line or "//" in line) and _is_comment(number, line, separator, skipped):
@@ -81,7 +87,8 @@ def _is_comment(number: int, line: str, separator: str, skipped: Skipped) -> boo
             is_data = not line[1:2].isalpha() or " " not in line or ">" in line
         else:
             is_data = separator in line
-        if not line.startswith("//") and (is_data or not line.startswith("#")):
+        may_be_comment = line.startswith("//") or (line.startswith("#") and not is_data)
+        if not may_be_comment:
             return False
         skipped.perhaps_data.append((number, line))
     skipped.comments.append((number, line))
@@ -110,7 +117,8 @@ def split_line(line: str, separator: str) -> Row:
         spaced = (inside.strip() or bare for inside, bare in _SPACED_CELL.findall(line))
         return tuple(spaced if '"' in line else line.split())
     if separator in _IN_TWO:
-        cells = filter(None, found.groups()) if (found := _IN_TWO[separator].fullmatch(line)) else [line]
+        found = _IN_TWO[separator].fullmatch(line)
+        cells = filter(None, found.groups()) if found else [line]
         return tuple(map(_unquoted, cells) if '"' in line else cells)
     if len(separator) == 1 and line.count('"') % 2 == 0 and len(line) < csv.field_size_limit():
         return tuple(map(str.strip, next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])))
@@ -126,7 +134,8 @@ def _unquoted(cell: str) -> str:
 
 def excel_hint(line: str) -> str | None:
     """The separator that a first line such as "sep=;" gives."""
-    return hint[1] if (hint := _EXCEL_HINT.fullmatch(line.strip(" "))) else None
+    hint = _EXCEL_HINT.fullmatch(line.strip(" "))
+    return hint[1] if hint else None
 
 
 def find_separator(start: Sequence[Line]) -> str:
@@ -136,7 +145,8 @@ def find_separator(start: Sequence[Line]) -> str:
     best, text = max(evenness.values()), "\n".join(line for _, line in start[:SAMPLE_ROWS])
     if best == 0:
         # Paths of one depth have the same number of spaces too, and names of two words do by chance.
-        return SPACE if " > " not in text and _evenness(start, SPACE) >= 0.8 else NO_SEPARATOR
+        is_spaced = " > " not in text and _evenness(start, SPACE) >= _LEAST_EVENNESS_OF_SPACES
+        return SPACE if is_spaced else NO_SEPARATOR
     # Between tabs, commas with a space after them are in names, however evenly they fall.
     commas_are_prose = evenness[","] == best and not re.search(r",(?! \S)", text)
     if evenness["\t"] > (0 if commas_are_prose else best / 2):
@@ -159,7 +169,10 @@ def _evenness(start: Sequence[Line], separator: str) -> float:
     titles = next((number for number, width in enumerate(widths) if width > 1), len(widths))
     body = widths[titles:]
     split = Counter(width for width in body if width > 1)
-    # Top nodes may stand alone on their lines, but not so many of them.
-    if not split or titles > min(MOST_TITLE_ROWS, len(body)) or split.total() < 0.7 * len(body):
+    if (
+        not split
+        or titles > min(MOST_TITLE_ROWS, len(body))
+        or split.total() < _FEWEST_SPLIT_ROWS * len(body)
+    ):
         return 0
     return max(split.values()) / len(widths)

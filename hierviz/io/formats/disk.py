@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from hierviz.errors import InputError, quoted
 from hierviz.io.text import check_expanded_size
 
+ZIP_START = b"PK\x03\x04"
+
 
 class SavedFile(io.RawIOBase):
     """A file that is opened anew for each read, so that Windows lets the user move or replace it."""
@@ -54,7 +56,8 @@ class SavedFile(io.RawIOBase):
         data = np.empty(count, dtype=np.uint8)
         with self.opened() as file:
             file.seek(offset)
-            self.check_holds(self.size + count - file.readinto(data.data))
+            missing = count - file.readinto(data.data)
+            self.check_holds(self.size + missing)
         return data
 
     # The rest lets zipfile and pyarrow treat this as an open file.
@@ -66,7 +69,8 @@ class SavedFile(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self.size)[whence]
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: self.size}
+        self._position = origins[whence] + offset
         return self._position
 
     def readinto(self, buffer: Any) -> int:

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
+from numpy.typing import NDArray
+
 from hierviz.errors import InputError, quoted
 from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.choices import Choices
@@ -106,7 +108,17 @@ def _as_map(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def is_plain(value: object) -> bool:
+    """Whether this part of a document is a single value."""
     return not isinstance(value, dict | list)
+
+
+def as_list(value: Any) -> list[Any]:
+    """In a document, one value may stand for a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
+def columns_of(rows: Sequence[Any], count: int) -> list[NDArray[Any]]:
+    return [objects([row[n] for row in rows]) for n in range(count)]
 
 
 def table_of_records(entries: Sequence[Any], choices: Choices, ids: Sequence[object] | None = None) -> Table:
@@ -124,14 +136,14 @@ def table_of_records(entries: Sequence[Any], choices: Choices, ids: Sequence[obj
 
 def table_of_frame(value: Mapping[Any, Any], choices: Choices) -> Table | None:
     """What pandas writes: {column: {row number: cell}}, or "columns" and "data" for orient="split"."""
-    if is_list(names := value.get("columns")) and is_list(rows := value.get("data")):
+    names, rows, index = value.get("columns"), value.get("data"), value.get("index")
+    if is_list(names) and is_list(rows):
         if not all(is_list(row) and len(row) == len(names) for row in rows):
             raise InputError(
                 "The rows under 'data' don't fit the 'columns'. Give each a value for every column."
             )
-        columns = [objects([row[n] for row in rows]) for n in range(len(names))]
-        table = Table(list(map(text_of, names)), columns, choices)
-        if is_list(index := value.get("index")) and len(index) == len(rows):
+        table = Table(list(map(text_of, names)), columns_of(rows, len(names)), choices)
+        if is_list(index) and len(index) == len(rows):
             table.add_column(INDEX, objects(index))
         return table
     first = next(iter(value.values()), None)

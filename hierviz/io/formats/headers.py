@@ -84,7 +84,9 @@ def _vote(cell: str, below: list[str], tree: Hierarchy | None) -> bool | None:
     # "class 0" above "class 1" is no header.
     if names_a_column(cell) and not mostly(map(names_a_column, below[:20])):
         return True
-    return True if tree is not None and (is_column_word(cell) or not below) else None
+    if tree is not None and (is_column_word(cell) or not below):
+        return True
+    return None
 
 
 def _number_the_columns(
@@ -97,7 +99,8 @@ def _number_the_columns(
     if all(are_whole_numbers(below) for _, below in numbers):
         # Rows of zeros and ones, as one-hot labels have.
         are_flags = all(set(below) <= {"0", "1"} for _, below in numbers)
-        return tree is not None and are_flags and len(cells) + has_words > 2 and count_up(cells)
+        fewest = 2 if has_words else 3
+        return tree is not None and are_flags and len(cells) >= fewest and count_up(cells)
     if len(cells) == 1:
         are_words = not any(number_in(text) is not None for text in numbers[0][1])
         return cells == ["0"] and are_words and (tree is None or tree.lookup.identify("0") is None)
@@ -113,11 +116,10 @@ def find_header(rows: Sequence[Row], line: int, tree: Hierarchy | None, choices:
     if tree is None:
         is_header, is_sure = _by_links(rows, verdict)
     else:
+        is_header = verdict is not False
         # Two scores of 0 and 1 look like the numbers of two columns.
-        is_header, is_sure = verdict is not False, verdict is not None
-        is_sure &= not (
-            is_header and sorted(first[-2:]) == ["0", "1"] and not any(map(is_column_word, first))
-        )
+        may_be_scores = sorted(first[-2:]) == ["0", "1"] and not any(map(is_column_word, first))
+        is_sure = verdict is not None and not (is_header and may_be_scores)
     if not is_sure:
         taken, other = ("a header", "data") if is_header else ("data", "a header")
         choices.guess(f"Line {line}, {some_of(first)}, was read as {taken}, and may be {other}.", "header")
@@ -125,7 +127,10 @@ def find_header(rows: Sequence[Row], line: int, tree: Hierarchy | None, choices:
 
 
 def _by_links(rows: Sequence[Row], verdict: bool | None) -> tuple[bool, bool]:
-    """A tree's rows are linked by the names that they share, and a header is linked to none."""
+    """Whether the first row is a header, and whether that is sure.
+
+    A tree's rows are linked by the names that they share, and a header is linked to none.
+    """
     first = rows[0]
     if verdict is False or (verdict and all(map(str.isdecimal, first))):
         return verdict, True

@@ -47,8 +47,10 @@ def _possible_ids(table: Table, tree: Hierarchy) -> list[int]:
     possible = [n for n in texts if not mostly_name_nodes(tree, table.sample(n))] + numbers
     if table.index is not None:
         start = table.top(table.index, SAMPLE_ROWS)
-        possible += [] if count_up(start) and start == sorted(start, key=int) else [table.index]
-    return [n for n in possible if len(set(start := table.top(n, SAMPLE_ROWS))) == len(start)]
+        if not (count_up(start) and start == sorted(start, key=int)):
+            possible.append(table.index)
+    starts = {n: table.top(n, SAMPLE_ROWS) for n in possible}
+    return [n for n, start in starts.items() if len(set(start)) == len(start)]
 
 
 def possible_ids_in(table: Table) -> Ids | None:
@@ -59,7 +61,9 @@ def possible_ids_in(table: Table) -> Ids | None:
 def ids_in(table: Table) -> Ids | None:
     """An id that stands in several columns has a space between its parts."""
     parts = [_ids_of(table.cells(column), table.place) for column in table.roles["id"]]
-    return parts[0] if len(parts) == 1 else tuple(map(" ".join, zip(*parts, strict=True))) or None
+    if len(parts) == 1:
+        return parts[0]
+    return tuple(map(" ".join, zip(*parts, strict=True))) or None
 
 
 def ids_beside(arrays: Arrays, name: str, choices: Choices) -> Ids | None:

@@ -1,5 +1,6 @@
 """Opening a file of any kind, which is told by its content or else by its ending."""
 
+import gzip
 import re
 import zipfile
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.disk import refusing_damage
+from hierviz.io.formats.disk import ZIP_START, refusing_damage
 from hierviz.io.formats.numpy_files import open_npy, open_npz
 from hierviz.io.formats.parquet import ParquetTable
 from hierviz.io.formats.sheets import Sheet
@@ -40,7 +41,7 @@ _NEVER_READ = {
     rb"\x89HDF": "This is an HDF5 file. Save the array that you need with numpy.save.",
     rb"version https://git-lfs": "This is a Git LFS pointer, and not the file itself. Run `git lfs pull`.",
     rb"\xd0\xcf\x11\xe0": "This is an old or password-protected Excel file. Save it as .xlsx or CSV.",
-    rb"PK\x03\x04": "This is a zip archive of other files. Unpack it, and give the files.",
+    ZIP_START: "This is a zip archive of other files. Unpack it, and give the files.",
 }
 
 
@@ -52,11 +53,12 @@ def open_file(path: Path, kind: str, choices: Choices, tree: Hierarchy | None) -
         return ParquetTable(path, choices)
     if kind == "xlsx":
         rows = read_workbook(path, choices)
-        return TextTable(
-            list(rows.values()), list(rows), choices, tree, sorted(set(range(max(rows))) - set(rows))
-        )
-    if kind in ("npy", "npz"):
-        return open_npy(path) if kind == "npy" else open_npz(path)
+        blank = sorted(set(range(max(rows))) - set(rows))
+        return TextTable(list(rows.values()), list(rows), choices, tree, blank)
+    if kind == "npy":
+        return open_npy(path)
+    if kind == "npz":
+        return open_npz(path)
     # Reading a hierarchy doesn't wait for torch to load.
     from hierviz.io.formats.torch_files import open_pt, open_safetensors
 
@@ -65,11 +67,11 @@ def open_file(path: Path, kind: str, choices: Choices, tree: Hierarchy | None) -
 
 def kind_of(path: Path) -> str:
     with opened(path) as file:
-        start, is_gzipped = file.read(64), not hasattr(file, "raw")
+        start, is_gzipped = file.read(64), isinstance(file, gzip.GzipFile)
     if not start:
         raise InputError("The file is empty.")
     members = []
-    if start.startswith(b"PK\x03\x04") and not is_gzipped:
+    if start.startswith(ZIP_START) and not is_gzipped:
         with (
             refusing_damage("a zip archive, as it is damaged or cut short"),
             zipfile.ZipFile(path) as archive,

@@ -30,9 +30,15 @@ def in_memory(values: object) -> Stored:
 def _of_tensor(tensor: Tensor) -> Stored:
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized or tensor.is_meta:
         raise InputError("The tensor is sparse, nested, quantised or has no data. Give a plain, dense one.")
-    kind = "f" if tensor.is_floating_point() else "c" if tensor.is_complex() else "i"
-    kind = "b" if tensor.dtype == torch.bool else kind
-    return Stored(tuple(tensor.shape), kind, lambda start, stop: tensor[start:stop])
+    return Stored(tuple(tensor.shape), _kind_of(tensor), lambda start, stop: tensor[start:stop])
+
+
+def _kind_of(tensor: Tensor) -> str:
+    if tensor.is_floating_point():
+        return "f"
+    if tensor.is_complex():
+        return "c"
+    return "b" if tensor.dtype == torch.bool else "i"
 
 
 def _unmasked(rows: Any) -> NDArray[Any]:
@@ -83,9 +89,9 @@ def as_scores(block: Block) -> Tensor:
     is_usable = block.dtype.kind == "f" and block.itemsize <= 8
     rows = np.require(block, block.dtype.newbyteorder("=") if is_usable else np.float64, ("C", "W", "A"))
     # NumPy calls a single row contiguous whatever its stride, and torch refuses a negative one.
-    return torch.from_numpy(
-        rows.copy() if any(step < 0 or step % rows.itemsize for step in rows.strides) else rows
-    )
+    if any(step < 0 or step % rows.itemsize for step in rows.strides):
+        rows = rows.copy()
+    return torch.from_numpy(rows)
 
 
 class FrameTable(Table):

@@ -68,7 +68,9 @@ def _separator(sheet: Sheet, tree: Hierarchy) -> str:
     if len(lines) == 1 and are_whole_numbers(lines[0].split()):
         return SPACE
     # "_" is BirdNET's, as in "Tyto alba_Barn Owl".
-    tried = [*[sheet.separator] * (sheet.separator in DELIMITERS), FIRST_SPACE, SPACE, LAST_SPACE, "_"]
+    tried = [FIRST_SPACE, SPACE, LAST_SPACE, "_"]
+    if sheet.separator in DELIMITERS:
+        tried.insert(0, sheet.separator)
     fitness = {one: _fitness([split_line(line, one) for line in lines], one, tree) for one in tried}
     best = max(fitness, key=fitness.__getitem__)
     return best if any(fitness[best]) or best in DELIMITERS else NO_SEPARATOR

@@ -6,9 +6,7 @@ import numpy as np
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
-from hierviz.io.formats.cells import mostly
-
-_MOST_TRIED = 100
+from hierviz.io.formats.cells import mostly, spread
 
 
 def node_named(tree: Hierarchy, text: str) -> int | None:
@@ -25,10 +23,6 @@ def names_node(tree: Hierarchy, text: str) -> bool:
         return bool(text) and tree.lookup.find(text) is not None
     except InputError:
         return True
-
-
-def spread(texts: Sequence[str]) -> Sequence[str]:
-    return texts[:: len(texts) // _MOST_TRIED + 1]
 
 
 def mostly_name_nodes(tree: Hierarchy, texts: Sequence[str]) -> bool:

@@ -5,10 +5,8 @@ import math
 import struct
 import warnings
 import zipfile
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,13 +16,18 @@ from numpy.typing import NDArray
 
 from hierviz.errors import InputError, quoted
 from hierviz.io.formats.disk import SavedFile, refusing_damage
-from hierviz.io.formats.stored import Arrays, Block, Stored, joined_blocks
+from hierviz.io.formats.stored import Arrays, Stored, are_batches, joined_batches
 from hierviz.io.formats.streams import Stream, rows_per_block
 
 _MOST_HEADER_BYTES = 1 << 14
 # NumPy has no such type, and saves JAX's as two bytes of no type.
 _BFLOAT16 = np.dtype("V2")
+# The start of a zip's member, which ends in the lengths of its name and of its extra field.
 _ZIP_ENTRY = struct.Struct("<26xHH")
+_PICKLED = (
+    "holds Python objects, which are never loaded, as that could run code. Save it as plain numbers or "
+    "text, with .astype(float) or .astype(str), and a dict with numpy.savez(path, **arrays)."
+)
 
 
 @dataclass(frozen=True)
@@ -66,30 +69,14 @@ def open_npy(path: Path) -> Arrays:
         with refusing_damage("a NumPy array"):
             header, offset = _read_header(io.BytesIO(data))
         if header.dtype.hasobject:
-            raise _pickled("The array")
+            raise InputError(f"The array {_PICKLED}")
         arrays.append(stored_at(file, start + offset, header))
         start += offset + header.size
     if len(arrays) == 1:
         return {"": arrays[0]}
-    return {"": joined_batches(arrays)} if are_batches(arrays) else {str(n): a for n, a in enumerate(arrays)}
-
-
-def are_batches(arrays: Sequence[Stored]) -> bool:
-    """Whether their rows are of one kind and shape."""
-    return all(array.shape for array in arrays) and len({(a.kind, a.shape[1:]) for a in arrays}) == 1
-
-
-def joined_batches(batches: Sequence[Stored]) -> Stored:
-    edges = [0, *accumulate(batch.shape[0] for batch in batches)]
-
-    def read(start: int, stop: int) -> Block:
-        wanted = range(bisect_right(edges, start) - 1, bisect_left(edges, min(stop, edges[-1])))
-        parts = [
-            batches[n].read(max(start - edges[n], 0), min(stop, edges[n + 1]) - edges[n]) for n in wanted
-        ]
-        return joined_blocks(parts or [batches[0].read(0, 0)])
-
-    return Stored((edges[-1], *batches[0].shape[1:]), batches[0].kind, read)
+    if are_batches(arrays):
+        return {"": joined_batches(arrays)}
+    return {str(number): array for number, array in enumerate(arrays)}
 
 
 def open_npz(path: Path) -> Arrays:
@@ -139,11 +126,7 @@ def _member(file: SavedFile, archive: zipfile.ZipFile, member: zipfile.ZipInfo) 
         header, offset = _read_header(io.BytesIO(opened.read(_MOST_HEADER_BYTES)))
     name = quoted(member.filename.removesuffix(".npy"))
     if header.dtype.hasobject:
-        # Refused only if it is wanted: settings are often saved beside the scores.
-        def refuse(start: int, stop: int) -> NDArray[Any]:
-            raise _pickled(f"The array {name}")
-
-        return Stored(header.shape, "O", refuse)
+        return Stored.unreadable(header.shape, "O", f"The array {name} {_PICKLED}")
     if offset + header.size > member.file_size:
         raise InputError(f"The array {name} is cut short. Save the file again.")
     if member.compress_type == zipfile.ZIP_STORED:
@@ -172,10 +155,3 @@ def _read_header(start: IO[bytes]) -> tuple[Header, int]:
     if min(header.shape, default=0) < 0 or header.dtype.itemsize == 0 or header.dtype.subdtype:
         raise InputError("The array's header is damaged. Save the file again.")
     return header, start.tell()
-
-
-def _pickled(what: str) -> InputError:
-    return InputError(
-        f"{what} holds Python objects, which are never loaded, as that could run code. Save it as plain "
-        "numbers or text, with .astype(float) or .astype(str), and a dict with numpy.savez(path, **arrays)."
-    )

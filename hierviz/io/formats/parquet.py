@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hierviz.errors import InputError, quoted, some_of
+from hierviz.errors import InputError, quoted
 from hierviz.io.formats.cells import texts_of
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.disk import SavedFile, refusing_damage
 from hierviz.io.formats.stored import Stored, check_row_count, objects
 from hierviz.io.formats.streams import Stream, rows_per_block
-from hierviz.io.formats.table import INDEX, Kind, Matrix, Table
+from hierviz.io.formats.table import INDEX, Kind, Matrix, Table, repeated_name_error
 
 _LIST_STEP = re.compile(r"\.(list\.(element|item)|bag\.array(_element)?|array)(?=\.|$)")
 _MAP_STEP = {"key_value.key": "labels", "key_value.value": "scores"}
@@ -44,7 +44,7 @@ class ParquetTable(Table):
             raise InputError("The file's index is damaged. Save or copy it again.")
         check_row_count(len(self))
         if repeated := [name for name, count in Counter(paths).items() if count > 1]:
-            raise InputError(f"Several columns are called {some_of(repeated)}. Give each its own name.")
+            raise repeated_name_error(repeated)
         super().__init__([], [], choices)
         self._name_columns([_LIST_STEP.sub("", name).strip() for name in paths])
         for index in pandas.get("index_columns", ()):
@@ -57,9 +57,10 @@ class ParquetTable(Table):
     def _name_columns(self, names: list[str]) -> None:
         for column, name in enumerate(names):
             owner, _, last = name.rpartition(".")
+            step = ".".join(name.split(".")[-2:])
             if name == "__index_level_0__" and self._holds_numbers(column):
                 name = INDEX
-            elif (step := ".".join(name.split(".")[-2:])) in _MAP_STEP:
+            elif step in _MAP_STEP:
                 name = name.removesuffix(step) + _MAP_STEP[step]
             elif last in _SPARK_VECTOR and {f"{owner}.{field}" for field in _SPARK_VECTOR}.issubset(names):
                 name = owner if last == "values" else f"{owner}.vector {last}"
@@ -90,9 +91,12 @@ class ParquetTable(Table):
             file = self._open(metadata=self._about, read_dictionary=[path])
             content = file.read([path], use_threads=False).column(0)
             cells = np.concatenate([_values_of(chunk) for chunk in content.chunks])
-        if len(cells) != len(self):
-            raise InputError(f"The {self.title(column)} is damaged. Save or copy the file again.")
+        self._check_is_whole(column, len(cells))
         return cells
+
+    def _check_is_whole(self, column: int, rows: int) -> None:
+        if rows != len(self):
+            raise InputError(f"The {self.title(column)} is damaged. Save or copy the file again.")
 
     def top(self, column: int, count: int) -> list[str]:
         if column >= len(self._fields) or self._cells[column] is not None:
@@ -118,7 +122,8 @@ class ParquetTable(Table):
     def matrix(self, columns: Sequence[int]) -> Matrix:
         fields = [self._fields[n] for n in columns if n < len(self._fields) and self._holds_numbers(n)]
         # The field of a struct has a longer path than its name.
-        if len(paths := [field.path for field in fields if field.name == field.path]) < len(columns):
+        paths = [field.path for field in fields if field.name == field.path]
+        if len(paths) < len(columns):
             return super().matrix(columns)
 
         def arrange(batch: Any, first_row: int) -> NDArray[Any]:
@@ -133,8 +138,7 @@ class ParquetTable(Table):
             chunks = self._chunks(column)
             step = rows_per_block(8 * sum(chunk.num_values for chunk in chunks) // len(self))
             lengths = np.concatenate([_lengths(batch) for batch in self._batches([column], 0, step)])
-        if len(lengths) != len(self):
-            raise InputError(f"The {self.title(column)} is damaged. Save or copy the file again.")
+        self._check_is_whole(column, len(lengths))
         width = self._first_length(column, lengths)
         self._check_lengths(column, lengths, width, self.place)
 
@@ -191,7 +195,7 @@ def _values_of(chunk: Any) -> NDArray[Any]:
 
 
 def _unwrapped(value: object) -> object:
-    """Likewise for the structs in a list."""
+    """Without the struct that is around one field's value, in a list too."""
     if isinstance(value, dict) and len(value) == 1:
         return _unwrapped(next(iter(value.values())))
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):

@@ -1,4 +1,4 @@
-"""A text file or a workbook's sheet, whose lines can be split into a table in more than one way."""
+"""A text file, whose lines can be split into a table in more than one way."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -84,7 +84,8 @@ class Sheet:
         if not rows:
             raise InputError("The file is empty.")
         above = [comment for comment in skipped.comments if comment[0] == lines[0] - 1]
-        if above and (header := _commented_header(above[0][1], rows[0], separator, tree)):
+        header = _commented_header(above[0][1], rows[0], separator, tree) if above else None
+        if header:
             lines, rows = [above[0][0], *lines], [header, *rows]
             skipped.comments.remove(above[0])
         _leave_out_comments(skipped, choices)

@@ -38,6 +38,12 @@ class Part:
     key: str | None = None
     """The array or column that the user chose, as in "outputs.npz:logits"."""
 
+    def key_for(self, role: str) -> str | None:
+        """The key, or else the one name that is stated for the role, which may be an array's."""
+        named = getattr(self.choices.stated, role) or ()
+        is_one_name = len(named) == 1 and isinstance(named[0], str)
+        return self.key or (named[0] if is_one_name else None)
+
     def arranged(self, role: Role, split: Callable[[Sheet], Table]) -> tuple[Arrays | Table, Choices]:
         """`role` has the names under which a dict would hold a whole array, and `split` reads text."""
         content = self.content
@@ -64,16 +70,11 @@ def read_parts(
     return results
 
 
-def _as_sources(source: object) -> Sequence[object]:
-    """A list of Path objects is a list of shards. A list of strings is data."""
-    if isinstance(source, list | tuple) and source and all(isinstance(item, os.PathLike) for item in source):
-        return source
-    return [source]
-
-
 def read_shards(source: object, tree: Hierarchy, read: Callable[[Part], _T]) -> list[tuple[str, _T]]:
-    source, stated = unwrapped(source)
-    return read_parts(_as_sources(source), tree, read, stated)
+    """A list of Path objects is a list of shards. A list of strings is data."""
+    given, stated = unwrapped(source)
+    is_list_of_paths = isinstance(given, list | tuple) and all(isinstance(one, os.PathLike) for one in given)
+    return read_parts(given if is_list_of_paths and given else [given], tree, read, stated)
 
 
 def parts_of(source: object, tree: Hierarchy, stated: Reading) -> Iterator[Part]:
@@ -129,12 +130,14 @@ def chosen_array(
 ) -> str:
     """The array that the user chose, or else the only one with a telling name, or of a `fitting` shape."""
     names = list(arrays)
-    telling = [fitting[n] for n in with_role([key_of(name) for name in fitting], role)]
-    candidates = (
-        [_existing(arrays, key)] if key is not None else names if len(names) == 1 else telling or fitting
-    )
-    if not names:
+    if key is not None:
+        candidates: Sequence[str] = [_existing(arrays, key)]
+    elif not names:
         raise InputError(f"There is no array in this. Save the {what} as a tensor or an array.")
+    elif len(names) == 1:
+        candidates = names
+    else:
+        candidates = [fitting[n] for n in with_role(list(map(key_of, fitting)), role)] or fitting
     if len(candidates) != 1:
         raise InputError(
             f"It is not clear which array holds the {what}: {some_of(candidates or names, 20)}. "
@@ -157,17 +160,17 @@ def array_beside(arrays: Arrays, name: str, role: Role, choices: Choices, settin
     if not name:
         return None
     others = [other for other in arrays if other != name and arrays[other].shape]
-    found = []
-    for start in (name[: max(name.rfind("_"), name.rfind(".")) + 1], ""):
+    found, prefix = [], name[: max(name.rfind("_"), name.rfind(".")) + 1]
+    for start in (prefix, ""):
         group = [other for other in others if other.startswith(start)]
         found += [group[n] for n in with_role([key_of(other.removeprefix(start)) for other in group], role)]
-    return next((_existing(arrays, one) for one in choices.settle(setting, lambda: tuple(found[:1]))), None)
+    chosen = choices.settle(setting, lambda: tuple(found[:1]))
+    return _existing(arrays, chosen[0]) if chosen else None
 
 
 def leave_out_unused_arrays(arrays: Arrays, choices: Choices) -> None:
-    used = {"", choices.settled.get("key")}.union(
-        *(v for v in choices.settled.values() if isinstance(v, tuple))
-    )
+    with_roles = (names for names in choices.settled.values() if isinstance(names, tuple))
+    used = {"", choices.settled.get("key")}.union(*with_roles)
     choices.left_out += [f"array {quoted(name)}" for name in arrays if name not in used]
 
 

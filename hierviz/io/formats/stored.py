@@ -1,7 +1,9 @@
 """An array that is read a few rows at a time, wherever it is kept."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 import numpy as np
@@ -31,17 +33,34 @@ class Stored:
     def of(cls, array: NDArray[Any]) -> "Stored":
         return cls(array.shape, array.dtype.kind, lambda start, stop: array[start:stop])
 
+    @classmethod
+    def unreadable(cls, shape: tuple[int, ...], kind: str, problem: str) -> "Stored":
+        """Refused only if its rows are wanted, as settings and weights are often saved beside the scores."""
+
+        def refuse(start: int, stop: int) -> Block:
+            raise InputError(problem)
+
+        return cls(shape, kind, refuse)
+
     @property
     def is_numeric(self) -> bool:
         return self.kind in "biuf"
 
     @property
+    def is_matrix(self) -> bool:
+        """Whether it has a row of numbers for each example."""
+        return len(self.shape) == 2 and self.is_numeric
+
+    @property
     def description(self) -> str:
         """For a message: "an array of numbers with shape (3, 2)"."""
-        if not self.shape or 0 in self.shape:
-            return "empty" if self.shape else "a single value"
-        values = "numbers" if self.is_numeric else "text" if self.kind in "UST" else "unusual values"
-        return f"an array of {values} with shape {self.shape}"
+        if not self.shape:
+            return "a single value"
+        if 0 in self.shape:
+            return "empty"
+        if self.is_numeric:
+            return f"an array of numbers with shape {self.shape}"
+        return f"an array of {'text' if self.kind in 'UST' else 'unusual values'} with shape {self.shape}"
 
     def whole(self) -> NDArray[Any]:
         return as_array(self.read(0, self.shape[0]))
@@ -87,4 +106,23 @@ def joined_blocks(blocks: Sequence[Any]) -> Block:
     # Reading a hierarchy doesn't wait for torch to load.
     import torch
 
-    return torch.cat(list(blocks))
+    return torch.cat([block.to(blocks[0].device) for block in blocks])
+
+
+def are_batches(arrays: Sequence[Stored]) -> bool:
+    """Whether their rows are of one kind and shape."""
+    return all(array.shape for array in arrays) and len({(a.kind, a.shape[1:]) for a in arrays}) == 1
+
+
+def joined_batches(batches: Sequence[Stored]) -> Stored:
+    """One after another. Only the batches that hold the wanted rows are read."""
+    edges = [0, *accumulate(batch.shape[0] for batch in batches)]
+
+    def read(start: int, stop: int) -> Block:
+        wanted = range(bisect_right(edges, start) - 1, bisect_left(edges, min(stop, edges[-1])))
+        parts = [
+            batches[n].read(max(start - edges[n], 0), min(stop, edges[n + 1]) - edges[n]) for n in wanted
+        ]
+        return joined_blocks(parts or [batches[0].read(0, 0)])
+
+    return Stored((edges[-1], *batches[0].shape[1:]), batches[0].kind, read)

@@ -3,7 +3,7 @@
 import threading
 import weakref
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 from tempfile import SpooledTemporaryFile
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from hierviz.core.arrays import Floats
 from hierviz.errors import InputError
-from hierviz.io.formats.cells import Place, numbers_of
+from hierviz.io.formats.cells import Place
 from hierviz.io.formats.stored import Stored, check_row_count, objects
 from hierviz.io.formats.table import Matrix, Table, list_lengths
 from hierviz.io.formats.text_tables import about_blank_lines
@@ -88,8 +88,7 @@ class StreamedTable(Table):
         return self._spooled([column], width, parse)
 
     def _numbers_in(self, block: _Block, column: int, place: Place) -> Floats:
-        cells = objects([row[self._places[column]] for row in block])
-        return numbers_of(cells, lambda row: f"{place(row)}, {self.title(column)},")
+        return self._as_numbers(column, objects([row[self._places[column]] for row in block]), place)
 
     def _spooled(
         self, columns: Sequence[int], width: int, parse: Callable[[_Block, Place], Floats]
@@ -108,10 +107,13 @@ class StreamedTable(Table):
         self,
         wanted: Sequence[int],
         take: Callable[[_Block, Place], None] | None = None,
-        taken: Sequence[int] | set[int] = (),
+        taken: Container[int] = (),
         width: int = 1,
     ) -> None:
-        """Keeps the `wanted` columns and those with a role, and hands each block to `take`."""
+        """Keeps the `wanted` columns and those with a role, and hands each block to `take`.
+
+        `take` keeps the columns that are `taken` itself, as rows of this `width`.
+        """
         with_roles = [
             n for role, some in self.roles.items() for n in some if role != "ignore" and n not in taken
         ]
@@ -121,7 +123,8 @@ class StreamedTable(Table):
         rows, self._lines = self._rows(), array("q")
         # An id or a class that fills many rows is held once.
         texts: dict[str, str] = {}
-        while numbered := list(islice(rows, max(1, _BLOCK_CELLS // (width + len(self.names))))):
+        block_rows = max(1, _BLOCK_CELLS // (width + len(self.names)))
+        while numbered := list(islice(rows, block_rows)):
             first, block = len(self._lines), [row for _, row in numbered]
             self._lines.extend(line for line, _ in numbered)
             check_row_count(len(self._lines))

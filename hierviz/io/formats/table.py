@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,7 +14,16 @@ from numpy.typing import NDArray
 from hierviz.core.arrays import Flags, Floats
 from hierviz.core.reading import ROLES
 from hierviz.errors import InputError, counted, quoted, some_of
-from hierviz.io.formats.cells import NOTHING, Place, number_in, numbers_of, row_place, text_of, texts_of
+from hierviz.io.formats.cells import (
+    NOTHING,
+    Place,
+    number_in,
+    numbers_of,
+    row_place,
+    spread,
+    text_of,
+    texts_of,
+)
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.roles import Role, has_role, key_of, with_role, words_of
 from hierviz.io.formats.stored import Stored, is_list, objects
@@ -40,6 +49,11 @@ class Matrix:
 
 
 class Table:
+    """A reader gives its columns their `roles`, with `assign`. Columns are known by their number from 0."""
+
+    separator: str | None = None
+    """What stood between the cells, if they were split from lines of text."""
+
     def __init__(
         self,
         names: Sequence[str] | None,
@@ -115,7 +129,8 @@ class Table:
         wanted = getattr(self.choices.stated, role)
         if wanted is None:
             return None
-        if len(set(found := list(map(self.named, wanted)))) < len(found):
+        found = list(map(self.named, wanted))
+        if len(set(found)) < len(found):
             raise InputError(f"The columns {some_of(wanted)} name one column twice. Give each once.")
         return found
 
@@ -131,6 +146,10 @@ class Table:
         columns = self.roles[role] = list(found) if stated is None else stated
         self.choices.settled[role] = tuple(map(self.reference, columns))
         return columns
+
+    def assign_stated(self, role: str) -> list[int]:
+        """Gives the role to the columns that are stated for it, and to no others."""
+        return self.assign(role, [])
 
     def is_called(self, column: int, role: Role) -> bool:
         """Whether the column's name says that it has the role."""
@@ -167,7 +186,8 @@ class Table:
     def note_total(self, column: int) -> bool:
         """Notes a last row that this column calls a total, as in a spreadsheet. Says if there is one."""
         last = text_of(self.cells(column)[-1])
-        if is_total := bool(_TOTAL.fullmatch(last)) and self.texts(column).count(last) == 1:
+        is_total = bool(_TOTAL.fullmatch(last)) and self.texts(column).count(last) == 1
+        if is_total:
             where = self.place(len(self) - 1).capitalize()
             self.choices.notes.append(f"{where}, {quoted(last)}, may be a row of sums. If so, remove it.")
         return is_total
@@ -197,7 +217,17 @@ class Table:
         return self._texts[column]
 
     def numbers(self, column: int) -> Floats:
-        return numbers_of(self.cells(column), lambda row: f"{self.place(row)}, {self.title(column)},")
+        return self._as_numbers(column, self.cells(column), self.place)
+
+    def _as_numbers(self, column: int, cells: NDArray[Any], place: Place) -> Floats:
+        return numbers_of(cells, lambda row: f"{place(row)}, {self.title(column)},")
+
+    def text_rows(self, columns: Iterable[int]) -> Iterator[tuple[str, ...]]:
+        """Each row's cells in these columns."""
+        return zip(*map(self.texts, columns), strict=True)
+
+    def first_row(self) -> list[str]:
+        return [self.top(column, 1)[0] for column in self.columns]
 
     def top(self, column: int, count: int) -> list[str]:
         """The first cells, to show."""
@@ -209,8 +239,8 @@ class Table:
 
     def _some(self, column: int) -> NDArray[Any]:
         cells = self.cells(column)
-        spread = cells[:: len(cells) // SAMPLE_ROWS + 1]
-        return spread if any(map(text_of, spread)) else objects([*filter(text_of, cells)][:SAMPLE_ROWS])
+        some = spread(cells, SAMPLE_ROWS)
+        return some if any(map(text_of, some)) else objects([*filter(text_of, cells)][:SAMPLE_ROWS])
 
     def kind(self, column: int) -> Kind:
         if column not in self._kinds:
@@ -287,6 +317,10 @@ def _numbers_in(cell: Any, where: str) -> NDArray[Any]:
     if isinstance(cell, np.ndarray) and cell.dtype.kind == "f" and cell.ndim == 1:
         return cell
     return numbers_of(objects(cell), lambda _: where)
+
+
+def repeated_name_error(names: Iterable[str]) -> InputError:
+    return InputError(f"Several columns are called {some_of(names)}. Give each its own name.")
 
 
 def check_cell_count(count: int) -> None:

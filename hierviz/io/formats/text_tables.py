@@ -16,7 +16,7 @@ from hierviz.io.formats.stored import objects
 from hierviz.io.formats.table import INDEX, SAMPLE_ROWS, Table
 from hierviz.io.formats.titles import count_titles, count_titles_above_names, is_one_heading
 
-INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
+_INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
 
 class TextTable(Table):
@@ -31,7 +31,7 @@ class TextTable(Table):
         blank_lines: Sequence[int] = (),
     ) -> None:
         """The `tree` helps to tell a header. Without one, the rows are themselves a hierarchy's."""
-        self.separator: str | None = choices.settled.get("separator")
+        self.separator = choices.settled.get("separator")
         self.rows, self.lines, self.blank_lines = rows, lines, blank_lines
         self._skip_titles(choices, tree)
         self.header: Row = self.rows[0]
@@ -55,10 +55,11 @@ class TextTable(Table):
         if skip := choices.settle("skip", lambda: self.lines[count - 1] if count else 0):
             choices.left_out.append("line 1" if skip == 1 else f"lines 1 to {skip}")
         if count:
-            lines = "Line" if count == 1 else f"Lines {self.lines[0]} to"
-            skipped = (
-                f"{lines} {skip}, {quoted(' '.join(start[0]).strip())}, {'were' if count > 1 else 'was'}"
-            )
+            title = quoted(" ".join(start[0]).strip())
+            if count == 1:
+                skipped = f"Line {skip}, {title}, was"
+            else:
+                skipped = f"Lines {self.lines[0]} to {skip}, {title}, were"
             if has_header(start[count:], tree) or is_one_heading(start):
                 choices.notes.append(f"{skipped} skipped as a title.")
             else:
@@ -79,9 +80,10 @@ class TextTable(Table):
         is_indexed = len(self.places) > 1 and self._is_index(start[0][0], self.places[0], first=1)
         rows = [*start, *self.rows[SAMPLE_ROWS:]]
         is_evident = lacks_a_name or is_indexed
-        if not choices.settle(
+        is_header = choices.settle(
             "header", lambda: is_evident or find_header(rows, self.lines[0], tree, choices)
-        ):
+        )
+        if not is_header:
             self.header = ()
             return None
         names = ["", *start[0]] if lacks_a_name else list(start[0])
@@ -103,7 +105,7 @@ class TextTable(Table):
 
     def _is_index(self, name: str, place: int, first: int = 0) -> bool:
         """Whether a column has no name, and a different whole number on every row."""
-        if not INDEX_NAME.fullmatch(name):
+        if not _INDEX_NAME.fullmatch(name):
             return False
         numbers = self._at(place)[first:]
         return all(map(str.isdecimal, numbers)) and 0 < len(numbers) == len(set(numbers))

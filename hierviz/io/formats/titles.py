@@ -29,14 +29,17 @@ def is_one_heading(rows: Sequence[Row]) -> bool:
 def count_titles_above_names(rows: Sequence[Row], tree: Hierarchy) -> int:
     """In a single column, they stand above a header, or above whole numbers. A misspelt name is no title."""
     cells = [row[0] for row in rows]
-    top = list(
-        takewhile(
-            lambda c: not is_number(c) and not belongs_with(tree, c, cells[1:]), cells[:MOST_TITLE_ROWS]
-        )
-    )
-    headers = (n for n, cell in enumerate(top) if names_a_column(cell) and has_header(rows[n:], tree))
+
+    def may_be_title(cell: str) -> bool:
+        return not is_number(cell) and not belongs_with(tree, cell, cells[1:])
+
+    top = list(takewhile(may_be_title, cells[:MOST_TITLE_ROWS]))
+    for place, cell in enumerate(top):
+        if names_a_column(cell) and has_header(rows[place:], tree):
+            return place
+    # Above numbers, the last of them is the header.
     rest = [cell for cell in cells[len(top) :] if cell.casefold() not in NOTHING]
-    return next(headers, max(len(top) - 1, 0) if rest and are_whole_numbers(rest) else 0)
+    return len(top) - 1 if top and rest and are_whole_numbers(rest) else 0
 
 
 def _filled(row: Row) -> list[str]:

@@ -19,8 +19,8 @@ from torch import Tensor
 from hierviz.errors import InputError, quoted
 from hierviz.io.formats.disk import SavedFile, refusing_damage
 from hierviz.io.formats.memory import in_memory
-from hierviz.io.formats.numpy_files import Header, are_batches, joined_batches, stored_at
-from hierviz.io.formats.stored import Arrays, Block, Stored, are_plain, is_list
+from hierviz.io.formats.numpy_files import Header, stored_at
+from hierviz.io.formats.stored import Arrays, Stored, are_batches, are_plain, is_list, joined_batches
 from hierviz.io.formats.streams import Stream, rows_per_block
 
 _MOST_ENTRIES = 10_000
@@ -57,7 +57,8 @@ def open_pt(path: Path) -> Arrays:
         file.check_expansion(sum(map(_expanded_size, entries.values())))
         for key, value in entries.items():
             array, size = _stored(value), _expanded_size(value)
-            if not mapped or not isinstance(value.parts[0] if isinstance(value, _Batches) else value, Tensor):
+            first = value.parts[0] if isinstance(value, _Batches) else value
+            if not (mapped and isinstance(first, Tensor)):
                 arrays[key] = array
             elif size <= _SMALL_TENSOR_BYTES:
                 arrays[key] = in_memory(_copied(array, 0, array.shape[0]) if array.shape else value.clone())
@@ -150,7 +151,8 @@ def _lengths(value: object) -> list[int] | None:
 
 def _batch_lengths(value: Any) -> list[int] | None:
     """If this is a list of tensors that can't be rows: matrices, or whole numbers in uneven runs."""
-    if not (lengths := _lengths(value)) or not all(isinstance(item, Tensor) for item in value):
+    lengths = _lengths(value)
+    if not lengths or not all(isinstance(item, Tensor) for item in value):
         return None
     are_rows = value[0].ndim == 1 and (value[0].is_floating_point() or len(set(lengths)) == 1)
     return lengths if not are_rows and are_batches(list(map(in_memory, value))) else None
@@ -204,13 +206,8 @@ def open_safetensors(path: Path) -> Arrays:
 
 def _safetensor(file: SavedFile, base: int, key: str, entry: dict[str, Any]) -> Stored:
     if entry["dtype"] not in _SAFETENSORS_TYPES:
-        # Refused only if it is wanted: a model's weights may be saved beside the scores.
-        def refuse(start: int, stop: int) -> Block:
-            raise InputError(
-                f"The tensor {quoted(key)} has type {quoted(entry['dtype'])}. Save it as float32."
-            )
-
-        return Stored(tuple(map(int, entry["shape"])), "f", refuse)
+        problem = f"The tensor {quoted(key)} has type {quoted(entry['dtype'])}. Save it as float32."
+        return Stored.unreadable(tuple(map(int, entry["shape"])), "f", problem)
     header = Header(tuple(entry["shape"]), False, np.dtype(_SAFETENSORS_TYPES[entry["dtype"]]))
     start, stop = entry["data_offsets"]
     are_counts = all(type(number) is int and number >= 0 for number in (start, *header.shape))

@@ -24,7 +24,8 @@ def read_workbook(path: Path, choices: Choices) -> dict[int, Row]:
         # openpyxl warns of styles and extensions that it drops, and only the values matter here.
         warnings.simplefilter("ignore")
         check_expanded_size(sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
-        pages = {page.title: page for page in openpyxl.load_workbook(file, True, data_only=True).worksheets}
+        workbook = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        pages = {page.title: page for page in workbook.worksheets}
         if (stated := choices.stated.key) is not None:
             sheets = {stated: _rows_of(choose(pages, stated, "sheet"))}
         else:
@@ -33,7 +34,8 @@ def read_workbook(path: Path, choices: Choices) -> dict[int, Row]:
     choices.left_out += [f"sheet {quoted(other)}" for other in pages if other != title]
     if others := [other for other, rows in sheets.items() if other != title and rows]:
         choices.guess(f"The longest sheet, {quoted(title)}, was read, and not {some_of(others)}.", "key")
-    if not (rows := {n: row for n, row in sheets[title].items() if n > (choices.stated.skip or 0)}):
+    rows = {number: row for number, row in sheets[title].items() if number > (choices.stated.skip or 0)}
+    if not rows:
         raise InputError("The file is empty.")
     return rows
 

@@ -12,6 +12,9 @@ from hierviz.errors import InputError, quoted
 MAX_REPEATED_VALUES = MAX_NODES
 """What YAML aliases may add to a document."""
 
+# The share of lines with a key or a dash. Text that runs over several lines has neither, but that is rare.
+_FEWEST_MARKED_LINES = 0.8
+
 _YAML_KEY = re.compile(r"\s*(- +)*(\"[^\"]*\"|'[^']*'|[^\s>][^:>\t]*):( |$)")
 _YAML_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
@@ -27,8 +30,8 @@ def looks_like_yaml(start: Sequence[str], named_yaml: bool) -> bool:
     listed = [line.lstrip().startswith("- ") for line in lines]
     if named_yaml and (any(keyed) or (all(listed) and len({line.index("-") for line in lines}) == 1)):
         return True
-    # Text that runs over several lines has neither a key nor a dash, but that is rare, and never comes first.
-    if not any(keyed) or not (keyed[0] or listed[0]) or sum(map(max, keyed, listed)) < 0.8 * len(lines):
+    marked = list(map(max, keyed, listed))
+    if not any(keyed) or not marked[0] or sum(marked) < _FEWEST_MARKED_LINES * len(lines):
         return False
     if all(re.match(r"\S+: .*>", line) for line in lines[1:] if ">" in line) and ">" in lines[-1]:
         return False

@@ -1,5 +1,7 @@
 """A parent on each line, followed by all its children, or with a list of them in one cell."""
 
+from fractions import Fraction
+
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError
 from hierviz.io.formats.cells import mostly
@@ -11,6 +13,10 @@ from hierviz.io.hierarchies.node_rows import check_filled
 from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import are_measurements, are_numbers, list_items, seldom_repeat
 from hierviz.io.hierarchies.vocabulary import matching
+
+# The share of the cells that must differ. Few children have two parents, but ranks repeat on many rows.
+_FEWEST_DISTINCT_CHILDREN = Fraction(6, 7)
+_NEEDS_TWO_COLUMNS = "Give two columns: the parent, and the list of its children."
 
 
 def find(source: Source, insist: bool) -> Table | None:
@@ -34,17 +40,21 @@ def find(source: Source, insist: bool) -> Table | None:
 
 
 def _hold_children(table: Table) -> bool:
-    if len(table.columns) < 3 or not seldom_repeat(parents := table.texts(0)):
+    if len(table.columns) < 3 or not seldom_repeat(table.texts(0)):
         return False
+    parents = table.texts(0)
     children = [cell for column in table.columns[1:] for cell in table.texts(column) if cell]
-    # Numbers with words beside them are ids, parents and names.
-    if 7 * len(set(children)) < 6 * len(children) or (are_numbers(parents) and not are_numbers(children)):
-        return False
     listed = set(children)
+    if len(listed) < _FEWEST_DISTINCT_CHILDREN * len(children):
+        return False
+    # Numbers with words beside them are ids, parents and names.
+    if are_numbers(parents) and not are_numbers(children):
+        return False
+    # The first True makes up for the root, which is no one's child.
     if mostly([True, *(parent in listed for parent in parents)]):
         return True
     # With one level of groups nothing links the lines, and any list of words would fit.
-    is_spaced = table.choices.settled.get("separator") == SPACE
+    is_spaced = table.separator == SPACE
     if is_spaced or are_numbers(parents) or are_measurements(table.texts(table.columns[-1])):
         return False
     table.choices.guess(
@@ -62,24 +72,25 @@ def _with_lists(table: Table, lists: list[int]) -> Table:
     keys.sort(key=lambda n: -len(mentioned.intersection(table.texts(n))))
     names = matching(table, vocabulary.NAME)
     if not table.assign("parent", table.stated("id") or keys[:1]):
-        raise InputError("Give two columns: the parent, and the list of its children.")
+        raise InputError(_NEEDS_TWO_COLUMNS)
     table.assign("name", names[:1])
     return table
 
 
 def build(table: Table, source: Source) -> Hierarchy:
     if not table.roles["children"]:
-        raise InputError("Give two columns: the parent, and the list of its children.")
+        raise InputError(_NEEDS_TWO_COLUMNS)
     parents, columns = table.texts(table.roles["parent"][0]), table.roles["children"]
     check_filled(table, table.roles["parent"][0], parents)
     # Where each child has a cell, a comma is part of its name.
     are_lists = len(columns) == 1 or vocabulary.CHILDREN.fullmatch(table.words[columns[0]])
     known, links = set(parents), []
-    for parent, *cells in zip(parents, *map(table.texts, columns), strict=True):
+    for parent, *cells in table.text_rows([table.roles["parent"][0], *columns]):
         children = [
             child for cell in cells if cell for child in (list_items(cell, known) if are_lists else [cell])
         ]
-        links += [(NO_PARENT, parent)] if are_lists or not children else []
+        if are_lists or not children:
+            links.append((NO_PARENT, parent))
         links += [(parent, child) for child in children]
     names = table.assign("name", table.roles.get("name", []))
     shown = dict(zip(parents, table.texts(names[0]), strict=True)) if names else None

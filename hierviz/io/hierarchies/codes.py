@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted
@@ -28,7 +28,9 @@ def find(source: Source, insist: bool) -> Table | None:
     )
     table = source.table(FIRST_SPACE if is_spaced and not source.choices.stated.separator else None)
     candidates = dict.fromkeys([*vocabulary.matching(table, vocabulary.ID), *table.free[:3]])
-    found = table.stated("code") or [n for n in candidates if _are_codes(table, n)] or table.free * insist
+    found = table.stated("code") or [n for n in candidates if _are_codes(table, n)]
+    if insist and not found:
+        found = table.free
     return table if table.assign("code", found[:1]) else None
 
 
@@ -36,7 +38,7 @@ def _are_codes(table: Table, column: int) -> bool:
     cells = table.texts(column)
     if not mostly(map(_CODE.fullmatch, cells[:1000])) or are_file_names(cells) or not seldom_repeat(cells):
         return False
-    codes = list(dict.fromkeys(filter(None, as_ids(cells)[0])))
+    codes = list(dict.fromkeys(filter(None, as_ids(cells))))
     if _count_rows(codes) or (_are_padded(codes) and codes != sorted(codes)):
         return False
     # In an edge list of codes, the other column has them too.
@@ -65,11 +67,14 @@ def code_parents(codes: Sequence[str]) -> dict[str, str]:
         beginnings = (stem[:length] for length in range(max(marks, default=len(stem) - 1), 0, -1))
         above = [] if code in spans else [code_of[one] for one in beginnings if one in code_of]
         first, last = spans.get(code, (stem, stem))
-        for other, (start, end) in () if above else spans.items():
-            if other != code and start <= first[: len(start)] and last[: len(end)] <= end:
-                above.append(other)
-        if above:
-            parents[code] = above[0]
+        around = (
+            other
+            for other, (start, end) in spans.items()
+            if other != code and start <= first[: len(start)] and last[: len(end)] <= end
+        )
+        parent = next(chain(above, around), None)
+        if parent is not None:
+            parents[code] = parent
     return parents
 
 
@@ -98,8 +103,9 @@ def _stems(codes: Sequence[str]) -> dict[str, str]:
     if not _are_padded(codes):
         return {code: code for code in codes}
     digits = {code: _MARK.sub("", code) for code in codes}
-    lengths = {code: max(len(text.rstrip("0")), 1 + (len(text) > 5)) for code, text in digits.items()}
+    lengths = {code: max(len(text.rstrip("0")), 2 if len(text) > 5 else 1) for code, text in digits.items()}
     are_odd = [length % 2 for code, length in lengths.items() if length < len(digits[code]) - 1]
+    # Where levels have two digits, only one in ten ends in a zero of its own.
     step = 2 if 3 * sum(are_odd) < len(are_odd) else 1
     return {code: digits[code][: length + length % step] for code, length in lengths.items()}
 
@@ -107,7 +113,7 @@ def _stems(codes: Sequence[str]) -> dict[str, str]:
 def build(table: Table, source: Source) -> Hierarchy:
     table.check_row_lengths()
     column = table.roles["code"][0]
-    [cells] = as_ids(table.texts(column))
+    cells = as_ids(table.texts(column))
     codes = list(dict.fromkeys(filter(None, cells)))
     if not (parents := code_parents(codes)):
         raise InputError(

@@ -15,7 +15,7 @@ def find(source: Source, insist: bool) -> Table | None:
     table = source.table()
     if insist:
         return table
-    after_first_id = [table.top(column, 1)[0] for column in table.columns[1:]]
+    after_first_id = table.first_row()[1:]
     if table.has_header or after_first_id not in (["-1"], ["-1", ""]):
         return None
     ids, parents = set(table.texts(0)), table.texts(1)
@@ -27,7 +27,7 @@ def find(source: Source, insist: bool) -> Table | None:
 
 def build(table: Table, source: Source) -> Hierarchy:
     parents = []
-    for number, row in enumerate(zip(*map(table.texts, table.columns), strict=True)):
+    for number, row in enumerate(table.text_rows(table.columns)):
         is_pair = len(row) > 1 and row[0] and not any(row[2:])
         if not (is_pair and _LINE_NUMBER.fullmatch(row[1]) and int(row[1]) < number):
             raise InputError(

@@ -16,6 +16,7 @@ from hierviz.io.hierarchies.source import Source
 from hierviz.io.hierarchies.values import are_numbers, are_unique, as_ids
 
 _NUMBERED = re.compile(r"\D*(\d{1,3})(\.0)?")
+_FEWEST_ROWS_FOR_A_LEVEL = 4
 
 
 def find(source: Source, insist: bool) -> Table | None:
@@ -37,7 +38,8 @@ def find(source: Source, insist: bool) -> Table | None:
 
 def _step_by_step(levels: list[int]) -> bool:
     """With no header to say so, whether these are depths: many rows, and none more than a step down."""
-    is_long = len(levels) >= 4 * len(set(levels)) > 8
+    count = len(set(levels))
+    is_long = count > 2 and len(levels) >= _FEWEST_ROWS_FOR_A_LEVEL * count
     return is_long and all(below <= level + 1 for level, below in pairwise(levels))
 
 
@@ -66,9 +68,10 @@ def build(table: Table, source: Source) -> Hierarchy:
         raise InputError(f"The {table.title(column)} needs a level on every row, such as 1 or 2.")
     unique = [n for n in vocabulary.matching(table, vocabulary.ID) if are_unique(table.texts(n))]
     identity = table.assign("id", sorted(unique, key=lambda n: "code" not in table.words[n])[:1])
-    if not (named := identity or table.assign("name", (columns_of_names(table) or table.free)[:1])):
+    named = identity or table.assign("name", (columns_of_names(table) or table.free)[:1])
+    if not named:
         raise InputError("No column names the nodes. State one as `name`.")
-    [texts] = as_ids(table.texts(named[0]))
+    texts = as_ids(table.texts(named[0]))
     check_filled(table, named[0], texts)
     outline, places = Outline(), map(table.place, range(len(table)))
     nodes = outline.add_indented(zip(places, levels, texts, strict=True), is_strict=False)

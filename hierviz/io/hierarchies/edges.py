@@ -15,7 +15,7 @@ from hierviz.io.hierarchies.values import (
     are_file_names,
     are_measurements,
     are_numbers,
-    as_ids,
+    as_ids_together,
     chained,
     distinct,
     seldom_repeat,
@@ -23,15 +23,19 @@ from hierviz.io.hierarchies.values import (
 from hierviz.io.hierarchies.vocabulary import matching
 
 _SIDES = ("parent", "child")
+# The direction is sure if, turned round, over this many times as many nodes would have several parents.
+_CLEAR_LEAD = 3
 
 
 def find(source: Source, insist: bool) -> Table | None:
     table = source.table()
-    if not (pair := _directed_columns(table)):
+    pair = _directed_columns(table)
+    if not pair:
         linked = _linked_columns(table)
         if not (insist or linked or _are_pairs(table)):
             return None
-        if len(pair := linked or table.free[:2]) < 2:
+        pair = linked or table.free[:2]
+        if len(pair) < 2:
             raise InputError(
                 "An edge list needs two columns, parent and child. Check the separator and the columns."
             )
@@ -50,13 +54,12 @@ def _directed_columns(table: Table) -> list[int]:
         table.stated("parent") or matching(table, vocabulary.PARENT),
         table.stated("child") or matching(table, vocabulary.CHILD),
     ]
-    if len(table.columns) == 2 and len(named := sides[0] + sides[1]) == 1:
+    named = sides[0] + sides[1]
+    if len(table.columns) == 2 and len(named) == 1:
         sides = [side or [n for n in table.columns if n not in named] for side in sides]
-    return (
-        [min(side, key=lambda n: not vocabulary.ID.fullmatch(table.words[n])) for side in sides]
-        if all(sides)
-        else []
-    )
+    if not all(sides):
+        return []
+    return [min(side, key=lambda n: not vocabulary.ID.fullmatch(table.words[n])) for side in sides]
 
 
 def _linked_columns(table: Table) -> list[int]:
@@ -78,10 +81,7 @@ def _are_pairs(table: Table) -> bool:
         matching(table, vocabulary.ID) and matching(table, vocabulary.NAME)
     ):
         return False
-    return mostly(
-        len(distinct(row)) == 2 and not any(row[2:])
-        for row in zip(*map(table.texts, table.columns), strict=True)
-    )
+    return mostly(len(distinct(row)) == 2 and not any(row[2:]) for row in table.text_rows(table.columns))
 
 
 def _check_row_lengths(table: Table, pair: Sequence[int]) -> None:
@@ -99,7 +99,7 @@ def _check_row_lengths(table: Table, pair: Sequence[int]) -> None:
 
 def _in_their_direction(table: Table, pair: list[int]) -> list[int]:
     """Read the wrong way round, a tree has nodes with several parents."""
-    left, right = as_ids(*map(table.texts, pair))
+    left, right = as_ids_together(*map(table.texts, pair))
     edges = {edge for edge in zip(left, right, strict=True) if all(edge) and edge[0] != edge[1]}
     lefts, rights = {edge[0] for edge in edges}, {edge[1] for edge in edges}
     are_apart = lefts.isdisjoint(rights)
@@ -112,8 +112,8 @@ def _in_their_direction(table: Table, pair: list[int]) -> list[int]:
     if are_measurements(left) != are_measurements(right) and are_apart:
         raise InputError("One column holds measurements, not nodes. State the columns or the format.")
     # A top node's missing parent shows which column is which.
-    if (is_blank_left := "" in left) != ("" in right) and len(lefts) == len(rights):
-        return pair if is_blank_left else pair[::-1]
+    if ("" in left) != ("" in right) and len(lefts) == len(rights):
+        return pair if "" in left else pair[::-1]
     faults, faults_turned = len(edges) - len(rights), len(edges) - len(lefts)
     if faults_turned < faults:
         pair, left, right, faults, faults_turned = pair[::-1], right, left, faults_turned, faults
@@ -123,9 +123,9 @@ def _in_their_direction(table: Table, pair: list[int]) -> list[int]:
     reading = (
         f"The {table.title(pair[0])} was read as the parent, so {quoted(child)} is under {quoted(parent)}."
     )
-    if faults_turned <= 3 * faults and lefts != rights:
+    if faults_turned <= _CLEAR_LEAD * faults and lefts != rights:
         table.choices.guess(f"{reading} It may be the other way round.", *_SIDES)
-    elif are_apart and table.choices.settled.get("separator") == SPACE and all(map(str.isalpha, left)):
+    elif are_apart and table.separator == SPACE and all(map(str.isalpha, left)):
         table.choices.guess(
             f"{reading} If the lines are names of two words, this is a class list, not a tree.", *_SIDES
         )
@@ -135,7 +135,7 @@ def _in_their_direction(table: Table, pair: list[int]) -> list[int]:
 
 
 def build(table: Table, source: Source) -> Hierarchy:
-    parents, children = as_ids(*(table.texts(table.roles[side][0]) for side in _SIDES))
+    parents, children = as_ids_together(*(table.texts(table.roles[side][0]) for side in _SIDES))
     try:
         return tree_from_links(
             _links(table, parents, children), source.several_parents, _names(table, parents, children)
@@ -146,9 +146,12 @@ def build(table: Table, source: Source) -> Hierarchy:
 
 def _links(table: Table, parents: list[str], children: list[str]) -> list[tuple[str, str]]:
     links = list(zip(parents, children, strict=True))
-    listed, nobody = set(children), {"-1"} if are_numbers(children) else set()
+    listed = set(children)
     tops = distinct(parents) - listed
-    if nobody := nobody.union(table.choices.stated.missing or ()) & tops:
+    nobody = tops.intersection(table.choices.stated.missing or ())
+    if "-1" in tops and are_numbers(children):
+        nobody.add("-1")
+    if nobody:
         links = [(NO_PARENT if parent in nobody else parent, child) for parent, child in links]
     loops = {child for parent, child in links if parent == child} if not tops else set()
     if 0 < len(loops) < len(listed) and all(parent == child for parent, child in links if child in loops):

@@ -43,7 +43,10 @@ def settle_fields(document: Any, choices: Choices) -> None:
 
     def guess(role: str, find: Callable[[], Iterable[str]]) -> None:
         # A level's field may show only once the level above is read.
-        while not choices.is_stated(role) and (found := [key for key in find() if key != role]):
+        while not choices.is_stated(role):
+            found = [key for key in find() if key != role]
+            if not found:
+                break
             _rename(document, role, found)
             choices.settled[role] = (*choices.settled.get(role, ()), *found)
 
@@ -56,14 +59,17 @@ def settle_fields(document: Any, choices: Choices) -> None:
         guess("children", lambda: _lists(document, of_words=has_other_fields))
     for role, meaning in _READ_AS.items():
         # That there is none is stored too, so that a later release guesses none.
-        if not choices.is_stated(role) and (keys := choices.settled.setdefault(role, ())):
+        keys = () if choices.is_stated(role) else choices.settled.setdefault(role, ())
+        if keys:
             said = f"keys {some_of(keys)} were" if keys[1:] else f"key {some_of(keys)} was"
             choices.guess(f"The {said} read as {meaning}.", role)
 
 
 def _rename(document: Any, role: str, fields: list[str]) -> None:
+    if not fields:
+        return
     unseen = set(fields)
-    for value in maps_in(document) if fields else ():
+    for value in maps_in(document):
         unseen.difference_update(value)
         found = [value.pop(field) for field in fields if field in value]
         if found and role == "children":
@@ -157,7 +163,8 @@ def _lists(document: Any, *, of_words: bool) -> Iterator[str]:
     objects = _objects(document)
     parents = [value for value in objects if any(map(value.get, child_fields(value)))]
     taken = {key for value in parents for key in value}
-    objects += [document] if is_object(document) and not child_nodes(document) else []
+    if is_object(document) and not child_nodes(document):
+        objects.append(document)
     of_words |= not (parents or _keyed_maps(document))
     keys = {
         key: None

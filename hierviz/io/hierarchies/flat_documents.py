@@ -6,7 +6,7 @@ from typing import Any
 
 from hierviz.io.formats.cells import mostly, text_of
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.documents import is_plain
+from hierviz.io.formats.documents import as_list, is_plain
 from hierviz.io.formats.headers import names_a_column
 from hierviz.io.formats.roles import RANKS
 from hierviz.io.formats.stored import is_list, objects
@@ -87,7 +87,8 @@ def hold_their_children(records: list[Map]) -> bool:
 
 
 def _reference(item: Map) -> str:
-    return text_of(item.get("$ref")) or max(name_and_id(item)[::-1], key=bool)
+    name, node_id = name_and_id(item)
+    return text_of(item.get("$ref")) or node_id or name
 
 
 def _from_columns(document: Map) -> list[Map] | None:
@@ -116,10 +117,11 @@ def table_in(document: Any, choices: Choices) -> Table | None:
     if isinstance(document, dict):
         values = list(map(text_of, document.values()))
         are_lists = mostly("," in value for value in values) and are_unique(values)
-        return _table([*zip(document, values, strict=True)], choices, ["parent", "children"] * are_lists)
+        names = ["parent", "children"] if are_lists else []
+        return _table([*zip(document, values, strict=True)], choices, names)
     if _are_named_lineages(document):
         return _table([(*lineage, name) for lineage, name in document], choices, _BIOCLIP_COLUMNS)
-    return _table([row if isinstance(row, list) else [row] for row in document], choices)
+    return _table([as_list(row) for row in document], choices)
 
 
 def _are_named_lineages(rows: list[Any]) -> bool:
@@ -172,17 +174,19 @@ def table_of_nodes(records: list[Map], choices: Choices) -> Table:
 
 
 def _linked_text(field: str, value: Any) -> str:
-    items = value if isinstance(value, list) else [value]
-    items = [_reference(item) if isinstance(item, dict) else item for item in items]
+    items = [_reference(item) if isinstance(item, dict) else item for item in as_list(value)]
     texts = [text_of(item) for item in items if is_plain(item)]
     if vocabulary.PATH.fullmatch(field_words(field)):
         return " > ".join(texts)
     # A closing bar keeps a lone child with a comma in its name whole.
-    return "|".join(texts) + "|" * bool(texts and vocabulary.CHILDREN.fullmatch(field_words(field)))
+    if texts and vocabulary.CHILDREN.fullmatch(field_words(field)):
+        return "|".join(texts) + "|"
+    return "|".join(texts)
 
 
 def _table(rows: Sequence[Sequence[Any]], choices: Choices, names: Sequence[str] = ()) -> Table | None:
-    texts = {number: cells for number, row in enumerate(rows, 1) if any(cells := tuple(map(text_of, row)))}
+    as_texts = (tuple(map(text_of, row)) for row in rows)
+    texts = {number: cells for number, cells in enumerate(as_texts, 1) if any(cells)}
     if not texts:
         return None
     if names:

@@ -101,11 +101,17 @@ TELLING_ROLES = {
     "children": "children",
     "parent": "parents",
 }
+"""The format that a column with each role implies. The first that a table has decides."""
 
 
 def format_for(stated: Reading) -> Format | None:
     """The format of a table whose columns have these roles."""
     return next((FORMATS[name] for role, name in TELLING_ROLES.items() if getattr(stated, role)), None)
+
+
+def may_have_columns(format: str | None) -> bool:
+    """Records have none of their own, but are read as a table of any format."""
+    return format is None or format == "categories" or bool(FORMATS[format].roles)
 
 
 def _find_records(source: Source, insist: bool) -> Table | None:

@@ -1,9 +1,9 @@
 """Outlines: a name on each line, set in under its parent."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import mode
 from typing import NamedTuple
 
 from hierviz.core.hierarchy import Hierarchy
@@ -27,6 +27,8 @@ _NUMBERING = re.compile(r"^(\s*)\d+[.)] ")
 _IGNORED = re.compile(r"\s*+(#+( .*)?|// .*|\d+ director(y|ies)(, \d+ files?)?\s*|[\s│|=-]*)")
 _DEEPEST_HEADING = 7
 _SAMPLE = 2000
+# The share of an outline's lines that are set in. Any file has a few with stray spaces.
+_FEWEST_SET_IN = 0.25
 
 
 class _Item(NamedTuple):
@@ -41,8 +43,8 @@ def find(source: Source, insist: bool) -> Table | None:
     items = _in_lines([line for _, line in source.start])
     margin = min((item.indent for item in items), default=0)
     set_in = sum(item.indent > margin for item in items)
-    if 4 * set_in < len(items) or not set_in:
-        return _staircase(source.table()) or (source.no_table() if insist else None)
+    if not set_in or set_in < _FEWEST_SET_IN * len(items):
+        return _as_staircase(source.table()) or (source.no_table() if insist else None)
     return source.no_table() if insist or not _are_rows(items, source) else None
 
 
@@ -61,9 +63,9 @@ def _are_rows(items: Sequence[_Item], source: Source) -> bool:
     )
 
 
-def _staircase(table: Table) -> Table | None:
+def _as_staircase(table: Table) -> Table | None:
     """The table, if each row has one cell, in the column of its level."""
-    is_split = table.choices.settled.get("separator") not in (NO_SEPARATOR, SPACE)
+    is_split = table.separator not in (NO_SEPARATOR, SPACE)
     if not (is_split and table.columns and staircase(table, table.columns) == table.columns):
         return None
     table.roles["ranks"] = table.columns
@@ -72,7 +74,7 @@ def _staircase(table: Table) -> Table | None:
 
 def build(table: Table, source: Source) -> Hierarchy:
     if table.roles:
-        rows = enumerate(zip(*map(table.texts, table.columns), strict=True))
+        rows = enumerate(table.text_rows(table.columns))
         items = [
             _Item(table.place(n), level, cell) for n, row in rows for level, cell in enumerate(row) if cell
         ]
@@ -103,7 +105,8 @@ def _in_lines(lines: Sequence[str], first: int = 1) -> list[_Item]:
             items.append(_Item(f"line {number}", len(heading[1]) - _DEEPEST_HEADING, heading[2]))
         elif not _IGNORED.fullmatch(line):
             bulleted = _NUMBERING.sub(r"\1- ", line) if ". " in line or ") " in line else line
-            end = found.end() if (found := margin.match(bulleted)) else 0
+            found = margin.match(bulleted)
+            end = found.end() if found else 0
             # A mark with nothing after it is a name.
             end = end if bulleted[end:].strip() else len(line) - len(line.lstrip())
             name = bulleted[end:].strip().rstrip(":/").removeprefix("**").removesuffix("**")
@@ -118,9 +121,9 @@ def _doubt_odd_steps(items: Sequence[_Item], choices: Choices) -> None:
         for item, below in pairwise(items)
         if below.indent > item.indent >= 0
     ]
-    if steps and Counter(step for step, _ in steps).most_common(1)[0][0] > 1:
-        for item in [item for step, item in steps if step == 1][:1]:
-            where = f"{item.place.capitalize()}, {quoted(item.name)},"
-            choices.guess(
-                f"{where} is set in by only one space, and was read as a child of the line above.", "format"
-            )
+    odd = [item for step, item in steps if step == 1]
+    if odd and mode(step for step, _ in steps) > 1:
+        where = f"{odd[0].place.capitalize()}, {quoted(odd[0].name)},"
+        choices.guess(
+            f"{where} is set in by only one space, and was read as a child of the line above.", "format"
+        )

@@ -6,6 +6,7 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.choices import Choices
+from hierviz.io.formats.documents import as_list
 from hierviz.io.hierarchies.links import NO_PARENT, tree_from_links
 from hierviz.io.hierarchies.outline import NodeTexts, Outline
 from hierviz.io.hierarchies.source import Source
@@ -17,8 +18,7 @@ _Lists = dict[str, tuple[str, ...]]
 def read_keyed_lists(document: dict[str, Any], choices: Choices, source: Source) -> Hierarchy | None:
     """None if the lists are simply the members of groups."""
     lists = {
-        key.strip(): tuple(filter(None, map(text_of, value if isinstance(value, list) else [value])))
-        for key, value in document.items()
+        key.strip(): tuple(filter(None, map(text_of, as_list(value)))) for key, value in document.items()
     }
     keys = [key for key, row in lists.items() for _ in row]
     items = [item for row in lists.values() for item in row]

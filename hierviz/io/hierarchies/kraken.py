@@ -39,7 +39,8 @@ def build(table: Table, source: Source) -> Hierarchy:
         [(place, len(taxon["indent"]), taxon["id"]) for place, taxon in taxa], is_strict=True
     )
     by_id = {taxon["id"]: taxon for _, taxon in taxa}
-    ids, outline.names = dict(enumerate(outline.names)), [by_id[one]["name"] for one in outline.names]
+    ids = dict(enumerate(outline.names))
+    outline.names = [by_id[one]["name"] for one in ids.values()]
     tree = outline.tree(NodeTexts(ids=ids))
     ranks = (RANK_LETTERS.get(by_id[one]["rank"].lower(), "") if one in by_id else "" for one in tree.ids)
     return replace(tree, ranks=tuple(ranks))

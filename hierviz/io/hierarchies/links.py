@@ -48,7 +48,9 @@ def _as_graph(links: Sequence[tuple[str, str]], several_parents: graph.SeveralPa
     if NO_PARENT in ids:
         gap = ids.index(NO_PARENT)
         del ids[gap], parents[gap]
-        parents = [-1 if parent == gap else parent - (parent > gap) for parent in parents]
+        # Its children become top nodes, and all that came after it move up by one.
+        parents = [-1 if parent == gap else parent for parent in parents]
+        parents = [parent - 1 if parent > gap else parent for parent in parents]
     return graph.Links(ids, parents, found.warnings)
 
 

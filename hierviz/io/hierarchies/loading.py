@@ -81,7 +81,8 @@ def load_hierarchy(
     check_several_parents(several_parents)
     file, stated = unwrapped(path)
     stated = with_options(stated, format, separator, columns)
-    choose(FORMATS, stated.format or "edges", "hierarchy format")
+    if stated.format:
+        choose(FORMATS, stated.format, "hierarchy format")
     with naming_file(file), _collector_paused():
         source = Source(file, stated, several_parents)
         if columns:
@@ -101,6 +102,7 @@ def load_hierarchy(
         if definition.name != "hierviz":
             doubt_flat_tree(tree, table)
         warnings = (*choices.warnings(), *tree.warnings, *slip_warnings(tree))
+        # Freed now, or the collector would search them when it resumes.
         del source, table
     tree = replace(
         tree, format=definition.name, warnings=tuple(as_notes(warnings)), reading=choices.reading()
@@ -110,19 +112,22 @@ def load_hierarchy(
 
 def _recognise(source: Source) -> tuple[Format, Table]:
     stated = source.choices.stated
-    implied = format_for(stated)
     if stated.format is None:
         for language, start in _UNREAD_LANGUAGES.items():
             if re.match(start, source.text[:2000].lstrip(), re.IGNORECASE | re.DOTALL):
                 raise InputError(f"This is {language}, which isn't read. Export it as parent,child lines.")
-    chosen = FORMATS[stated.format] if stated.format else implied
-    # Roles may be the fields of records, or of nested objects.
-    documents = [FORMATS["categories"], FORMATS["nested"]] if implied and not stated.format else []
-    for definition in [*documents, chosen] if chosen else FORMATS.values():
+    chosen = FORMATS[stated.format] if stated.format else format_for(stated)
+    if chosen is None:
+        tried = list(FORMATS.values())
+    elif stated.format:
+        tried = [chosen]
+    else:
+        # Roles may be the fields of records, or of nested objects.
+        tried = [FORMATS["categories"], FORMATS["nested"], chosen]
+    for definition in tried:
         if (table := definition.find(source, definition is chosen)) is not None:
             return definition, table
-    table = source.table()
-    first = ", ".join(table.top(column, 1)[0] for column in table.columns)
+    first = ", ".join(source.table().first_row())
     raise InputError(
         f"No hierarchy was recognised: nothing shows which class is under which. The first row is "
         f"{quoted(first)}. Give parent,child on each line, or state the columns' roles, the separator or the "

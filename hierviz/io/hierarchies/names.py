@@ -11,7 +11,7 @@ from hierviz.errors import InputError, counted, some_of
 from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.delimited import FIRST_SPACE, LAST_SPACE
-from hierviz.io.formats.documents import is_plain
+from hierviz.io.formats.documents import as_list, is_plain
 from hierviz.io.formats.stored import objects
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
@@ -35,6 +35,7 @@ def with_display_names(tree: Hierarchy, names: FilePath | Stated | Mapping[Any, 
     path, stated = unwrapped(names)
     with naming_file(path):
         source = Source(path, stated)
+        # Names change no figure, so a guess about them is only a note.
         doubts = as_notes(f"The names: {doubt}" for doubt in source.choices.warnings())
         tree = replace(tree, warnings=(*tree.warnings, *doubts))
         readings = list(_readings(source))
@@ -81,10 +82,7 @@ def _readings(source: Source) -> Iterator[_Pairs]:
             (document[key] for key in ("id2label", "names") if not is_plain(document.get(key))), document
         )
     if isinstance(document, dict) and all(map(is_flat, document.values())):
-        rows = [
-            (key, *map(text_of, value if isinstance(value, list) else [value]))
-            for key, value in document.items()
-        ]
+        rows = [(key, *map(text_of, as_list(value))) for key, value in document.items()]
         # In Keras's {"0": [id, name]} the name is last; in a list of synonyms it is first.
         columns = [objects(column) for column in zip_longest(*rows, fillvalue="")]
         yield from _column_pairs(
@@ -109,7 +107,7 @@ def _readings(source: Source) -> Iterator[_Pairs]:
 def _column_pairs(table: Table, *, prefer_last: bool = False) -> Iterator[_Pairs]:
     first = table.columns[:_MOST_COLUMNS]
     named = table.stated("name") or vocabulary.matching(table, vocabulary.NAME, vocabulary.OTHER_NAME)
-    cells = {n: as_ids(table.texts(n))[0] for n in (*first, *named, table.index) if n is not None}
+    cells = {n: as_ids(table.texts(n)) for n in (*first, *named, table.index) if n is not None}
     # NCBI lists synonyms too, and marks the name to use.
     marks = next((cells[n] for n in first[2:] if cells[n].count("scientific name") > 1), None)
     if marks is not None:
@@ -126,7 +124,8 @@ def _column_pairs(table: Table, *, prefer_last: bool = False) -> Iterator[_Pairs
 def _by_line(tree: Hierarchy, source: Source) -> _Pairs:
     """Darknet's names stand in the order of the tree's lines, which leaves out an added root."""
     names = [line.strip() for line in source.text.strip().split("\n") if line.strip()]
-    if len(names) != len(tree) - (tree.ids[0].strip("()") == "root" and len(names) != len(tree)):
+    lacks_only_the_root = len(names) == len(tree) - 1 and tree.ids[0].strip("()") == "root"
+    if len(names) != len(tree) and not lacks_only_the_root:
         raise InputError(
             f"There are {counted(len(names), 'name')} for a Darknet tree of {tree.describe()}. "
             "Give one name for each line of the tree."

@@ -1,6 +1,6 @@
 """JSON and YAML in which children sit inside their parent."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, quoted, some_of
 from hierviz.io.formats.cells import is_number, mostly, text_of
 from hierviz.io.formats.choices import Choices
-from hierviz.io.formats.documents import is_plain
+from hierviz.io.formats.documents import as_list, is_plain
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies import vocabulary
 from hierviz.io.hierarchies.fields import FEWEST_USES, settle_fields
@@ -85,11 +85,8 @@ def build(table: Table, source: Source) -> Hierarchy:
         choices.notes.append("Several nodes have the same id, so the ids were left out.")
         given = {}
     taken = set(given.values())
-    return outline.tree(
-        NodeTexts(
-            ids={place: name for place, name in outline.unique_names().items() if name not in taken} | given
-        )
-    )
+    by_name = {place: name for place, name in outline.unique_names().items() if name not in taken}
+    return outline.tree(NodeTexts(ids=by_name | given))
 
 
 def _report(nodes: list[_Node], choices: Choices) -> None:
@@ -118,7 +115,8 @@ def _settle_texts(nodes: list[_Node], choices: Choices) -> bool:
     texts = [node.below for node in keyed]
     are_coded = all(any(map(str.isdigit, node.name)) for node in keyed)
     are_all_leaves = len(keyed) == sum(not node.below for node in nodes) > 2
-    if are_names := are_all_leaves and (are_coded or are_prose(texts) or are_numbers(texts)):
+    are_names = are_all_leaves and (are_coded or are_prose(texts) or are_numbers(texts))
+    if are_names:
         doubt = f"Text after a key was read as being about it, but {text} may be a child of {key}."
     else:
         doubt = f"Text after a key was read as its child, so {text} is under {key}. It may be its name."
@@ -130,15 +128,18 @@ def _settle_texts(nodes: list[_Node], choices: Choices) -> bool:
 def _doubt_repeated_names(parents: list[int], nodes: list[_Node], choices: Choices) -> None:
     """What is no node, such as a field, a tag or a reference to another list, comes again and again."""
     uses, depths = Counter(node.name for node in nodes), {TOP: 0}
-    levels: dict[int, list[str]] = defaultdict(list)
+    levels: dict[int, list[str]] = {}
     for place, (parent, node) in enumerate(zip(parents, nodes, strict=True)):
         if node.below and depths.get(parent, _DEEPEST_FIELD) < _DEEPEST_FIELD:
             depths[place] = depths[parent] + 1
-            levels[depths[place]] += [node.name] if node.is_key else []
+            names = levels.setdefault(depths[place], [])
+            if node.is_key:
+                names.append(node.name)
     tags = [node.name for node in nodes if not (node.below or node.id)]
     suspects = [(names, 1) for names in levels.values()] + [(tags, FEWEST_USES)]
     for names, most in suspects:
-        if len(repeated := [name for name in names if uses[name] > most]) > max(len(names) / 2, 4):
+        repeated = [name for name in names if uses[name] > most]
+        if len(repeated) >= FEWEST_USES and 2 * len(repeated) > len(names):
             some = some_of(dict.fromkeys(repeated))
             choices.guess(f"{some} were read as nodes, and may be fields, tags or references.", "format")
             return
@@ -178,7 +179,7 @@ def _nodes_in(value: Any) -> Iterator[_Node]:
     elif isinstance(value, dict):
         yield from (_under_key(key.strip(), item) for key, item in value.items())
     else:
-        for item in value if isinstance(value, list) else [value]:
+        for item in as_list(value):
             if is_object(item) or _is_nameless_object(item):
                 yield _from_object(item)
             elif isinstance(item, list):
@@ -206,12 +207,15 @@ def _has_only_children(value: Any) -> bool:
 
 def _from_object(value: Map, key: str = "") -> _Node:
     name, node_id = name_and_id(value)
-    if key:
-        name, node_id = (name, node_id or key) if name not in ("", key) else (key, node_id)
+    # The key above an object is its name or, if it has another, its id.
+    if name in ("", key):
+        name = key
+    else:
+        node_id = node_id or key
     unused = fields_of(value).others
     if all(map(is_plain, value.values())):
         return _Node(name or node_id, node_id, unused=unused)
-    unused = unused and tuple(field for field in unused if field not in child_fields(value))
+    unused = tuple(field for field in unused if field not in child_fields(value))
     lists = [field for field in unused if type(value[field]) is list or holds_objects(value[field])]
     unread = tuple(field for field in lists if value[field] and not is_about_a_node(field))
     hides_objects = any(not is_flat(value[field]) and field_words(field) not in PARTS for field in unread)

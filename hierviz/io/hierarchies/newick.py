@@ -9,6 +9,7 @@ from hierviz.errors import InputError, quoted
 from hierviz.io.formats.table import Table
 from hierviz.io.hierarchies.outline import TOP, NodeTexts, Outline
 from hierviz.io.hierarchies.source import Source
+from hierviz.io.hierarchies.values import are_unique
 
 _START = re.compile(r"(?:\s|\[[^\]]*\]|#[^\n]*\n)*+(?=\()")
 _TOKEN = re.compile(
@@ -19,8 +20,11 @@ _SUPPORT = re.compile(r"[\d.]+([eE]-?\d+)?(/[\d.]+)*")
 
 
 def find(source: Source, insist: bool) -> Table | None:
-    if insist or source.has_options or not (start := _START.match(source.text)):
-        return source.no_table() if insist else None
+    if insist:
+        return source.no_table()
+    start = _START.match(source.text)
+    if source.has_options or not start:
+        return None
     text = source.text[start.end() :].rstrip()
     # An edge list can start with a bracket too, as in "(root),a", but it closes it on the same line.
     first_line = text.partition("\n")[0]
@@ -66,7 +70,8 @@ def _parse(text: str, start: int, warnings: list[str]) -> tuple[list[int], list[
             near = quoted(text[max(match.start() - 20, 0) : match.end() + 20])
             raise InputError(f"The Newick tree has a stray {quoted(token)} on line {line}, in {near}.")
         if token in "(,":
-            depth += token == "("
+            if token == "(":
+                depth += 1
             graph.check_depth(depth)
             parents.append(node if token == "(" else parents[node])
             names.append("")
@@ -95,10 +100,8 @@ def _are_support_values(inner: list[str], leaves: list[str]) -> bool:
     numbers = [name for name in inner if _SUPPORT.fullmatch(name)]
     if 2 * len(numbers) <= sum(map(bool, inner)):
         return False
-    are_ids = all(map(str.isdecimal, numbers + leaves)) and len(set(numbers + leaves)) == len(
-        numbers + leaves
-    )
-    return not are_ids
+    names = numbers + leaves
+    return not (all(map(str.isdecimal, names)) and are_unique(names))
 
 
 def _spare_names(taken: set[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Ids, aliases and display names from the columns that stand beside a path or its ranks."""
 
 from collections.abc import Collection, Sequence
+from fractions import Fraction
 
 from hierviz.errors import some_of
 from hierviz.io.formats.cells import mostly
@@ -20,6 +21,9 @@ from hierviz.io.hierarchies.values import (
     seldom_repeat,
     splits,
 )
+
+# A few nodes with two values have synonyms or slips. With more, the values are those of examples.
+_MOST_VALUES_FOR_A_NODE = Fraction(11, 10)
 
 
 class NodeColumns:
@@ -50,7 +54,7 @@ class NodeColumns:
 
     def _add_ids(self, cells: list[str]) -> None:
         """They are the ids if every path has its own, and otherwise aliases."""
-        [cells] = as_ids(cells)
+        cells = as_ids(cells)
         node_of = self._node_of(cells)
         rows = zip(cells, self._nodes, strict=True)
         if shared := dict.fromkeys(c for c, node in rows if c not in node_of and c and node != TOP):
@@ -104,9 +108,9 @@ class NodeColumns:
         of_examples = vocabulary.matching(table, vocabulary.EXAMPLE) or any(
             are_file_names(texts(n)) for n in spare
         )
-        ids = sorted(
-            [n for n in ids if n in per_node] or ([] if of_examples else ids), key=lambda n: words[n] != "id"
-        )
+        if of_examples or any(n in per_node for n in ids):
+            ids = [n for n in ids if n in per_node]
+        ids.sort(key=lambda n: words[n] != "id")
         ids = [n for n in ids if n == ids[0] or not are_numbers(texts(n))]
         named = [n for n in per_node if vocabulary.NAME.fullmatch(words[n]) and n not in ids]
         numbered = [n for n in named if are_numbers(texts(n))]
@@ -134,4 +138,5 @@ class NodeColumns:
 
     def _is_constant(self, cells: Sequence[str]) -> bool:
         """Whether a node has one value, and not one for each of its examples."""
-        return len(cells) == self._node_count or 10 * len(distinct(cells)) <= 11 * self._node_count
+        count = self._node_count
+        return len(cells) == count or len(distinct(cells)) <= _MOST_VALUES_FOR_A_NODE * count

@@ -50,19 +50,16 @@ def tree_of_rows(table: Table, ids: list[str], links: Sequence[tuple[str, str]],
     if shown and not are_unique(ids):
         _check_one_name_each(table, ids, table.texts(shown[0]))
     tree = with_listed_ranks(tree_from_links(links, source.several_parents, names), table, ids)
-    if not (others := shown[1:] + table.assign("aliases", found[1:])):
+    others = shown[1:] + table.assign("aliases", found[1:])
+    if not others:
         return tree
     position = {node_id: node for node, node_id in enumerate(tree.ids)}
     pairs = [
         (cell, position[one]) for n in others for cell, one in zip(table.texts(n), ids, strict=True) if one
     ]
     taken = set(tree.names)
-    return replace(
-        tree,
-        aliases={
-            text: node for text, node in unambiguous(*zip(*pairs, strict=True)).items() if text not in taken
-        },
-    )
+    aliases = unambiguous(*zip(*pairs, strict=True))
+    return replace(tree, aliases={text: node for text, node in aliases.items() if text not in taken})
 
 
 def _check_one_name_each(table: Table, ids: list[str], names: list[str]) -> None:

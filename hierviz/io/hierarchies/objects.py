@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hierviz.io.formats.cells import mostly, text_of
-from hierviz.io.formats.documents import is_plain
+from hierviz.io.formats.documents import as_list, is_plain
 from hierviz.io.formats.roles import words_of
 from hierviz.io.hierarchies import vocabulary
 
@@ -81,7 +81,9 @@ def is_object(value: Any) -> bool:
 
 def holds_objects(value: Any) -> bool:
     """Whether this is a list or a map of objects that have names."""
-    items = () if is_plain(value) else value.values() if isinstance(value, dict) else value
+    if is_plain(value):
+        return False
+    items = value.values() if isinstance(value, dict) else value
     return mostly(is_object(item) and fields_of(item).name for item in items)
 
 
@@ -115,7 +117,7 @@ def child_nodes(value: Map) -> list[Any]:
 
 def joined_children(lists: Iterable[Any]) -> list[Any]:
     """What is no list stands for itself."""
-    return [child for item in lists if item for child in (item if isinstance(item, list) else [item])]
+    return [child for item in lists if item for child in (as_list(item))]
 
 
 def levels_in(document: Any) -> Iterator[list[Any]]:
@@ -133,12 +135,15 @@ def maps_in(document: Any) -> Iterator[Map]:
 
 def lift_names(document: Any) -> None:
     """Django and GeoJSON keep an object's fields under one key, and others have a name for each language."""
-    for value in (value for value in maps_in(document) if dict in map(type, value.values())):
+    for value in maps_in(document):
+        if dict not in map(type, value.values()):
+            continue
         name, _, children, others = fields_of(value)
         if name is None and (children or str in map(type, value.values())):
             for holder in [key for key in others if field_words(key) in _HOLDERS_OF_FIELDS]:
                 if is_object(value[holder]):
                     value.update(value.pop(holder) | value)
-        elif name is not None and isinstance(names := value[name], dict):
+        elif name is not None and isinstance(value[name], dict):
+            names = value[name]
             english = (text for key, text in names.items() if _ENGLISH.fullmatch(key) and type(text) is str)
             value[name] = next((text for text in english if not text.isdecimal()), names)

@@ -8,7 +8,7 @@ from hierviz.core.reading import Reading
 from hierviz.errors import InputError
 from hierviz.io.formats.delimited import DELIMITERS, SPACE, separator_named
 from hierviz.io.hierarchies import vocabulary
-from hierviz.io.hierarchies.formats import FORMATS
+from hierviz.io.hierarchies.formats import FORMATS, may_have_columns
 from hierviz.io.hierarchies.rank_columns import assign_ranks
 from hierviz.io.hierarchies.source import Source
 
@@ -25,23 +25,23 @@ def with_options(
     if not separator:
         return stated
     separator = separator_named(separator)
-    if stated.format != "paths" if stated.format else separator in (*DELIMITERS, SPACE):
+    is_between_cells = stated.format != "paths" if stated.format else separator in (*DELIMITERS, SPACE)
+    if is_between_cells:
         return replace(stated, separator=separator)
     return replace(stated, step_mark=" " if separator == SPACE else separator)
 
 
 def _listed(columns: WantedColumns) -> list[str | int]:
-    texts = [
-        str(one).strip()
-        for one in (columns.split(",") if isinstance(columns, str) and columns else columns or ())
-    ]
+    if not columns:
+        return []
+    texts = [str(one).strip() for one in (columns.split(",") if isinstance(columns, str) else columns)]
     return [int(text) if text.isdecimal() else text for text in texts]
 
 
 def with_wanted_columns(source: Source, columns: WantedColumns) -> Reading:
     stated, wanted = source.choices.stated, _listed(columns)
     name = stated.format
-    if not wanted or (name not in (None, "categories") and not FORMATS[str(name)].roles):
+    if not wanted or not may_have_columns(name):
         return stated
     table = source.table(only_start=True)
     chosen = list(map(table.named, wanted))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, zip_longest
+from itertools import zip_longest
 
 from hierviz.core import graph
 from hierviz.core.hierarchy import Hierarchy
@@ -88,23 +88,29 @@ class Outline:
         numbered = all(map(str.isdecimal, leaves.values())) and len(set(leaves.values())) == len(leaves)
         return leaves if numbered else {}
 
-    def tree(self, labels: NodeTexts, separator: str = " > ") -> Hierarchy:
-        """The tree, in which a node that has no id in `labels` has its path as its id."""
-        ids = self._ids(labels, separator)
+    def tree(self, texts: NodeTexts, separator: str = " > ") -> Hierarchy:
+        """The tree, in which a node that has no id in `texts` has its path as its id."""
+        ids = self._ids(texts, separator)
         tree = Hierarchy.from_parents(self.parents, ids=ids, names=self.names)
+        # A root that was added above several top nodes comes first.
         added = len(tree) - len(ids)
-        aliases = {alias: node + added for alias, node in labels.aliases.items() if alias != ids[node]}
-        shown = map(labels.shown.get, count(-added), tree.names)
+        aliases = {alias: node + added for alias, node in texts.aliases.items() if alias != ids[node]}
+        shown = (texts.shown.get(node, name) for node, name in enumerate(tree.names, -added))
         return replace(tree, aliases=aliases, names=tuple(shown))
 
-    def _ids(self, labels: NodeTexts, separator: str) -> list[str]:
-        given = labels.ids
+    def _ids(self, texts: NodeTexts, separator: str) -> list[str]:
+        given = texts.ids
         if len(given) == len(self.names):
             return [given[node] for node in range(len(given))]
         taken = set(given.values())
         uses = Counter(self.names)
         paths = {TOP: ""}
         inner = set(self.parents)
+
+        def names_another(path: str, node: int) -> bool:
+            own_uses = 1 if path == self.names[node] else 0
+            return path in taken or uses.get(path, 0) > own_uses or texts.aliases.get(path, node) != node
+
         ids = []
         for node, (parent, name) in enumerate(zip(self.parents, self.names, strict=True)):
             if node in inner or node not in given:
@@ -113,11 +119,7 @@ class Outline:
                 paths[node] = path
             if node not in given:
                 # An id is looked up first, so a made-up one must not be what another node is called.
-                while (
-                    path in taken
-                    or uses.get(path, 0) > (path == name)
-                    or labels.aliases.get(path, node) != node
-                ):
+                while names_another(path, node):
                     path = f"({path})"
                 taken.add(path)
             ids.append(given.get(node) or path)

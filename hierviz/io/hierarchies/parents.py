@@ -13,6 +13,7 @@ from hierviz.io.hierarchies.values import (
     are_numbers,
     are_unique,
     as_ids,
+    as_ids_together,
     chained,
     distinct,
     list_items,
@@ -66,19 +67,17 @@ def _by_header(table: Table, insist: bool) -> list[int] | None:
     if not named + groups or not keys:
         return None
     parent = (named + groups)[0]
-    cells = as_ids(_parent_cells(table, parent))[0]
+    cells = as_ids(_parent_cells(table, parent))
     mentioned = distinct(cells)
     key = max(keys[:8], key=lambda n: len(mentioned.intersection(table.texts(n))))
-    cells, ids = as_ids(cells, table.texts(key))
+    cells, ids = as_ids_together(cells, table.texts(key))
     if chained(cells, ids) or (named and not mentioned.isdisjoint(ids)):
         return [key, parent]
     # Parents that have no rows of their own are groups, a rank above the names.
     is_rank = len(table.columns) > 2 and table.words[parent] == "parent" and not are_numbers(cells)
-    return (
-        [keys[0], parent]
-        if named and (insist or not (is_rank and matching(table, vocabulary.NAME)))
-        else None
-    )
+    if not named or (is_rank and not insist and matching(table, vocabulary.NAME)):
+        return None
+    return [keys[0], parent]
 
 
 def _by_values(table: Table) -> list[int] | None:
@@ -88,7 +87,7 @@ def _by_values(table: Table) -> list[int] | None:
     first = [n for n in table.free[:4] if not vocabulary.DEPTH.fullmatch(table.words[n])]
     for key in [n for n in (first[:1] if table.has_header else first) if are_unique(table.texts(n))]:
         for parent in [n for n in first if n != key]:
-            ids, parents = as_ids(table.texts(key), table.texts(parent))
+            ids, parents = as_ids_together(table.texts(key), table.texts(parent))
             unlisted = {cell.casefold() for cell in set(parents).difference(ids)}
             tops = _NOBODY & unlisted
             has_parents = mostly(cell.casefold() not in tops for cell in parents)
@@ -113,18 +112,18 @@ def build(table: Table, source: Source) -> Hierarchy:
         raise InputError("This format needs one column of ids and one of parents. State `id` and `parent`.")
     [column], [parent] = table.roles["id"], table.roles["parent"]
     key = _key_column(table, column, parent)
-    keys, parents = as_ids(table.texts(key), _parent_cells(table, parent))
+    keys, parents = as_ids_together(table.texts(key), _parent_cells(table, parent))
     check_filled(table, key, keys)
-    ids = keys if table.roles["id"] == [key] else as_ids(table.texts(table.roles["id"][0]))[0]
+    ids = keys if table.roles["id"] == [key] else as_ids(table.texts(table.roles["id"][0]))
     return tree_of_rows(table, ids, _links(table, ids, keys, parents), source)
 
 
 def _key_column(table: Table, column: int, parent: int) -> int:
     """What the parents refer to. Where that is the names, another column may have the ids."""
-    mentioned = distinct(as_ids(table.texts(parent))[0])
+    mentioned = distinct(as_ids(table.texts(parent)))
     if table.choices.is_stated("id"):
         keys = [column, *(table.stated("name") or ())]
-        return max(keys, key=lambda n: len(mentioned.intersection(as_ids(table.texts(n))[0])))
+        return max(keys, key=lambda n: len(mentioned.intersection(as_ids(table.texts(n)))))
     ids = [n for n in matching(table, vocabulary.ID) if are_unique(table.texts(n))]
     if vocabulary.NAME.fullmatch(table.words[column]) and ids:
         names = table.texts(column)
@@ -170,7 +169,8 @@ def _links(table: Table, ids: list[str], keys: list[str], parents: list[str]) ->
             unlisted[cell] = None
             links.append((cell, node))
     has_top = any(parent == NO_PARENT for parent, _ in links)
-    if len(unlisted) + has_top > 1 and (has_top or not id_of.keys().isdisjoint(parents)):
+    # One such parent may be the root, and several may be groups, if no parent has a row.
+    if (unlisted and has_top) or (len(unlisted) > 1 and not id_of.keys().isdisjoint(parents)):
         finding = f"{counted(len(unlisted), 'parent')} with no row of its own went under the root"
         table.choices.guess(f"{finding}, and may be misspelt: {some_of(unlisted)}.", "id", "parent")
     # Groups and classes that are numbered apart have no blank parent, and every group's number is small.

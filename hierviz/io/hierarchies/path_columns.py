@@ -7,7 +7,7 @@ from itertools import combinations
 
 from hierviz.core.lookup import RANK_PREFIX
 from hierviz.errors import InputError, quoted
-from hierviz.io.formats.cells import mostly
+from hierviz.io.formats.cells import mostly, spread
 from hierviz.io.formats.delimited import FIRST_SPACE, LAST_SPACE, NO_SEPARATOR, SPACE
 from hierviz.io.formats.roles import RANKS
 from hierviz.io.formats.table import Table
@@ -18,9 +18,9 @@ from hierviz.io.hierarchies.values import are_numbers, list_their_beginnings, se
 from hierviz.io.hierarchies.vocabulary import matching
 
 _ARROWS = ("->", ">>", ">", "»", "›", "→")
-_SURE_MARKS = (*_ARROWS, "::", ";")
+_SURE_MARKS = (*_ARROWS, "::")
 # The more rarely a mark is part of a name, the earlier it comes: "Home > Audio/Video" has two steps.
-_MARKS = (*_SURE_MARKS, "|", "\\", " / ", "/", "--", ".", ":", ",", "\t")
+_MARKS = (*_SURE_MARKS, ";", "|", "\\", " / ", "/", "--", ".", ":", ",", "\t")
 _ID_FIRST = re.compile(r"\S+ +[-–:] +.+|[\w.-]*\d[\w.-]*(?:[:)]?\s+|, ?).+")
 _SINTAX = re.compile(r"[a-z]:[^,]+,[a-z]:")
 _SAMPLE = 5000
@@ -57,15 +57,13 @@ def _is_another_table(table: Table) -> bool:
     if len(series) > 1 and not (matching(table, vocabulary.PATH) and are_numbers(table.texts(series[0]))):
         return True
     first = [table.top(n, _SAMPLE) for n in table.free[:3]]
-    if table.choices.settled.get("separator") in (SPACE, ",") and _has_arrows([cells[-1] for cells in first]):
+    if table.separator in (SPACE, ",") and _has_arrows([cells[-1] for cells in first]):
         return False
     # Two columns of ids such as dog.n.01 or /m/01 are edges.
     if len(first) == 2 and any(all(mark in cell for cell in first[0] + first[1]) for mark in "/.:"):
         return True
     # A parent and its children, which are parents on other lines.
-    children = (
-        {cell for n in table.free[1:] for cell in table.top(n, _SAMPLE)} if not table.has_header else ()
-    )
+    children = () if table.has_header else {cell for n in table.free[1:] for cell in table.top(n, _SAMPLE)}
     if len(first) > 2 and mostly(cell in children for cell in first[0]):
         return True
     return any(values.chained(*map(table.texts, pair)) for pair in combinations(table.free[:3], 2))
@@ -78,15 +76,19 @@ def _has_arrows(cells: Sequence[str]) -> bool:
 def _cuts_through_paths(table: Table, source: Source) -> bool:
     """Whether what looks like the table's separator may be part of the names, or the mark between steps."""
     separator, tops = source.separator, table.top(0, _SAMPLE)
-    if separator in (NO_SEPARATOR, SPACE) or table.has_header:
-        return separator in (NO_SEPARATOR, SPACE)
+    if separator in (NO_SEPARATOR, SPACE):
+        return True
+    if table.has_header:
+        return False
     if separator == table.choices.stated.step_mark:
         return True
     if separator in (",", ";") and all(RANK_PREFIX.match(cell.split()[-1]) for cell in tops if cell):
         return True
+    if separator != ",":
+        return separator == ";" and _has_arrows(tops)
     lines = "\n".join(line for _, line in source.start)
     is_prose = not all(table.top(table.columns[-1], _SAMPLE)) or (", " in lines and '"' not in lines)
-    return _has_arrows(tops) if separator == ";" else separator == "," and is_prose and _has_arrows([lines])
+    return is_prose and _has_arrows([lines])
 
 
 def _in_table(table: Table, insist: bool) -> Table | None:
@@ -96,15 +98,14 @@ def _in_table(table: Table, insist: bool) -> Table | None:
         n for n in dict.fromkeys(named + others) if not vocabulary.EXAMPLE.fullmatch(table.words[n])
     ]
     candidates = [n for n in candidates if not values.are_file_names(table.texts(n))]
-    marks = {
-        n: mark for n in candidates or named if (mark := _mark_of(table, n, insist=insist and n in named))
-    }
+    tried = {n: _mark_of(table, n, insist=insist and n in named) for n in candidates or named}
+    marks = {n: mark for n, mark in tried.items() if mark}
     if not marks:
         return None
     order = sorted(marks, key=lambda n: -len(set(table.texts(n))) if marks[n] == "." else 0)
     column = min(order, key=lambda n: (n not in named, _MARKS.index(marks[n]) if marks[n] in _MARKS else 0))
     mark, cells = marks[column], table.texts(column)
-    is_sure = mark in (*_ARROWS, "::") or all(map(RANK_PREFIX.match, cells[:20]))
+    is_sure = mark in _SURE_MARKS or all(map(RANK_PREFIX.match, cells[:20]))
     if insist or is_sure or column in named or table.choices.is_stated("step_mark"):
         return _assigned(table, column, mark)
     # Beside a column of groups or levels, names with dots or slashes in them are only names.
@@ -165,7 +166,7 @@ def _ways_to_split(lines: list[str]) -> Iterator[tuple[str, int]]:
 def _mark_of(table: Table, column: int, *, insist: bool) -> str | None:
     """The mark that splits these cells into paths which share their beginnings."""
     cells = table.texts(column)
-    sample = list(dict.fromkeys(filter(None, cells[:: len(cells) // _SAMPLE + 1])))
+    sample = list(dict.fromkeys(filter(None, spread(cells, _SAMPLE))))
     text = "\n".join(cell.removesuffix(";") for cell in sample)
     if stated := table.choices.stated.step_mark:
         return stated if insist or stated in text else None
@@ -189,6 +190,7 @@ def _branches(cells: Sequence[str], mark: str) -> bool:
     # A line with one step counts if it is the top of others.
     are_deep = [len(path) > 1 or is_shared for path, is_shared in zip(paths, are_shared, strict=True)]
     if mark in _ARROWS:
+        # An arrow is seldom part of a name, so a third of the lines will do.
         return 3 * sum(are_deep) >= len(paths)
     are_decimals = are_numbers(cells) and all(len(path) > 1 for path in paths)
     is_punctuation = mark == "," and mostly(", " in cell and cell[0] != "[" for cell in cells)

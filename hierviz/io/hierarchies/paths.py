@@ -32,8 +32,9 @@ def build(table: Table, source: Source) -> Hierarchy:
     if not are_files:
         columns.add_aliases(typed)
     columns.add_columns(outline.names, source)
-    spaced = next(filter(None, (re.search(rf" ?{re.escape(mark)} ?", cell) for cell in typed)), [mark])
-    return outline.tree(columns.texts, separator=spaced[0])
+    # An id that is made of a path has the file's own spaces around each mark.
+    found = (re.search(rf" ?{re.escape(mark)} ?", cell) for cell in typed)
+    return outline.tree(columns.texts, separator=next((one[0] for one in found if one), mark))
 
 
 def _split(cells: Sequence[str], mark: str) -> list[tuple[str, ...]]:
@@ -55,10 +56,9 @@ def _report(table: Table, paths: list[tuple[str, ...]]) -> None:
     if len(tops) > 2 and are_unique(tops):
         doubt = f"No two paths start alike, so {quoted(tops[0])} may be an id, and need a column of its own."
         choices.guess(doubt, "step_mark")
-    has_id = len(table.columns) > 1 and any(
-        map(str.isdigit, "".join(table.top(n, 1)[0] for n in table.columns))
-    )
-    if not table.has_header and not has_id and len(paths[0]) == 1 < len(tops) and tops.count(tops[0]) == 1:
+    has_id = len(table.columns) > 1 and any(map(str.isdigit, "".join(table.first_row())))
+    stands_alone = len(paths[0]) == 1 and len(tops) > 1 and tops.count(tops[0]) == 1
+    if stands_alone and not table.has_header and not has_id:
         where = f"{table.place(0).capitalize()}, {quoted(tops[0])},"
         choices.guess(
             f"{where} is not part of any other path. It was read as a class, and may be a title or a header.",

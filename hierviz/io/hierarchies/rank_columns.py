@@ -17,10 +17,11 @@ _NAMES_FOR_EACH_PATH = 1.05
 def assign_ranks(table: Table) -> list[int]:
     """Empty if the table has none."""
     if table.choices.is_stated("ranks"):
-        return table.assign("ranks", [])
-    if not (ranks := _taxonomic(table) or _numbered(table)):
+        return table.assign_stated("ranks")
+    ranks = _taxonomic(table) or _numbered(table)
+    if not ranks:
         by_values = rank_values.ranks_by_values if table.has_header else rank_values.ranks_by_position
-        return _staircase(table) or by_values(table)
+        return _assign_staircase(table) or by_values(table)
     top = table.words[ranks[0]]
     ranks = table.assign("ranks", _category_above(table, ranks) + ranks + _finer_names(table, ranks))
     is_named = (
@@ -43,7 +44,8 @@ def _taxonomic(table: Table) -> list[int]:
         return []
     ranks = [column_of[word] for word in RANKS if word in column_of]
     misfits = [column_of[word] for word in ("order", "class") if _is_no_rank(table, word, column_of, ranks)]
-    if len(ranks := [column for column in ranks if column not in misfits]) < 2:
+    ranks = [column for column in ranks if column not in misfits]
+    if len(ranks) < 2:
         return []
     if misfits:
         table.assign("ranks", ranks)
@@ -83,10 +85,12 @@ def _numbered(table: Table) -> list[int]:
     return ranks[::-1] if rank_values.runs_upwards(table, ranks) else ranks
 
 
-def _staircase(table: Table) -> list[int]:
+def _assign_staircase(table: Table) -> list[int]:
     """Its nodes' names may come after the steps."""
-    for start in range(min(len(free := table.free), 3)):
-        if (steps := rank_values.staircase(table, free[start:])) and is_written_once(table.texts(steps[0])):
+    free = table.free
+    for start in range(min(len(free), 3)):
+        steps = rank_values.staircase(table, free[start:])
+        if steps and is_written_once(table.texts(steps[0])):
             names = [n for n in free[start + len(steps) :][:1] if "" not in table.texts(n)]
             table.roles["name"] = [n for n in names if seldom_repeat(table.texts(n))]
             return table.assign("ranks", steps)
@@ -102,7 +106,7 @@ def _finer_names(table: Table, ranks: list[int]) -> list[int]:
     """A column of class names, if the ranks stop at groups of classes."""
     if any(rank_word(table.words[n]) == "species" for n in ranks):
         return []
-    paths = list(zip(*map(table.texts, ranks), strict=True))
+    paths = list(table.text_rows(ranks))
     for column in vocabulary.matching(table, vocabulary.NAME):
         cells = table.texts(column)
         is_finer = len(set(zip(paths, cells, strict=True))) > _NAMES_FOR_EACH_PATH * len(set(paths))

@@ -31,7 +31,8 @@ def with_header_ranks(
     else:
         levels = _columns_of_nodes(outline, ends, rows)
     added = [""] * (len(tree) - len(levels))
-    return replace(tree, ranks=(*added, *map([*titles, ""].__getitem__, levels)))
+    by_level = [*titles, ""]
+    return replace(tree, ranks=(*added, *(by_level[level] for level in levels)))
 
 
 def ranks_in_header(table: Table) -> Sequence[str]:
@@ -87,7 +88,7 @@ def with_listed_ranks(tree: Hierarchy, table: Table, ids: Sequence[str]) -> Hier
         return tree
     cells = table.texts(found[0])
     spelled = {cell: "" if cell.casefold() in _UNRANKED else cell.casefold() for cell in set(cells)}
-    ranks = list(map(spelled.__getitem__, cells))
+    ranks = [spelled[cell] for cell in cells]
     if tuple(ids) != tree.ids:
         rank_of = dict(zip(ids, ranks, strict=True))
         ranks = [rank_of.get(node, "") for node in tree.ids]
@@ -96,7 +97,8 @@ def with_listed_ranks(tree: Hierarchy, table: Table, ids: Sequence[str]) -> Hier
 
 def with_rank_names(tree: Hierarchy, choices: Choices) -> Hierarchy:
     """As stated for each depth, or else from names such as p__Firmicutes, unless columns gave them."""
-    if (stated := choices.stated.rank_names) and not choices.settled.get("ranks"):
+    stated = choices.stated.rank_names
+    if stated and not choices.settled.get("ranks"):
         # The root has a rank if there is one name more.
         names = stated if len(stated) == tree.depth + 1 else ("", *stated)
         _check_count(names[1:], tree.depth)
@@ -107,6 +109,5 @@ def with_rank_names(tree: Hierarchy, choices: Choices) -> Hierarchy:
 
 
 def _rank_of_prefix(name: str) -> str:
-    return (
-        vocabulary.RANK_LETTERS.get(prefix[0].rstrip("_:"), "") if (prefix := RANK_PREFIX.match(name)) else ""
-    )
+    prefix = RANK_PREFIX.match(name)
+    return vocabulary.RANK_LETTERS.get(prefix[0].rstrip("_:"), "") if prefix else ""

@@ -15,6 +15,10 @@ _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SPECIESNET_RANKS = ("class", "order", "family", "genus", "species")
 _NO_NAME = re.compile(r"true|false|yes|no|y|n|[\[{].*|.*://.*", re.IGNORECASE | re.DOTALL)
 _MOST_COMPARED = 24
+# A header outranks the values: a column that is named like a level is worth more than two that aren't.
+_NAMED_WORTH, _UNNAMED_WORTH = 5, 2
+# The share of a column that is blank, where each group is written once.
+_FEWEST_BLANKS = 0.25
 _NAME_LEVEL = max(vocabulary.GENERAL_RANKS.values()) + 1
 
 
@@ -46,13 +50,15 @@ def further_ranks(table: Table, ranks: list[int]) -> list[int]:
         else:
             fits = len(set(cells)) > 1 and splits(cells, paths)
             fits = fits and all(splits(rank, cells) != splits(cells, rank) for rank in known)
-        further += [column] if fits else []
+        if fits:
+            further.append(column)
     return further
 
 
 def are_plain_ranks(table: Table, ranks: list[int]) -> bool:
     """Whether these are all the columns, in their order, and no name has two parents."""
-    if ranks != table.columns or seldom_repeat(tops := table.texts(ranks[0])) or "" in tops:
+    tops = table.texts(ranks[0])
+    if ranks != table.columns or seldom_repeat(tops) or "" in tops:
         return False
     return not any(splits(lower, upper) for upper, lower in pairwise(map(table.texts, ranks)))
 
@@ -124,11 +130,11 @@ def _ends_in_titles(table: Table, columns: list[int]) -> bool:
     """Whether the last column names a node on every row, which the columns before give with blanks."""
     if len(columns) < 3 or "" in table.texts(columns[-1]) or "" not in table.texts(columns[-2]):
         return False
-    return len(set(zip(*map(table.texts, columns[:-1]), strict=True))) == len(table)
+    return len(set(table.text_rows(columns[:-1]))) == len(table)
 
 
 def _longest_chain(table: Table, found: list[int], levels: dict[int, int]) -> list[int]:
-    rows = list(zip(*map(table.texts, found), strict=True))
+    rows = list(table.text_rows(found))
     if found and is_written_once(table.texts(found[0])):
         rows = filled_down(rows)
     cells = dict(zip(found, zip(*rows, strict=True), strict=True))
@@ -151,8 +157,7 @@ def _longest_chain(table: Table, found: list[int], levels: dict[int, int]) -> li
         return levels.get(upper) != _NAME_LEVEL and nests(above, below) and splits(above, below)
 
     def worth(chain: list[int]) -> int:
-        # A header outranks the values.
-        return sum(5 if column in levels else 2 for column in chain)
+        return sum(_NAMED_WORTH if column in levels else _UNNAMED_WORTH for column in chain)
 
     def longest(order: list[int]) -> list[int]:
         chains: list[list[int]] = []
@@ -164,9 +169,8 @@ def _longest_chain(table: Table, found: list[int], levels: dict[int, int]) -> li
     # Columns whose names give a level keep that order among themselves, unless the file's fits better.
     found = sorted(found, key=fineness)
     by_level = iter(sorted((n for n in found if n in levels), key=levels.__getitem__))
-    return max(
-        longest([next(by_level) if n in levels else n for n in found]), longest(sorted(found)), key=worth
-    )
+    by_name_and_fineness = [next(by_level) if n in levels else n for n in found]
+    return max(longest(by_name_and_fineness), longest(sorted(found)), key=worth)
 
 
 def ranks_by_position(table: Table) -> list[int]:
@@ -246,7 +250,8 @@ def staircase(table: Table, columns: list[int]) -> list[int]:
     counts = [0] * len(table)
     steps: list[int] = []
     for column in columns:
-        if 2 in (more := list(map(add, counts, map(bool, table.texts(column))))):
+        more = list(map(add, counts, map(bool, table.texts(column))))
+        if 2 in more:
             break
         counts, steps = more, [*steps, column]
     return steps if steps[1:] and all(counts) else []
@@ -254,7 +259,8 @@ def staircase(table: Table, columns: list[int]) -> list[int]:
 
 def is_written_once(tops: Sequence[str]) -> bool:
     """In a sheet with merged cells, a group is written once and left blank on the rows below."""
-    return bool(tops[0]) and 4 * tops.count("") >= len(tops) and are_unique(list(filter(None, tops)))
+    is_sparse = tops.count("") >= _FEWEST_BLANKS * len(tops)
+    return bool(tops[0]) and is_sparse and are_unique(list(filter(None, tops)))
 
 
 def filled_down(rows: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

@@ -37,7 +37,7 @@ def find(source: Source, insist: bool) -> Table | None:
 def build(table: Table, source: Source) -> Hierarchy:
     table.check_row_lengths()
     choices, ranks, titles = table.choices, table.roles["ranks"], ranks_in_header(table)
-    rows = list(zip(*(as_ids(table.texts(column))[0] for column in ranks), strict=True))
+    rows = list(zip(*(as_ids(table.texts(column)) for column in ranks), strict=True))
     if choices.settle("fill_down", lambda: is_written_once(table.texts(ranks[0]))):
         rows = filled_down(rows)
         if not choices.is_stated("fill_down"):

@@ -27,7 +27,8 @@ def doubt_unused_columns(table: Table, unused: list[int]) -> None:
         doubt = f"The {table.title(rivals[0])} was not used, and may give each node's parent."
         table.choices.guess(doubt, settled[0])
     # A project states the ranks that its file had, and the file may have gained one since.
-    if table.choices.stated.ranks and (ranks := [n for n in unused if table.words[n] in RANKS]):
+    ranks = [n for n in unused if table.words[n] in RANKS]
+    if ranks and table.choices.stated.ranks:
         table.choices.notes.append(
             f"The {table.title(ranks[0])} is not among the stated `ranks`. Add it, or state to `ignore` it."
         )

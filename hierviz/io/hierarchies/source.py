@@ -74,17 +74,15 @@ class Source:
             return None
         if (document := document_in(self._sheet, as_typed=True)) is None:
             return None
-        value = document.value
-        return (
-            value
-            if stated.key is None
-            else choose(value if isinstance(value, dict) else {}, stated.key, "key")
-        )
+        if stated.key is None:
+            return document.value
+        return choose(document.value if isinstance(document.value, dict) else {}, stated.key, "key")
 
     @cached_property
     def content(self) -> Any:
         """The part of the document that holds the tree."""
-        lift_names(content := without_wrappers(self.document, self.choices))
+        content = without_wrappers(self.document, self.choices)
+        lift_names(content)
         return content
 
     @property
@@ -109,7 +107,9 @@ class Source:
 
     def table(self, separator: str | None = None, *, only_start: bool = False) -> Table:
         """With no roles yet. A `separator` splits lines of text in another way than they suggest."""
-        most = (len(self.start) if only_start else self.most_rows) if self.has_lines else None
+        most = None
+        if self.has_lines:
+            most = len(self.start) if only_start else self.most_rows
         key = (separator or self.separator, most)
         if key not in self._tables:
             if self._sheet is not None and self.has_lines:
@@ -118,7 +118,8 @@ class Source:
                 self._tables[key] = table
             else:
                 raise InputError("This JSON or YAML holds no list of rows or records. Read it as 'nested'.")
-        if len(table := self._tables[key].fork()) == 0:
+        table = self._tables[key].fork()
+        if len(table) == 0:
             raise InputError(f"There is a header, {table.titles(table.columns)}, and nothing below it.")
         return table
 
@@ -132,7 +133,8 @@ def _tidied(text: str) -> str:
         )
     # Text pasted from a web page or from macOS file names looks the same as typed text, but isn't.
     text = unicodedata.normalize("NFC", text.replace("\xa0", " "))
-    return fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
+    fenced = _FENCED.fullmatch(text)
+    return fenced[1] if fenced else text
 
 
 def _arrow_between_nodes(lines: list[str]) -> str | None:

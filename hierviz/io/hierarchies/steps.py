@@ -25,7 +25,17 @@ def without_empty_ranks(
     present = sorted(values & _PLACEHOLDERS)
     fillers = [text for text in present if are_taxa or any(path[-2:] == (text, text) for path in paths)]
     empty.update(choices.settle("missing", lambda: tuple(fillers)))
-    for text in () if choices.is_stated("missing") else present:
+    if not choices.is_stated("missing"):
+        _report_placeholders(paths, present, fillers, choices)
+    if values.isdisjoint(empty):
+        return paths
+    return [tuple(filterfalse(empty.__contains__, path)) for path in paths]
+
+
+def _report_placeholders(
+    paths: list[tuple[str, ...]], present: list[str], fillers: list[str], choices: Choices
+) -> None:
+    for text in present:
         if text in fillers:
             choices.notes.append(f"{quoted(text)} fills out short paths, so it was read as an empty rank.")
         elif len({path for path in paths if path[-1] == text}) > 1:
@@ -33,9 +43,6 @@ def without_empty_ranks(
                 f"Several paths end in {quoted(text)}, which was kept as a name, and may be an empty rank.",
                 "missing",
             )
-    if values.isdisjoint(empty):
-        return paths
-    return [tuple(filterfalse(empty.__contains__, path)) for path in paths]
 
 
 def without_confidences(paths: list[tuple[str, ...]]) -> list[tuple[str, ...]]:

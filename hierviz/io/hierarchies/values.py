@@ -80,8 +80,13 @@ def are_prose(cells: Sequence[str]) -> bool:
     return mostly(cell.count(" ") > _MOST_WORDS_IN_A_NAME for cell in islice(filter(None, cells), _SAMPLE))
 
 
-def as_ids(*columns: list[str]) -> list[list[str]]:
+def as_ids(cells: list[str]) -> list[str]:
     """pandas writes 3 as 3.0 in a column with gaps. Beside a code such as 3.1, though, 3.0 is a code too."""
+    return as_ids_together(cells)[0]
+
+
+def as_ids_together(*columns: list[str]) -> list[list[str]]:
+    """`as_ids` for columns that name the same nodes, and so must all be changed or none."""
     if not any(".0\n" in "\n".join(column) + "\n" for column in columns):
         return list(columns)
     numbers = filter(is_number, chain.from_iterable(columns))

@@ -66,20 +66,20 @@ def _holders(document: Map) -> list[str]:
 def _table_keys(document: Map, inner: Map) -> list[str]:
     is_node = is_object(document) and child_nodes(document)
     keys = [key for key in inner if not (is_node and vocabulary.CHILDREN.fullmatch(field_words(key)))]
-    tables = {
-        key: records for key in keys if isinstance(inner[key], list) and (records := records_in(inner[key]))
-    }
+    found = {key: records_in(inner[key]) for key in keys if isinstance(inner[key], list)}
+    tables = {key: records for key, records in found.items() if records}
     linked = [key for key, records in tables.items() if are_linked(records)]
     known = [key for word in LISTS_OF_CLASSES for key in tables if field_words(key) == word]
     with_parents = [key for key in linked if any(map(is_parent, tables[key][-1]))]
     if len(inner) == 1 and (linked or are_paths(*inner.values())):
         return keys
-    return (
-        ["edges"] * isinstance(inner.get("edges"), list)
-        or [key for key in known if key in linked]
-        or (with_parents if len(with_parents) == 1 else [])
-        or [key for key in known if fields_of(tables[key][0]).others and not is_node]
-    )
+    if isinstance(inner.get("edges"), list):
+        return ["edges"]
+    if known_and_linked := [key for key in known if key in linked]:
+        return known_and_linked
+    if len(with_parents) == 1:
+        return with_parents
+    return [] if is_node else [key for key in known if fields_of(tables[key][0]).others]
 
 
 def _is_wrapper(document: Map, keys: list[str]) -> bool:
@@ -105,7 +105,8 @@ def _doubt_unlike_lists(document: Map, choices: Choices) -> None:
     firsts = {key: _first(value) for key, value in document.items() if value and isinstance(value, list)}
     kinds = {frozenset(first): key for key, first in firsts.items() if is_object(first)}
     has_fields = any(value and is_plain(value) for value in document.values())
-    if len(kinds) + has_fields > 1 and not is_object(document):
+    are_unlike = len(kinds) > 1 or (kinds and has_fields)
+    if are_unlike and not is_object(document):
         keys = some_of(kinds.values())
         choices.guess(
             f"The keys, such as {keys}, were read as groups. If one holds the tree, state `key`.", "format"

@@ -27,34 +27,33 @@ SCORE_ARRAY = (*roles.SCORE, *roles.PREDICTION, re.compile("(top|topk)?values"))
 
 
 def dense_scores(matrix: Stored, failed: Flags | None = None) -> Scores:
-    if len(matrix.shape) != 2 or 0 in matrix.shape or not matrix.is_numeric:
+    if not matrix.is_matrix or 0 in matrix.shape:
         raise InputError(
             f"The scores are {matrix.description}. Give numbers, with a row for each example and a column "
             "for each class."
         )
 
+    rows, width = matrix.shape
+
     def read(start: int, stop: int) -> Tensor:
         stop = min(stop, rows)
         return as_scores(matrix.read(start, stop)) if start < stop else torch.empty((0, width))
 
-    rows, width = matrix.shape
     return Scores((rows, width), read, failed=failed if failed is not None and failed.any() else None)
 
 
 def scores_in_arrays(arrays: Arrays, tree: Hierarchy, key: str | None, choices: Choices) -> Scores:
-    matrices = [name for name, array in arrays.items() if len(array.shape) == 2 and array.is_numeric]
+    matrices = [name for name, array in arrays.items() if array.is_matrix]
     floats = [name for name in matrices if arrays[name].kind == "f"]
     name = chosen_array(arrays, key, SCORE_ARRAY, floats or matrices, "scores", choices)
     scores = dense_scores(arrays[name])
-    if (
-        listed := array_beside(_listing_classes(arrays, name), name, _TOP_CLASSES, choices, "prediction")
-    ) is not None:
+    listed = array_beside(_listing_classes(arrays, name), name, _TOP_CLASSES, choices, "prediction")
+    if listed is not None:
         scores = listed_scores(arrays[listed].whole(), arrays[name].whole(), row_place)
     else:
         scores = replace(scores, classes=_classes_beside(arrays, name, choices))
-    return with_rows_beside(
-        scores, {k: array for k, array in arrays.items() if k != listed}, name, tree, choices
-    )
+    rest = {other: array for other, array in arrays.items() if other != listed}
+    return with_rows_beside(scores, rest, name, tree, choices)
 
 
 def with_rows_beside(scores: Scores, arrays: Arrays, name: str, tree: Hierarchy, choices: Choices) -> Scores:
@@ -75,11 +74,12 @@ def _listing_classes(arrays: Arrays, name: str) -> Arrays:
     shape = arrays[name].shape
 
     def could(other: str, array: Stored) -> bool:
+        last_word = other.rpartition("_")[2]
         if array.shape == shape[:1] and array.kind == "O":
-            return roles.is_called(other.rpartition("_")[2], _TOP_CLASSES) and is_list(array.read(0, 1)[0])
+            return roles.is_called(last_word, _TOP_CLASSES) and is_list(array.read(0, 1)[0])
         if array.shape != shape or array.kind in "fb":
             return False
-        is_label = array.is_numeric and roles.is_called(other.rpartition("_")[2], roles.LABEL)
+        is_label = array.is_numeric and roles.is_called(last_word, roles.LABEL)
         return not (is_label and np.isin(as_array(array.read(0, 1)), (0, 1)).all())
 
     return {other: array for other, array in arrays.items() if could(other, array)}

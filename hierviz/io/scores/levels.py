@@ -14,7 +14,7 @@ from hierviz.core.reading import common_reading
 from hierviz.errors import InputError, counted
 from hierviz.io.formats.cells import text_of
 from hierviz.io.formats.stored import is_list
-from hierviz.io.records import Scores
+from hierviz.io.records import Scores, joined_warnings
 from hierviz.io.scores.shards import Shards
 from hierviz.io.stating import read_as
 
@@ -28,11 +28,9 @@ def are_levels(parts: Shards) -> bool:
 def joined_levels(parts: Shards) -> Scores:
     first_name, first = parts[0]
     for name, level in parts:
-        if level.top_k or (len(level), level.ids, level.classes is None) != (
-            len(first),
-            first.ids,
-            first.classes is None,
-        ):
+        has_same_rows = len(level) == len(first) and level.ids == first.ids
+        is_named_alike = (level.classes is None) == (first.classes is None)
+        if level.top_k or not (has_same_rows and is_named_alike):
             raise InputError(
                 f"{first_name} and {name} are not levels of the same examples. Give each the same rows "
                 "in the same order, and a column for each of its classes."
@@ -47,7 +45,7 @@ def joined_levels(parts: Shards) -> Scores:
         shape=(len(first), sum(level.shape[1] for level in levels)),
         read=read,
         classes=tuple(chain.from_iterable(level.classes or () for level in levels)) or None,
-        warnings=tuple(dict.fromkeys(chain.from_iterable(level.warnings for level in levels))),
+        warnings=joined_warnings(levels),
         reading=replace(common_reading([level.reading for level in levels]), format="levels"),
     )
 

@@ -29,7 +29,9 @@ def assign_lineages(table: Table) -> bool:
     if found:
         return bool(table.assign("path", found))
     if len(table.stated("score") or ()) > 1 and table.stated("ranks"):
-        return bool(table.assign("ranks", []) and table.assign("score", []))
+        table.assign_stated("ranks")
+        table.assign_stated("score")
+        return True
     # DADA2 writes tax.Genus and boot.Genus.
     ranks = {
         table.words[n].removeprefix("tax "): n

@@ -19,9 +19,8 @@ def table_of_outputs(sheet: Sheet, tree: Hierarchy) -> Table:
     if sheet.choices.stated.format == "fasttext" or (is_fasttext and not sheet.choices.is_stated("format")):
         return _fasttext(sheet)
     # A sequence that SINTAX can't place has only its id, and a lineage has separators of its own.
-    if not sheet.choices.is_stated("separator") and any(
-        is_scored_lineage(c.strip('"')) for line in lines[:20] for c in line.split("\t")[1:]
-    ):
+    cells = (cell.strip('"') for line in lines[:20] for cell in line.split("\t")[1:])
+    if not sheet.choices.is_stated("separator") and any(map(is_scored_lineage, cells)):
         sheet.separator = "\t"
     return sheet.streamed(tree)
 
@@ -30,7 +29,8 @@ def _fasttext(sheet: Sheet) -> Table:
     """What `fasttext predict-prob` prints. An example with no class above its threshold has an empty line."""
     numbers, rows = [], []
     for number, line in sheet.lines():
-        if len(words := line.split()) % 2 or any(word.startswith(FASTTEXT_LABEL) for word in words[1::2]):
+        words = line.split()
+        if len(words) % 2 or any(word.startswith(FASTTEXT_LABEL) for word in words[1::2]):
             raise InputError(
                 f"Line {number}, {quoted(line)}, lacks a probability. Use fastText's predict-prob."
             )

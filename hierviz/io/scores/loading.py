@@ -43,7 +43,8 @@ def load_scores(source: object, tree: Hierarchy, *, has_class_list: bool = False
     if isinstance(source, Scores):
         return source
     source, stated = unwrapped(source)
-    choose(SCORE_FORMATS, stated.format or "wide", "format of scores")
+    if stated.format:
+        choose(SCORE_FORMATS, stated.format, "format of scores")
     sources = _shards_of(source)
     parts = read_parts(sources, tree, lambda part: _read(part, tree, has_class_list), stated)
     if stated.format == "levels" or (not isinstance(sources[0], str | os.PathLike) and are_levels(parts)):

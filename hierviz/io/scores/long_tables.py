@@ -33,7 +33,10 @@ def assign_long(table: Table, tree: Hierarchy, key: str | None) -> bool:
     named = table.with_role(roles.SCORE, "numbers") if key is None else [table.named(key)]
     scores, ranks = table.stated("score") or named, _rank_columns(table)
     classes = [] if ranks else _class_column(table, tree, scores)
-    if not (ranks or classes) or not (scores := scores or _score_column(table, tree, classes)):
+    if not (ranks or classes):
+        return False
+    scores = scores or _score_column(table, tree, classes)
+    if not scores:
         return False
     if len(table.assign("score", scores)) > 1:
         raise several_lists_error([table.names[column] for column in scores])
@@ -53,7 +56,8 @@ def _class_column(table: Table, tree: Hierarchy, scores: list[int]) -> list[int]
     naming = [n for n in free if table.kind(n) == "text" and mostly_name_nodes(tree, table.sample(n))]
     naming = [n for n in naming if not table.is_called(n, roles.LABEL)]
     named = predicted_column(table, tree, table.keys, free)
-    if (column := naming[0] if named is None and len(naming) == 1 else named) is None:
+    column = naming[0] if named is None and len(naming) == 1 else named
+    if column is None:
         return []
     if table.keys[column].startswith("pred") or table.is_called(column, roles.PREDICTION):
         return [column]
@@ -62,10 +66,8 @@ def _class_column(table: Table, tree: Hierarchy, scores: list[int]) -> list[int]
         table.choices.guess(f"{taken}, whose name doesn't say so.", "prediction")
     ours = [node_named(tree, text) for text in table.top(column, SAMPLE_ROWS)]
     for other in naming:
-        pairs = zip(
-            ours, (node_named(tree, text) or 0 for text in table.top(other, SAMPLE_ROWS)), strict=True
-        )
-        if any(node and theirs not in tree.lineage(node) for node, theirs in pairs):
+        theirs = (node_named(tree, text) or 0 for text in table.top(other, SAMPLE_ROWS))
+        if any(node and rival not in tree.lineage(node) for node, rival in zip(ours, theirs, strict=True)):
             table.choices.guess(f"{taken}, and may be in {table.title(other)}.", "prediction")
     return [column]
 
@@ -76,14 +78,15 @@ def _score_column(table: Table, tree: Hierarchy, classes: list[int]) -> list[int
     start = table.keys[classes[0]] if classes else ""
     if paired := [n for n in numeric if roles.has_role(table.keys[n].removeprefix(start), roles.SCORE)]:
         return paired
-    if len(fractions := [n for n in numeric if not are_whole_numbers(table.sample(n))]) != 1:
+    fractions = [n for n in numeric if not are_whole_numbers(table.sample(n))]
+    if len(fractions) != 1:
         return []
     doubt = f"The scores were read from {table.title(fractions[0])}, whose name doesn't say so."
     table.choices.guess(doubt, "score")
     return fractions
 
 
-def _assign_ids(table: Table, tree: Hierarchy) -> None:
+def _assign_example_ids(table: Table, tree: Hierarchy) -> None:
     """A long table that is taken for a row for each example would count each of its classes as a guess."""
     if assign_ids(table, tree) or table.choices.is_stated("id"):
         return
@@ -101,7 +104,7 @@ def _assign_ids(table: Table, tree: Hierarchy) -> None:
 
 
 def from_long_table(table: Table, tree: Hierarchy) -> Scores:
-    _assign_ids(table, tree)
+    _assign_example_ids(table, tree)
     values, ids = table.numbers(table.roles["score"][0]), ids_in(table)
     rows = np.arange(len(table)) if ids is None else pd.factorize(objects(ids))[0]
     firsts = np.unique(rows, return_index=True)[1]
@@ -115,17 +118,18 @@ def from_long_table(table: Table, tree: Hierarchy) -> Scores:
                 "id",
             )
     truth = table.assign("label", truth_columns(table, is_top_one=len(firsts) == len(table))[:1])
-    labels = (by_row := labels_in(table, tree)) and _one_for_each_example(by_row, rows, firsts)
+    by_row = labels_in(table, tree)
+    labels = None if by_row is None else _one_for_each_example(by_row, rows, firsts)
     if truth and labels is None:
         if table.choices.is_stated("label") or table.is_called(truth[0], roles.TRUTH):
             raise InputError(
                 f"The {table.title(truth[0])} differs among the rows of one example. Give each one label."
             )
-        table.assign("label", [])
+        table.assign_stated("label")
     table.leave_out_unused()
     if ids is None:
         table.choices.notes += table.about_empty_rows()
-    return replace(scores, labels=labels and replace(labels, ids=scores.ids))
+    return replace(scores, labels=None if labels is None else replace(labels, ids=scores.ids))
 
 
 def _classes(table: Table, tree: Hierarchy) -> NDArray[Any]:

@@ -1,8 +1,7 @@
 """The scores of several files or batches, one after another."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from itertools import accumulate, chain
+from itertools import chain
 
 import numpy as np
 import torch
@@ -12,8 +11,9 @@ from hierviz.core.reading import common_reading
 from hierviz.errors import InputError, counted, some_of
 from hierviz.io.formats.ids import joined_ids, joined_possible_ids
 from hierviz.io.formats.sources import all_or_none
+from hierviz.io.formats.stored import Stored, joined_batches
 from hierviz.io.labels import joined_labels
-from hierviz.io.records import Scores
+from hierviz.io.records import Scores, joined_warnings
 
 Shards = Sequence[tuple[str, Scores]]
 
@@ -29,21 +29,17 @@ def joined_scores(parts: Shards) -> Scores:
     if first.top_k:
         classes = tuple(dict.fromkeys(chain.from_iterable(shard.classes or () for shard in shards)))
         _check_not_split(parts)
-    readers = [_aligned(shard, classes) for shard in shards]
-    starts = [0, *accumulate(map(len, shards))]
+    width = first.shape[1] if classes is None else len(classes)
+    whole = joined_batches([Stored((len(shard), width), "f", _aligned(shard, classes)) for shard in shards])
 
     def read(start: int, stop: int) -> Tensor:
-        begin = min(bisect_right(starts, start), len(shards)) - 1
-        blocks = [readers[begin](start - starts[begin], stop - starts[begin])]
-        for number in range(begin + 1, min(bisect_right(starts, stop - 1), len(shards))):
-            blocks.append(readers[number](0, stop - starts[number]).to(blocks[0].device))
-        return blocks[0] if len(blocks) == 1 else torch.cat(blocks)
+        return torch.as_tensor(whole.read(start, stop))
 
     failed = np.concatenate([np.zeros(len(s), dtype=bool) if s.failed is None else s.failed for s in shards])
     lengths = [shard.list_lengths for shard in shards if shard.list_lengths is not None]
     labels = all_or_none([(name, scores.labels) for name, scores in parts], "labels")
     return Scores(
-        (starts[-1], first.shape[1] if classes is None else len(classes)),
+        (whole.shape[0], width),
         read,
         classes=classes,
         top_k=first.top_k,
@@ -52,7 +48,7 @@ def joined_scores(parts: Shards) -> Scores:
         possible_ids=joined_possible_ids([shard.possible_ids for shard in shards]),
         labels=joined_labels(labels) if labels else None,
         failed=failed if failed.any() else None,
-        warnings=tuple(dict.fromkeys(warning for shard in shards for warning in shard.warnings)),
+        warnings=joined_warnings(shards),
         reading=common_reading([shard.reading for shard in shards]),
     )
 
@@ -68,11 +64,8 @@ def _check_alike(parts: Shards) -> None:
             )
         ours, theirs = set(first.classes or ()), set(shard.classes or ())
         # Columns that share a name can't be told apart once they are in another order.
-        if (
-            not first.top_k
-            and shard.classes != first.classes
-            and (ours != theirs or len(ours) < first.shape[1])
-        ):
+        can_be_aligned = ours == theirs and len(ours) >= first.shape[1]
+        if not (first.top_k or shard.classes == first.classes or can_be_aligned):
             raise InputError(
                 f"{first_name} and {name} have different headers: {some_of(sorted(ours ^ theirs or ours))}. "
                 "Give every shard the same columns."

@@ -37,7 +37,7 @@ def scores_in_table(table: Table, tree: Hierarchy, key: str | None, has_class_li
         _assign_rows(table, tree, table.with_role(roles.LABEL))
         return with_rows(from_lineages(table, tree), table, tree)
     if stated.prediction or stated.ranks:
-        top_k_tables.assign_stated(table, tree, key)
+        top_k_tables.assign_stated_pairs(table, key)
         return _top_k(table, tree)
     if not table.has_header:
         return scores_without_header(table, tree)
@@ -95,9 +95,8 @@ def _top_k(table: Table, tree: Hierarchy) -> Scores:
         return from_long_table(table, tree)
     if not scores or len(table.roles.get("prediction", ())) != len(scores):
         raise InputError("Top classes need columns of classes and of scores. State `prediction` and `score`.")
-    _assign_rows(
-        table, tree, top_k_tables.truth_columns(table, is_top_one=bool(table.with_role(roles.SCORE)))
-    )
+    truth = top_k_tables.truth_columns(table, is_top_one=bool(table.with_role(roles.SCORE)))
+    _assign_rows(table, tree, truth)
     return with_rows(top_k_tables.from_pairs(table), table, tree)
 
 
@@ -114,9 +113,9 @@ def _wide(table: Table, tree: Hierarchy, found: ClassColumns) -> Scores:
     table.choices.settle("format", lambda: "wide")
     # Top classes beside the scores say nothing new.
     listed = table.roles.pop("prediction", []) + table.roles.pop("score", [])
-    table.choices.settled = {
-        k: v for k, v in table.choices.settled.items() if k not in ("prediction", "score")
-    }
+    for role in ("prediction", "score"):
+        table.choices.settled.pop(role, None)
+    # The role is only lent, so that no column of scores is taken for ids or labels.
     table.roles["score"] = found.columns + listed
     _assign_rows(table, tree, [named_label_column(table, tree)])
     del table.roles["score"]
@@ -130,15 +129,19 @@ def scores_without_header(table: Table, tree: Hierarchy) -> Scores:
     starts_with_words = table.kind(0) == "text" and all(number_in(text) is None for text in table.sample(0))
     if starts_with_words and 0 in table.free:
         table.roles["id"] = [] if table.choices.is_stated("id") else [0]
-    if len(columns := table.stated("score") or table.free) < 2:
+    columns = table.stated("score") or table.free
+    if len(columns) < 2:
         raise _no_scores_error(table, tree)
-    has_fractions = not are_whole_numbers(table.sample(columns[len(columns) // 2 - (len(columns) == 2)]))
-    unsure = (
-        []
-        if table.choices.is_stated("id", "label")
-        else [*table.roles.get("id", ()), *columns[:2], columns[-1]]
-    )
-    for column in unsure:
+    if not table.choices.is_stated("id", "label"):
+        _check_are_all_scores(table, tree, columns)
+    return _wide(table, tree, ClassColumns(columns, None))
+
+
+def _check_are_all_scores(table: Table, tree: Hierarchy, columns: list[int]) -> None:
+    """Ids and labels stand at either end, so a column in the middle shows what scores look like."""
+    middle = columns[0] if len(columns) == 2 else columns[len(columns) // 2]
+    has_fractions = not are_whole_numbers(table.sample(middle))
+    for column in [*table.roles.get("id", ()), *columns[:2], columns[-1]]:
         sample = table.sample(column)
         if table.kind(column) == "text":
             is_odd = column > 0 or mostly_name_nodes(tree, sample)
@@ -152,7 +155,6 @@ def scores_without_header(table: Table, tree: Hierarchy) -> Scores:
                 f"scores: {some_of(sample, 3)}. Add a header, such as 'id,label,cat,dog' or "
                 "'id,class,score', or state the columns' roles by their numbers."
             )
-    return _wide(table, tree, ClassColumns(columns, None))
 
 
 def _no_scores_error(table: Table, tree: Hierarchy) -> InputError:

@@ -1,5 +1,6 @@
 """Scores that list only some classes for each example, kept sparse until rows are wanted."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -33,7 +34,8 @@ def sparse_scores(rows: Indices, classes: NDArray[Any], values: Floats, count: i
     kept = np.flatnonzero(~(is_blank & np.isnan(values)) & ~(is_nameless & (values == 0)) & ~is_silent)
     if len(kept) == 0:
         raise InputError("No example has any scores. Check that the model ran.")
-    if len(odd := kept[is_nameless[kept] | np.isnan(values[kept])]):
+    odd = kept[is_nameless[kept] | np.isnan(values[kept])]
+    if len(odd):
         name = names[codes[odd[0]]]
         problem = f"The class {quoted(name)} has no score" if name else "A score has no class"
         raise InputError(f"{problem} in {place(int(odd[0]))}. Fill it in, or remove the entry.")
@@ -41,7 +43,8 @@ def sparse_scores(rows: Indices, classes: NDArray[Any], values: Floats, count: i
     kept = kept[np.argsort(rows[kept], kind="stable")]
     columns, used = pd.factorize(codes[kept])
     rows, values, width = rows[kept], values[kept], len(used)
-    if (repeated := pd.Index(rows * width + columns).duplicated()).any():
+    repeated = pd.Index(rows * width + columns).duplicated()
+    if repeated.any():
         entry = int(kept[repeated.argmax()])
         raise InputError(
             f"The class {quoted(names[codes[entry]])} is listed again for the same example in "
@@ -89,5 +92,11 @@ def listed_scores(classes: NDArray[Any], values: NDArray[Any], place: Place) -> 
 def _flattened(cells: NDArray[Any]) -> tuple[Indices, NDArray[Any]]:
     if cells.ndim == 2:
         return np.full(len(cells), cells.shape[1]), cells.ravel()
-    lists = [cell if is_list(cell) else [cell] if text_of(cell) else [] for cell in cells]
+    lists = list(map(_items_in, cells))
     return np.array(list(map(len, lists))), objects(list(chain.from_iterable(lists)))
+
+
+def _items_in(cell: Any) -> Sequence[Any]:
+    if is_list(cell):
+        return cell
+    return [cell] if text_of(cell) else []

@@ -7,8 +7,8 @@ import numpy as np
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted, some_of
 from hierviz.io.formats import roles
-from hierviz.io.formats.cells import whole_number_in
-from hierviz.io.formats.naming import names_node, spread
+from hierviz.io.formats.cells import spread, whole_number_in
+from hierviz.io.formats.naming import names_node
 from hierviz.io.formats.table import Table
 from hierviz.io.records import Scores
 from hierviz.io.scores.top_k import listed_scores
@@ -28,11 +28,12 @@ def predicted_column(table: Table, tree: Hierarchy, keys: list[str], among: list
     return next(named, rivals[0] if rivals else None)
 
 
-def assign_stated(table: Table, tree: Hierarchy, key: str | None) -> None:
+def assign_stated_pairs(table: Table, key: str | None) -> None:
     """Where the user has said which columns hold the classes."""
-    classes = table.assign("prediction", []) or table.assign("ranks", [])[:1]
+    classes = table.assign_stated("prediction") or table.assign_stated("ranks")[:1]
     found = table.with_role(roles.SCORE, "numbers", "lists") if key is None else [table.named(key)]
-    if len(scores := table.assign("score", found)) != len(classes):
+    scores = table.assign("score", found)
+    if len(scores) != len(classes):
         raise InputError(
             f"The classes are in {counted(len(classes), 'column')}, and the scores in {len(scores)}. "
             "State one `score` for each `prediction`."
@@ -44,10 +45,9 @@ def assign_lists(table: Table, tree: Hierarchy, key: str | None) -> bool:
     parents = [name.rpartition(".")[0] for name in table.names]
     keys = [roles.key_of(name.rpartition(".")[2]) for name in table.names]
     lists = [n for n in table.columns if table.kind(n) == "lists"]
+    candidates = table.stated("score") or roles.with_role(keys, roles.SCORE, lists)
     pairs = []
-    for scores in [
-        n for n in table.stated("score") or roles.with_role(keys, roles.SCORE, lists) if n in lists
-    ]:
+    for scores in [n for n in candidates if n in lists]:
         # SpeciesNet lists its detector's boxes too.
         if key in (parents[scores], table.names[scores]) or (key is None and parents[scores] != "detections"):
             beside = [n for n in lists if n in table.free and parents[n] == parents[scores]]
