@@ -74,7 +74,7 @@ def _read(part: Part, tree: Hierarchy, by: str | None) -> _Lists:
     if isinstance(content, Table):
         names = _from_table(content, tree, part.key, by)
     elif by is None:
-        names = {EVERYWHERE: classes_in_arrays(content, part.key, choices)}
+        names = {EVERYWHERE: classes_in_arrays(content, part.key_for("name"), choices)}
     else:
         raise _needs_sites(by, "This is one list.")
     return {site: with_reading(ClassList(tuple(listed)), choices) for site, listed in names.items()}

@@ -32,6 +32,7 @@ def load_answers(source: object, tree: Hierarchy) -> GivenAnswers:
 
 
 def _read(part: Part, tree: Hierarchy) -> GivenAnswers:
+    part = replace(part, key=part.key_for("label"))
     apart = roles.ANSWER + roles.LABEL + roles.LEVEL
     content, choices = part.arranged(roles.ANSWER, lambda sheet: table_of_names(sheet, tree, apart))
     if isinstance(content, Table):

@@ -47,7 +47,7 @@ def _read(part: Part, tree: Hierarchy) -> ClassList:
     if isinstance(content, Table):
         classes = _from_table(content, tree, part.key)
     else:
-        classes = classes_in_arrays(content, part.key, choices)
+        classes = classes_in_arrays(content, part.key_for("name"), choices)
     if "" in classes:
         raise InputError(
             f"Class {classes.index('')} has no name. Give a name for every column of the scores."

@@ -15,9 +15,11 @@ from hierviz.io.formats.naming import mostly_name_nodes
 from hierviz.io.formats.sources import Part, all_or_none, read_shards
 from hierviz.io.formats.stored import Arrays
 from hierviz.io.formats.table import Table, repeated_name_error
+from hierviz.io.formats.text_tables import SKIPPED_HEADER
 from hierviz.io.label_columns import labels_in, named_label_column
 from hierviz.io.labels import joined_labels
 from hierviz.io.records import Examples, joined_warnings, with_reading
+from hierviz.notes import as_notes
 
 _USUAL_COLUMNS = roles.ID + roles.FILE + roles.TEXT + roles.LABEL
 CONTENT_COLUMNS = ("id", "text", "image")
@@ -74,6 +76,8 @@ def table_with_header(part: Part, tree: Hierarchy, cure: str) -> tuple[Table, Ch
     table = content if isinstance(content, Table) else _table_of_arrays(content, choices)
     if not table.has_header and not choices.is_stated("header"):
         raise InputError(f"The first row, {some_of(table.first_row(), 3)}, is no header. {cure}")
+    # Here a header is needed, so there is no doubt that the first row is one.
+    choices.notes = [note for note in as_notes(choices.notes) if note.code != SKIPPED_HEADER]
     return table, choices
 
 

@@ -31,7 +31,7 @@ def load_features(source: object, tree: Hierarchy) -> Scores:
 def _read(part: Part, tree: Hierarchy) -> Scores:
     content, choices = part.arranged(_FEATURES, lambda sheet: sheet.streamed(tree))
     if not isinstance(content, Table):
-        features = _in_arrays(content, tree, part.key, choices)
+        features = _in_arrays(content, tree, part.key_for("score"), choices)
     elif content.has_header:
         features = _in_table(content, tree, part.key)
     else:

@@ -54,10 +54,11 @@ def naming_file(path: FilePath | None) -> Iterator[None]:
 @contextmanager
 def opened(path: FilePath) -> Iterator[IO[bytes]]:
     """A file's bytes, unpacked if it is gzipped."""
-    if Path(path).is_dir():
+    found = with_home(path)
+    if found.is_dir():
         raise InputError("This is a folder. Give a file in it.")
     try:
-        with Path(path).open("rb") as file:
+        with found.open("rb") as file:
             yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file  # type: ignore[misc]
     except FileNotFoundError:
         raise InputError(f"There is no such file. Check the path: {path}") from None
@@ -87,7 +88,8 @@ def encoding_of(path: FilePath) -> str:
     import chardet
 
     # Plain ASCII reads alike in every code page, so the sample is the first block that is not.
-    blocks = _blocks(path, Path(path).stat().st_size if Path(path).is_file() else 0)
+    file = with_home(path)
+    blocks = _blocks(path, file.stat().st_size if file.is_file() else 0)
     first = next(blocks, b"")
     sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
     # With the next block, in case this one ends inside its only such character.

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -40,7 +40,7 @@ class Part:
 
     def key_for(self, role: str) -> str | None:
         """The key, or else the one name that is stated for the role, which may be an array's."""
-        named = getattr(self.choices.stated, role) or ()
+        named: Sequence[Any] = getattr(self.choices.stated, role) or ()
         is_one_name = len(named) == 1 and isinstance(named[0], str)
         return self.key or (named[0] if is_one_name else None)
 

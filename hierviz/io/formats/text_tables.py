@@ -15,6 +15,10 @@ from hierviz.io.formats.headers import find_header, has_header, names_a_column
 from hierviz.io.formats.stored import objects
 from hierviz.io.formats.table import INDEX, SAMPLE_ROWS, Table
 from hierviz.io.formats.titles import count_titles, count_titles_above_names, is_one_heading
+from hierviz.notes import Note
+
+SKIPPED_HEADER = "skipped_header"
+"""The code of the note that the top of a single column was taken for its name."""
 
 _INDEX_NAME = re.compile(r"|Unnamed: \d+(\.\d+)?|__index_level_\d+__")
 
@@ -89,7 +93,7 @@ class TextTable(Table):
         names = ["", *start[0]] if lacks_a_name else list(start[0])
         self.width = self.places[len(names) - 1] + 1
         if len(names) == 1 and not names_a_column(names[0]) and not choices.is_stated("header"):
-            choices.notes.append(f"Skipped {quoted(names[0])} at the top, as a header.")
+            choices.notes.append(Note(SKIPPED_HEADER, f"Skipped {quoted(names[0])} at the top, as a header."))
         kept = [n for n in range(1, len(self.rows)) if not self.repeats_header(self.rows[n])]
         if len(kept) < len(self.rows) - 1:
             choices.left_out.append("lines that repeat the header")

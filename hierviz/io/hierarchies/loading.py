@@ -1,6 +1,7 @@
 """From a file to a tree."""
 
 import gc
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -80,6 +81,11 @@ def load_hierarchy(
     """
     check_several_parents(several_parents)
     file, stated = unwrapped(path)
+    if not isinstance(file, str | os.PathLike):
+        raise InputError(
+            f"The hierarchy is a {type(file).__name__}. Give a file's path, or make the tree with "
+            "`Hierarchy.from_edges` or `Hierarchy.from_paths`."
+        )
     stated = with_options(stated, format, separator, columns)
     if stated.format:
         choose(FORMATS, stated.format, "hierarchy format")

@@ -1,5 +1,6 @@
 """Display names, from a file or a mapping."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -30,11 +31,13 @@ _MOST_COLUMNS = 6
 
 
 def with_display_names(tree: Hierarchy, names: FilePath | Stated | Mapping[Any, object]) -> Hierarchy:
-    if isinstance(names, Mapping):
-        return _named(tree, [[(text_of(key), text_of(name)) for key, name in names.items()]])
-    path, stated = unwrapped(names)
-    with naming_file(path):
-        source = Source(path, stated)
+    given, stated = unwrapped(names)
+    if isinstance(given, Mapping):
+        return _named(tree, [[(text_of(key), text_of(name)) for key, name in given.items()]])
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"The names are a {type(given).__name__}. Give {{id: name}}, or a file's path.")
+    with naming_file(given):
+        source = Source(given, stated)
         # Names change no figure, so a guess about them is only a note.
         doubts = as_notes(f"The names: {doubt}" for doubt in source.choices.warnings())
         tree = replace(tree, warnings=(*tree.warnings, *doubts))

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from hierviz.core.graph import MAX_NODES, SeveralParents
@@ -20,7 +19,7 @@ from hierviz.io.hierarchies.flat_documents import table_in
 from hierviz.io.hierarchies.objects import lift_names
 from hierviz.io.hierarchies.values import chained
 from hierviz.io.hierarchies.wrappers import without_wrappers
-from hierviz.io.text import FilePath
+from hierviz.io.text import FilePath, with_home
 
 MAX_LINES = 5 * MAX_NODES
 """More than nodes, because a table may have a row for each example."""
@@ -33,7 +32,7 @@ class Source:
     """Each view is made when it is first asked for, and shared by the formats that are tried."""
 
     def __init__(self, path: FilePath, stated: Reading, several_parents: SeveralParents = "first") -> None:
-        self.path, self.choices, self.several_parents = Path(path), Choices(stated), several_parents
+        self.path, self.choices, self.several_parents = with_home(path), Choices(stated), several_parents
         self.most_rows: int | None = None
         """For a first look at a large file."""
         self._tables: dict[tuple[str | None, int | None], Table] = {}

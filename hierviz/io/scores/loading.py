@@ -66,7 +66,7 @@ def _read(part: Part, tree: Hierarchy, has_class_list: bool) -> Scores:
     content, choices = part.arranged(SCORE_ARRAY, lambda sheet: table_of_outputs(sheet, tree))
     if isinstance(content, Table):
         return with_origin(scores_in_table(content, tree, part.key, has_class_list), part.path, choices)
-    return with_origin(scores_in_arrays(content, tree, part.key, choices), part.path, choices)
+    return with_origin(scores_in_arrays(content, tree, part.key_for("score"), choices), part.path, choices)
 
 
 def with_origin(scores: Scores, path: Path | None, choices: Choices) -> Scores:
