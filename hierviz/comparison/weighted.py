@@ -97,8 +97,8 @@ class Weighted:
     def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
         return self._memo.get(y, (), lambda: envelopes_of(*self.contenders(y)))
 
-    def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
-        return self._means(self._weighing.around_changes, x, y)
+    def pieces(self, x: Metric, y: Metric) -> list[tuple[Tensor, Tensor]]:
+        return [self._means(self._weighing.around_changes, x, y)]
 
     def mean(self, values_of: PerExample) -> Tensor:
         values = self._weighing.memo.get(values_of, (), lambda: values_of(self._weighing.labelled))

@@ -30,6 +30,8 @@ _CPU_BATCH_CELLS = 2**21
 _GPU_BATCH_CELLS = 2**25
 # Scores are read, and the device is waited for, once in a chunk of batches.
 _BATCHES_IN_A_CHUNK = 8
+# A row takes some hundred bytes until its front is found, however few its classes.
+_FEWEST_CELLS_FOR_A_ROW = 512
 # About eight tables of float64 are alive at once, and half the free memory is left to others.
 _FREE_BYTES_FOR_A_CELL = 128
 
@@ -77,7 +79,7 @@ class Pass(Generic[_Result]):
 
     def _set_sizes(self, batch_size: int | None) -> None:
         # The scores and their transpose are in the cache together.
-        cells = max(len(self._tree), 2 * len(self._parametrisation.columns.nodes))
+        cells = max(len(self._tree), 2 * len(self._parametrisation.columns.nodes), _FEWEST_CELLS_FOR_A_ROW)
         if batch_size is None:
             fitting = _batch_cells(self._device) // cells
             # Torch's maxima down a table are vectorised 32 columns at a time, so fewer are a last resort.
@@ -96,7 +98,7 @@ class Pass(Generic[_Result]):
         failed: Flags | None = None,
         progress: Progress | None = None,
         first_row: int = 0,
-    ) -> list[_Result]:
+    ) -> Iterator[_Result]:
         """The result for each stretch of examples, where `read(start, stop)` gives those rows of the scores.
 
         Rows marked as `failed` may hold anything, and stay at the root. Errors count rows from `first_row`.
@@ -110,15 +112,14 @@ class Pass(Generic[_Result]):
             scores = scores.cpu() if self._device.type == "cpu" else scores
             return partial(self._within_memory, scores, first_row + start, ignored)
 
-        starts, parts = range(0, examples, self._chunk_size), []
+        starts = range(0, examples, self._chunk_size)
         # A user's own module may not be safe in several threads.
         has_workers = self._device.type == "cpu" and self._readout.own is None
         with closing(side_by_side(map(job, starts), len(starts) if has_workers else 1)) as chunks:
             for start, part in zip(starts, chunks, strict=True):
-                parts.append(part)
                 if progress:
                     progress(min(start + self._chunk_size, examples), examples)
-        return parts
+                yield part
 
     @torch.no_grad()
     def _within_memory(self, scores: Tensor, first_row: int, failed: Flags | None) -> _Result:
@@ -161,7 +162,7 @@ class Engine(Pass[Fronts]):
         first_row: int = 0,
     ) -> Fronts:
         """Of all examples. The arguments are those of `chunks`."""
-        return Fronts.joined(self.chunks(read, examples, failed, progress, first_row))
+        return Fronts.collected(self.chunks(read, examples, failed, progress, first_row), examples)
 
     def _plan(self) -> None:
         groups, yielding = self._readout.candidate_groups()

@@ -31,8 +31,8 @@ def envelopes_of(recall: Tensor, merit: Tensor, y: Tensor, at: Tensor = RECALLS)
         is_better = functional.pad(best.diff() > 0, (1, 0))
         places = (torch.arange(best.shape[-1]) * is_better).cummax(-1).values
         best = y.gather(-1, order.gather(-1, places))
-    area = 0 - (functional.pad(recall, (0, 1)).diff() * best).nansum(-1)
+    area = 0 - functional.pad(recall, (0, 1)).diff().mul_(best).nansum(-1)
     # A sum of fractions that should be just on a grid line may round to below it.
     grid = (1e-12 - at).expand(*y.shape[:-1], -1).contiguous()
-    reaching = torch.searchsorted(-recall, grid, right=True)
+    reaching = torch.searchsorted(recall.neg_(), grid, right=True)
     return area, functional.pad(best, (1, 0), value=torch.nan).gather(-1, reaching)

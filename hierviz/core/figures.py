@@ -3,7 +3,7 @@
 One formula serves the run itself and every resample of it, so a figure gets its interval unasked.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
@@ -14,6 +14,7 @@ from torch import Tensor
 from hierviz.core.fronts import MAJORITY
 from hierviz.core.labelled import LabelledFronts, PerExample
 from hierviz.core.metrics import CORRECT, METRICS, Metric
+from hierviz.core.outcomes import Outcomes
 
 LEVELS = (0.90, 0.95)
 
@@ -30,8 +31,11 @@ class Sample(Protocol):
     def envelope(self, y: Metric) -> tuple[Tensor, Tensor]:
         """`envelopes_of` the contenders."""
 
-    def points(self, x: Metric, y: Metric) -> tuple[Tensor, Tensor]:
-        """Two metrics along the curve, at least at its ends and on both sides of each change in y."""
+    def pieces(self, x: Metric, y: Metric) -> Iterable[tuple[Tensor, Tensor]]:
+        """Two metrics along the curve, at least at its ends and on both sides of each change in y.
+
+        Each piece begins with the point where the one before it ended.
+        """
 
     def mean(self, values_of: PerExample) -> Tensor:
         """Of a value for each example."""
@@ -65,19 +69,20 @@ def recall_at(level: float) -> Figure:
 
 
 def _risk_area(sample: Sample) -> Tensor:
-    specificity, correct = sample.points(METRICS["specificity"], CORRECT)
-    return torch.trapezoid(1 - correct, specificity) + sample.mean(_nan_without_a_dial)
+    pieces = sample.pieces(METRICS["specificity"], CORRECT)
+    area = torch.stack([torch.trapezoid(1 - correct, specificity) for specificity, correct in pieces]).sum(0)
+    # A rule that gives one point has no curve, and the area up to it would be smaller the less it says.
+    return area.where(sample.mean(_has_a_dial) > 0, torch.nan)
 
 
-def _nan_without_a_dial(labelled: LabelledFronts) -> Tensor:
-    """A rule that gives one point has no curve, and the area up to it would be smaller the less it says."""
-    return torch.full_like(labelled.fronts.leaf_confidences, torch.nan if labelled.fronts.is_one_point else 0)
+def _has_a_dial(labelled: LabelledFronts) -> Tensor:
+    return torch.full_like(labelled.fronts.leaf_confidences, not labelled.fronts.is_one_point)
 
 
 def _at_majority(metric: Metric, labelled: LabelledFronts) -> Tensor:
     if labelled.fronts.min_threshold > MAJORITY:
         return torch.full_like(labelled.fronts.leaf_confidences, torch.nan)
-    return metric(labelled.outcomes_at(MAJORITY))
+    return labelled.values_of(labelled.fronts.answers_at(MAJORITY), metric)
 
 
 def _at_leaf(metric: Metric, labelled: LabelledFronts) -> Tensor:
@@ -106,8 +111,15 @@ def _leaf_is_wrong(labelled: LabelledFronts) -> Tensor:
 
 
 def _height_of_mistake(labelled: LabelledFronts) -> Tensor:
-    heights = torch.from_numpy(labelled.tree.heights.copy())
-    return _leaf_is_wrong(labelled) * heights[labelled.leaf_outcomes.common]
+    return labelled.leaf_values(_HEIGHT_IF_WRONG)
+
+
+def _height_if_wrong(outcomes: Outcomes) -> Tensor:
+    heights = torch.from_numpy(outcomes.tree.heights.copy())
+    return (1 - CORRECT(outcomes)) * heights[outcomes.common]
+
+
+_HEIGHT_IF_WRONG = Metric("height", "Height", "Of a wrong answer's common ancestor.", _height_if_wrong)
 
 
 def figures_for(levels: Sequence[float] = LEVELS) -> dict[str, Figure]:

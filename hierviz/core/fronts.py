@@ -1,6 +1,6 @@
 """Fronts: for each example, every prediction that some threshold gives."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Self
@@ -54,15 +54,36 @@ class Fronts:
         """The fronts of several sets of examples, one after another."""
         if len(parts) == 1:
             return parts[0]
-        has_dials = any(part.dials is not None for part in parts)
+        whole = cls.collected(parts, sum(map(len, parts)))
+        if all(part.dials is None for part in parts):
+            return whole
+        return replace(whole, dials=torch.cat([part.ceilings for part in parts]))
+
+    @classmethod
+    def collected(cls, parts: Iterable[Self], examples: int) -> Self:
+        """As `joined` but with no dials, from parts that are made one by one and never all held at once."""
+        offsets, leaves = np.zeros(examples + 1, np.int64), np.empty(examples, np.int64)
+        nodes, confidences, leaf_confidences = np.empty(0, np.int64), np.empty(0), np.empty(examples)
+        done = 0
+        for part in parts:
+            own, first = slice(done, done + len(part)), offsets[done]
+            done, end = own.stop, first + len(part.nodes)
+            if end > len(nodes):
+                # Room for all the fronts, if the rest are as long as these. It is made in place.
+                for array in (nodes, confidences):
+                    array.resize(end * examples // done, refcheck=False)
+            nodes[first:end], confidences[first:end] = part.nodes.numpy(), part.confidences.numpy()
+            leaves[own], leaf_confidences[own] = part.leaves.numpy(), part.leaf_confidences.numpy()
+            offsets[1:][own] = first + part.offsets[1:].numpy()
+        for array in (nodes, confidences):
+            array.resize(offsets[-1], refcheck=False)
         return cls(
-            offsets=offsets_of(torch.cat([part.offsets.diff() for part in parts])),
-            nodes=torch.cat([part.nodes for part in parts]),
-            confidences=torch.cat([part.confidences for part in parts]),
-            leaves=torch.cat([part.leaves for part in parts]),
-            leaf_confidences=torch.cat([part.leaf_confidences for part in parts]),
-            min_threshold=parts[0].min_threshold,
-            dials=torch.cat([part.ceilings for part in parts]) if has_dials else None,
+            offsets=torch.from_numpy(offsets),
+            nodes=torch.from_numpy(nodes),
+            confidences=torch.from_numpy(confidences),
+            leaves=torch.from_numpy(leaves),
+            leaf_confidences=torch.from_numpy(leaf_confidences),
+            min_threshold=part.min_threshold,
         )
 
     def __len__(self) -> int:
@@ -71,6 +92,14 @@ class Fronts:
     def examples(self) -> Tensor:
         """The example that each entry belongs to."""
         return torch.repeat_interleave(self.offsets.diff())
+
+    def is_step(self) -> Tensor:
+        """Flags the entries that come after a root: their example steps there from the entry before."""
+        return torch.ones_like(self.nodes, dtype=torch.bool).index_fill_(0, self.offsets[:-1], False)
+
+    def examples_of(self, entries: Tensor) -> Tensor:
+        """The example that each of these entries belongs to."""
+        return torch.searchsorted(self.offsets, entries, right=True) - 1
 
     def take(self, examples: Tensor) -> Self:
         """The fronts of these examples, in this order."""
@@ -84,11 +113,20 @@ class Fronts:
             leaf_confidences=self.leaf_confidences[examples],
         )
 
+    def between(self, start: int, stop: int) -> Self:
+        """The fronts of these examples, in the same memory."""
+        offsets = self.offsets[start : stop + 1]
+        return replace(
+            self._entries(slice(int(offsets[0]), int(offsets[-1])), offsets - offsets[0]),
+            leaves=self.leaves[start:stop],
+            leaf_confidences=self.leaf_confidences[start:stop],
+        )
+
     def where(self, kept: Tensor) -> Self:
         """With only the entries that are flagged, as every root must be."""
         return self._entries(kept, offsets_of(kept)[self.offsets])
 
-    def _entries(self, entries: Tensor, offsets: Tensor) -> Self:
+    def _entries(self, entries: Tensor | slice, offsets: Tensor) -> Self:
         nodes, p = self.nodes[entries], self.confidences[entries]
         dials = None if self.dials is None else self.dials[entries]
         return replace(self, offsets=offsets, nodes=nodes, confidences=p, dials=dials)
@@ -106,8 +144,10 @@ class Fronts:
 
     def entries_at(self, threshold: float) -> Tensor:
         """For each example, the entry that is predicted: its last above the threshold, or else its root."""
-        passed = offsets_of(self.ceilings > self.checked(threshold))[self.offsets].diff()
-        return self.offsets[:-1] + (passed - 1).clamp(min=0)
+        is_step = self.is_step()
+        is_taken = is_step & (self.ceilings > self.checked(threshold))
+        next_is_taken = is_taken.roll(-1)
+        return ((is_taken | ~is_step) & ~next_is_taken).nonzero()[:, 0]
 
 
 def offsets_of(lengths: Tensor) -> Tensor:

@@ -17,7 +17,9 @@ class _Slot:
 
 
 def tensor_bytes(result: object) -> int:
-    """Of a tensor or an array, or of those among an object's attributes."""
+    """Of a tensor or an array, or of those among an object's attributes, or of a tuple of such things."""
+    if isinstance(result, tuple):
+        return sum(map(tensor_bytes, result))
     parts = getattr(result, "__dict__", {}).values()
     return sum(getattr(part, "nbytes", 0) for part in (result, *parts))
 

@@ -1,12 +1,21 @@
 """Answers beside their labels: all that a metric may look at."""
 
+from collections.abc import Iterable
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
+import pandas as pd
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from hierviz.core.hierarchy import Hierarchy
+
+Places = NDArray[np.unsignedinteger[Any]]
+"""Where each pair is among the distinct ones, in the fewest bytes that hold that."""
+# A table of pairs that starts small stays in the cache.
+_FEW_PAIRS = 4096
 
 
 class Outcomes:
@@ -57,6 +66,29 @@ class Outcomes:
         for name in ("information", "depth", "is_leaf"):
             setattr(part, name, getattr(self, name).clone())
         return part
+
+
+def distinct_outcomes(
+    tree: Hierarchy, parts: Iterable[tuple[Tensor, Tensor, Tensor]]
+) -> tuple[Outcomes, Places]:
+    """Most pairs repeat, so a metric is worked out only for those that differ, and then `spread`.
+
+    Each part has some labels, answers and `unseen` flags. Repeats are sought within each.
+    """
+    places, keys, count = [], [], 0
+    for labels, answers, unseen in parts:
+        pairs = (2 * labels.numpy() + unseen.numpy()) * len(tree) + answers.numpy()
+        codes, distinct = pd.factorize(pairs, size_hint=_FEW_PAIRS)
+        places.append((codes + count).astype(np.min_scalar_type(count + len(distinct))))
+        keys.append(distinct)
+        count += len(distinct)
+    truths, nodes = map(torch.from_numpy, np.divmod(np.concatenate(keys), len(tree)))
+    return Outcomes(tree, truths // 2, nodes, truths % 2 == 1), np.concatenate(places)
+
+
+def spread(values: Tensor, places: Places) -> Tensor:
+    """From a value for each distinct pair, one for each pair."""
+    return torch.from_numpy(values.numpy()[places])
 
 
 def _share(part: Tensor, whole: Tensor) -> Tensor:

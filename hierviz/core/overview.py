@@ -1,5 +1,6 @@
 """A run in brief: its figures, and enough points of its curve for any chart or slider."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -42,24 +43,16 @@ class Overview:
     @classmethod
     def of(cls, labelled: LabelledFronts) -> Self:
         labelled = labelled.for_one_use()
-        ceilings, steps = labelled.steps.ceilings.numpy(), labelled.steps.taken().numpy()
-        floors = np.append(ceilings[1:], labelled.fronts.min_threshold)
-        stride = max(len(labelled) // _FINENESS, 1)
-        kept = np.append(True, np.diff(steps // stride) > 0)
-        # A long step has to start where it really does.
-        kept[:-1] |= np.diff(steps) > stride
-        if labelled.weights is not None:
-            # One step may then count for many.
-            kept[:] = True
-        kept[points_at(ceilings, GRID)] = True
-        recall, correct = (values.numpy() for values in labelled.corners(CORRECT))
-        for kind in ("correct", "recall"):
-            kept[points_meeting(kind, STEPS[kind], recall, correct)] = True
-        points = np.flatnonzero(kept)
-        table = [labelled.means_over_all(metric).numpy()[points] for metric in TERMS]
+        spaced = _evenly_spaced(labelled)
+        figures, at_leaf = figures_of(labelled), labelled.leaf_means()
         envelopes = [labelled.envelope(METRICS[y])[1].numpy() for y in AREAS]
-        arrays = ceilings[points], floors[points], np.stack(table), np.stack(envelopes)
-        return cls(*arrays, figures_of(labelled), labelled.leaf_means())
+        points = np.union1d(spaced, _at_targets(labelled))
+        ceilings = labelled.steps.ceilings.numpy()
+        points = np.union1d(points, points_at(ceilings, GRID))
+        # Each point holds down to the next one's ceiling, and the last to the minimum threshold.
+        floors = np.append(ceilings[points[:-1] + 1], labelled.fronts.min_threshold)
+        table = [_picked(labelled.walk(term), points) for term in TERMS]
+        return cls(ceilings[points], floors, np.stack(table), np.stack(envelopes), figures, at_leaf)
 
     def means(self, labelled: LabelledFronts, metric: Metric) -> Floats:
         """At each point. A metric that is not ours is worked out now."""
@@ -77,7 +70,7 @@ class Overview:
             steps = torch.from_numpy(np.flatnonzero((ceilings > threshold) & (ceilings <= floor)))
             steps = steps[fronts.nodes[steps] != 0]
             entries = torch.stack([steps, steps - 1])
-            examples = torch.searchsorted(fronts.offsets, entries, right=True) - 1
+            examples = fronts.examples_of(entries)
             outcomes = labelled.outcomes_of(fronts.nodes[entries], examples)
             values = torch.stack([term(outcomes) for term in TERMS])
             after, before = labelled.weighted(values, examples).sum(2).numpy().T
@@ -88,4 +81,34 @@ class Overview:
 
 def points_at(ceilings: Floats, thresholds: Floats) -> Indices:
     """The last point that begins above each threshold, or else the first."""
-    return np.searchsorted(-ceilings[1:], -thresholds)
+    rising = ceilings[:0:-1]
+    return len(rising) - np.searchsorted(rising, thresholds, side="right")
+
+
+def _evenly_spaced(labelled: LabelledFronts) -> Indices:
+    """The curve's ends, and points between them so that few examples step from one to the next."""
+    taken = labelled.steps.taken()
+    if labelled.weights is not None:
+        # One step may then count for many.
+        return np.arange(len(taken))
+    stride = max(len(labelled) // _FINENESS, 1)
+    points = np.searchsorted(taken, np.arange(stride, taken[-1] + 1, stride))
+    # A long step has to start where it really does.
+    before_long_steps = points[taken[points] - taken[points - 1] > stride] - 1
+    return np.concatenate([[0, len(taken) - 1], points, before_long_steps])
+
+
+def _at_targets(labelled: LabelledFronts) -> Indices:
+    corners = labelled.corners_of(CORRECT)
+    places = [points_meeting(kind, STEPS[kind], corners.recall, corners.y) for kind in ("correct", "recall")]
+    return corners.points[np.concatenate(places)]
+
+
+def _picked(stretches: Iterable[Floats], points: Indices) -> Floats:
+    """From values along the curve, those at these points, which rise."""
+    picked, done = [], 0
+    for values in stretches:
+        first, last = np.searchsorted(points, [done, done + len(values)])
+        picked.append(values[points[first:last] - done])
+        done += len(values)
+    return np.concatenate(picked)

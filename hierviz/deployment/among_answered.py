@@ -26,7 +26,7 @@ def guarantee_among_answered(parts: Partition, correct: float, confidence_level:
         method.target,
         method.level,
         len(calibration),
-        calibration.mean_metrics(calibration.outcomes_at(threshold)),
+        calibration.means_at(threshold),
         parts.calibration.conditions,
         ANSWERED_CORRECT,
         shortfall.why_not,
@@ -46,7 +46,7 @@ def thresholds_among_answered(parts: Partition, targets: list[float], level: flo
 def _changes_along(labelled: LabelledFronts) -> Changes:
     """Each entry but a root replaces the entry before it."""
     is_answer = labelled.fronts.nodes.numpy() != 0
-    is_error = ~is_shown_correct(labelled.outcomes)
+    is_error = ~labelled.entry_values(is_shown_correct)
     steps = np.flatnonzero(is_answer)
     counts = np.stack([is_answer, is_error]).astype(np.int64)
     answers, errors = counts[:, steps] - counts[:, steps - 1]

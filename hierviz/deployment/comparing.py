@@ -63,7 +63,7 @@ def gains(
                 "Partition them with the same seed and settings."
             )
         outcomes = held_out._labelled.outcomes_of(torch.from_numpy(deployment._answers_in(held_out)[0]))
-        means = held_out._labelled.mean_metrics(outcomes)
+        means = held_out._labelled.means_of(outcomes.answer)
         values.append(measure(outcomes).numpy())
         differences = values[-1] - values[0]
         gain = float(differences.mean()), *mean_interval(differences, first._held_out_groups, level)

@@ -217,7 +217,7 @@ def amount_text(amount: float) -> str:
 
 def _value_curve(evaluation: Evaluation, value: Metric) -> Curve:
     labelled = evaluation._labelled
-    means = labelled.steps.means(value(labelled.outcomes))
+    means = labelled.steps.means(labelled.entry_values(value))
     return replace(evaluation.curve(THRESHOLD, THRESHOLD), y=means.numpy())
 
 
@@ -226,7 +226,7 @@ def _row(parts: Partition, threshold: float | None, value: Metric, level: float)
         part._labelled.outcomes_of(torch.from_numpy(at_threshold(part.predictions, threshold)[0]))
         for part in (parts.calibration, parts.held_out)
     )
-    values, means = value(held_out).numpy(), parts.held_out._labelled.mean_metrics(held_out)
+    values, means = value(held_out).numpy(), parts.held_out._labelled.means_of(held_out.answer)
     low, high = mean_interval(values, parts._held_out_groups, level)
     return {
         "threshold": nan if threshold is None else threshold,

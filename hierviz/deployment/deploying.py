@@ -161,7 +161,7 @@ def target_costs(
     metrics = [
         METRICS[name] for name in (ANSWERED_CORRECT if only_answered else "correct", "recall", "root_rate")
     ]
-    values = cache(lambda metric: metric(held_out.outcomes))
+    values = cache(held_out.entry_values)
 
     def means_at(threshold: float) -> list[float]:
         entries = held_out.fronts.entries_at(threshold)

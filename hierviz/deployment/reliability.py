@@ -60,7 +60,7 @@ def reliability_at(evaluation: Evaluation, threshold: float, *, bins: int = 10) 
     entries = entries[labelled.fronts.nodes[entries] != 0]
     if labelled.fronts.confidences[entries].isnan().any():
         raise InputError(f"Some of this rule's answers were kept without their confidences. {NO_SCORES}")
-    correct = METRICS["correct"](labelled.outcomes)[entries]
+    correct = labelled.entry_values(METRICS["correct"])[entries]
     return _binned(labelled.fronts.confidences[entries], correct, bins, evaluation)
 
 

@@ -179,7 +179,7 @@ def checked_on_held_out(parts: Partition, guarantee: Guarantee) -> Deployment:
     return Deployment(
         parts=parts,
         guarantee=guarantee,
-        held_out=held_out.mean_metrics(outcomes),
+        held_out=held_out.means_at(threshold),
         interval=interval_for_groups(values_at(held_out, threshold, "correct"), groups, level),
         answers=answers_by_rank(held_out, threshold),
         answered_interval=answered_interval(outcomes, groups, level),

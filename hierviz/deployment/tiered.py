@@ -169,7 +169,7 @@ def tiered_deployment(
         tiers=tuple(Tier(*tier) for tier in branches.items()),
         confidence_level=level,
         table=table,
-        held_out=parts.held_out._labelled.mean_metrics(outcomes),
+        held_out=parts.held_out._labelled.means_of(outcomes.answer),
         answered_interval=answered_interval(outcomes, parts._held_out_groups, level),
     )
 

@@ -192,7 +192,10 @@ class Accumulator:
         return share
 
     def _share(self) -> Share:
-        return joined([*self._blocks, *self._batches])
+        whole = joined([*self._blocks, *self._batches])
+        # The parts would otherwise be kept beside the whole.
+        self._blocks, self._batches = [whole] if len(whole.items) else [], []
+        return whole
 
     def _evaluation(self, processes: Processes, share: Share | None = None) -> Evaluation | None:
         """Of all batches, or of the share that each process gives. None if there is no example."""

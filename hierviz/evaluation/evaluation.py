@@ -63,8 +63,6 @@ class Evaluation:
         self.parametrisation = predictions.readout.parametrisation
         self.min_threshold = predictions._fronts.min_threshold
         """Above 0, the curve is cut short and its areas are partial."""
-        self.rows = predictions.rows
-        """Each example's row in the scores."""
         self.row_count = predictions._rows.total
         """The rows that the scores have in all."""
         self.ids = predictions.ids
@@ -85,6 +83,11 @@ class Evaluation:
         self._memo = Memo()
         if overview is not None:
             self._memo.get(Overview, (), lambda: overview)
+
+    @cached_property
+    def rows(self) -> Indices:
+        """Each example's row in the scores."""
+        return self.predictions.rows
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
@@ -140,15 +143,18 @@ class Evaluation:
         An axis is a metric's name, or your own `Metric`.
         """
         steps = self._labelled.steps
-        xs, ys = (steps.thresholds if name == THRESHOLD else self._labelled.means(name) for name in (x, y))
-        return Curve(*(values.numpy().copy() for values in (steps.thresholds, xs, ys, steps.ceilings)))
+        axes = (
+            steps.thresholds if name == THRESHOLD else self._labelled.means(name).clone() for name in (x, y)
+        )
+        xs, ys = (values.numpy() for values in axes)
+        return Curve(steps.thresholds.numpy(), xs, ys, steps.ceilings.numpy())
 
     def at(self, threshold: float, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
         """The mean at this threshold of every metric, and then of any further `metrics`.
 
         `answered_correct` and `micro_precision` are NaN where no example is answered.
         """
-        return self._labelled.mean_metrics(self._labelled.outcomes_at(threshold), with_ours(metrics).values())
+        return self._labelled.means_at(threshold, with_ours(metrics).values())
 
     def at_leaf(self, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
         """As `at`, when each answer is the most confident leaf."""
@@ -193,9 +199,9 @@ class Evaluation:
     def front(self, example: int, *, metrics: Iterable[MetricLike] = ()) -> pd.DataFrame:
         """Every answer that some threshold gives for one example, root first, with the metrics of `at`."""
         front = self.predictions.front(example)
-        outcomes = self._labelled.take(torch.tensor([example % len(self)], device="cpu")).outcomes
+        own = self._labelled.take(torch.tensor([example % len(self)], device="cpu"))
         every = with_ours(metrics).values()
-        return with_columns(front, {one: one._mean(lambda term: term(outcomes)).numpy() for one in every})
+        return with_columns(front, {one: one._mean(own.entry_values).numpy() for one in every})
 
     def subset(self, examples: ArrayLike) -> "Evaluation":
         """The same model on some of the examples: their numbers, or a flag for each."""
@@ -287,7 +293,7 @@ class Evaluation:
         # A page asks for its one threshold several times, and again after any other choice.
         means = self._memo.get("at", threshold, lambda: self._overview().at(self._labelled, threshold))
         if others:
-            means = means | self._labelled.mean_metrics(self._labelled.outcomes_at(threshold), others)
+            means = means | self._labelled.means_at(threshold, others)
         return means | {THRESHOLD: threshold}
 
 

@@ -95,7 +95,7 @@ def guarantee_for(
             f"Promising {as_percent(target)} correct {_too_few(len(labelled), target, level)} "
             "Calibrate on more, or lower the target or the confidence level."
         )
-    metrics = labelled.mean_metrics(labelled.outcomes_at(threshold))
+    metrics = labelled.means_at(threshold)
     return Guarantee(threshold, target, level, len(labelled), metrics, conditions)
 
 
@@ -122,7 +122,7 @@ def guarantee_for_review(
         )
     # An answer needs p > τ, so the threshold lies just below this example's, and below all that tie with it.
     threshold = math.nextafter(float(first_answers.sort(descending=True).values[rank - 1]), 0)
-    metrics = labelled.mean_metrics(labelled.outcomes_at(threshold))
+    metrics = labelled.means_at(threshold)
     return Guarantee(threshold, target, level, len(fronts), metrics, conditions, ANSWER_RATE)
 
 
@@ -137,9 +137,9 @@ def _too_few(examples: int, target: float, level: float) -> str:
 def safe_thresholds(labelled: LabelledFronts) -> Tensor:
     """For each example, the τ from which up it is always correct. They come in ascending order."""
     fronts = labelled.fronts
-    wrong = METRICS["correct"](labelled.outcomes) == 0
+    wrong = (labelled.entry_values(METRICS["correct"]) == 0).nonzero()[:, 0]
     lowest = fronts.ceilings.new_full((len(fronts),), fronts.min_threshold)
-    return lowest.scatter_reduce(0, fronts.examples()[wrong], fronts.ceilings[wrong], "amax").sort().values
+    return lowest.scatter_reduce(0, fronts.examples_of(wrong), fronts.ceilings[wrong], "amax").sort().values
 
 
 def guaranteed_threshold(safe: Tensor, target: float, level: float) -> float | None:

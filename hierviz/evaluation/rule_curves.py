@@ -40,9 +40,7 @@ def rule_curve(
     definition = rule_named(rule)
     applied = apply_rule(evaluation, definition)
     if isinstance(applied, Tensor):
-        labelled, metrics = evaluation._labelled, by_name([x, y]).values()
-        outcomes = evaluation._memo.get("point", definition, lambda: labelled.outcomes_of(applied))
-        return pd.DataFrame([labelled.mean_metrics(outcomes, metrics)])
+        return pd.DataFrame([evaluation._labelled.means_of(applied, by_name([x, y]).values())])
     values = applied.steps.thresholds
     values = values / (1 - values) if definition.parameter == WEIGHT else values
     axes = ((axis, applied.means(axis).numpy()) for axis in (x, y))

@@ -42,6 +42,8 @@ def check_items_go_together(one: Items, other: Items) -> None:
 
 
 def joined(shares: Sequence[Share]) -> Share:
+    if len(shares) == 1:
+        return shares[0]
     items = [share.items for share in shares if len(share.items)]
     if not items:
         return NOTHING
@@ -74,7 +76,8 @@ def examples_in(shares: Sequence[Share]) -> Predictions | None:
         rows = Rows(np.arange(len(examples)), len(examples), ids)
     else:
         rows = Rows(owners, len(kept), ids)
-    predictions = predictions._take(examples)
+    if not np.array_equal(examples, np.arange(len(predictions))):
+        predictions = predictions._take(examples)
     return replace(
         predictions, _rows=replace(rows, labels=labels_of(predictions)), _notes=(*predictions._notes, *notes)
     )

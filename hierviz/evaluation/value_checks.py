@@ -106,7 +106,7 @@ def extreme_logits(readout: Readout, fronts: Fronts) -> list[Note]:
     if not readout.kind.ranks_by_logit:
         return []
     margin = 1 / (1 + math.exp(_SAFE_LOGIT))
-    is_certain = (fronts.nodes != 0) & (fronts.confidences > 1 - margin)
+    is_certain = fronts.is_step() & (fronts.confidences > 1 - margin)
     count = int(((fronts.leaf_confidences < margin) | _any(fronts, is_certain)).sum())
     text = (
         f"In {counted(count, 'example')}, the best logits go beyond ±{_SAFE_LOGIT}, where sigmoids saturate "
@@ -119,8 +119,8 @@ def saturation_notes(readout: Readout, labelled: LabelledFronts) -> list[Note]:
     fronts = labelled.fronts
     if readout.kind.ranks_by_logit or readout.kind.takes is not Values.LOGITS:
         return extreme_logits(readout, fronts)
-    certain = (fronts.nodes != 0) & (fronts.confidences == 1)
-    examples = fronts.examples()[certain]
+    certain = fronts.is_step().logical_and_(fronts.confidences == 1).nonzero()[:, 0]
+    examples = fronts.examples_of(certain)
     is_wrong = METRICS["correct"](labelled.outcomes_of(fronts.nodes[certain], examples)) == 0
     count = len(torch.unique(examples[is_wrong]))
     text = (
@@ -138,4 +138,4 @@ def saturation_notes(readout: Readout, labelled: LabelledFronts) -> list[Note]:
 
 def _any(fronts: Fronts, entries: Tensor) -> Tensor:
     """For each example, whether any of its entries is flagged."""
-    return torch.bincount(fronts.examples()[entries], minlength=len(fronts)) > 0
+    return torch.bincount(fronts.examples_of(entries.nonzero()[:, 0]), minlength=len(fronts)) > 0

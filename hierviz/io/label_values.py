@@ -86,7 +86,8 @@ def _of_cells(cells: NDArray[Any], tree: Hierarchy, stated: Reading, has_types: 
         cells = objects([_as_path(cell, row, place) for row, cell in enumerate(listed)])
         codes, texts = pd.factorize(objects(texts_of(cells)))
     is_blank = np.array([text.casefold() in NOTHING and not names_node(tree, text) for text in texts])
-    is_blank |= [(whole_number_in(text) or text) in no_label for text in texts]
+    if no_label:
+        is_blank |= [(whole_number_in(text) or text) in no_label for text in texts]
     missing = is_blank[codes]
     numbers = [0 if blank else whole_number_in(text) for text, blank in zip(texts, is_blank, strict=True)]
 

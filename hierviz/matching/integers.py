@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from hierviz.core.arrays import Indices
 from hierviz.core.hierarchy import Hierarchy
@@ -29,7 +30,7 @@ def read_integers(
 
     `order` is the node at each position, from `first`. `rows` and `what` ("label") are for errors.
     """
-    numbers, inverse = np.unique(values, return_inverse=True)
+    inverse, numbers = pd.factorize(values, sort=True)
     in_range = (numbers >= first) & (numbers < first + len(order))
     as_positions = order[numbers - first] if in_range.all() and labels_as != "ids" else None
     as_ids = np.full(len(numbers), -1)

@@ -94,7 +94,9 @@ def match_labels(
         note for role, file in files.items() if file is not None for note in about_file(role, file.warnings)
     ]
     places = np.flatnonzero(label_places >= 0)
-    own, label_places = rows.take(places), label_places[places]
+    own = rows
+    if len(places) < len(rows):
+        own, label_places = rows.take(places), label_places[places]
 
     given, is_unknown, placed = with_unknown_placed(class_set.taxonomy, given, label_places)
     nodes, by_position = label_nodes(class_set.taxonomy, given, label_places, order, labels_as)

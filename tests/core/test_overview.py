@@ -25,7 +25,7 @@ def test_it_gives_the_means_at_any_threshold(labelled):
     overview = Overview.of(labelled)
     steps = labelled.fronts.confidences[1:400:7].tolist()
     for threshold in (0, 0.5, 0.8, 1, 0.123456, *steps, *np.nextafter(steps, 0)):
-        expected = labelled.mean_metrics(labelled.outcomes_at(threshold))
+        expected = labelled.means_at(threshold)
         assert overview.at(labelled, threshold) == pytest.approx(expected, abs=1e-9, nan_ok=True)
 
 
