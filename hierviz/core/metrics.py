@@ -13,6 +13,7 @@ from torch import Tensor
 from hierviz.core.arrays import Flags, Floats
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.outcomes import Outcomes
+from hierviz.core.own_code import check_definition, failure
 from hierviz.core.plugins import Catalogue
 from hierviz.errors import InputError, quoted
 
@@ -53,12 +54,8 @@ class Metric:
     divisor: "Metric | None" = None
 
     def __post_init__(self) -> None:
-        texts = self.name, self.title, self.help
-        if not (self.name and all(isinstance(text, str) for text in texts) and callable(self.formula)):
-            raise InputError(
-                "A metric has a name, a title and a line of help, all as text, and then a function, as in "
-                'Metric("near", "Near", "Within two edges.", lambda o: o.distance() <= 2).'
-            )
+        usage = 'a function, as in Metric("near", "Near", "Within two edges.", lambda o: o.distance() <= 2)'
+        check_definition("metric", (self.name, self.title, self.help), self.formula, usage)
         if self.divisor is not None and not (isinstance(self.divisor, Metric) and not self.divisor.divisor):
             raise InputError("A metric's `divisor` is another Metric, with no divisor of its own.")
 
@@ -79,9 +76,7 @@ class Metric:
             with torch.device("cpu"):
                 values = torch.as_tensor(self.formula(outcomes), dtype=torch.float64).detach()
         except Exception as error:
-            raise InputError(
-                f"{subject} failed. Mend its formula. {type(error).__name__}: {error}"
-            ) from error
+            raise failure("metric", self.name, "formula", error) from error
         if values.shape != labels.shape:
             raise InputError(
                 f"{subject} gave the shape {tuple(values.shape)} for {len(labels):,} pairs of a label and an "

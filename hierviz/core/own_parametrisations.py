@@ -11,6 +11,7 @@ from hierviz.core.columns import Span
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.parametrisations import Values
 from hierviz.core.properties import PROPERTIES
+from hierviz.core.own_code import check_definition
 from hierviz.errors import InputError, choose, quoted
 
 SPANS = {"leaves": Span.LEAVES, "below_root": Span.BELOW_ROOT, "nodes": Span.ALL}
@@ -62,11 +63,8 @@ class Parametrisation:
 
     def __post_init__(self) -> None:
         texts = self.name, self.title, self.help, self.guarantees, self.formula
-        if not (self.name and all(isinstance(text, str) for text in texts) and callable(self.module)):
-            raise InputError(
-                "A parametrisation has a name, a title and a line of help, all as text, and then a module or "
-                'its class, as in Parametrisation("mine", "Mine", "My head.", MyHead, columns="leaves").'
-            )
+        example = 'Parametrisation("mine", "Mine", "My head.", MyHead, columns="leaves")'
+        check_definition("parametrisation", texts, self.module, f"a module or its class, as in {example}")
         choose(SPANS, self.columns, "kind of columns")
         choose(VALUES, self.takes, "kind of scores")
         if not set(self.guarantees) <= set(PROPERTIES):

@@ -12,6 +12,7 @@ from hierviz.core.columns import Columns
 from hierviz.core.devices import in_float64, index_buffer
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels
+from hierviz.core.own_code import failure
 from hierviz.core.own_parametrisations import SPANS, VALUES, Parametrisation
 from hierviz.core.parametrisations import TwoSteps, Values
 from hierviz.core.properties import PROPERTIES, TOLERANCE, Links
@@ -34,10 +35,7 @@ def blaming(name: str, hint: str = "") -> Iterator[None]:
             raise
         if any(word in str(error) for word in ("dtype", "Double", "device")):
             hint = _IN_FLOAT64
-        raise InputError(
-            f"The parametrisation {quoted(name)} failed. Mend its module. {hint}"
-            f"{type(error).__name__}: {error}"
-        ) from error
+        raise failure("parametrisation", name, "module", error, hint) from error
 
 
 class OwnSteps(TwoSteps):

@@ -23,7 +23,7 @@ from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.processes import ALONE, Processes
 from hierviz.evaluation.rules import RuleLike, answers_to_keep, own_among, rules_named
 from hierviz.evaluation.score_sources import HeldScores
-from hierviz.evaluation.shares import NOTHING, Share, check_items_go_together, examples_in, joined, labels_of
+from hierviz.evaluation.shares import EMPTY_SHARE, Share, check_items_go_together, examples_in, joined, labels_of
 from hierviz.evaluation.value_checks import value_notes
 from hierviz.io.class_lists import load_classes
 from hierviz.io.labels import joined_labels
@@ -152,7 +152,7 @@ class Accumulator:
     def _update(self, scores: Any, labels: Any, ids: Any) -> Share:
         """Returns what it keeps of this batch."""
         if 0 in getattr(scores, "shape", ())[:-1] or getattr(scores, "shape", ()) == (0,):
-            return NOTHING
+            return EMPTY_SHARE
         batch = read_batch(self._taxonomy, scores, labels, ids, self._ignored)
         if len(batch.examples) == 0:
             return self._add(Share(batch.items, None))

@@ -1,10 +1,9 @@
 """For the questions that need no labels, and so can be asked of predictions as of an evaluation."""
 
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.fronts import checked_threshold
 from hierviz.core.operating_points import OperatingPoint
 from hierviz.errors import InputError, expect
-from hierviz.evaluation.evaluation import Evaluation
+from hierviz.evaluation.evaluation import Evaluation, stated_threshold
 from hierviz.evaluation.predictions import Predictions
 
 AnyRun = Evaluation | Predictions
@@ -25,10 +24,8 @@ def needs_labels(what: str) -> InputError:
 
 def threshold_of(run: AnyRun, point: OperatingPoint | float) -> float:
     """As `Evaluation.threshold_at`. Only a threshold needs no labels."""
-    if not isinstance(point, OperatingPoint):
-        return checked_threshold(point, "threshold")
-    if point.kind == THRESHOLD:
-        return float(point.value)
-    if not isinstance(run, Evaluation):
+    if isinstance(run, Evaluation):
+        return run.threshold_at(point)
+    if isinstance(point, OperatingPoint) and point.kind != THRESHOLD:
         raise needs_labels(f"The operating point {point.kind!r}")
-    return run.threshold_at(point)
+    return stated_threshold(point)

@@ -19,7 +19,7 @@ from hierviz.evaluation.score_sources import score_batches
 from hierviz.io.records import Scores
 from hierviz.matching.combining import Combination
 
-Combine = Callable[[Sequence[Tensor], Tensor | None], tuple[Tensor, Tensor]]
+CombineBatch = Callable[[Sequence[Tensor], Tensor | None], tuple[Tensor, Tensor]]
 """As `Combined`."""
 
 
@@ -36,7 +36,7 @@ class CombinedScores:
     sources: Sequence[Scores]
     columns: Sequence[Sequence[str]]
     """The ids of each source's columns."""
-    combine: Combine
+    combine: CombineBatch
     device: torch.device
     skipped: list[int] | None = None
     """If given, rows of scores with NaN are in no mean, and are listed here. A mean of none is then NaN."""

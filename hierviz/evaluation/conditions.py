@@ -71,7 +71,8 @@ def conditions_of(
         )
         found.append(Condition(TRAINING_DATA, "on its training data", warning=warning))
     # That rule has no threshold, and may answer at any confidence.
-    if (lowest := readout.min_threshold) > 0 and readout.rule != BY_VALUE:
+    lowest = readout.min_threshold
+    if lowest > 0 and readout.rule != BY_VALUE:
         warning = (
             f"The curve stops at the minimum threshold, {lowest:g}, so its areas (AP, AC, hAURC) are partial."
         )
@@ -145,5 +146,8 @@ def condition_columns(*results: Conditional) -> dict[str, bool | float | str | N
     columns: dict[str, bool | float | str | None] = {}
     for code, absent in _WHEN_ABSENT.items():
         values = {row[code] for row in rows}
-        columns[code] = any(values) if absent is False else values.pop() if len(values) == 1 else None
+        if absent is False:
+            columns[code] = any(values)
+        else:
+            columns[code] = values.pop() if len(values) == 1 else None
     return columns

@@ -12,7 +12,7 @@ from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.pairing import MEMBERS_BY_POSITION, alignment, failures, rows_in_member, same_rows
 from hierviz.evaluation.predictions import Predictions
-from hierviz.evaluation.rescoring import check_scores_unchanged, fronts_of
+from hierviz.evaluation.rescoring import check_scores_unchanged, fronts_anew
 from hierviz.matching.combining import Combination
 from hierviz.matching.labels import LABELS_OUTSIDE
 from hierviz.matching.rows import UNLABELLED_ROWS
@@ -82,10 +82,8 @@ def _without_failed(members: Sequence[Evaluation]) -> Sequence[Evaluation]:
     first = members[0].predictions._rows
     places = np.stack([rows_in_member(first, member.predictions._rows) for member in members])
     shared = places[:, (places >= 0).all(0)]
-    lacking, is_one_split = (
-        max(map(len, members)) - shared.shape[1],
-        len({one.row_count for one in members}) == 1,
-    )
+    lacking = max(map(len, members)) - shared.shape[1]
+    is_one_split = len({one.row_count for one in members}) == 1
     if not (is_one_split and shared.size and 0 < lacking <= failures(*members)):
         return members
     return [member.subset(own) for member, own in zip(members, shared, strict=True)]
@@ -114,7 +112,7 @@ def ensemble_of(members: Sequence[Predictions], progress: Progress | None = None
         _rule_answers={},
         _combination=combination,
     )
-    return replace(mean, _fronts=fronts_of(mean, progress))
+    return replace(mean, _fronts=fronts_anew(mean, progress))
 
 
 def _check_member(number: int, member: Predictions, first: Predictions) -> None:

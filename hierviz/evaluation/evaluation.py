@@ -174,10 +174,8 @@ class Evaluation:
 
         Of the thresholds that give the same answers, it is the shortest to write. A number is a threshold.
         """
-        if not isinstance(point, OperatingPoint):
-            return checked_threshold(point, "threshold")
-        if point.kind == THRESHOLD:
-            return float(point.value)
+        if not isinstance(point, OperatingPoint) or point.kind == THRESHOLD:
+            return stated_threshold(point)
         return self._memo.get(OperatingPoint, point, lambda: self._meeting(point), keep=32)
 
     def threshold_for(self, correct: float = 0.95, confidence_level: float = 0.95) -> Guarantee:
@@ -231,8 +229,12 @@ class Evaluation:
         write_archive(path, packed(self.predictions, self._truth, needed_tree(self.predictions.readout)))
 
     def _meeting(self, point: OperatingPoint) -> float:
-        is_quick = self._memo.at_hand(Overview, ()) is not None and point.value in STEPS[point.kind]
-        curve = (self._brief_curve if is_quick else self.curve)("recall", "correct")
+        overview: Overview | None = self._memo.at_hand(Overview, ())
+        if overview is not None and point.value in STEPS[point.kind]:
+            recall, correct = map(self._brief_means, ("recall", "correct"))
+            curve = Curve(overview.floors, recall, correct, overview.ceilings)
+        else:
+            curve = self.curve("recall", "correct")
         found = points_meeting(point.kind, np.array([point.value]), curve.x, curve.y)
         return float(shortest_thresholds(curve, found)[0])
 
@@ -269,10 +271,6 @@ class Evaluation:
         overview = self._overview()
         return overview.floors if axis == THRESHOLD else overview.means(self._labelled, metric_named(axis))
 
-    def _brief_curve(self, x: MetricLike, y: MetricLike) -> Curve:
-        overview = self._overview()
-        return Curve(overview.floors, self._brief_means(x), self._brief_means(y), overview.ceilings)
-
     def _figures(self) -> dict[str, float]:
         """Those of `figures_for()`. Alone, they take a fraction of an overview's time."""
         overview: Overview | None = self._memo.at_hand(Overview, ())
@@ -295,6 +293,11 @@ class Evaluation:
         if others:
             means = means | self._labelled.means_at(threshold, others)
         return means | {THRESHOLD: threshold}
+
+
+def stated_threshold(point: OperatingPoint | float) -> float:
+    """Of a point that is a threshold already, and so the same for every run."""
+    return checked_threshold(point.value if isinstance(point, OperatingPoint) else point, "threshold")
 
 
 def checked(evaluation: object) -> Evaluation:

@@ -14,6 +14,7 @@ from hierviz.core.engine import Engine, Hardware
 from hierviz.core.fronts import Fronts
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.hulls import hull_walks
+from hierviz.core.own_code import check_definition, failure
 from hierviz.core.progress import Progress
 from hierviz.core.readout import BY_VALUE
 from hierviz.errors import InputError, choose, quoted
@@ -60,12 +61,8 @@ class Rule:
     gives: Literal["answers", "scores", "gains"] = "answers"
 
     def __post_init__(self) -> None:
-        texts = self.name, self.title, self.help
-        if not (self.name and all(isinstance(text, str) for text in texts) and callable(self.formula)):
-            raise InputError(
-                "A rule has a name, a title and a line of help, all as text, and then a function, as in "
-                'Rule("mine", "Mine", "My rule.", lambda p, tree: p[:, 1:].argmax(1) + 1).'
-            )
+        usage = 'a function, as in Rule("mine", "Mine", "My rule.", lambda p, tree: p[:, 1:].argmax(1) + 1)'
+        check_definition("rule", (self.name, self.title, self.help), self.formula, usage)
         if self.name == BY_VALUE:
             raise InputError(f"hierviz has its own rule {quoted(self.name)}. Give yours another name.")
         choose(_PARAMETERS, self.gives, "result of a rule called")
@@ -102,7 +99,7 @@ def _results(rule: Rule, p: Tensor, tree: Hierarchy) -> Tensor:
     try:
         results = torch.as_tensor(rule.formula(p.clone(), tree)).detach().cpu()
     except Exception as error:
-        raise InputError(f"{subject} failed. Mend its formula. {type(error).__name__}: {error}") from error
+        raise failure("rule", rule.name, "formula", error) from error
     found = f"{subject} gave {results.dtype} of shape {tuple(results.shape)} for {len(p):,} examples."
     if rule.gives != "answers":
         if results.shape != p.shape:

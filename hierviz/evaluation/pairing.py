@@ -28,7 +28,7 @@ def counterparts(evaluation: AnyRun, other: AnyRun) -> Indices:
             "runs that are, or compare their curves."
         )
     rows = predictions_in(evaluation)._rows
-    found = matched_rows(rows, predictions_in(other)._rows)
+    found = _matched_rows(rows, predictions_in(other)._rows)
     if not (isinstance(evaluation, Evaluation) and isinstance(other, Evaluation)):
         return found
     differs: Flags = (found >= 0) & (evaluation._truth.labels != other._truth.labels[found]).numpy()
@@ -73,7 +73,7 @@ def resampling_units(runs: Sequence[Evaluation]) -> list[Indices] | None:
     first = next((run for run in runs if _pool_column(run) is not None), runs[0])
     units = []
     for run in runs:
-        found = _examples_in(first, run) if are_pooled_alike(first, run) else _groups_in(first, run)
+        found = _paired_examples(first, run) if are_pooled_alike(first, run) else _groups_in(first, run)
         if found is None:
             return None
         units.append(found)
@@ -86,7 +86,7 @@ def failures(*runs: Evaluation) -> int:
     return sum(run._truth.failed_rows if one is None else int((~one.is_scored).sum()) for run, one in pooled)
 
 
-def _examples_in(first: Evaluation, other: Evaluation) -> Indices | None:
+def _paired_examples(first: Evaluation, other: Evaluation) -> Indices | None:
     """`alignment`, but for rows that one of them failed on. Those that the first lacks come after its own."""
     if not failures(first, other) or first.row_count != other.row_count:
         return alignment(first, other)
@@ -117,7 +117,7 @@ def _groups_in(pooled: Evaluation, plain: Evaluation) -> Indices | None:
     combination = pooled.predictions._combination
     if combination is None or _pool_column(plain) is not None or not _have_one_tree(pooled, plain):
         return None
-    rows = matched_rows(plain.predictions._rows, combination.rows)
+    rows = _matched_rows(plain.predictions._rows, combination.rows)
     groups = combination.targets[rows]
     units = places_of(groups, pooled.rows)
     is_scored = units >= 0
@@ -141,9 +141,9 @@ def _have_one_tree(first: Evaluation, second: Evaluation) -> bool:
 
 
 def rows_in_member(ours: Rows, theirs: Rows) -> Indices:
-    """`matched_rows` for an ensemble, which may have no labels to show that rows are in another order."""
+    """`_matched_rows` for an ensemble, which may have no labels to show that rows are in another order."""
     own, other, _ = ids_to_join_by(ours.ids, ours.possible_ids, theirs.ids, theirs.possible_ids)
-    return matched_rows(replace(ours, ids=own), replace(theirs, ids=other))
+    return _matched_rows(replace(ours, ids=own), replace(theirs, ids=other))
 
 
 def same_rows(first: Rows, member: Rows, number: int) -> tuple[Indices, list[Note]]:
@@ -164,10 +164,11 @@ def same_rows(first: Rows, member: Rows, number: int) -> tuple[Indices, list[Not
     return places, [Note(MEMBERS_BY_POSITION, text)]
 
 
-def matched_rows(ours: Rows, theirs: Rows) -> Indices:
+def _matched_rows(ours: Rows, theirs: Rows) -> Indices:
     """The place of each of our rows among theirs, or -1."""
     by_id = ids_serve(ours, theirs.ids) and ids_serve(theirs, ours.ids)
-    if ours.ids == theirs.ids if by_id else np.array_equal(ours.numbers, theirs.numbers):
+    are_same = ours.ids == theirs.ids if by_id else np.array_equal(ours.numbers, theirs.numbers)
+    if are_same:
         return np.arange(len(ours))
     if not by_id:
         return places_of(ours.numbers, theirs.numbers)

@@ -26,9 +26,9 @@ class PropertyCheck:
 def check_properties(run: AnyRun) -> list[PropertyCheck]:
     """Tests each property on the scores themselves: on the first rows, where there are very many."""
     predictions = predictions_in(run)
-    tree, sources, failed = run.tree, predictions.readout.sources, predictions._rows.failed
+    tree, sources = run.tree, predictions.readout.sources
     links = Links(tree)
-    scored = np.arange(len(run)) if failed is None else np.flatnonzero(~failed)
+    scored = np.flatnonzero(predictions._rows.is_scored)
     rows = scored[: max(_MOST_CELLS // len(tree), 1)]
     holding = dict.fromkeys(PROPERTIES, 0)
     for batch in confidences_of(predictions, rows):

@@ -48,7 +48,7 @@ def _reader(predictions: "Predictions") -> Callable[[int, int], Tensor]:
     return lambda start, stop: score_rows(scores, rows[start:stop], len(predictions.tree))
 
 
-def fronts_of(predictions: "Predictions", progress: Progress | None = None) -> Fronts:
+def fronts_anew(predictions: "Predictions", progress: Progress | None = None) -> Fronts:
     """For predictions whose readout was replaced, and whose fronts are still the old one's."""
     engine = Engine(predictions.readout, predictions._hardware)
     return engine.fronts(_reader(predictions), len(predictions), predictions._rows.failed, progress)
@@ -88,8 +88,7 @@ def confidences_of(predictions: "Predictions", examples: Indices | None = None) 
 
 def check_scores_unchanged(predictions: "Predictions") -> None:
     """As far as their first rows show."""
-    failed = predictions._rows.failed
-    scored = np.arange(len(predictions)) if failed is None else np.flatnonzero(~failed)
+    scored = np.flatnonzero(predictions._rows.is_scored)
     next(confidences_of(predictions, scored[:_ROWS_CHECKED]), None)
 
 
@@ -100,7 +99,7 @@ def at_temperature(
     old, ruled = evaluation.predictions._without_rule(), evaluation.predictions.readout
     check_scores_unchanged(old)
     readout = replace(old.readout, temperature=temperature)
-    fronts = fronts_of(replace(old, readout=readout), progress)
+    fronts = fronts_anew(replace(old, readout=readout), progress)
     notes = [note for note in evaluation._truth.notes if note.code != SATURATED]
     notes += saturation_notes(readout, evaluation._labelled.with_fronts(fronts))
     of_scores = [note for note in old._notes if note.code not in TEMPERATURE_NOTES]

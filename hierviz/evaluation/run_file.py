@@ -100,7 +100,7 @@ def combination_in(run: StoredRun, arrays: dict[str, NDArray[Any]]) -> Combinati
         return None
     failed = arrays["combined.failed"]
     numbers, *others = arrays["combined.rows"].reshape(-1, len(failed))
-    ids, names = (ids_in(arrays[f"combined.{name}"].tobytes()) for name in ("ids", "names"))
+    ids, names = (parsed_ids(arrays[f"combined.{name}"].tobytes()) for name in ("ids", "names"))
     rows = Rows(numbers, run.combined_row_count, ids, failed if failed.any() else None)
     return Combination(
         rows, arrays.get("combined.groups"), arrays.get("combined.sites"), tuple(others), names or ()
@@ -202,7 +202,7 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Reado
     if run.labels is not None:
         flat("labels", np.int32, examples, last_node)
         flat("unseen", np.bool_, examples)
-    if (ids := ids_in(flat("ids", np.uint8, None).tobytes())) is not None and len(ids) != examples:
+    if (ids := parsed_ids(flat("ids", np.uint8, None).tobytes())) is not None and len(ids) != examples:
         raise InputError("`ids` is not a list with one for each example.")
     if readout.is_combined != (run.combined_row_count is not None):
         raise InputError("A combined run must say how many rows its scores have, and no other may.")
@@ -210,7 +210,7 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Reado
         rows = len(flat("combined.failed", np.bool_, None))
         flat("combined.rows", np.int64, rows * len(readout.sources))
         for name, length in (("combined.ids", rows), ("combined.names", run.row_count)):
-            if len(ids_in(flat(name, np.uint8, None).tobytes()) or ()) not in (0, length):
+            if len(parsed_ids(flat(name, np.uint8, None).tobytes()) or ()) not in (0, length):
                 raise InputError(f"`{name}` has the wrong length.")
         if readout.pool_by is not None:
             flat("combined.groups", np.int64, rows, run.row_count - 1)
@@ -228,7 +228,7 @@ def check_arrays(run: StoredRun, arrays: dict[str, NDArray[Any]], readout: Reado
             raise InputError("Each front must begin at the root, and its confidences never rise.")
 
 
-def ids_in(text: bytes) -> tuple[str, ...] | None:
+def parsed_ids(text: bytes) -> tuple[str, ...] | None:
     try:
         ids: tuple[str, ...] | None = msgspec.convert(json.loads(text), tuple[str, ...] | None)
     except (ValueError, RecursionError):

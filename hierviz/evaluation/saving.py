@@ -26,7 +26,7 @@ from hierviz.evaluation.run_file import (
     check_arrays,
     combination_in,
     has_fronts,
-    ids_in,
+    parsed_ids,
     stored_run,
 )
 from hierviz.evaluation.truth import Truth
@@ -38,7 +38,7 @@ from hierviz.io.validation import check_format
 from hierviz.matching.rows import Rows
 from hierviz.notes import Note
 
-Arrays = dict[str, NDArray[Any]]
+NamedArrays = dict[str, NDArray[Any]]
 
 
 def load_evaluation(path: FilePath) -> Evaluation:
@@ -101,7 +101,7 @@ def _without_columns(stored: StoredReadout) -> StoredReadout:
 
 
 def unpacked(
-    run: StoredRun, arrays: Arrays, readout: Readout, memo: Memo
+    run: StoredRun, arrays: NamedArrays, readout: Readout, memo: Memo
 ) -> tuple[Predictions, Truth | None]:
     """The reverse of `packed`. A split's runs mostly have the same ids, and share them through the memo."""
     leaves = _wide(arrays["leaves"]), torch.from_numpy(arrays["leaf_confidences"])
@@ -114,7 +114,7 @@ def unpacked(
         return Fronts(offsets, nodes, p, *leaves, lowest, None if dials is None else torch.from_numpy(dials))
 
     text = arrays["ids"].tobytes()
-    ids = memo.get("ids", text, lambda: ids_in(text), keep=4)
+    ids = memo.get("ids", text, lambda: parsed_ids(text), keep=4)
     answers = {rule: fronts(rule) if has_fronts(rule, arrays) else _wide(arrays[rule]) for rule in run.rules}
     predictions = Predictions(
         readout,

@@ -26,7 +26,7 @@ class Share:
     """Of the items' examples, in order, with their labels. None if there is no example."""
 
 
-NOTHING = Share(Items(np.zeros(0, dtype=np.int64)), None)
+EMPTY_SHARE = Share(Items(np.zeros(0, dtype=np.int64)), None)
 
 
 def labels_of(predictions: Predictions) -> Labels:
@@ -46,7 +46,7 @@ def joined(shares: Sequence[Share]) -> Share:
         return shares[0]
     items = [share.items for share in shares if len(share.items)]
     if not items:
-        return NOTHING
+        return EMPTY_SHARE
     for other in items:
         check_items_go_together(items[0], other)
     ids = items[0].ids and tuple(one for part in items for one in part.ids or ())

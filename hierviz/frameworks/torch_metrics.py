@@ -12,7 +12,7 @@ from hierviz.errors import InputError
 from hierviz.evaluation.accumulating import NO_EXAMPLES
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.processes import ALONE, Processes
-from hierviz.evaluation.shares import NOTHING
+from hierviz.evaluation.shares import EMPTY_SHARE
 from hierviz.frameworks.figure_log import FigureLog, Figures
 from hierviz.frameworks.options import Tree, accumulator_for
 from hierviz.losses.base import Loss
@@ -81,7 +81,7 @@ class HierarchicalMetric(torchmetrics.Metric):
         self._accumulator = accumulator_for(tree, loss, options)
         self._log = FigureLog(figures, threshold)
         self._is_one_figure = isinstance(figures, MetricLike)
-        self._latest_batch = NOTHING
+        self._latest_batch = EMPTY_SHARE
 
     @property
     def higher_is_better(self) -> bool | None:  # type: ignore[override]
@@ -120,7 +120,7 @@ class HierarchicalMetric(torchmetrics.Metric):
     def reset(self) -> None:
         super().reset()
         self._accumulator.reset()
-        self._latest_batch = NOTHING
+        self._latest_batch = EMPTY_SHARE
 
     def plot(self, val: Any = None, ax: Any = None) -> Any:
         """One result of `compute`, or a list of them, on matplotlib axes."""

@@ -28,7 +28,7 @@ def _holds_classes(table: Table, column: int, tree: Hierarchy) -> bool:
 
 def likeliest_label_column(table: Table, tree: Hierarchy) -> int:
     """Where no name says which column it is: the only one that is left, or that names classes."""
-    others = roles.PREDICTION + roles.SCORE + roles.UNNAMED * table.has_header
+    others = roles.PREDICTION + roles.SCORE + (roles.UNNAMED if table.has_header else ())
     free = [n for n in table.free if not table.is_called(n, others)]
     texts = [n for n in free if table.kind(n) == "text"]
     candidates = (
@@ -40,10 +40,13 @@ def likeliest_label_column(table: Table, tree: Hierarchy) -> int:
     if len(candidates) == len(table.columns) == 2:
         # The other one is then the id, as in "img1.jpg 3".
         numeric = [n for n in candidates if n not in texts]
-        candidates = (
-            numeric if len(numeric) == 1 else candidates[1:] if is_unique(table, free[0]) else candidates
-        )
-    if len(candidates := candidates or table.free * (len(table.columns) == 1)) != 1:
+        if len(numeric) == 1:
+            candidates = numeric
+        elif is_unique(table, free[0]):
+            candidates = candidates[1:]
+    if not candidates and len(table.columns) == 1:
+        candidates = table.free
+    if len(candidates) != 1:
         among = some_of((table.names[n] for n in candidates or table.columns), 10)
         cure = "Call it 'label'" if table.has_header else f"Add a header, such as {quoted('id,label')}"
         raise InputError(

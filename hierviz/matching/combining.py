@@ -36,7 +36,7 @@ class Combination:
 
     @property
     def is_scored(self) -> Flags:
-        return np.ones(len(self.rows), dtype=bool) if self.rows.failed is None else ~self.rows.failed
+        return self.rows.is_scored
 
     @property
     def targets(self) -> Indices:

@@ -38,9 +38,10 @@ def combined_labels(readout: Readout, combination: Combination, rows: Rows, labe
 
 
 def _not_allowed(readout: Readout, sites: Indices | int, labels: LabelMatch) -> list[Note]:
-    if readout.allowed is None or not len(
-        outside := labels.nodes[~readout.allowed_flags[sites, labels.nodes]]
-    ):
+    if readout.allowed is None:
+        return []
+    outside = labels.nodes[~readout.allowed_flags[sites, labels.nodes]]
+    if len(outside) == 0:
         return []
     names = some_of((readout.tree.names[node] for node in pd.unique(outside)), 3)
     text = (
@@ -61,7 +62,7 @@ def _pooled(readout: Readout, combination: Combination, rows: Rows, labels: Labe
         )
     # A row with no label is still pooled, and the ids may be what it is pooled by.
     notes = [note for note in labels.notes if note.code not in (UNLABELLED_ROWS, REPEATED_IDS)]
-    is_unlabelled = (deepest < 0) if rows.failed is None else (deepest < 0) & ~rows.failed
+    is_unlabelled = (deepest < 0) & rows.is_scored
     if is_unlabelled.any():
         count = counted(int(is_unlabelled.sum()), "group")
         notes.append(Note(UNLABELLED_ROWS, f"Left out {count} with no label: {rows.some_of(is_unlabelled)}."))

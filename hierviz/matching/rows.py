@@ -14,7 +14,7 @@ from hierviz.errors import InputError, counted, quoted, some_of
 from hierviz.io.records import Examples, Labels, Scores
 from hierviz.notes import Note
 
-Ids = tuple[str, ...] | None
+OptionalIds = tuple[str, ...] | None
 UNLABELLED_ROWS, REPEATED_IDS = "unlabelled_rows", "repeated_ids"
 
 
@@ -32,7 +32,7 @@ class Rows:
     width: int | None = None
     """Only of features. The width of scores already fits the classes, so their transpose would not."""
     noun: str = "scores"
-    possible_ids: Ids = None
+    possible_ids: OptionalIds = None
     """As in `Scores`."""
 
     @classmethod
@@ -61,6 +61,11 @@ class Rows:
             possible_ids=self.possible_ids and tuple(texts_at(self.possible_ids, places)),
             labels=self.labels and self.labels.take(places),
         )
+
+    @property
+    def is_scored(self) -> Flags:
+        """Flags those that the model did not fail on."""
+        return ~_flags(self.failed, len(self))
 
     def some_of(self, flags: Flags) -> str:
         places = np.flatnonzero(flags)
@@ -93,10 +98,10 @@ def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[R
     return rows, np.where(failed | unlabelled, -1, places), notes
 
 
-def ids_to_join_by(ours: Ids, our_guess: Ids, theirs: Ids, their_guess: Ids) -> tuple[Ids, Ids, list[Note]]:
+def ids_to_join_by(ours: OptionalIds, our_guess: OptionalIds, theirs: OptionalIds, their_guess: OptionalIds) -> tuple[OptionalIds, OptionalIds, list[Note]]:
     """Where a side has no ids, its possible ones serve if the other side has them in another order."""
     own, other = ours or our_guess, theirs or their_guess
-    if None not in (ours, theirs) or not own or not other or own == other or not are_among(own, other):
+    if None not in (ours, theirs) or not own or not other or own == other or not _are_among(own, other):
         return ours, theirs, []
     text = (
         f"Rows were joined by values such as {quoted(own[0])}, from an index or a column that isn't "
@@ -119,7 +124,7 @@ def with_table(rows: Rows, examples: Examples) -> tuple[Rows, pd.DataFrame, list
     return replace(rows, ids=ids), table, notes
 
 
-def _paired_by_position(rows: Rows, theirs: Ids) -> list[Note]:
+def _paired_by_position(rows: Rows, theirs: OptionalIds) -> list[Note]:
     """Rows in another order must not pass unnoticed."""
     ours = rows.ids or rows.possible_ids
     have_some_in_common = ours and theirs and not set(ours).isdisjoint(theirs)
@@ -143,7 +148,7 @@ def _as_index(keys: Indices | pd.Index) -> pd.Index:
     return keys if isinstance(keys, pd.Index) else pd.Index(keys)
 
 
-def are_among(ids: Sequence[str], others: Sequence[str]) -> bool:
+def _are_among(ids: Sequence[str], others: Sequence[str]) -> bool:
     return len(set(others)) == len(others) and len(set(others).intersection(ids)) == len(ids)
 
 
@@ -158,7 +163,7 @@ def repeated_ids(ids: Sequence[str] | None) -> list[Note]:
     return [Note(REPEATED_IDS, text)]
 
 
-def _ids_of_both(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[Ids, Ids]:
+def _ids_of_both(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[OptionalIds, OptionalIds]:
     """Of the rows and of the labels. One that has none takes those of a table of examples as long as it."""
     if examples is None:
         return rows.ids, labels.ids
@@ -178,7 +183,7 @@ def _ids_of_both(rows: Rows, labels: Labels, examples: Examples | None) -> tuple
     return ids, label_ids
 
 
-def _check_one_order(files: Mapping[str, Ids]) -> None:
+def _check_one_order(files: Mapping[str, OptionalIds]) -> None:
     """Of three files of one length, one with no ids could be in the order of either of the others."""
     with_ids = {name: ids for name, ids in files.items() if ids is not None}
     if len(with_ids) != 2:

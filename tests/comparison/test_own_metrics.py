@@ -43,7 +43,7 @@ def test_the_curve_is_the_mean_over_each_thresholds_answers(runs, tree):
     "ask",
     [
         lambda run, y, key: run.curve(y, "threshold").x,
-        lambda run, y, key: run._brief_curve("recall", y).y,
+        lambda run, y, key: run._brief_means(y),
         lambda run, y, key: run._quickly_at(0.123456, [y])[key],
         lambda run, y, key: run.summary(metrics=[y])[f"{key}_area"],
         lambda run, y, key: run.at_leaf(metrics=[y])[key],
