@@ -32,11 +32,17 @@ _SAMPLED_ENTRIES = 4096
 
 @dataclass(frozen=True, eq=False)
 class Curve:
-    """Every operating point, from τ = 1 down. The arrays have one length.
+    """Every operating point of a run, from τ = 1 down. The arrays have one length.
 
-    `thresholds[i]` is the lowest τ at which point i holds, so `at(thresholds[i])` is point i. The first is 1,
-    though that point holds down to `ceilings[1]`, and the last is the minimum threshold. Each later point
-    begins just below its `ceilings[i]`.
+    Attributes:
+        thresholds: The lowest τ at which each point holds, so `at(thresholds[i])` is point i. The first is 1,
+            though that point holds down to `ceilings[1]`, and the last is the minimum threshold.
+        x, y: The two metrics' means at each point.
+        ceilings: Each point after the first begins just below this τ.
+
+    >>> curve = ev.curve()
+    >>> curve.y[[0, -1]].round(3).tolist()
+    [1.0, 0.67]
     """
 
     thresholds: Floats

@@ -163,12 +163,17 @@ def checked_threshold(threshold: object, what: str) -> float:
 
 
 def ordered_pareto_set(x: ArrayLike | Tensor, y: ArrayLike | Tensor) -> Indices:
-    """The indices of the points that no other matches or beats in both x and y (the paper's Algorithm 1).
+    """The points that no other matches or beats in both x and y (the paper's Algorithm 1).
 
-    Along the result x falls strictly and y rises strictly. Of points equal in both, the first counts.
-    With confidence as x and information as y, it is an example's front.
+    With confidence as x and information as y, they are an example's front.
 
-    >>> ordered_pareto_set([1.0, 0.6, 0.7, 0.3], [0, 1, 1, 2]).tolist()
+    Args:
+        x, y: A number for each point, and no NaN.
+
+    Returns:
+        Their indices. Along them x falls strictly and y rises strictly. Of equal points, the first counts.
+
+    >>> hierviz.ordered_pareto_set([1.0, 0.6, 0.7, 0.3], [0, 1, 1, 2]).tolist()
     [0, 2, 3]
     """
     xs, ys = _coordinates(x, "x"), _coordinates(y, "y")

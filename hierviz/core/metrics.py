@@ -35,13 +35,9 @@ class Metric:
         divisor: For a ratio of two totals, such as a micro average, in place of a mean: the metric whose
             total divides this one's. It is never negative. Where its total is 0, the ratio is NaN.
 
-    >>> import hierviz
-    >>> near = Metric("near", "Near", "Within two edges of the label.", lambda o: o.distance() <= 2)
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> ev = hierviz.evaluate(tree, [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75]], ["owl", "jay"],
-    ...                       parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
-    >>> ev.curve(y=near).y.tolist()
-    [1.0, 1.0, 0.5, 0.5]
+    >>> near = hierviz.Metric("near", "Near", "Within two edges of the label.", lambda o: o.distance() <= 2)
+    >>> round(ev.at(0.5, metrics=[near])["near"], 3)
+    0.99
     """
 
     name: str

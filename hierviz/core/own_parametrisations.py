@@ -9,9 +9,9 @@ from torch import nn
 
 from hierviz.core.columns import Span
 from hierviz.core.hierarchy import Hierarchy
+from hierviz.core.own_code import check_definition
 from hierviz.core.parametrisations import Values
 from hierviz.core.properties import PROPERTIES
-from hierviz.core.own_code import check_definition
 from hierviz.errors import InputError, choose, quoted
 
 SPANS = {"leaves": Span.LEAVES, "below_root": Span.BELOW_ROOT, "nodes": Span.ALL}

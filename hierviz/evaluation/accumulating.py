@@ -23,7 +23,14 @@ from hierviz.evaluation.predictions import Predictions
 from hierviz.evaluation.processes import ALONE, Processes
 from hierviz.evaluation.rules import RuleLike, answers_to_keep, own_among, rules_named
 from hierviz.evaluation.score_sources import HeldScores
-from hierviz.evaluation.shares import EMPTY_SHARE, Share, check_items_go_together, examples_in, joined, labels_of
+from hierviz.evaluation.shares import (
+    EMPTY_SHARE,
+    Share,
+    check_items_go_together,
+    examples_in,
+    joined,
+    labels_of,
+)
 from hierviz.evaluation.value_checks import value_notes
 from hierviz.io.class_lists import load_classes
 from hierviz.io.labels import joined_labels
@@ -41,19 +48,24 @@ _BATCHES_IN_A_BLOCK = 8
 
 
 class Accumulator:
-    """Keeps each example's front and label, so that the scores never need saving.
+    """Evaluates a batch at a time. It keeps each example's front and label, so the scores never need saving.
 
-    Arguments are as in `evaluate`. `device="auto"` works where the first batch is, if that is a GPU.
-    `rules` names the rules of inference to answer while the scores are at hand; only your own, "climbing",
-    "expected_recall", "expected_f1", "plurality", "top_down" and "minimum_risk" need that. A row whose label
-    is the whole number `ignore_index` is no example, and its scores may hold anything.
+    Args:
+        tree, parametrisation, classes, class_set, labels_as, min_threshold, temperature: As in `evaluate`.
+        candidates: As in `evaluate`.
+        device: As in `evaluate`, but "auto" works where the first batch is, if that is a GPU.
+        unseen: Whether, for all labels, the true class is not in the tree.
+        rules: The rules of inference to answer while the scores are at hand. Only your own, "climbing",
+            "expected_recall", "expected_f1", "plurality", "top_down" and "minimum_risk" need that.
+        ignore_index: A row whose label is this whole number is no example. Its scores may hold anything.
 
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> accumulator = Accumulator(tree, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
-    >>> accumulator.update(torch.tensor([[0.5, 0.375, 0.125], [0.125, 0.125, 0.75]]), torch.tensor([0, 2]))
-    >>> accumulator.update(torch.tensor([[0.625, 0.25, 0.125]]), torch.tensor([1]))
-    >>> accumulator.compute().predict(0.6).tolist()
-    ['bird', 'cat', 'owl']
+    >>> import numpy as np
+    >>> logits, labels = np.load("logits.npy"), np.loadtxt("labels.csv", str, delimiter=",", skiprows=1)[:, 1]
+    >>> accumulator = hierviz.Accumulator(tree, **options)
+    >>> for start in range(0, 300, 100):
+    ...     accumulator.update(logits[start : start + 100], labels[start : start + 100])
+    >>> accumulator.compute().summary() == ev.summary()
+    True
     """
 
     def __init__(
@@ -92,7 +104,19 @@ class Accumulator:
 
     @classmethod
     def for_loss(cls, tree: Hierarchy | str | os.PathLike[str], loss: Loss, **options: Any) -> Self:
-        """For the logits and targets that this loss is given, coarse and ignored targets included."""
+        """An accumulator for the logits and targets of a loss, coarse and ignored targets included.
+
+        Args:
+            tree: The hierarchy, or the path of its file.
+            loss: One from `hierviz.losses`. It settles `parametrisation`, `classes` and `labels_as`.
+            options: The other arguments of `Accumulator`.
+
+        Returns:
+            An accumulator with no batch yet.
+
+        >>> hierviz.Accumulator.for_loss(tree, hierviz.losses.ConditionalSoftmax(tree))
+        <Accumulator: 0 rows, conditional_softmax>
+        """
         if not isinstance(loss, Loss):
             raise InputError(f"The loss is a {type(loss).__name__}. Give one from hierviz.losses.")
         options.setdefault("ignore_index", loss.ignore_index)
@@ -103,7 +127,15 @@ class Accumulator:
         return accumulator
 
     def reset(self) -> None:
-        """Forgets every batch, as before a new epoch."""
+        """Forgets every batch, as before a new epoch.
+
+        >>> import torch
+        >>> accumulator = hierviz.Accumulator(tree, **options)
+        >>> accumulator.update(torch.randn(2, 12), ["tiger", "rook"])
+        >>> accumulator.reset()
+        >>> len(accumulator)
+        0
+        """
         self._blocks: list[Share] = []
         self._batches: list[Share] = []
         self._count = 0
@@ -129,19 +161,39 @@ class Accumulator:
         return twin
 
     def update(self, scores: Any, labels: Any, ids: Any = None) -> None:
-        """Takes a row of scores, a label and perhaps an id for each example. A bad batch changes nothing.
+        """Adds one batch. A bad batch is an error, and changes nothing.
 
-        With ids, an example that comes twice counts once, as when a sampler pads its last batch.
-        Scores of shape (sequences, steps, classes) take labels of shape (sequences, steps), and an id for
-        each sequence. Each step is then an example.
+        Args:
+            scores: An array or a tensor of shape (rows, classes). Or (sequences, steps, classes), where each
+                step is an example.
+            labels: Of shape (rows,), or (sequences, steps).
+            ids: A text or a whole number for each row or sequence. An example that comes twice then counts
+                once, as when a sampler pads its last batch.
+
+        >>> import torch
+        >>> accumulator = hierviz.Accumulator(tree, **options)
+        >>> accumulator.update(torch.randn(2, 12), ["tiger", "rook"])
+        >>> accumulator
+        <Accumulator: 2 rows, flat_softmax>
         """
         self._update(scores, labels, ids)
 
     def compute(self, *, gather: bool = True) -> Evaluation:
         """The evaluation of all batches so far. More may follow.
 
-        Under torch.distributed every process must call it, even one that had no batch, and each gets the
-        result for all. `gather=False` gives this process's own. Whole-number ids put the examples in order.
+        Under torch.distributed every process must call it, even one that had no batch.
+
+        Args:
+            gather: Whether each process gets the result for all. False gives this process's own.
+
+        Returns:
+            The evaluation, which has no scores to go back to. Whole-number ids put its examples in order.
+
+        >>> import torch
+        >>> accumulator = hierviz.Accumulator(tree, **options)
+        >>> accumulator.update(torch.randn(2, 12), ["tiger", "rook"])
+        >>> accumulator.compute()
+        <Evaluation: 2 examples, flat_softmax>
         """
         evaluation = self._evaluation(Processes.present() if gather else ALONE)
         if evaluation is None:

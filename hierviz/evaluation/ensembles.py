@@ -29,20 +29,20 @@ def ensemble(runs: Iterable[Predictions], *, progress: Progress | None = ...) ->
 def ensemble(
     runs: Iterable[Evaluation] | Iterable[Predictions], *, progress: Progress | None = None
 ) -> Evaluation | Predictions:
-    """A run whose confidences are the mean of these runs' confidences, with the first one's order of rows.
+    """A run whose confidences are the mean of several runs' confidences.
 
-    The runs are all evaluations or all predictions, on one tree and the same examples. Each keeps its
-    parametrisation and temperature, and its scores are read again. They must agree on allowed classes,
-    pooling, candidates and the minimum threshold. The result answers by the usual rule, and its policy takes
-    a list of tensors, in the order of the runs.
+    Args:
+        runs: Two or more evaluations, or predictions, on one tree and the same examples. They must agree on
+            allowed classes, pooling, candidates and the minimum threshold. Each keeps its parametrisation
+            and temperature, and its scores are read again.
+        progress: Called with the rows done and their total.
 
-    >>> from hierviz import Hierarchy, evaluate
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> options = {"parametrisation": "leaf_probabilities", "classes": ["owl", "jay", "cat"]}
-    >>> one = evaluate(tree, [[0.75, 0.125, 0.125]], ["owl"], **options)
-    >>> other = evaluate(tree, [[0.25, 0.5, 0.25]], ["owl"], **options)
-    >>> ensemble([one, other]).front(0)["confidence"].tolist()
-    [1.0, 0.8125, 0.5]
+    Returns:
+        A run of the same kind, in the first one's order of rows. It answers by the usual rule, and its policy
+        takes a list of tensors, in the order of the runs.
+
+    >>> hierviz.ensemble(runs.values())
+    <Evaluation: 300 examples, node_probabilities, mean of 2>
     """
     members = list(runs) if isinstance(runs, Iterable) else []
     evaluations = [run for run in members if isinstance(run, Evaluation)]

@@ -43,9 +43,24 @@ if TYPE_CHECKING:
 
 
 class Evaluation:
-    """What `evaluate` returns: predictions and their labels. It answers from the fronts, without the scores.
+    """A model's answers beside their labels, at every threshold. `evaluate` returns one.
 
-    At a threshold τ the answer is the most informative candidate with p > τ, or else the root.
+    At a threshold τ the answer is the most informative candidate with p > τ, or else the root. Nearly all
+    questions are answered from the fronts, without the scores.
+
+    Attributes:
+        predictions: Those of the examples. A row that failed or has no label is not an example.
+        tree: The hierarchy, cut down to the model's classes.
+        parametrisation: The name of the way that scores became confidences.
+        min_threshold: Where the curve stops. Above 0, its areas are partial.
+        row_count: The rows that the scores have in all.
+        ids: Each example's id, or None where the files have none.
+        order_assumed: Whether nothing named the classes or confirmed their order. A wrong order gives a
+            believable curve.
+        warnings: Sentences, each with a `code`.
+
+    >>> len(ev), ev.parametrisation, ev.ids[0]
+    (300, 'flat_softmax', 'photo_000')
     """
 
     def __init__(
@@ -57,21 +72,14 @@ class Evaluation:
     ) -> None:
         """An `overview` spares computing one. A `budget` bounds several evaluations' intermediate results."""
         self.predictions = predictions
-        """Of the examples. Rows that failed or have no label are not examples."""
         self.tree = predictions.tree
-        """The hierarchy, cut down to the model's classes."""
         self.parametrisation = predictions.readout.parametrisation
         self.min_threshold = predictions._fronts.min_threshold
-        """Above 0, the curve is cut short and its areas are partial."""
         self.row_count = predictions._rows.total
-        """The rows that the scores have in all."""
         self.ids = predictions.ids
-        """Each example's id, where the files have them."""
         self.order_assumed = predictions.readout.order_assumed or truth.order_assumed
-        """Nothing named the classes or confirmed their order, and a wrong order gives a believable curve."""
         self._truth = truth
         self.warnings = as_notes([*predictions._notes, *condition_notes(self.conditions), *truth.notes])
-        """Sentences, each with a `code`."""
         self._labelled = LabelledFronts(
             self.tree,
             predictions._fronts,
@@ -126,10 +134,18 @@ class Evaluation:
         return notebook_html(repr(self)[1:-1], [evaluation_cells(self)], self.warnings)
 
     def summary(self, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
-        """AP, AC, R@90C, R@95C, majority_F1, leaf_F1, leaf_accuracy and hAURC, as fractions.
+        """The figures that sum up the whole curve.
 
-        majority_F1 is NaN where the minimum threshold is above 0.5. Each of the further `metrics` adds
-        `<name>_at_majority`, `<name>_at_leaf` and, if higher is better, `<name>_area`.
+        Args:
+            metrics: Further metrics, as names or your own `Metric`.
+
+        Returns:
+            AP, AC, R@90C, R@95C, majority_F1, leaf_F1, leaf_accuracy and hAURC, as fractions. majority_F1 is
+            NaN where the minimum threshold is above 0.5. Each further metric adds `<name>_at_majority`,
+            `<name>_at_leaf` and, if higher is better, `<name>_area`.
+
+        >>> round(ev.summary()["AC"], 3)
+        0.814
         """
         figures = self._figures()
         further = (figure for metric in by_name(metrics).values() for figure in figures_on(metric).values())
@@ -138,9 +154,17 @@ class Evaluation:
         }
 
     def curve(self, x: MetricLike = "recall", y: MetricLike = "correct") -> Curve:
-        """The exact curve of two metrics, or of one against "threshold": a point for each distinct step.
+        """The exact curve of one metric against another, as the threshold falls from 1.
 
-        An axis is a metric's name, or your own `Metric`.
+        Args:
+            x, y: A metric's name, your own `Metric`, or "threshold".
+
+        Returns:
+            A point for each threshold at which any answer changes.
+
+        >>> curve = ev.curve("recall", "correct")
+        >>> len(curve.x), float(curve.x[0]), float(curve.y[0])
+        (901, 0.0, 1.0)
         """
         steps = self._labelled.steps
         axes = (
@@ -150,40 +174,85 @@ class Evaluation:
         return Curve(steps.thresholds.numpy(), xs, ys, steps.ceilings.numpy())
 
     def at(self, threshold: float, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
-        """The mean at this threshold of every metric, and then of any further `metrics`.
+        """Every metric's mean over the examples, at one threshold.
 
-        `answered_correct` and `micro_precision` are NaN where no example is answered.
+        Args:
+            threshold: From the minimum threshold to 1. An answer needs p > threshold.
+            metrics: Further metrics, as names or your own `Metric`.
+
+        Returns:
+            The means by name. `answered_correct` and `micro_precision` are NaN where no example is answered.
+
+        >>> round(ev.at(0.8)["correct"], 3)
+        0.983
         """
         return self._labelled.means_at(threshold, with_ours(metrics).values())
 
     def at_leaf(self, *, metrics: Iterable[MetricLike] = ()) -> dict[str, float]:
-        """As `at`, when each answer is the most confident leaf."""
+        """Every metric's mean when each answer is the most confident leaf.
+
+        Args:
+            metrics: Further metrics, as names or your own `Metric`.
+
+        Returns:
+            The means by name, as from `at`.
+
+        >>> round(ev.at_leaf()["correct"], 3)
+        0.67
+        """
         overview: Overview | None = self._memo.at_hand(Overview, ())
         ours = self._labelled.leaf_means() if overview is None else overview.at_leaf
         return ours | self._labelled.leaf_means(beyond_ours(metrics))
 
     def recall_at(self, correct: float) -> float:
-        """The highest recall among the points where at least this share of answers is correct."""
+        """The highest recall among the points that are correct often enough.
+
+        Args:
+            correct: A share from 0 to 1. A point counts if its share of correct answers is ≥ this.
+
+        Returns:
+            That recall, from 0 to 1.
+
+        >>> round(ev.recall_at(0.95), 3)
+        0.636
+        """
         level = checked_threshold(correct, "share of correct answers")
         return self._memo.get(
             "recall", level, lambda: float(recall_at(level).formula(self._labelled)), keep=32
         )
 
     def threshold_at(self, point: OperatingPoint | float) -> float:
-        """This run's threshold at an operating point, as measured: `threshold_for` gives a guarantee.
+        """This run's threshold at an operating point, as measured. `threshold_for` gives a guarantee.
 
-        Of the thresholds that give the same answers, it is the shortest to write. A number is a threshold.
+        Args:
+            point: An `OperatingPoint`. A number is a threshold already.
+
+        Returns:
+            Of the thresholds that give that point's answers, the shortest to write.
+
+        >>> ev.threshold_at(hierviz.OperatingPoint("correct", 0.95))
+        0.6667
         """
         if not isinstance(point, OperatingPoint) or point.kind == THRESHOLD:
             return stated_threshold(point)
         return self._memo.get(OperatingPoint, point, lambda: self._meeting(point), keep=32)
 
     def threshold_for(self, correct: float = 0.95, confidence_level: float = 0.95) -> Guarantee:
-        """A threshold at which at least `correct` of new answers are correct, calibrated on all examples.
+        """A threshold that keeps a promise on new examples, calibrated on all of these.
 
-        That holds with probability at least `confidence_level`, if these examples and the new ones are
-        drawn independently from one distribution and the model was not fitted to these. Too few examples
-        is an error that says how many are needed. A target that only the root meets is a warning.
+        These examples and the new ones must be drawn independently from one distribution, and the model must
+        not have been fitted to these. Too few examples is an error that says how many are needed. A target
+        that only the root meets is a warning.
+
+        Args:
+            correct: The least share of new answers that are to be correct, above 0 and below 1.
+            confidence_level: The least probability with which that holds.
+
+        Returns:
+            The `threshold`, with the `metrics` that it gives on these examples.
+
+        >>> round(ev.threshold_for(correct=0.9).threshold, 3)
+        0.589
         """
         self.predictions.readout.check_has_confidences()
         guarantee = guarantee_for(self._labelled, correct, confidence_level, self.conditions)
@@ -191,18 +260,53 @@ class Evaluation:
         return guarantee
 
     def predict(self, threshold: float) -> NDArray[np.object_]:
-        """The id of each example's answer at this threshold."""
+        """Each example's answer at one threshold.
+
+        Args:
+            threshold: From the minimum threshold to 1. An answer needs p > threshold.
+
+        Returns:
+            A node's id for each example. The root is no answer.
+
+        >>> ev.predict(0.8)[:3].tolist()
+        ['animal > mammal > cat', 'animal > bird', 'animal > bird > crow > raven']
+        """
         return self.predictions.predict(threshold)
 
     def front(self, example: int, *, metrics: Iterable[MetricLike] = ()) -> pd.DataFrame:
-        """Every answer that some threshold gives for one example, root first, with the metrics of `at`."""
+        """Every answer that some threshold gives for one example, and what each is worth.
+
+        Args:
+            example: Its number, from 0.
+            metrics: Further metrics, as names or your own `Metric`.
+
+        Returns:
+            A row for each answer, root first, with the columns of `Predictions.front` and the metrics.
+
+        >>> ev.front(0)[["name", "correct", "recall"]].round(2)
+             name  correct  recall
+        0  animal      1.0    0.00
+        1  mammal      1.0    0.28
+        2     cat      1.0    0.56
+        3   tiger      1.0    1.00
+        """
         front = self.predictions.front(example)
         own = self._labelled.take(torch.tensor([example % len(self)], device="cpu"))
         every = with_ours(metrics).values()
         return with_columns(front, {one: one._mean(own.entry_values).numpy() for one in every})
 
     def subset(self, examples: ArrayLike) -> "Evaluation":
-        """The same model on some of the examples: their numbers, or a flag for each."""
+        """The same model on some of the examples.
+
+        Args:
+            examples: Their numbers, which may repeat, or a flag for each example.
+
+        Returns:
+            An evaluation of those, in that order.
+
+        >>> ev.subset(range(100))
+        <Evaluation: 100 examples, flat_softmax>
+        """
         chosen = np.asarray(examples)
         try:
             chosen = np.arange(len(self))[chosen] if chosen.size else chosen
@@ -216,16 +320,32 @@ class Evaluation:
     def with_rule(
         self, rule: RuleLike, *, costs: Costs | None = None, progress: Progress | None = None
     ) -> "Evaluation":
-        """The same model and examples, answered by a rule of inference in place of this one's.
+        """The same model and examples, answered by another rule of inference. Some read the scores again.
 
-        A threshold is then the rule's dial: τ, or λ / (1 + λ). A rule with no parameter gives its one answer
-        at every threshold below 1. A confidence is still p. Only "expected_value" takes `costs`. Some rules
-        read the scores again.
+        Args:
+            rule: A rule's name, or your own `Rule`.
+            costs: What answers are worth. The rule "expected_value" needs them, and no other takes them.
+            progress: Called with the rows done and their total.
+
+        Returns:
+            An evaluation whose threshold is the rule's dial: τ, or λ / (1 + λ). A rule with no parameter
+            gives its one answer at every threshold below 1. A confidence is still p.
+
+        >>> round(ev.with_rule("reject").summary()["AC"], 3)
+        0.757
         """
         return self._under(rule, prices_for(self.predictions.readout, rule, costs), progress)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the readout, fronts and labels as one file, for `load_evaluation` or a project."""
+        """Writes the fronts and labels as one file, for `load_evaluation` or a project. It has no scores.
+
+        Args:
+            path: The file. One that is there is replaced.
+
+        >>> ev.save("run.hierviz")
+        >>> hierviz.load_evaluation("run.hierviz").summary() == ev.summary()
+        True
+        """
         write_archive(path, packed(self.predictions, self._truth, needed_tree(self.predictions.readout)))
 
     def _meeting(self, point: OperatingPoint) -> float:

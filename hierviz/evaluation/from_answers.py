@@ -56,9 +56,12 @@ def evaluate_answers(
         labels_as: "ids" or "positions", where whole numbers could be either. It holds for the answers too.
         unseen, examples: As in `evaluate`.
 
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> ev = evaluate_answers(tree, ["owl", "bird", "cat", "animal"], ["owl", "jay", "owl", "cat"])
-    >>> ev.at(0)["correct"], ev.at(0)["answer_rate"]
+    Returns:
+        An evaluation that is one point.
+
+    >>> answers, labels = ["tiger", "cat", "owl", "animal"], ["tiger", "lynx", "fox", "rook"]
+    >>> given = hierviz.evaluate_answers(tree, answers, labels)
+    >>> given.at(0)["correct"], given.at(0)["answer_rate"]
     (0.75, 0.75)
     """
     taxonomy = as_hierarchy(tree)

@@ -60,18 +60,22 @@ def infer(
     allowed_by: str | None = None,
     pool_by: str | None = None,
 ) -> Predictions:
-    """Each row's answer at every threshold, with no labels. The arguments are as in `evaluate`.
+    """Finds each row's answer at every threshold, with no labels.
 
-    `labels_as` says here what the numbers in top-k lists are. A row that the model failed on stays at the
-    root. Whatever is in the result's `warnings` is also issued as an `InputWarning`.
+    Args:
+        tree, scores, parametrisation, classes, class_set, min_threshold, temperature, device: As in
+            `evaluate`.
+        candidates, batch_size, progress, distributed, keep_scores, examples: As in `evaluate`.
+        allowed, allowed_by, pool_by: As in `evaluate`.
+        labels_as: "ids" or "positions", where the numbers in top-k lists could be either.
 
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> scores = [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75]]
-    >>> answers = infer(tree, scores, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
-    >>> answers.predict(0.6).tolist()
-    ['bird', 'cat']
-    >>> answers.evaluate(["owl", "jay"]).at(0.6)["correct"]
-    0.5
+    Returns:
+        A front for each row. One that the model failed on stays at the root. Whatever is in the result's
+        `warnings` is also issued as an `InputWarning`.
+
+    >>> predictions = hierviz.infer(tree, "logits.npy", **options)
+    >>> predictions.predict(0.8)[:3].tolist()
+    ['animal > mammal > cat', 'animal > bird', 'animal > bird > crow > raven']
     """
     processes = Processes.present() if distributed else ALONE
     with processes.failing_together():
@@ -119,7 +123,10 @@ def evaluate(
     allowed_by: str | None = None,
     pool_by: str | None = None,
 ) -> Evaluation:
-    """Reads the scores once, in batches, and keeps each example's front.
+    """Judges a model's scores against labels, at every threshold.
+
+    It reads the scores once, in batches, and keeps each example's front. Wrap any file or table in `read_as`
+    to state how it is read.
 
     Args:
         tree: The hierarchy, or the path of its file.
@@ -147,24 +154,21 @@ def evaluate(
             and gets the whole result.
         keep_scores: The result refers to your scores, and so keeps an array or tensor alive, on its GPU
             too. False lets it go. Fitting a temperature, reliability by depth, one example's rivals and
-            four rules of inference are then refused.
+            some rules of inference are then refused.
         allowed: The classes that can occur: a list or a class list's path or, with `allowed_by`, one for
             each value of that column. The others are masked before any normalising. The tree stays as it is.
         allowed_by: The column of `examples`, such as a site, that says which list each row has.
         pool_by: A column of `examples`, such as a sequence. Rows with one value become one example, with
             the mean of their confidences and the deepest of their labels.
 
-    Wrap any file or table in `read_as` to state how it is read. Whatever is in the result's `warnings` is
-    also issued as an `InputWarning`.
+    Returns:
+        The evaluation. Whatever is in its `warnings` is also issued as an `InputWarning`.
 
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> scores = [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75], [0.625, 0.25, 0.125], [0.25, 0.25, 0.5]]
-    >>> ev = evaluate(tree, scores, ["owl", "cat", "jay", "owl"], parametrisation="leaf_probabilities",
-    ...               classes=["owl", "jay", "cat"])
-    >>> ev.predict(0.6).tolist()
-    ['bird', 'cat', 'owl', 'animal']
-    >>> ev.at(0.6)["correct"]
-    0.75
+    >>> ev = hierviz.evaluate(
+    ...     "hierarchy.txt", "logits.npy", "labels.csv", parametrisation="flat_softmax", classes="classes.txt"
+    ... )
+    >>> round(ev.at(0.8)["correct"], 3)
+    0.983
     """
     processes = Processes.present() if distributed else ALONE
     with processes.failing_together():

@@ -44,13 +44,9 @@ class Rule:
             "gains": in the shape of p, or -inf for never. The answer is the candidate, or the root, with
             the highest gain − λ(1 − p), which gives an exact curve too.
 
-    >>> import hierviz
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> ev = hierviz.evaluate(tree, [[0.5, 0.375, 0.125], [0.125, 0.125, 0.75]], ["owl", "jay"],
-    ...                       parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
-    >>> surest = Rule("surest", "Surest", "The surest below the root.", lambda p, _: p[:, 1:].argmax(1) + 1)
-    >>> ev.with_rule(surest).predict(0).tolist()
-    ['bird', 'cat']
+    >>> surest = hierviz.Rule("surest", "Surest", "The surest node.", lambda p, _: p[:, 1:].argmax(1) + 1)
+    >>> ev.with_rule(surest).predict(0)[:3].tolist()
+    ['animal > mammal', 'animal > bird', 'animal > bird']
     """
 
     name: str

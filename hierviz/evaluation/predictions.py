@@ -43,13 +43,18 @@ from hierviz.notes import Note
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Predictions:
-    """What `infer` returns: a front for each row of the scores.
+    """A model's answers at every threshold, with no labels. `infer` returns them.
 
     At a threshold τ the answer is the most informative candidate with p > τ, or else the root.
+
+    Attributes:
+        readout: How the scores were read.
+
+    >>> hierviz.infer(tree, "logits.npy", **options)
+    <Predictions: 300 rows, flat_softmax>
     """
 
     readout: Readout
-    """How the scores were read."""
     _fronts: Fronts
     _rows: Rows
     _notes: tuple[Note, ...] = ()
@@ -134,17 +139,36 @@ class Predictions:
         return vars(self) | {"_scores": (), "_own_rules": {}, "_examples": self.examples}
 
     def predict(self, threshold: float) -> NDArray[np.object_]:
-        """The id of each row's answer at this threshold."""
+        """Each row's answer at one threshold.
+
+        Args:
+            threshold: From the minimum threshold to 1. An answer needs p > threshold.
+
+        Returns:
+            A node's id for each row. The root is no answer.
+
+        >>> predictions = hierviz.infer(tree, "logits.npy", **options)
+        >>> predictions.predict(0.8)[:3].tolist()
+        ['animal > mammal > cat', 'animal > bird', 'animal > bird > crow > raven']
+        """
         ids: NDArray[np.object_] = np.array(self.tree.ids, dtype=object)[
             self._fronts.answers_at(threshold).numpy()
         ]
         return ids
 
     def front(self, example: int) -> pd.DataFrame:
-        """Every answer that some threshold gives for one row, root first.
+        """Every answer that some threshold gives for one row.
 
-        The columns are node, name, confidence and information. Under a rule with a dial of its own, `dial`
-        is the threshold below which each is the answer.
+        Args:
+            example: The row's number, from 0.
+
+        Returns:
+            A row for each answer, root first, with the columns node, name, confidence and information. Under
+            a rule with a dial of its own, `dial` is the threshold below which each is the answer.
+
+        >>> predictions = hierviz.infer(tree, "logits.npy", **options)
+        >>> predictions.front(0)["name"].tolist()
+        ['animal', 'mammal', 'cat', 'tiger']
         """
         if not isinstance(example, int | np.integer) or not -len(self) <= example < len(self):
             raise InputError(
@@ -170,10 +194,19 @@ class Predictions:
         unseen: bool | ArrayLike = False,
         examples: Any = None,
     ) -> Evaluation:
-        """What `hierviz.evaluate` gives for these labels, without working through the scores again.
+        """Judges these answers against labels, without working through the scores again.
 
-        There is a label for each of these rows, or else ids join the two. Where rows were pooled, the labels
-        are those of the rows of the scores. The arguments are as there.
+        Args:
+            labels: One for each row, or with ids that join the two. Where rows were pooled, they are those of
+                the rows of the scores. They take any form that `hierviz.evaluate` does.
+            labels_as, unseen, examples: As in `hierviz.evaluate`.
+
+        Returns:
+            What `hierviz.evaluate` gives for these scores and labels.
+
+        >>> predictions = hierviz.infer(tree, "logits.npy", **options)
+        >>> predictions.evaluate("labels.csv")
+        <Evaluation: 300 examples, flat_softmax>
         """
         readout, settings = self.readout, {"examples": examples, "labels_as": labels_as, "unseen": unseen}
         evaluation = self._with(
@@ -183,7 +216,15 @@ class Predictions:
         return evaluation
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes the readout and the fronts as one file, for `load_predictions`."""
+        """Writes the fronts as one file, for `load_predictions`. It has no scores.
+
+        Args:
+            path: The file. One that is there is replaced.
+
+        >>> hierviz.infer(tree, "logits.npy", **options).save("answers.hierviz")
+        >>> len(hierviz.load_predictions("answers.hierviz"))
+        300
+        """
         # With all of the taxonomy, since labels that come later may lie outside the class set.
         write_archive(path, packed(self, None, self.readout.class_set.taxonomy))
 

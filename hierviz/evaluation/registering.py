@@ -15,18 +15,20 @@ CATALOGUES: tuple[Catalogue[Any], ...] = (METRIC_CATALOGUE, PARAMETRISATION_CATA
 
 
 def register(own: _Own) -> _Own:
-    """Makes a `Metric`, `Parametrisation` or `Rule` known by its name in this process, and returns it.
+    """Makes your own metric, parametrisation or rule known by its name in this process.
 
     A saved run, project or policy that names it can then be opened. It takes the place of an earlier one or
     a plug-in's of that name, but results that exist keep theirs. The names of hierviz's own are refused.
 
-    >>> near = register(Metric("near", "Near", "Within two edges.", lambda o: o.distance() <= 2))
-    >>> import hierviz
-    >>> tree = hierviz.Hierarchy.from_edges([("bird", "owl"), ("bird", "jay")])
-    >>> ev = hierviz.evaluate(tree, [[2.0, 0.0]], ["jay"], parametrisation="flat_softmax",
-    ...                       classes=["owl", "jay"])
-    >>> ev.curve(y="near").y.tolist()
-    [1.0, 1.0]
+    Args:
+        own: A `Metric`, a `Parametrisation` or a `Rule`.
+
+    Returns:
+        The same object.
+
+    >>> _ = hierviz.register(hierviz.Metric("near", "Near", "Within two edges.", lambda o: o.distance() <= 2))
+    >>> round(ev.at(0.5, metrics=["near"])["near"], 3)
+    0.99
     """
     for catalogue in CATALOGUES:
         if catalogue.is_one(own):

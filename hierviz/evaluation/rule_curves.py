@@ -32,10 +32,20 @@ def apply_rule(evaluation: Evaluation, rule: AnyRule) -> Tensor | LabelledFronts
 def rule_curve(
     evaluation: Evaluation, rule: RuleLike, x: MetricLike = "recall", y: MetricLike = "correct"
 ) -> pd.DataFrame:
-    """Two metrics under a rule: one row, or the exact curve where the rule has a parameter.
+    """Two metrics under a rule of inference. Some rules read the scores again.
 
-    The column `parameter` then has a τ or λ that gives each point, from the highest down, as `Curve` has.
-    Some rules read the scores again.
+    Args:
+        evaluation: The run.
+        rule: A rule's name, or your own `Rule`.
+        x, y: A metric's name, or your own `Metric`.
+
+    Returns:
+        A column for each of the two metrics. A rule with no parameter gives one row. One with a parameter
+        gives its exact curve, and the column `parameter` has a τ or λ for each point, from the highest down.
+
+    >>> hierviz.comparison.rule_curve(ev, "majority").round(3)
+       recall  correct
+    0   0.762     0.86
     """
     definition = rule_named(rule)
     applied = apply_rule(evaluation, definition)
@@ -50,7 +60,19 @@ def rule_curve(
 def rule_predictions(
     evaluation: Evaluation, rule: RuleLike, parameter: float | None = None
 ) -> NDArray[np.object_]:
-    """The id of each example's answer under a rule, at this τ or λ if the rule has one."""
+    """Each example's answer under a rule of inference.
+
+    Args:
+        evaluation: The run.
+        rule: A rule's name, or your own `Rule`.
+        parameter: The rule's τ, from 0 to 1, or its λ ≥ 0. Leave it out for a rule that has neither.
+
+    Returns:
+        A node's id for each example.
+
+    >>> hierviz.comparison.rule_predictions(ev, "reject", 0.8)[:3].tolist()
+    ['animal', 'animal', 'animal > bird > crow > raven']
+    """
     definition = rule_named(rule)
     if (parameter is None) != (definition.parameter is None):
         raise InputError(f"The rule {definition.name} takes {definition.parameter or 'no parameter'}.")

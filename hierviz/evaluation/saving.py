@@ -42,7 +42,18 @@ NamedArrays = dict[str, NDArray[Any]]
 
 
 def load_evaluation(path: FilePath) -> Evaluation:
-    """What `Evaluation.save` wrote. It answers all that fronts can, and has no scores to go back to."""
+    """Opens what `Evaluation.save` wrote.
+
+    Args:
+        path: The file.
+
+    Returns:
+        The evaluation. It has no scores to go back to, which a new temperature and some rules need.
+
+    >>> ev.save("run.hierviz")
+    >>> hierviz.load_evaluation("run.hierviz")
+    <Evaluation: 300 examples, flat_softmax>
+    """
     predictions, truth = saved_run(path)
     if truth is None:
         with naming_file(path):
@@ -56,7 +67,18 @@ def load_evaluation(path: FilePath) -> Evaluation:
 
 
 def load_predictions(path: FilePath) -> Predictions:
-    """What `Predictions.save` wrote, or the predictions of a saved evaluation."""
+    """Opens what `Predictions.save` wrote, or the predictions of a saved evaluation.
+
+    Args:
+        path: The file.
+
+    Returns:
+        The predictions, with no scores to go back to.
+
+    >>> ev.save("run.hierviz")
+    >>> hierviz.load_predictions("run.hierviz")
+    <Predictions: 300 rows, flat_softmax>
+    """
     predictions, _ = saved_run(path)
     warn_of(predictions.warnings)
     return predictions

@@ -17,19 +17,18 @@ from hierviz.losses.base import IGNORED, Loss
 class ComputeMetrics:
     """Give it to a `transformers.Trainer` as `compute_metrics`. A call returns each figure by its name.
 
-    The arguments are those of `HierarchicalMetric`. Labels are positions among the classes. The Trainer pads
-    with -100, so that label is always ignored, and `ignore_index` names one more. Of several outputs, the
-    first is the scores. The Trainer gathers from all processes, so this one doesn't.
+    Labels are positions among the classes. Of several outputs, the first is the scores. The Trainer gathers
+    from all processes, so this doesn't.
+
+    Args:
+        tree, figures, threshold, loss: As for `HierarchicalMetric`.
+        options: Those of `Accumulator`. The Trainer pads with -100, so that label is always ignored, and
+            `ignore_index` names one more.
 
     >>> import torch
-    >>> from hierviz import Hierarchy
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> compute_metrics = ComputeMetrics(
-    ...     tree, ["leaf_accuracy", "correct"], parametrisation="flat_softmax", classes=["owl", "jay", "cat"]
-    ... )
-    >>> logits = torch.tensor([[3.0, 3.0, 2.0], [0.0, 0.0, 3.0], [3.0, 0.0, 0.0]])
-    >>> compute_metrics((logits, torch.tensor([1, 2, -100])))
-    {'leaf_accuracy': 0.5, 'correct': 1.0}
+    >>> compute_metrics = hierviz.frameworks.ComputeMetrics(tree, ["leaf_accuracy"], **options)
+    >>> compute_metrics((torch.eye(12)[:3] * 5, torch.tensor([0, 2, -100])))
+    {'leaf_accuracy': 0.5}
     """
 
     def __init__(
@@ -68,7 +67,17 @@ class ComputeMetrics:
         return self._log.values(self._latest)
 
     def evaluation(self) -> Evaluation:
-        """The whole `Evaluation` behind the latest figures."""
+        """All that is behind the latest figures.
+
+        Returns:
+            The evaluation of the examples that the Trainer last gave.
+
+        >>> import torch
+        >>> compute_metrics = hierviz.frameworks.ComputeMetrics(tree, ["leaf_accuracy"], **options)
+        >>> _ = compute_metrics((torch.eye(12)[:2] * 5, torch.tensor([0, 2])))
+        >>> compute_metrics.evaluation()
+        <Evaluation: 2 examples, flat_softmax>
+        """
         if self._latest is None:
             raise InputError(
                 "There are no examples yet. Call the Trainer's `evaluate` with some labels first."
@@ -76,7 +85,15 @@ class ComputeMetrics:
         return self._latest
 
     def reset(self) -> None:
-        """Forgets the batches of an evaluation that was interrupted under `batch_eval_metrics`."""
+        """Forgets the batches of an evaluation that was interrupted under `batch_eval_metrics`.
+
+        >>> import torch
+        >>> compute_metrics = hierviz.frameworks.ComputeMetrics(tree, ["leaf_accuracy"], **options)
+        >>> _ = compute_metrics((torch.eye(12)[:1] * 5, torch.tensor([7])), compute_result=False)
+        >>> compute_metrics.reset()
+        >>> compute_metrics((torch.eye(12)[:1] * 5, torch.tensor([0])))
+        {'leaf_accuracy': 1.0}
+        """
         self._accumulator.reset()
 
 

@@ -37,7 +37,7 @@ _TORCHMETRICS_OPTIONS = (
 
 
 class HierarchicalMetric(torchmetrics.Metric):
-    """Figures of all the batches since `reset`, as float32 tensors. With no example, they are NaN.
+    """A TorchMetrics metric, for Lightning or any other loop: figures of all the batches since `reset`.
 
     Args:
         tree: A `Hierarchy`, or its file.
@@ -51,13 +51,9 @@ class HierarchicalMetric(torchmetrics.Metric):
 
     Each kind of warning is given once, and `evaluation().warnings` always has them all.
 
-    >>> from hierviz import Hierarchy
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> classes = ["owl", "jay", "cat"]
-    >>> metric = HierarchicalMetric(tree, "recall", parametrisation="flat_softmax", classes=classes)
-    >>> metric(torch.tensor([[3.0, 0.0, 0.0]]), torch.tensor([2]))
-    tensor(0.)
-    >>> metric.update(torch.tensor([[3.0, 0.0, 0.0]]), torch.tensor([0]))
+    >>> import torch
+    >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+    >>> metric.update(torch.eye(12)[:2] * 5, torch.tensor([0, 2]))
     >>> metric.compute()
     tensor(0.5000)
     """
@@ -90,12 +86,36 @@ class HierarchicalMetric(torchmetrics.Metric):
         return directions.pop() if len(directions) == 1 else None
 
     def update(self, preds: Any, target: Any, ids: Any = None) -> None:
-        """As `Accumulator.update`. The classes are the last dimension of `preds`."""
+        """Adds one batch, as `Accumulator.update` does.
+
+        Args:
+            preds: The scores, with the classes as their last dimension.
+            target: The labels.
+            ids: One for each row or sequence, so that an example that comes twice counts once.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric.update(torch.eye(12)[:2] * 5, torch.tensor([0, 2]))
+        >>> len(metric.evaluation())
+        2
+        """
         self._latest_batch = self._accumulator._update(preds, target, ids)
 
     @torch.jit.unused
     def forward(self, preds: Any, target: Any, ids: Any = None) -> Tensor | dict[str, Tensor]:
-        """Updates, and returns this batch's own figures. That costs more than `update`."""
+        """Adds one batch and judges it by itself. That costs more than `update`.
+
+        Args:
+            preds, target, ids: As for `update`.
+
+        Returns:
+            This batch's own figures, in the form of `compute`.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric(torch.eye(12)[:2] * 5, torch.tensor([0, 1]))
+        tensor(1.)
+        """
         self.update(preds, target, ids)
         processes = self._processes(self.dist_sync_on_step)
         figures = self._as_tensors(self._accumulator._evaluation(processes, self._latest_batch))
@@ -104,13 +124,33 @@ class HierarchicalMetric(torchmetrics.Metric):
         return figures
 
     def compute(self) -> Tensor | dict[str, Tensor]:
-        """Under torch.distributed every process must call it, even one that had no batch."""
+        """The figures so far. Under torch.distributed every process must call it, even one that had no batch.
+
+        Returns:
+            A float32 tensor, or for several figures a dict of them. With no example, they are NaN.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric.update(torch.eye(12)[:2] * 5, torch.tensor([0, 2]))
+        >>> metric.compute()
+        tensor(0.5000)
+        """
         evaluation = self._accumulator._evaluation(self._processes_of_compute())
         self._log.warn(evaluation, self._processes_of_compute())
         return self._as_tensors(evaluation)
 
     def evaluation(self) -> Evaluation:
-        """The whole `Evaluation` behind the figures. Every process must call it, as for `compute`."""
+        """All that is behind the figures. Every process must call it, as for `compute`.
+
+        Returns:
+            The evaluation of all batches since `reset`.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric.update(torch.eye(12)[:2] * 5, torch.tensor([0, 2]))
+        >>> metric.evaluation()
+        <Evaluation: 2 examples, flat_softmax>
+        """
         evaluation = self._accumulator._evaluation(self._processes_of_compute())
         if evaluation is None:
             raise InputError(NO_EXAMPLES)
@@ -118,21 +158,64 @@ class HierarchicalMetric(torchmetrics.Metric):
         return evaluation
 
     def reset(self) -> None:
+        """Forgets every batch. Lightning calls it after each epoch.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric.update(torch.eye(12)[:2] * 5, torch.tensor([0, 2]))
+        >>> metric.reset()
+        >>> metric.update(torch.eye(12)[:1] * 5, torch.tensor([0]))
+        >>> metric.compute()
+        tensor(1.)
+        """
         super().reset()
         self._accumulator.reset()
         self._latest_batch = EMPTY_SHARE
 
     def plot(self, val: Any = None, ax: Any = None) -> Any:
-        """One result of `compute`, or a list of them, on matplotlib axes."""
+        """Draws the figures with matplotlib.
+
+        Args:
+            val: One result of `compute`, or a list of them. Without it, the figures so far.
+            ax: The axes to draw on, in place of new ones.
+
+        Returns:
+            The matplotlib figure and its axes.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> figure, axes = metric.plot([torch.tensor(0.5), torch.tensor(0.75)])
+        >>> axes.lines[0].get_ydata().tolist()
+        [0.5, 0.75]
+        """
         return self._plot(val, ax)
 
     def persistent(self, mode: bool = False) -> None:
-        """A `state_dict`, and so a checkpoint, never has the examples."""
+        """A checkpoint never holds this metric's examples. Save them with `evaluation().save(path)`.
+
+        Args:
+            mode: True is an error.
+
+        >>> import torch
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric.persistent(False)
+        >>> dict(metric.state_dict())
+        {}
+        """
         if mode:
             raise InputError("A checkpoint can't hold this metric's examples. Use `evaluation().save(path)`.")
 
     def merge_state(self, incoming_state: dict[str, Any] | torchmetrics.Metric) -> NoReturn:
-        """An error, where TorchMetrics would merge nothing and not say so."""
+        """Always an error, where TorchMetrics would merge nothing and not say so.
+
+        Args:
+            incoming_state: Another metric, or its state.
+
+        >>> metric = hierviz.frameworks.HierarchicalMetric(tree, "leaf_accuracy", **options)
+        >>> metric.merge_state(metric.clone())  # doctest: +ELLIPSIS
+        Traceback (most recent call last):
+        hierviz.errors.InputError: This metric has no state to merge. ...
+        """
         raise InputError(
             "This metric has no state to merge. Give all batches to one metric, or use torch.distributed."
         )

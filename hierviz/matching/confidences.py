@@ -14,17 +14,20 @@ from hierviz.matching.columns import Classes, class_nodes
 
 
 class Confidences(nn.Module):
-    """Scores θ of shape (..., width) to confidences p of shape (..., nodes), with columns as in `tree.ids`.
+    """A torch module that turns scores into a confidence for every node. It is differentiable.
 
-    `classes` names the node of each column of θ, as a list or a file. A leaf that a flat model lacks has
-    p = 0. The result is float64 for float64 scores and otherwise float32, and is differentiable. Values are
-    not checked, so that nothing waits for a GPU: NaN in gives NaN out. The module of your own
-    `Parametrisation` becomes a part of this one, so its parameters can be trained.
+    Args:
+        tree: The hierarchy. It is not cut down, and a leaf that a flat model lacks has p = 0.
+        parametrisation: A name, or your own `Parametrisation`. Its module becomes a part of this one, so
+            its parameters can be trained.
+        classes: The node of each column of the scores, as a list or a path. Without it, they follow the
+            hierarchy's file.
+        temperature: Divides the logits.
 
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> confidences = Confidences(tree, parametrisation="leaf_probabilities", classes=["owl", "jay", "cat"])
-    >>> confidences(torch.tensor([0.5, 0.25, 0.25])).tolist()
-    [1.0, 0.75, 0.25, 0.5, 0.25]
+    >>> import torch
+    >>> confidences = hierviz.Confidences(tree, "flat_softmax", classes="classes.txt")
+    >>> confidences(torch.zeros(12))[tree.index("bird")]
+    tensor(0.5000)
     """
 
     def __init__(
@@ -50,6 +53,20 @@ class Confidences(nn.Module):
         )
 
     def forward(self, theta: Tensor) -> Tensor:
+        """Works out the confidences. Values are not checked, so that nothing waits for a GPU: NaN gives NaN.
+
+        Args:
+            theta: Scores of shape (..., columns).
+
+        Returns:
+            p, of shape (..., nodes), in the order of `tree.ids`. It is float64 for float64 scores, and
+            otherwise float32.
+
+        >>> import torch
+        >>> confidences = hierviz.Confidences(tree, "flat_softmax", classes="classes.txt")
+        >>> confidences(torch.zeros(5, 12)).shape
+        torch.Size([5, 19])
+        """
         theta = torch.as_tensor(theta)
         width = theta.shape[-1] if theta.ndim else 0
         if str(width) not in self._by_width:

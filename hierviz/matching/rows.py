@@ -98,7 +98,9 @@ def match_rows(rows: Rows, labels: Labels, examples: Examples | None) -> tuple[R
     return rows, np.where(failed | unlabelled, -1, places), notes
 
 
-def ids_to_join_by(ours: OptionalIds, our_guess: OptionalIds, theirs: OptionalIds, their_guess: OptionalIds) -> tuple[OptionalIds, OptionalIds, list[Note]]:
+def ids_to_join_by(
+    ours: OptionalIds, our_guess: OptionalIds, theirs: OptionalIds, their_guess: OptionalIds
+) -> tuple[OptionalIds, OptionalIds, list[Note]]:
     """Where a side has no ids, its possible ones serve if the other side has them in another order."""
     own, other = ours or our_guess, theirs or their_guess
     if None not in (ours, theirs) or not own or not other or own == other or not _are_among(own, other):
