@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice
+from itertools import accumulate, chain, islice
 from pathlib import Path
 
 from hierviz.core.hierarchy import Hierarchy
@@ -18,6 +18,8 @@ from hierviz.io.formats.table import SAMPLE_ROWS, Table
 from hierviz.io.formats.text_tables import TextTable, too_many_cells
 from hierviz.io.text import encoding_of, read_text, text_chunks
 
+MAX_LINES = 20_000_000
+"""Of text that is held as a table. A line takes up to about 500 bytes there."""
 _START_LINES = 1000
 _SOME_LINES = re.compile(r"(?s:.{1,1000000})[^\n]*\n?")
 
@@ -75,6 +77,8 @@ class Sheet:
         self, tree: Hierarchy | None, separator: str | None = None, most: int | None = None
     ) -> TextTable:
         """The whole table, or its first `most` rows. The `tree` is as for a TextTable."""
+        if most is None:
+            self._check_length()
         choices, skipped = self.choices.copy(), Skipped()
         choices.settled["separator"] = separator = separator or self.separator
         lines, rows = [], []
@@ -90,6 +94,15 @@ class Sheet:
             skipped.comments.remove(above[0])
         _leave_out_comments(skipped, choices)
         return TextTable(rows, lines, choices, tree, skipped.blank)
+
+    def _check_length(self) -> None:
+        """Counting lines is far quicker than splitting them, and takes no memory."""
+        counts = accumulate(chunk.count("\n") for chunk in self._chunks())
+        if any(count > MAX_LINES for count in counts):
+            raise InputError(
+                f"The file has more than {MAX_LINES:,} lines, which is the limit, since a table of text is "
+                "held in memory. Save it as Parquet, or labels as .npy, or evaluate a random sample."
+            )
 
     def streamed(self, tree: Hierarchy) -> Table:
         """The same table, with only its first rows in memory."""

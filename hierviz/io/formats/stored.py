@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 Block: TypeAlias = "NDArray[Any] | Tensor"
 
-MAX_ROWS = 100_000_000
+MAX_ROWS = 50_000_000
+"""As many as a machine with 24 GB can evaluate, by benchmarks/memory.py."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,10 @@ Arrays = dict[str, Stored]
 
 def check_row_count(count: int) -> None:
     if count > MAX_ROWS:
-        raise InputError(f"There are {count:,} rows, and the limit is {MAX_ROWS:,}. Evaluate a sample.")
+        raise InputError(
+            f"There are {count:,} rows, and the limit is {MAX_ROWS:,}, since every row's answers are kept in "
+            "memory. Evaluate a random sample, or split the rows into several runs."
+        )
 
 
 def are_plain(items: Iterable[object], types: Set[type] = frozenset({str, int, float})) -> bool:

@@ -11,7 +11,7 @@ from hierviz.core.reading import common_reading
 from hierviz.errors import InputError, counted, some_of
 from hierviz.io.formats.ids import joined_ids, joined_possible_ids
 from hierviz.io.formats.sources import all_or_none
-from hierviz.io.formats.stored import Stored, joined_batches
+from hierviz.io.formats.stored import Stored, check_row_count, joined_batches
 from hierviz.io.labels import joined_labels
 from hierviz.io.records import Scores, joined_warnings
 
@@ -24,6 +24,7 @@ def joined_scores(parts: Shards) -> Scores:
     first = shards[0]
     if len(shards) == 1:
         return first
+    check_row_count(sum(map(len, shards)))
     _check_alike(parts)
     classes = first.classes
     if first.top_k:
