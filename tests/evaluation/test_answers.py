@@ -83,6 +83,14 @@ def test_a_header_says_where_the_answers_are(animals, tmp_path, text):
     assert found.predict(0).tolist() == ["bird", "bird", "animal", "animal"]
 
 
+@pytest.mark.parametrize("header", ["answer", "Response", "model_answer", "prediction"])
+def test_the_usual_header_of_one_column_needs_no_note(animals, tmp_path, header):
+    (tmp_path / "answers.csv").write_text(f"{header}\nbird\nbird\nanimal\nanimal\n")
+    found = evaluate_answers(animals, tmp_path / "answers.csv", LABELS)
+    assert found.predict(0).tolist() == ["bird", "bird", "animal", "animal"]
+    assert found.warnings == []
+
+
 def test_a_coarse_label_is_not_joined_to_the_prediction_beside_it(animals, tmp_path):
     (tmp_path / "labels.csv").write_text("label,prediction\nbird,owl\nbird,jay\n")
     found = evaluate_answers(animals, ["owl", "jay"], tmp_path / "labels.csv")

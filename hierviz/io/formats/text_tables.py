@@ -12,6 +12,7 @@ from hierviz.io.formats.cells import is_number
 from hierviz.io.formats.choices import Choices
 from hierviz.io.formats.delimited import NO_SEPARATOR, SPACE, Row
 from hierviz.io.formats.headers import find_header, has_header, names_a_column
+from hierviz.io.formats.roles import ANSWER, is_called
 from hierviz.io.formats.stored import objects
 from hierviz.io.formats.table import INDEX, SAMPLE_ROWS, Table
 from hierviz.io.formats.titles import count_titles, count_titles_above_names, is_one_heading
@@ -92,7 +93,8 @@ class TextTable(Table):
             return None
         names = ["", *start[0]] if lacks_a_name else list(start[0])
         self.width = self.places[len(names) - 1] + 1
-        if len(names) == 1 and not names_a_column(names[0]) and not choices.is_stated("header"):
+        is_usual = names_a_column(names[0]) or is_called(names[0], ANSWER)
+        if len(names) == 1 and not is_usual and not choices.is_stated("header"):
             choices.notes.append(Note(SKIPPED_HEADER, f"Skipped {quoted(names[0])} at the top, as a header."))
         kept = [n for n in range(1, len(self.rows)) if not self.repeats_header(self.rows[n])]
         if len(kept) < len(self.rows) - 1:
