@@ -15,7 +15,15 @@ import torch
 from torch import Tensor
 
 from hierviz.core.arrays import Flags
-from hierviz.core.devices import resolve_device, working_dtype
+from hierviz.core.devices import (
+    CPU,
+    free_bytes,
+    is_out_of_memory,
+    resolve_device,
+    taking_turns,
+    with_float64,
+    working_dtype,
+)
 from hierviz.core.fronts import Fronts, offsets_of
 from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.kernels.transfers import Transfers
@@ -55,14 +63,18 @@ class Pass(Generic[_Result]):
                 "The hierarchy has only one class, so no answer is informative. Give two or more."
             )
         self.hardware, self._readout, self._tree = hardware, readout.for_engine, readout.tree
-        # A combined readout's float64 is not the user's to convert.
-        self._may_change_device = hardware.device == "auto" or readout.is_combined
-        # Its chunks are made afresh, and large ones cost page faults. But pooling may sweep a file for each.
+        # A combined run's chunks are made afresh, and large ones cost page faults. But pooling may sweep a
+        # file for each.
         self._batches_in_a_chunk = (
             1 if readout.is_combined and readout.pool_by is None else _BATCHES_IN_A_CHUNK
         )
-        self._work_on(resolve_device(hardware.device))
-        self._set_sizes(hardware.batch_size)
+        device = resolve_device(hardware.device)
+        try:
+            self._work_on(device)
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            self._leave_full_device()
         keep_freed_memory()
 
     def _plan(self) -> None:
@@ -73,9 +85,20 @@ class Pass(Generic[_Result]):
         raise NotImplementedError
 
     def _work_on(self, device: torch.device) -> None:
-        self._device, self._transfers = device, Transfers(device)
-        self._parametrisation = self._readout.module(kernels_for(device)).to(device)
-        self._plan()
+        self._device = device
+        with taking_turns(device):
+            self._transfers = Transfers(device)
+            self._parametrisation = self._readout.module(kernels_for(device)).to(device)
+            self._plan()
+        self._set_sizes(self.hardware.batch_size)
+
+    def _leave_full_device(self) -> None:
+        if self.hardware.device != "auto" or self._device == CPU:
+            raise InputError(
+                f"The device {self._device} has too little free memory for even one example. "
+                'Free some, or use device="cpu".'
+            ) from None
+        self._work_on(CPU)
 
     def _set_sizes(self, batch_size: int | None) -> None:
         # The scores and their transpose are in the cache together.
@@ -104,50 +127,46 @@ class Pass(Generic[_Result]):
         Rows marked as `failed` may hold anything, and stay at the root. Errors count rows from `first_row`.
         """
 
+        # A move to the CPU on the way sets the sizes again.
+        chunk_size = self._chunk_size
+
         def job(start: int) -> Callable[[], _Result]:
-            stop = min(start + self._chunk_size, examples)
+            stop = min(start + chunk_size, examples)
             ignored = None if failed is None else failed[start:stop]
             scores = read(start, stop)
             # Only the caller's thread knows the stream that a GPU's scores were made on.
             scores = scores.cpu() if self._device.type == "cpu" else scores
             return partial(self._within_memory, scores, first_row + start, ignored)
 
-        starts = range(0, examples, self._chunk_size)
+        starts = range(0, examples, chunk_size)
         # A user's own module may not be safe in several threads.
         has_workers = self._device.type == "cpu" and self._readout.own is None
         with closing(side_by_side(map(job, starts), len(starts) if has_workers else 1)) as chunks:
             for start, part in zip(starts, chunks, strict=True):
                 if progress:
-                    progress(min(start + self._chunk_size, examples), examples)
+                    progress(min(start + chunk_size, examples), examples)
                 yield part
 
     @torch.no_grad()
     def _within_memory(self, scores: Tensor, first_row: int, failed: Flags | None) -> _Result:
         """Tries again with smaller batches, which change no result."""
-        if scores.dtype == torch.float64 and self._device.type == "mps":
-            self._leave_mps()
+        if scores.dtype == torch.float64 and with_float64(self._device) != self._device:
+            self._work_on(CPU)
         while True:
             batch_size = min(self._batch_size, len(scores))
             try:
-                return self._chunk(scores, first_row, failed, batch_size)
+                with taking_turns(self._device):
+                    return self._chunk(scores, first_row, failed, batch_size)
             except RuntimeError as error:
-                # MPS raises no error of its own type.
-                if not isinstance(error, torch.OutOfMemoryError) and "out of memory" not in str(error):
+                if not is_out_of_memory(error):
                     raise
-            if batch_size == 1:
-                raise InputError(
-                    f"The device {self._device} has too little free memory for even one example. "
-                    'Free some, or use device="cpu".'
-                )
-            self._batch_size = batch_size // 2
+            if batch_size > 1:
+                self._batch_size = batch_size // 2
+            else:
+                self._leave_full_device()
 
     def _batches(self, scores: Tensor, batch_size: int) -> Iterator[Tensor]:
         return (batch.to(working_dtype(batch.dtype)) for batch in self._transfers.batches(scores, batch_size))
-
-    def _leave_mps(self) -> None:
-        if not self._may_change_device:
-            raise InputError("An MPS device has no float64. Convert the scores to float32, or use the CPU.")
-        self._work_on(torch.device("cpu"))
 
 
 class Engine(Pass[Fronts]):
@@ -175,7 +194,7 @@ class Engine(Pass[Fronts]):
         self._best = reading.kernels.group_max(groups, reading.rows, yielding).to(self._device)
 
     def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None, batch_size: int) -> Fronts:
-        home = "cpu" if self._device.type == "mps" else self._device
+        home = with_float64(self._device)
         # Results go into buffers made beforehand: small tensors kept between big ones fragment the heap.
         shape = (len(scores), max(self._group_count, self._leaf_group + 1))
         confidences = torch.empty(shape, dtype=torch.float64, device=home)
@@ -228,5 +247,5 @@ class Engine(Pass[Fronts]):
 
 def _batch_cells(device: torch.device) -> int:
     if device.type == "cuda":
-        return min(torch.cuda.mem_get_info(device)[0] // _FREE_BYTES_FOR_A_CELL, _GPU_BATCH_CELLS)
+        return min(free_bytes(device) // _FREE_BYTES_FOR_A_CELL, _GPU_BATCH_CELLS)
     return _CPU_BATCH_CELLS if device.type == "cpu" else _GPU_BATCH_CELLS // 4

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from hierviz.core.devices import in_float64, index_buffer
+from hierviz.core.devices import in_float64, index_buffer, with_float64
 from hierviz.core.expectations import ExpectedRecall, by_preference, crossing
 from hierviz.core.parametrisations import TwoSteps
 from hierviz.core.readout import Readout
@@ -90,7 +90,7 @@ class RecallPoints(nn.Module):
         kept = is_above(p[rows, examples], recall[rows, examples], examples).nonzero()[:, 0]
         kept = kept[(examples[kept] * len(self._candidates) + self._places[rows[kept]]).argsort()]
         rows, examples = rows[kept], examples[kept]
-        home = "cpu" if table.is_mps else table.device
+        home = with_float64(table.device)
         return (
             examples.bincount(minlength=table.shape[1]).to(home),
             self._candidates[self._places[rows]].to(home),

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.columns import Columns
-from hierviz.core.devices import in_float64, index_buffer
+from hierviz.core.devices import in_float64, index_buffer, is_out_of_memory, with_float64
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Kernels
 from hierviz.core.own_code import failure
@@ -31,7 +31,7 @@ def blaming(name: str, hint: str = "") -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if "out of memory" in str(error) or isinstance(error, torch.OutOfMemoryError):
+        if is_out_of_memory(error):
             raise
         if any(word in str(error) for word in ("dtype", "Double", "device")):
             hint = _IN_FLOAT64
@@ -108,7 +108,7 @@ class CheckedSteps(OwnSteps):
         """The module follows to any device that has float64, and never changes its type."""
         device = fn(torch.zeros(0, dtype=torch.int64, device=self._places.device)).device
         for part in (self.module, self._links):
-            part.to("cpu" if device.type == "mps" else device)
+            part.to(with_float64(device))
         self._sums.to(device)
         self._places, self._sum_rows = self._places.to(device), self._sum_rows.to(device)
         return self

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from hierviz.core.arrays import Floats
+from hierviz.core.devices import with_float64
 from hierviz.core.expectations import BestByRecall, BestByValue
 from hierviz.core.group_bests import GroupBests
 from hierviz.core.parametrisations import TwoSteps
@@ -83,5 +84,5 @@ class _Float64(nn.Module):
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         moved = fn(torch.zeros(0, dtype=torch.int64, device=self.values.device))
-        self.values = self.values.to("cpu" if moved.is_mps else moved.device)
+        self.values = self.values.to(with_float64(moved.device))
         return self

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from hierviz.core.devices import resolve_device
+from hierviz.core.devices import resolve_device, taking_turns, with_float64
 from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.progress import Progress
 from hierviz.core.score_checks import row_error
@@ -84,7 +84,6 @@ def predict_batches(
         combined, combining = combined_inputs(matched, inputs, examples, place)
         matched = Policy(readout.finished, policy._decision(), policy.evidence, None, kernels_for(place))
         source, notes = combined.as_scores(), [*notes, *combining]
-    matched.to(place)
     keep = [keep] if isinstance(keep, str) else keep
     kept = None if examples is None else load_kept_columns(examples, taxonomy, keep)
     combination = None if combined is None else combined.combination
@@ -101,7 +100,8 @@ def predict_batches(
         is_missing = theta.isnan().any(1).cpu().numpy()
         if source.failed is not None:
             is_missing |= source.failed[start:stop]
-        answers = _answers(matched, table, theta, batch_size, place)
+        with taking_turns(place):
+            answers = _answers(matched, table, theta, batch_size, place)
         unusable = np.flatnonzero(np.isnan(answers.confidences) & ~is_missing)
         if len(unusable):
             row, columns = int(unusable[0]), inputs.columns[0] or readout.known_columns()
@@ -124,9 +124,9 @@ def predict_batches(
 def _answers(
     policy: Policy, table: AnswerTable, theta: Tensor, batch_size: int, device: torch.device
 ) -> BatchAnswers:
-    if device.type == "mps" and theta.dtype == torch.float64:
-        device = torch.device("cpu")
-        policy.to(device)
+    if theta.dtype == torch.float64:
+        device = with_float64(device)
+    policy.to(device)
     found = []
     for start in range(0, len(theta), batch_size):
         batch = theta[start : start + batch_size].to(device)

@@ -8,12 +8,13 @@ import torch
 
 from hierviz.core.class_set import ClassSet
 from hierviz.core.columns import ids_of, named_nodes
+from hierviz.core.devices import with_float64
 from hierviz.core.parametrisations import Values
 from hierviz.core.readout import Settings
 from hierviz.deployment.intake import ColumnIds, Intake, for_each_source
 from hierviz.deployment.policy import Policy
 from hierviz.errors import InputError, counted
-from hierviz.evaluation.combined_scores import CombinedScores, combining_device
+from hierviz.evaluation.combined_scores import CombinedScores
 from hierviz.evaluation.pairing import same_rows
 from hierviz.evaluation.value_checks import apparent_values, may_be_probabilities
 from hierviz.io.class_lists import load_classes
@@ -72,7 +73,7 @@ def combined_inputs(
     if failures := [flags for flags in (first.failed, *failed) if flags is not None]:
         first = replace(first, failed=np.any(failures, axis=0))
     combination, of_rows = combination_of(readout, first, examples)
-    combination, place = replace(combination, others=tuple(places)), combining_device(device)
+    combination, place = replace(combination, others=tuple(places)), with_float64(device)
     columns = [intake.known_columns() for intake in policy._intakes]
     combine = policy.to(place)._node_confidences
     scores = CombinedScores(readout, combination, inputs.scores, columns, combine, place, skipped=[])

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from hierviz.core.devices import resolve_device
+from hierviz.core.devices import named_device
 from hierviz.core.engine import Engine, Hardware
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.own_parametrisations import ParametrisationLike
@@ -85,7 +85,7 @@ class Accumulator:
         ignore_index: int | None = None,
     ) -> None:
         check_labels_as(labels_as)
-        resolve_device(device)
+        named_device(device)
         self._taxonomy, self._device = as_hierarchy(tree), device
         self._settings = Settings.of(parametrisation, temperature=temperature, min_threshold=min_threshold)
         self._classes = None if classes is None else load_classes(classes, self._taxonomy)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from hierviz.core.arrays import Indices
 from hierviz.core.combining import Combined
-from hierviz.core.devices import resolve_device
+from hierviz.core.devices import resolve_device, with_float64
 from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import row_error
@@ -21,12 +21,6 @@ from hierviz.matching.combining import Combination
 
 CombineBatch = Callable[[Sequence[Tensor], Tensor | None], tuple[Tensor, Tensor]]
 """As `Combined`."""
-
-
-def combining_device(device: str | torch.device) -> torch.device:
-    """Means are taken in float64, which an MPS device lacks."""
-    place = resolve_device(device)
-    return torch.device("cpu") if place.type == "mps" else place
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +39,7 @@ class CombinedScores:
     def of(
         cls, readout: Readout, combination: Combination, sources: Sequence[Scores], device: str | torch.device
     ) -> Self:
-        place = combining_device(device)
+        place = with_float64(resolve_device(device))
         combine = Combined(readout, [one.module(kernels_for(place)) for one in readout.sources]).to(place)
         return cls(
             readout, combination, sources, [one.scored_ids() for one in readout.sources], combine, place

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Self, TypeVar
 
 from torch import distributed
@@ -35,7 +36,7 @@ class Processes:
         """Every process's value, by rank."""
         values: list[Any] = [own] * self.count
         if self.count > 1:
-            distributed.all_gather_object(values, own, self.group)
+            distributed.all_gather_object(values, own, _on_the_cpu(self.group or distributed.group.WORLD))
         return values
 
     @contextmanager
@@ -51,3 +52,19 @@ class Processes:
 
 
 ALONE = Processes()
+
+
+@cache
+def _on_the_cpu(group: Any) -> Any:
+    """The same processes, in a group that needs no GPU.
+
+    NCCL would send objects through each process's current card, and hang where none called `set_device`.
+    """
+    if "cpu:" in distributed.get_backend_config(group):
+        return group
+    return distributed.new_group(
+        distributed.get_process_group_ranks(group),
+        backend="gloo",
+        # Only a group's own members come here.
+        use_local_synchronization=group is not distributed.group.WORLD,
+    )

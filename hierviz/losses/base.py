@@ -140,16 +140,21 @@ class Loss(nn.Module):
         if self.ignore_index is not None:
             counts = targets != self.ignore_index
             targets = targets.where(counts, 0)
-        # Looking at values would make a GPU wait. There, torch's own bounds check stops a bad target.
-        if targets.is_cpu and (outside := (targets < 0) | (targets >= len(self.classes))).any():
+        # Looking at values makes a GPU wait. CUDA's own bounds check stops a bad target, but MPS has none.
+        if targets.is_cpu or targets.is_mps:
+            self._check_range(targets)
+        # One transfer, as each from the CPU is a wait.
+        positions, flags = torch.stack([targets, counts]).to(theta.device)
+        return positions, flags.bool()
+
+    def _check_range(self, targets: Tensor) -> None:
+        outside = (targets < 0) | (targets >= len(self.classes))
+        if outside.any():
             raise InputError(
                 f"A target is {int(targets[outside][0])}, but positions in `classes` run from 0 to "
                 f"{len(self.classes) - 1:,}. To use inner labels, list those nodes in `classes` too. To "
                 "leave such rows out, give that value as `ignore_index`."
             )
-        # One transfer, as each from the CPU is a wait.
-        positions, flags = torch.stack([targets, counts]).to(theta.device)
-        return positions, flags.bool()
 
     def extra_repr(self) -> str:
         settings = (f"{setting.name}={getattr(self, setting.name)}" for setting in self.hyperparameters)

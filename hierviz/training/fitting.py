@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from hierviz.core.devices import resolve_device
+from hierviz.core.devices import resolve_device, taking_turns
 from hierviz.errors import InputError
 from hierviz.losses import DeepRTC, Loss
 from hierviz.project.features import CHUNK_CELLS
@@ -55,10 +55,11 @@ def fit_head(
     device, settings = resolve_device(device), recipe.hyperparameters
     features, targets = examples.features, examples.targets
     generator = torch.Generator().manual_seed(recipe.seed)
-    loss = _loss(examples, recipe).to(device)
-    centre, scale = (part.to(device) for part in _standardisation(features))
-    weight = torch.zeros(loss.num_outputs, features.shape[1], device=device, requires_grad=True)
-    bias = torch.zeros(loss.num_outputs, device=device, requires_grad=True)
+    with taking_turns(device):
+        loss = _loss(examples, recipe).to(device)
+        centre, scale = (part.to(device) for part in _standardisation(features))
+        weight = torch.zeros(loss.num_outputs, features.shape[1], device=device, requires_grad=True)
+        bias = torch.zeros(loss.num_outputs, device=device, requires_grad=True)
     groups: list[dict[str, Any]] = [{"params": [weight]}, {"params": [bias], "weight_decay": 0.0}]
     optimiser = torch.optim.AdamW(groups, weight_decay=settings["weight_decay"], fused=True)
 
@@ -68,25 +69,27 @@ def fit_head(
     done, total, losses = 0, epochs * batches, []
     with torch.enable_grad(), _repeatable(device):
         for _ in range(epochs):
-            summed = torch.zeros((), device=device)
+            summed: Tensor | float = 0.0
             for rows in torch.randperm(len(targets), generator=generator).tensor_split(batches):
                 rate = settings["learning_rate"] * (1 + cos(pi * done / total)) / 2
                 for group, speed in zip(optimiser.param_groups, (1, _BIAS_SPEED), strict=True):
                     group["lr"] = rate * speed
-                inputs = (features.index_select(0, rows).to(device) - centre) * scale
-                value = loss(bias.addmm(inputs, weight.T), targets[rows])
-                optimiser.zero_grad()
-                value.backward()
-                optimiser.step()
-                summed += value.detach() * len(rows)
                 done += 1
-                if done % batches == 0:
-                    losses.append(_finite(float(summed) / len(targets), recipe))
+                with taking_turns(device):
+                    inputs = (features.index_select(0, rows).to(device) - centre) * scale
+                    value = loss(bias.addmm(inputs, weight.T), targets[rows])
+                    optimiser.zero_grad()
+                    value.backward()
+                    optimiser.step()
+                    summed += value.detach() * len(rows)
+                    if done % batches == 0:
+                        losses.append(_finite(float(summed) / len(targets), recipe))
                 if on_step:
                     on_step(Step(done, total, tuple(losses)))
 
-    unscaled = (weight.detach() * scale).cpu()
-    shifted = bias.detach().cpu().double() - unscaled.double() @ centre.cpu().double()
+    with taking_turns(device):
+        unscaled = (weight.detach() * scale).cpu()
+        shifted = bias.detach().cpu().double() - unscaled.double() @ centre.cpu().double()
     return Head(unscaled, shifted.float(), loss.columns, tuple(losses))
 
 

@@ -14,7 +14,8 @@ import hierviz
 
 def main(folder):
     warnings.simplefilter("ignore", hierviz.InputWarning)
-    distributed.init_process_group("gloo")
+    # As with NCCL, this group can send nothing from the CPU.
+    distributed.init_process_group("cuda:gloo")
     rank = distributed.get_rank()
     # An odd number, so that the sampler pads.
     scores = torch.from_numpy(np.load(folder / "logits.npy"))[:299]

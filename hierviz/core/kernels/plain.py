@@ -24,7 +24,11 @@ class Kernels:
 
     def softmax(self, logits: Tensor) -> tuple[Tensor, Tensor]:
         """Each row's shares, and its highest. Their quotient is exp(θ − max θ), and 0 where all is masked."""
-        is_masked = logits.amax(1).isneginf()
+        highest = logits.detach().amax(1)
+        is_masked = highest.isneginf()
+        if not logits.is_cpu:
+            # CUDA's softmax orders its sum by the row's address, so a last bit would depend on the batch.
+            return (logits - highest.masked_fill(is_masked, 0)[:, None]).exp(), torch.ones_like(highest)
         shares = logits.masked_fill(is_masked[:, None], 0).softmax(1)
         return shares, shares.detach().amax(1).masked_fill(is_masked, torch.inf)
 
