@@ -104,8 +104,18 @@ def check_one_column_each(tree: Hierarchy, columns: Columns, spans: Iterable[Spa
 
 
 def siblings_together(tree: Hierarchy) -> list[str]:
-    """The ids of all nodes but the root, grouped parent by parent: a value for `classes`.
+    """Lists all nodes but the root, grouped parent by parent.
 
     The code published with Valmadre (2022) orders the columns of a conditional softmax like this.
+
+    Args:
+        tree: The hierarchy.
+
+    Returns:
+        The ids, to give as `classes`.
+
+    >>> small = hierviz.Hierarchy.from_edges([("animal", "bird"), ("bird", "owl"), ("animal", "cat")])
+    >>> hierviz.siblings_together(small)
+    ['bird', 'cat', 'owl']
     """
     return [tree.ids[node + 1] for node in np.argsort(tree.parents[1:], kind="stable")]

@@ -55,11 +55,18 @@ class Prices:
 
 @dataclass(frozen=True)
 class Costs:
-    """The `value` of a correct answer, the `cost` of a wrong one, and the cost of a `review`, in one unit.
+    """What answers are worth to you, all in one unit, such as money or minutes.
 
-    The first two are each one number for all answers, or a dict whose keys are ranks, "depth 2", "leaves"
-    or nodes, and "*" for the others. A node's own entry comes before that of "leaves", and that before its
-    rank's. An example that gets no answer is reviewed.
+    Args:
+        value: Of a correct answer. It is one number for all answers, or a dict whose keys are ranks,
+            "depth 2", "leaves" or nodes, and "*" for the others. A node's own entry comes before that of
+            "leaves", and that before its rank's.
+        cost: Of a wrong answer, in the same form.
+        review: The cost of an example that gets no answer, and so is reviewed.
+
+    >>> costs = hierviz.deployment.Costs(value={"leaves": 3, "*": 1}, cost=5, review=0.5)
+    >>> ev.with_rule("expected_value", costs=costs).predict(0)[0]
+    'animal > mammal'
     """
 
     value: Amounts

@@ -29,7 +29,21 @@ class Hierarchy:
     Nodes are numbered by their position in `ids`: the root first, then the others in the order in which
     they were first listed as children. Every array here has one entry for each node, in that order.
 
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    Attributes:
+        ids: Each node's id, which is always text.
+        parents: Each parent's position, and -1 for the root.
+        depths: The edges from the root to each node.
+        names: What is shown for each node. Names may repeat.
+        own_names: The names before `with_names`, which still find their nodes.
+        aliases: Further texts that find a node, each with its position.
+        inner_classes: The positions of inner nodes that a flat model has a column for.
+        ranks: Each node's rank, such as "genus", or "" for none. Empty where the file names no ranks.
+        format: The file format that it was read from.
+        warnings: Any doubts about that file.
+        reading: How that file was read, with any columns and lines that were left out.
+
+    >>> edges = [("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")]
+    >>> tree = hierviz.Hierarchy.from_edges(edges)
     >>> tree.ids
     ('animal', 'bird', 'cat', 'owl', 'jay')
     >>> tree.sizes.tolist()
@@ -38,22 +52,15 @@ class Hierarchy:
 
     ids: tuple[str, ...]
     parents: Indices
-    """Each parent's position; -1 for the root."""
     depths: Indices
     names: tuple[str, ...]
-    """What is shown for each node. Names may repeat."""
     own_names: tuple[str, ...]
-    """The names before `with_names`, which still find their nodes."""
     aliases: Mapping[str, int] = field(default_factory=dict)
     inner_classes: tuple[int, ...] = ()
-    """Inner nodes that a flat model has a column for."""
     ranks: tuple[str, ...] = ()
-    """Each node's rank, such as "genus", or "" for none. Empty where the file names no ranks."""
     format: str | None = None
-    """The file format that it was read from."""
     warnings: tuple[str, ...] = ()
     reading: Reading | None = None
-    """How its file was read, with any columns and lines that were left out."""
 
     @property
     def guessed(self) -> bool:
@@ -64,9 +71,18 @@ class Hierarchy:
     def from_edges(
         cls, edges: Iterable[Sequence[object]], *, several_parents: graph.SeveralParents = "first"
     ) -> Hierarchy:
-        """From (parent, child) pairs in any order. Ids become strings, and several top nodes get a root.
+        """Makes a tree from its edges.
 
-        A node with several parents keeps the "first" or the "deepest", with a warning, or is an "error".
+        Args:
+            edges: (parent, child) pairs in any order. Ids become text, and several top nodes get a root.
+            several_parents: A node with several parents keeps the "first" or the "deepest", with a warning,
+                or is an "error".
+
+        Returns:
+            The hierarchy.
+
+        >>> hierviz.Hierarchy.from_edges([("animal", "bird"), ("bird", "owl"), ("animal", "cat")])
+        <Hierarchy: 4 nodes, 2 leaves, depth 2>
         """
         links = graph.links_from_edges(map(_as_edge, edges), several_parents)
         return replace(
@@ -77,10 +93,18 @@ class Hierarchy:
     def from_paths(
         cls, paths: Iterable[str | Sequence[object]], *, separator: str | None = None
     ) -> Hierarchy:
-        """From paths, top first: lists of names, or texts such as "bird > crane".
+        """Makes a tree from the path to each class.
 
-        A node's id is its whole path, so "bird > crane" and "machine > crane" are two nodes. Unless it
-        is given, the separator is "/" where some text has one and none has ">", and otherwise " > ".
+        Args:
+            paths: Lists of names, top first, or texts such as "bird > crane".
+            separator: What parts the names of a text. By default it is "/" where some text has one and none
+                has ">", and otherwise " > ".
+
+        Returns:
+            The hierarchy. A node's id is its whole path, so two nodes may have one name.
+
+        >>> hierviz.Hierarchy.from_paths(["bird > crane", "machine > crane"]).ids
+        ('root', 'bird', 'bird > crane', 'machine', 'machine > crane')
         """
         paths = list(paths)
         if not separator:
@@ -101,9 +125,18 @@ class Hierarchy:
         ids: Iterable[object] | None = None,
         names: Iterable[object] | None = None,
     ) -> Hierarchy:
-        """From each node's parent: a list of positions with -1 or None at the top, or {id: parent's id}.
+        """Makes a tree from each node's parent.
 
-        `ids` defaults to the positions in the list, and `names` to the ids.
+        Args:
+            parents: A list of positions, with -1 or None at the top, or a dict from an id to its parent's.
+            ids: For a list, each node's id. By default it is the position.
+            names: What is shown for each node. By default it is the id.
+
+        Returns:
+            The hierarchy.
+
+        >>> hierviz.Hierarchy.from_parents({"owl": "bird", "jay": "bird"}).ids
+        ('bird', 'owl', 'jay')
         """
         if isinstance(parents, Mapping):
             if ids is not None:
@@ -145,13 +178,33 @@ class Hierarchy:
         )
 
     def with_names(self, names: Mapping[str, str]) -> Hierarchy:
-        """A copy with display names, given by id or alias. Nodes left out keep theirs."""
+        """Gives nodes other names to show.
+
+        Args:
+            names: The new names, by id or alias. Nodes that are left out keep theirs.
+
+        Returns:
+            A copy of the tree.
+
+        >>> tree.with_names({"animal": "Animalia"}).names[:2]
+        ('Animalia', 'bird')
+        """
         by_node = {node: names[alias] for alias, node in self.aliases.items() if alias in names}
         shown = (names.get(self.ids[node], by_node.get(node, name)) for node, name in enumerate(self.names))
         return replace(self, names=tuple(shown))
 
     def cut_to(self, classes: Indices) -> Hierarchy:
-        """A copy with only these nodes and their ancestors. Those that keep a child are inner classes."""
+        """Keeps only some nodes and their ancestors.
+
+        Args:
+            classes: The positions of those nodes. One that keeps a child becomes an inner class.
+
+        Returns:
+            A copy of the tree, with its nodes numbered anew.
+
+        >>> tree.cut_to([tree.index("fox"), tree.index("wolf")]).names
+        ('animal', 'mammal', 'dog', 'fox', 'wolf')
+        """
         chosen = np.zeros(len(self), dtype=np.int64)
         chosen[classes] = 1
         below = self.subtree_totals(chosen)
@@ -177,29 +230,78 @@ class Hierarchy:
         return f"<Hierarchy: {self.describe()}>"
 
     def describe(self) -> str:
+        """Says how large the tree is.
+
+        Returns:
+            A line of text.
+
+        >>> tree.describe()
+        '19 nodes, 12 leaves, depth 3'
+        """
         leaves = counted(len(self.leaves), "leaf", "leaves")
         return f"{counted(len(self), 'node')}, {leaves}, depth {self.depth}"
 
     def index(self, node: object) -> int:
-        """The position of the node with this id, alias, unique name or path."""
+        """Finds a node.
+
+        Args:
+            node: Its id, an alias, its name if no other node has that, or its path.
+
+        Returns:
+            Its position.
+
+        >>> tree.ids[tree.index("fox")]
+        'animal > mammal > dog > fox'
+        """
         found = self.lookup.find(str(node))
         if found is None:
             raise InputError(f"The hierarchy has no node {quoted(node)}. {self.lookup.hint(str(node))}")
         return found
 
     def lineage(self, node: int) -> list[int]:
-        """The positions from the root down to this node."""
+        """Lists a node's ancestors and the node itself.
+
+        Args:
+            node: Its position.
+
+        Returns:
+            The positions from the root down to it.
+
+        >>> [tree.names[node] for node in tree.lineage(tree.index("owl"))]
+        ['animal', 'bird', 'owl']
+        """
         upwards = [int(node)]
         while upwards[-1]:
             upwards.append(int(self.parents[upwards[-1]]))
         return upwards[::-1]
 
     def path(self, node: int) -> str:
-        """The names from the root down to this node."""
+        """Writes out the way to a node.
+
+        Args:
+            node: Its position.
+
+        Returns:
+            The names from the root down to it.
+
+        >>> tree.path(tree.index("owl"))
+        'animal > bird > owl'
+        """
         return " > ".join(self.names[step] for step in self.lineage(node))
 
     def subtree_totals(self, values: Indices) -> Indices:
-        """For each node, the sum of `values` over it and its descendants."""
+        """Adds up a number over each node and its descendants.
+
+        Args:
+            values: An array with a number for each node.
+
+        Returns:
+            An array with each node's total.
+
+        >>> leaves_below = tree.subtree_totals((tree.child_counts == 0).astype(int))
+        >>> int(leaves_below[tree.index("bird")])
+        6
+        """
         totals = values.copy()
         for level in reversed(self.levels[1:]):
             np.add.at(totals, self.parents[level], totals[level])
@@ -211,6 +313,7 @@ class Hierarchy:
 
     @cached_property
     def lookup(self) -> Lookup:
+        """Finds nodes by any text that stands for one. `index` is the usual way to use it."""
         return Lookup(self)
 
     @property
@@ -226,6 +329,7 @@ class Hierarchy:
 
     @cached_property
     def child_counts(self) -> Indices:
+        """The number of each node's children."""
         return _read_only(np.bincount(self.parents[1:], minlength=len(self)))
 
     @cached_property

@@ -22,11 +22,19 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class OperatingPoint:
-    """One "threshold" for all runs, or a share "correct" or a "recall" that gives each run its own.
+    """Where on its curve each run is looked at.
 
-    At a share correct, a run takes the point with the highest recall among those that are correct so often.
-    At a recall, it takes the most correct point with at least that recall, or else the nearest to it.
-    The point is chosen on the run's own examples, so it promises nothing of new ones.
+    A target is met on the run's own examples, so it promises nothing of new ones.
+
+    Args:
+        kind: With "threshold", all runs have the same one. With "correct", a run takes the point with the
+            highest recall among those that are correct so often. With "recall", it takes the most correct
+            point with at least that recall, or else the nearest to it.
+        value: The threshold or the target, from 0 to 1.
+
+    >>> threshold = ev.threshold_at(hierviz.OperatingPoint("correct", 0.9))
+    >>> round(ev.at(threshold)["correct"], 3)
+    0.907
     """
 
     kind: str

@@ -24,7 +24,8 @@ class Parametrisation:
 
     Args:
         name: What files, flags and results call it.
-        title, help: Its label on the dashboard, and a sentence that explains it.
+        title: Its label on the dashboard.
+        help: A sentence that explains it.
         module: A torch module from scores θ of shape (examples, width) to confidences p of shape (examples,
             nodes), or a class or function that makes one from the tree. p is in the order of `tree.ids`, so
             its first column is the root's, and is 1. A row of p may depend on its own row of θ alone.
@@ -39,12 +40,12 @@ class Parametrisation:
 
     An evaluation keeps a copy of the module as it was, in eval mode, and runs that in float64.
 
-    >>> import hierviz, torch
-    >>> class Clipped(nn.Module):
+    >>> import torch
+    >>> class Clipped(torch.nn.Module):
     ...     def forward(self, theta):
-    ...         return nn.functional.pad(theta.clamp(0, 1), (1, 0), value=1)
-    >>> clipped = Parametrisation("clipped", "Clipped", "Cut to [0, 1].", Clipped(), columns="below_root")
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
+    ...         return torch.nn.functional.pad(theta.clamp(0, 1), (1, 0), value=1)
+    >>> clipped = hierviz.Parametrisation("clip", "Clip", "Cut to [0, 1].", Clipped(), columns="below_root")
+    >>> tree = hierviz.Hierarchy.from_paths(["bird > owl", "bird > jay", "cat"])
     >>> hierviz.Confidences(tree, clipped, temperature=2)(torch.tensor([1.5, -1.0, 1.0, 0.5])).tolist()
     [1.0, 0.75, 0.0, 0.5, 0.25]
     """

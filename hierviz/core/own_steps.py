@@ -15,7 +15,7 @@ from hierviz.core.kernels.plain import Kernels
 from hierviz.core.own_code import failure
 from hierviz.core.own_parametrisations import SPANS, VALUES, Parametrisation
 from hierviz.core.parametrisations import TwoSteps, Values
-from hierviz.core.properties import PROPERTIES, TOLERANCE, Links
+from hierviz.core.properties import PROPERTIES, TOLERANCE, TreeBuffers
 from hierviz.core.reductions import Sums
 from hierviz.errors import InputError, quoted
 
@@ -102,12 +102,12 @@ class CheckedSteps(OwnSteps):
 
     def _plan(self, tree: Hierarchy) -> None:
         super()._plan(tree)
-        self._links = Links(tree)
+        self._tree_buffers = TreeBuffers(tree)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """The module follows to any device that has float64, and never changes its type."""
         device = fn(torch.zeros(0, dtype=torch.int64, device=self._places.device)).device
-        for part in (self.module, self._links):
+        for part in (self.module, self._tree_buffers):
             part.to(with_float64(device))
         self._sums.to(device)
         self._places, self._sum_rows = self._places.to(device), self._sum_rows.to(device)
@@ -129,7 +129,9 @@ class CheckedSteps(OwnSteps):
 
     def _faults(self, theta: Tensor, table: Tensor) -> dict[str, Tensor]:
         """Flags for the examples, by the letter of the property that they lack or "root", plainest first."""
-        shortfalls = {letter: PROPERTIES[letter][1](table, self._links) for letter in "a" + self.guarantees}
+        shortfalls = {
+            letter: PROPERTIES[letter][1](table, self._tree_buffers) for letter in "a" + self.guarantees
+        }
         distances = {"a": shortfalls["a"], "root": (table[0] - 1).abs()} | shortfalls
         has_classes = ~theta.isneginf().all(1).to(table.device)
         return {key: has_classes & ~(distance <= TOLERANCE) for key, distance in distances.items()}
@@ -150,8 +152,8 @@ class CheckedSteps(OwnSteps):
                 "returns are those of `tree.ids`, so the first is the root's, and is 1."
             )
         if fault == "b":
-            child = int((p[1:] - p[self._links.parents]).argmax()) + 1
-            parent = int(self._links.parents[child - 1])
+            child = int((p[1:] - p[self._tree_buffers.parents]).argmax()) + 1
+            parent = int(self._tree_buffers.parents[child - 1])
             return InputError(
                 f"{subject} gave {p[child]:g} for {quoted(self._ids[child])}, and only {p[parent]:g} for its "
                 f"parent {quoted(self._ids[parent])}. Mend its module. If that is meant, give the "

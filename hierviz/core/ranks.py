@@ -35,7 +35,7 @@ def rank_nodes(tree: Hierarchy) -> dict[str, Indices]:
     return _nodes_by_depth(tree) | nodes_by_rank(tree) | {"leaves": tree.leaves}
 
 
-def allowed_answers(tree: Hierarchy, ranks: Iterable[str] = (), nodes: Iterable[object] = ()) -> list[str]:
+def allowed_answers(tree: Hierarchy, ranks: Iterable[str], nodes: Iterable[object]) -> list[str]:
     """The ids of the nodes at these ranks, and of these nodes: a value for `candidates`.
 
     >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl")])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
-Columns = tuple[str | int, ...]
+ColumnNames = tuple[str | int, ...]
 """Each by its name, or by its number from 1."""
 
 Grade = Literal["stated", "evident", "guessed"]
@@ -17,24 +17,24 @@ GUESS = "guess"
 class Roles:
     """The columns that play each part. None leaves a role to the reader, and () gives it to no column."""
 
-    id: Columns | None = None
-    parent: Columns | None = None
-    child: Columns | None = None
-    children: Columns | None = None
-    path: Columns | None = None
-    code: Columns | None = None
-    depth: Columns | None = None
-    ranks: Columns | None = None
-    rank: Columns | None = None
-    name: Columns | None = None
-    aliases: Columns | None = None
-    position: Columns | None = None
-    label: Columns | None = None
-    prediction: Columns | None = None
-    score: Columns | None = None
-    text: Columns | None = None
-    image: Columns | None = None
-    ignore: Columns | None = None
+    id: ColumnNames | None = None
+    parent: ColumnNames | None = None
+    child: ColumnNames | None = None
+    children: ColumnNames | None = None
+    path: ColumnNames | None = None
+    code: ColumnNames | None = None
+    depth: ColumnNames | None = None
+    ranks: ColumnNames | None = None
+    rank: ColumnNames | None = None
+    name: ColumnNames | None = None
+    aliases: ColumnNames | None = None
+    position: ColumnNames | None = None
+    label: ColumnNames | None = None
+    prediction: ColumnNames | None = None
+    score: ColumnNames | None = None
+    text: ColumnNames | None = None
+    image: ColumnNames | None = None
+    ignore: ColumnNames | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hierviz.core.properties import PROPERTIES, TOLERANCE, Links
+from hierviz.core.properties import PROPERTIES, TOLERANCE, TreeBuffers
 from hierviz.evaluation.any_run import AnyRun, predictions_in
 from hierviz.evaluation.kept import recent
 from hierviz.evaluation.rescoring import confidences_of
@@ -27,7 +27,7 @@ def check_properties(run: AnyRun) -> list[PropertyCheck]:
     """Tests each property on the scores themselves: on the first rows, where there are very many."""
     predictions = predictions_in(run)
     tree, sources = run.tree, predictions.readout.sources
-    links = Links(tree)
+    links = TreeBuffers(tree)
     scored = np.flatnonzero(predictions._rows.is_scored)
     rows = scored[: max(_MOST_CELLS // len(tree), 1)]
     holding = dict.fromkeys(PROPERTIES, 0)

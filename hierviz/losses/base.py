@@ -24,39 +24,40 @@ IGNORED = -100
 
 
 class Loss(nn.Module):
-    """`loss(theta, targets)`, for logits of shape (..., num_outputs) and integer targets of shape (...).
+    """What all losses share. Call one as `loss(theta, targets)`, like any of torch's.
 
-    A target is a position in `classes`: the data set's own class order, as a list or a file, and by default
-    the tree's leaves. A class with others below it is a coarse label, and one at the root has loss 0.
-    A larger tree is cut down to the classes. `reduction` is "mean", "sum" or "none". The result is float64
-    for float64 logits and otherwise float32. A loss has no parameters, and adds nothing to a checkpoint.
+    A loss has no parameters, and adds nothing to a checkpoint.
 
-    A row whose target is `ignore_index` may hold anything, has a loss and a gradient of 0, and doesn't count
-    in the mean. As in torch, the mean of no rows is NaN, and its gradient is still 0.
+    Args:
+        tree: The hierarchy. A larger one is cut down to the classes.
+        classes: The data set's own class order, as a list or a file. By default it is the tree's leaves. A
+            class with others below it is a coarse label, and one at the root has loss 0.
+        reduction: "mean", "sum" or "none".
+        ignore_index: A row with this target may hold anything, has a loss and a gradient of 0, and doesn't
+            count in the mean. As in torch, the mean of no rows is NaN, and its gradient is still 0.
 
-    >>> from hierviz.losses import SoftMaxMargin
-    >>> tree = Hierarchy.from_edges([("animal", "bird"), ("animal", "cat"), ("bird", "owl"), ("bird", "jay")])
-    >>> loss = SoftMaxMargin(tree, alpha=0.0, classes=["owl", "jay", "cat"])
-    >>> loss.parametrisation, loss.columns
-    ('descendant_softmax', ('bird', 'owl', 'jay', 'cat'))
-    >>> loss(torch.zeros(2, loss.num_outputs), torch.tensor([0, 2])).exp()
-    tensor(4.)
+    Attributes:
+        num_outputs: How many logits the model must give.
+        columns: The id of each logit's node, to give to `evaluate` as `classes`. Leaves keep their order.
+        parametrisation: How `evaluate` and `Confidences` read the logits of a model that this loss trained.
+        classes: The id of the node that each target stands for.
+        order_assumed: No `classes` were given, so targets are taken to follow the hierarchy's file.
+
+    >>> loss = hierviz.losses.SoftMaxMargin(tree, classes="classes.txt")
+    >>> loss.num_outputs, loss.parametrisation, loss.columns[0]
+    (18, 'descendant_softmax', 'animal > bird')
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
     help: ClassVar[str]
     parametrisation: ClassVar[ParametrisationLike]
-    """How `evaluate` and `Confidences` read the logits of a model that was trained with this loss."""
     hyperparameters: ClassVar[tuple[Hyperparameter, ...]] = ()
 
     classes: tuple[str, ...]
-    """The id of the node that each target stands for."""
     columns: tuple[str, ...]
-    """The id of each logit's node: the `classes` to give to `evaluate`. Leaves keep the data set's order."""
     num_outputs: int
     order_assumed: bool
-    """No `classes` were given, so targets are taken to follow the order of the hierarchy's file."""
 
     def __init__(
         self,
@@ -101,6 +102,21 @@ class Loss(nn.Module):
         raise NotImplementedError
 
     def forward(self, theta: Tensor, targets: Tensor) -> Tensor:
+        """Works out the loss of a batch.
+
+        Args:
+            theta: Logits of shape (..., num_outputs).
+            targets: Integers of shape (...). Each is a position in `classes`.
+
+        Returns:
+            The loss, which has the targets' shape if `reduction` is "none". It is float64 for float64
+            logits, and otherwise float32.
+
+        >>> import torch
+        >>> loss = hierviz.losses.FlatSoftmax(tree, classes="classes.txt")
+        >>> loss(torch.zeros(2, 12), torch.tensor([0, 5])).exp()
+        tensor(12.)
+        """
         positions, counts = self._checked_targets(theta, targets)
         labels = self._labels.index_select(0, positions)
         batch = theta.reshape(-1, self.num_outputs).to(working_dtype(theta.dtype))

@@ -12,7 +12,18 @@ from hierviz.losses.ranges import Ranges
 
 
 class ConditionalSoftmax(Loss):
-    """−log p(y), where p multiplies a softmax within each set of siblings down the path."""
+    """A cross-entropy among the siblings at each step down the label's path.
+
+    It is −log p(y), where p multiplies a softmax within each set of siblings.
+
+    Args:
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.ConditionalSoftmax(tree, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(2.4849)
+    """
 
     name = "conditional_softmax"
     title = "Conditional softmax"
@@ -32,7 +43,18 @@ class ConditionalSoftmax(Loss):
 
 
 class ConditionalSigmoid(Loss):
-    """Binary cross-entropy of σ(θ) against being on the label's path, over the children of its ancestors."""
+    """A yes or no for each child of the label's ancestors.
+
+    It is the binary cross-entropy of σ(θ) against being on the label's path.
+
+    Args:
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.ConditionalSigmoid(tree, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(4.8520)
+    """
 
     name = "conditional_sigmoid"
     title = "Conditional sigmoid"

@@ -17,7 +17,18 @@ _MARGIN = Hyperparameter("alpha", "α", "The margin by which the label should be
 
 
 class SoftMaxDescendant(Loss):
-    """For each u on the label's path, a cross-entropy against the nodes unrelated to u, divided by |L(u)|."""
+    """Each node on the label's path competes with the nodes that are neither above nor below it.
+
+    For each such node u, its cross-entropy against those is divided by the number of leaves under u.
+
+    Args:
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.SoftMaxDescendant(tree, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(4.0360)
+    """
 
     name = "soft_max_descendant"
     title = "Soft-max-descendant"
@@ -43,7 +54,17 @@ class SoftMaxDescendant(Loss):
 
 
 class SoftMaxMargin(Loss):
-    """Cross-entropy over all nodes, once α is added to those that are neither above nor below the label."""
+    """One cross-entropy over all nodes, in which wrong nodes must lose by a margin.
+
+    Args:
+        alpha: The margin, 0 or more. It is added to the nodes that are neither above nor below the label.
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.SoftMaxMargin(tree, alpha=2, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(4.7348)
+    """
 
     name = "soft_max_margin"
     title = "Soft-max-margin"

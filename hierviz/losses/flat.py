@@ -24,7 +24,19 @@ _DISCOUNT = Hyperparameter(
 
 
 class FlatSoftmax(Loss):
-    """−(1 − ε) log p(y) − ε · the mean of log p over the leaves, where ε is `label_smoothing`."""
+    """Ordinary cross-entropy over the leaves.
+
+    It is −(1 − ε) log p(y) − ε · the mean of log p over the leaves.
+
+    Args:
+        label_smoothing: ε, from 0 to 1.
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.FlatSoftmax(tree, label_smoothing=0.1, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(2.4849)
+    """
 
     name = "flat_softmax"
     title = "Flat softmax"
@@ -55,7 +67,19 @@ class FlatSoftmax(Loss):
 
 
 class HXE(Loss):
-    """−Σ exp(−α · the depth of u's parent) · log p(u | its parent), over the nodes u on the label's path."""
+    """Hierarchical cross-entropy, in which steps near the root count for more.
+
+    It is −Σ exp(−α · the depth of u's parent) · log p(u | its parent), over the nodes u on the label's path.
+
+    Args:
+        alpha: α, 0 or more. At 0, this is a flat softmax.
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.HXE(tree, alpha=0.5, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(1.5177)
+    """
 
     name = "hxe"
     title = "HXE"

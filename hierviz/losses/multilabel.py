@@ -18,9 +18,20 @@ _FOCUS = Hyperparameter(
 
 
 class MultilabelFocal(Loss):
-    """−Σ w (1 − q)^γ log q over all nodes but the root and those below the label.
+    """A focal loss, with an independent yes or no for each node.
 
-    On the label's path q = σ(θ) and w = α; elsewhere q = σ(−θ) and w = 1 − α.
+    It is −Σ w (1 − q)^γ log q over all nodes but the root and those below the label. On the label's path
+    q = σ(θ) and w = α. Elsewhere q = σ(−θ) and w = 1 − α.
+
+    Args:
+        alpha: α, from 0 to 1.
+        gamma: γ, 0 or more. The higher it is, the less the nodes count that are already right.
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.MultilabelFocal(tree, gamma=2, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(0.6238)
     """
 
     name = "multilabel_focal"

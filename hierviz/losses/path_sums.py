@@ -55,7 +55,16 @@ class _Levels(nn.Module):
 
 
 class PSSoftmax(Loss):
-    """−log p(y), where p is a softmax over the leaves of the logits summed along each path."""
+    """Parameter sharing: a cross-entropy over the leaves, each scored by the sum of the logits on its path.
+
+    Args:
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.PSSoftmax(tree, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(2.4849)
+    """
 
     name = "ps_softmax"
     title = "PS softmax"
@@ -79,8 +88,16 @@ class PSSoftmax(Loss):
 class DeepRTC(Loss):
     """Cross-entropy of the path sums over a random cut of the tree, drawn for each example at each call.
 
-    A cut stops at each inner node but the root with `cut_probability`, and always at the label. The draws
-    come from `generator`, or else from torch's global one.
+    Args:
+        cut_probability: The chance that a cut stops at each inner node but the root. It always stops at the
+            label.
+        generator: Where the draws come from. By default it is torch's global one.
+        tree, classes, reduction, ignore_index: As for `Loss`.
+
+    >>> import torch
+    >>> loss = hierviz.losses.DeepRTC(tree, classes="classes.txt")
+    >>> loss(torch.zeros(1, loss.num_outputs), torch.tensor([0]))
+    tensor(2.4849)
     """
 
     name = "deep_rtc"

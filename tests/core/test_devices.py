@@ -86,6 +86,7 @@ def test_float64_scores_leave_mps_for_the_cpu(animals, pretend, device):
     assert mps.uses
 
 
+@pytest.mark.filterwarnings("ignore:No other split")
 def test_no_other_thread_can_use_mps_meanwhile(animals, pretend, tmp_path, clusters):
     def is_taken():
         is_free = devices._mps_in_use.acquire(blocking=False)
