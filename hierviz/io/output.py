@@ -2,8 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
@@ -17,6 +19,7 @@ from hierviz.io.text import FilePath
 from hierviz.notes import Note
 
 _OPEN_FILES = Path("/proc/self/fd")
+_PATIENCE_SECONDS, _PAUSE_SECONDS = 2, 0.02
 
 
 @contextmanager
@@ -39,12 +42,22 @@ def replacing(path: FilePath) -> Iterator[BinaryIO]:
                     os.link(_OPEN_FILES / str(file.fileno()), draft, src_dir_fd=file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
-            draft.replace(target)
+            despite_readers(partial(draft.replace, target))
     except OSError as error:
         raise InputError(
             f"{path} can't be written, and is unchanged: {error.strerror or error}. "
-            "Check the folder's permissions and free space."
+            "Check the folder's permissions and free space, and that no other program has the file open."
         ) from None
+
+
+def despite_readers(change: Callable[[], object]) -> None:
+    """Tries again for a moment, as Windows won't replace or delete a file while anyone is reading it."""
+    for _ in range(round(_PATIENCE_SECONDS / _PAUSE_SECONDS)):
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(_PAUSE_SECONDS)
+    change()
 
 
 def _nameless_file(folder: Path) -> BinaryIO | None:

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from hierviz.core.kinds import package_offering
 from hierviz.errors import InputError
-from hierviz.io.output import replacing
+from hierviz.io.output import despite_readers, replacing
 from hierviz.io.stating import stored_settings
 from hierviz.io.text import read_text
 from hierviz.notes import Note
@@ -59,7 +59,7 @@ def editing(
 def delete_project(folder: Folder) -> None:
     """Deletes what hierviz wrote, and the folder only if that leaves it empty."""
     with _locked(folder):
-        (folder.path / MANIFEST).unlink()
+        despite_readers((folder.path / MANIFEST).unlink)
         _delete_copies(
             folder, {f"{_UPLOADS}/{path.name}/" for path in folder.path.glob(f"{_UPLOADS}/*")}, set()
         )

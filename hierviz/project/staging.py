@@ -6,6 +6,7 @@ import shutil
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -24,6 +25,7 @@ from hierviz.evaluation.evaluation import checked
 from hierviz.evaluation.predictions import Predictions
 from hierviz.io.class_lists import load_classes
 from hierviz.io.hierarchies import saved
+from hierviz.io.output import despite_readers
 from hierviz.io.records import ClassList, Labels
 from hierviz.io.scores import load_scores
 from hierviz.io.stating import unwrapped
@@ -99,7 +101,7 @@ class Staging:
             # Under its own name only once it is whole.
             draft = self._new_path(name)
             draft.write_bytes(content)
-            draft.replace(path)
+            despite_readers(partial(draft.replace, path))
         return str(path)
 
     @_writing()

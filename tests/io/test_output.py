@@ -2,6 +2,7 @@ import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from hierviz import InputError, InputWarning
 from hierviz.io import output
 from hierviz.io.output import WRITERS, check_not_an_input, replacing
+from hierviz.project.editing import delete_project
 
 
 @pytest.mark.parametrize("has_nameless_files", [True, False])
@@ -29,6 +31,43 @@ def test_a_file_is_replaced_only_by_a_whole_one(tmp_path, monkeypatch, has_namel
         file.write(b"new")
         assert path.read_bytes() == b"old"
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"new"]
+
+
+@pytest.fixture
+def being_read(monkeypatch):
+    """As on Windows: the next so many attempts to replace or delete a file that is there are refused."""
+    refusals = []
+
+    def unless_read(change):
+        def attempt(*paths, **options):
+            if refusals and Path(paths[-1]).suffix in (".txt", ".toml"):
+                raise refusals.pop()
+            return change(*paths, **options)
+
+        return attempt
+
+    for name in ("replace", "unlink"):
+        monkeypatch.setattr(Path, name, unless_read(getattr(Path, name)))
+    monkeypatch.setattr(output, "_PATIENCE_SECONDS", 5 * output._PAUSE_SECONDS)
+    return lambda attempts: refusals.extend([PermissionError(13, "Access is denied")] * attempts)
+
+
+def test_a_project_is_changed_and_deleted_while_a_page_reads_it(project, being_read):
+    being_read(3)
+    project.rename("New")
+    assert project.title == "New"
+    being_read(3)
+    delete_project(project._folder)
+    assert not project.folder.exists()
+
+
+def test_a_file_that_stays_open_is_unchanged_and_that_is_told(tmp_path, being_read):
+    path = tmp_path / "out.txt"
+    path.write_bytes(b"old")
+    being_read(100)
+    with pytest.raises(InputError, match="no other program has the file open"), replacing(path) as file:
+        file.write(b"new")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
 def test_a_new_file_has_the_usual_permissions(tmp_path):
