@@ -12,11 +12,13 @@ from hierviz.io.output import replacing
 from hierviz.plots.pdf import WIDTHS, pdf_of
 from hierviz.plots.report import Report
 from hierviz.plots.style import colour_at
-from hierviz.project.checkpoints import checkpoints_of
+from hierviz.project.checkpoints import checkpoints_of, outdone
 from hierviz.project.comparing import evaluate_split, model_numbers, seed_groups, unlike_seeds
 from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
 from hierviz.project.locations import absolute
+
+_ONLY_THE_BEST = "From Curves on, a model's best checkpoint stands for it, beside any that is the baseline."
 
 
 def run(options: Namespace) -> None:
@@ -62,11 +64,16 @@ def _report(options: Namespace) -> Report:
         | {title: title for title in groups}
         | members
     )
-    comparison = Comparison(
-        {title: [results.evaluations[name] for name in names] for title, names in groups.items()},
-        baseline=None if options.baseline is None else choose(known_as, options.baseline, "run"),
-        levels=levels,
-    )
+    baseline = None if options.baseline is None else choose(known_as, options.baseline, "run")
+    others = outdone(manifest, titles, series, options.best_by)
+    compared = {
+        title: [results.evaluations[name] for name in names]
+        for title, names in groups.items()
+        if title == baseline or others.isdisjoint(names)
+    }
+    if len(compared) < len(groups):
+        problems.append(_ONLY_THE_BEST)
+    comparison = Comparison(compared, baseline=baseline, levels=levels)
     choose(comparison._figures, options.best_by, "figure")
     with progress_bar("Resampling") as progress:
         differences = comparison.differences(

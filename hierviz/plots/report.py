@@ -67,6 +67,9 @@ class Report:
                 curves_note=curves_note(comparison),
                 findings={title: one._finding(self.best_by) for title, one in self.checkpoints.items()},
                 optimistic=OPTIMISTIC,
+                at_each_step={
+                    title: figure_cells(one._comparison) for title, one in self.checkpoints.items()
+                },
                 checkpoints_note=checkpoints_note(comparison._figures[self.best_by]),
                 steps_note=STEPS_NOTE,
                 as_html=cells_html,

@@ -61,6 +61,18 @@ def runs_in(steps: Steps) -> list[str]:
     return [name for seeds in steps.values() for name in seeds]
 
 
+def outdone(
+    manifest: Manifest, names: Iterable[str], series: Mapping[str, Checkpoints], figure: str
+) -> set[str]:
+    """Of these runs, the checkpoints that are not the best of their `series` by this figure."""
+    found = set()
+    for title, steps in series_among(manifest, names).items():
+        if title in series:
+            best = series[title].best(figure)
+            found |= set(runs_in(steps)) - set(steps[max(steps) if best is None else best])
+    return found
+
+
 def evaluate_series(
     folder: Folder,
     manifest: Manifest,

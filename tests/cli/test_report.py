@@ -129,7 +129,10 @@ def test_checkpoints_are_a_series_and_only_seeds_are_averaged(report, checkpoint
     assert f"<b>HXE</b>: hAURC is lowest at step 2,000, with {risk:.1%} (the mean of 2 seeds)" in text
     assert "<b>&lt;b&gt;Flat</b>" in text
     assert "its figure is optimistic" in text
-    assert table_in(text)["seeds"].tolist() == [1, 2, 2, 2, 2, 1, 1]
+    assert table_in(text)["seeds"].to_dict() == {"Logits": 1, "HXE, step 2,000": 2, "<b>Flat, step 2,000": 1}
+    assert len(list(checkpointed.folder.rglob("*.resamples"))) == 4
+    assert all(words in text for words in ("best checkpoint stands for it", "Step 3,000 (2 seeds)"))
+    assert "HXE, step 0" in table_in(report(checkpointed.folder, "--baseline", "HXE, step 0")).index
     for name, words in (("checkpoints", "2,000 (best)"), ("steps", "lower is better")):
         assert f'id="{name}"' in text
         assert words in PdfReader(tmp_path / "figures" / f"{name}.pdf").pages[0].extract_text()
