@@ -1,6 +1,7 @@
 """One threshold on the ordinary front, with a promise about the answers that it gives."""
 
 import numpy as np
+import torch
 
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.tiers import NEVER
@@ -46,7 +47,7 @@ def thresholds_among_answered(parts: Partition, targets: list[float], level: flo
 def _changes_along(labelled: LabelledFronts) -> Changes:
     """Each entry but a root replaces the entry before it."""
     is_answer = labelled.fronts.nodes.numpy() != 0
-    is_error = ~labelled.entry_values(is_shown_correct)
+    is_error = ~labelled.entry_values(lambda outcomes: torch.from_numpy(is_shown_correct(outcomes))).numpy()
     steps = np.flatnonzero(is_answer)
     counts = np.stack([is_answer, is_error]).astype(np.int64)
     answers, errors = counts[:, steps] - counts[:, steps - 1]
