@@ -28,6 +28,7 @@ NEEDS = {
     "tests/distributed/framework_loops.py": FRAMEWORKS,
     "tests/evaluation/test_answers.py": ["hiclass", "sklearn"],
     "tests/frameworks/": [*FRAMEWORKS, "sklearn"],
+    "tests/ui/test_tutorials.py": ["sklearn"],
 }
 
 
