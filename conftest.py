@@ -23,7 +23,7 @@ runs = {"Plain": ev, "Sharp": hierviz.evaluate(tree, "logits.npy", "labels.csv",
 
 FRAMEWORKS = ["accelerate", "lightning", "torchmetrics", "transformers"]
 NEEDS = {
-    "docs/validation-loops.md": FRAMEWORKS,
+    "docs/recipes.md": [*FRAMEWORKS, "hiclass", "sklearn"],
     "hierviz/frameworks/torch_metrics.py": ["torchmetrics"],
     "tests/distributed/framework_loops.py": FRAMEWORKS,
     "tests/evaluation/test_answers.py": ["hiclass", "sklearn"],
