@@ -5,6 +5,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 from docs.tutorials.follow import Tutorial
+from hierviz.project.locations import app_folder
 from tests.tex import assert_fits
 
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
@@ -54,3 +55,16 @@ def test_from_a_new_loss_to_a_table_and_a_figure(follow, open_page, tmp_path):
     assert "Recall margin" in words(open_page("compare"))
     floats = re.search(r"```latex\n(.*?)```", tutorial.text, re.DOTALL)[1]
     assert_fits(f"% \\usepackage{{booktabs,graphicx}}\n{floats}", tmp_path / "new-loss", "twocolumn")
+
+
+def test_the_readme_runs_on_the_example_files(files, monkeypatch, capsys):
+    monkeypatch.chdir(files)
+    exec(re.search(r"```python\n(.*?)```", (app_folder() / "README.md").read_text("utf-8"), re.DOTALL)[1], {})
+    assert "at least 90% of the answers" in capsys.readouterr().out
+    assert (files / "policy.json").exists()
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (app_folder() / "README.md").read_text("utf-8")
+    pages = [page.relative_to(app_folder()).as_posix() for page in (app_folder() / "docs").rglob("*.md")]
+    assert [page for page in pages if f"]({page})" not in readme] == []
