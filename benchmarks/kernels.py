@@ -37,10 +37,14 @@ TRICKS: dict[str, tuple[str, Callable[[], AbstractContextManager[Any]]]] = {
     "dividing straight into the table": ("flat_softmax", lambda: plain("divide_into")),
     "a sigmoid with no gradient": ("conditional_sigmoid", lambda: plain("sigmoid")),
     "paths in place": ("deep_rtc", lambda: plain("down_paths")),
-    "the best leaf by blocks": ("flat_softmax", lambda: patch.object(quick, "OneLargeGroup", GroupMax)),
+    "the best leaf by pooling": ("flat_softmax", lambda: patch.object(quick, "OneLargeGroup", GroupMax)),
     "the other groups by pooling": (
         "leaf_probabilities",
         lambda: patch.object(quick, "ManyGroups", GroupMax),
+    ),
+    "descending from the root": (
+        "conditional_softmax",
+        lambda: patch("hierviz.core.engine.Descent.best_of_groups", return_value=None),
     ),
     "sorting by radix": (
         "flat_softmax",
@@ -53,8 +57,8 @@ TRICKS: dict[str, tuple[str, Callable[[], AbstractContextManager[Any]]]] = {
     "keeping freed memory": ("flat_softmax", lambda: patch("hierviz.core.engine.keep_freed_memory")),
 }
 _IRREVERSIBLE = "keeping freed memory"
-_FOR_FEW_CLASSES = "sorting by radix"
-"""The curve is most of the work only there, so this has 100 classes and ten times the examples."""
+_FOR_FEW_CLASSES = "sorting by radix", "a sigmoid with no gradient"
+"""Only there do these do much of the work, so they have 100 classes and ten times the examples."""
 
 
 def timed(trick: str, tree: hierviz.Hierarchy, folder: Path, repeats: int) -> tuple[float, float]:
@@ -86,7 +90,7 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         for trick, (name, _) in TRICKS.items():
             tree, examples = (
-                (small, 10 * options.examples) if trick == _FOR_FEW_CLASSES else (large, options.examples)
+                (small, 10 * options.examples) if trick in _FOR_FEW_CLASSES else (large, options.examples)
             )
             for part, values in enumerate(model_outputs(tree, PARAMETRISATIONS[name], examples)):
                 np.save(Path(scratch) / f"{part}.npy", np.asarray(values))

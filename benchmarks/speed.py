@@ -1,4 +1,4 @@
-"""Times the engine beside the literal algorithms, from scores in memory to the summary.
+"""Times the engine beside the literal algorithms, from scores in memory to the summary: the median of five.
 
 python -m benchmarks.speed [--hierarchy FILE] [--examples N] [--parametrisation NAME ...]
 """
@@ -6,6 +6,8 @@ python -m benchmarks.speed [--hierarchy FILE] [--examples N] [--parametrisation 
 import argparse
 import warnings
 from collections.abc import Callable
+from functools import partial
+from statistics import median
 from time import perf_counter
 from typing import TypeVar
 
@@ -19,16 +21,18 @@ from hierviz.core.devices import resolve_device
 from hierviz.core.parametrisations import PARAMETRISATIONS
 
 _T = TypeVar("_T")
+_RUNS = 5
+
+
+def timed(work: Callable[[], _T]) -> tuple[float, _T]:
+    start = perf_counter()
+    result = work()
+    return perf_counter() - start, result
 
 
 def fastest(work: Callable[[], _T], repeats: int) -> tuple[float, _T]:
     """The shortest of several runs, in seconds, and the result."""
-    runs = []
-    for _ in range(repeats):
-        start = perf_counter()
-        result = work()
-        runs.append(perf_counter() - start)
-    return min(runs), result
+    return min((timed(work) for _ in range(repeats)), key=lambda run: run[0])
 
 
 def literal_ac(literal: Literal, name: str, scores: Tensor, columns: list[int], labels: list[int]) -> float:
@@ -44,7 +48,7 @@ def softmax_seconds(scores: Tensor) -> float:
         for batch in torch.split(scores, rows):
             batch.softmax(1)
 
-    return min(fastest(lambda: one_pass(rows), 2)[0] for rows in (16, 64, 256))  # noqa: B023
+    return min(timed(partial(one_pass, rows))[0] for rows in (16, 64, 256))
 
 
 def compare(tree: hierviz.Hierarchy, literal: Literal, name: str, options: argparse.Namespace) -> str:
@@ -70,10 +74,13 @@ def compare(tree: hierviz.Hierarchy, literal: Literal, name: str, options: argpa
     if abs((found := engine_ac(part)) - expected) > 1e-4:
         raise SystemExit(f"{name}: the engine gives AC {found}, and the literal version {expected}.")
     literal_seconds *= options.examples / part
-    seconds, ac = fastest(lambda: engine_ac(options.examples), 3)
+    # Each run has its own softmax beside it, as the speed of a machine's memory drifts.
+    runs = [(*timed(lambda: engine_ac(options.examples)), softmax_seconds(scores)) for _ in range(_RUNS)]
+    seconds, ac = median(run[0] for run in runs), runs[0][1]
+    ratios = [own / softmax for own, _, softmax in runs]
     return (
         f"| `{name}` | {seconds:.2f} | {literal_seconds:.0f} | {literal_seconds / seconds:.0f} | "
-        f"{seconds / softmax_seconds(scores):.1f} | {ac:.3f} |"
+        f"{median(ratios):.1f} | {min(ratios):.1f} to {max(ratios):.1f} | {ac:.3f} |"
     )
 
 
@@ -93,8 +100,8 @@ def main() -> None:
     print(
         f"torch {torch.__version__} on {resolve_device(options.device)}, {torch.get_num_threads()} threads\n"
     )
-    print("| parametrisation | engine, s | literal, s (scaled) | times faster | times one softmax | AC |")
-    print("|---|---|---|---|---|---|")
+    print("| parametrisation | engine, s | literal, s | times faster | times one softmax | range | AC |")
+    print("|---|---|---|---|---|---|---|")
     for name in options.parametrisation:
         print(compare(tree, literal, name, options), flush=True)
 

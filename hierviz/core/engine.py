@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from hierviz.core.arrays import Flags
+from hierviz.core.descent import Descent
 from hierviz.core.devices import (
     CPU,
     free_bytes,
@@ -28,16 +29,14 @@ from hierviz.core.fronts import Fronts, offsets_of
 from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.kernels.transfers import Transfers
 from hierviz.core.kernels.workers import keep_freed_memory, side_by_side
+from hierviz.core.parametrisations import Conditional
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import row_error, unusable_rows
 from hierviz.errors import InputError, quoted
 
-# Nodes × examples in a batch: what stays in a CPU's cache, and what keeps a GPU busy.
-_CPU_BATCH_CELLS = 2**21
+# Nodes × examples that keep a GPU busy.
 _GPU_BATCH_CELLS = 2**25
-# Scores are read, and the device is waited for, once in a chunk of batches.
-_BATCHES_IN_A_CHUNK = 8
 # A row takes some hundred bytes until its front is found, however few its classes.
 _FEWEST_CELLS_FOR_A_ROW = 512
 # About eight tables of float64 are alive at once, and half the free memory is left to others.
@@ -57,6 +56,11 @@ class Hardware:
 class Pass(Generic[_Result]):
     """Works through scores on a device, in batches that fit its memory. It never writes to them."""
 
+    # Nodes × examples that stay in a CPU's cache.
+    _cpu_batch_cells = 2**21
+    # Scores are read, and the device is waited for, once in a chunk of batches.
+    _batches_in_a_chunk = 8
+
     def __init__(self, readout: Readout, hardware: Hardware) -> None:
         if readout.tree.sizes[0] < 2:
             raise InputError(
@@ -65,9 +69,8 @@ class Pass(Generic[_Result]):
         self.hardware, self._readout, self._tree = hardware, readout.for_engine, readout.tree
         # A combined run's chunks are made afresh, and large ones cost page faults. But pooling may sweep a
         # file for each.
-        self._batches_in_a_chunk = (
-            1 if readout.is_combined and readout.pool_by is None else _BATCHES_IN_A_CHUNK
-        )
+        if readout.is_combined and readout.pool_by is None:
+            self._batches_in_a_chunk = 1
         device = resolve_device(hardware.device)
         try:
             self._work_on(device)
@@ -104,14 +107,14 @@ class Pass(Generic[_Result]):
         # The scores and their transpose are in the cache together.
         cells = max(len(self._tree), 2 * len(self._parametrisation.columns.nodes), _FEWEST_CELLS_FOR_A_ROW)
         if batch_size is None:
-            fitting = _batch_cells(self._device) // cells
+            fitting = _batch_cells(self._device, self._cpu_batch_cells) // cells
             # Torch's maxima down a table are vectorised 32 columns at a time, so fewer are a last resort.
             batch_size = fitting // 32 * 32 or min(max(4 * fitting, 1), 32)
         elif not isinstance(batch_size, int | np.integer) or batch_size < 1:
             raise InputError(f"The batch size is {quoted(batch_size)}. Use a whole number, 1 or more.")
         self._batch_size = int(batch_size)
         self._chunk_size = self._batch_size * max(
-            self._batches_in_a_chunk, _CPU_BATCH_CELLS // cells // batch_size
+            self._batches_in_a_chunk, self._cpu_batch_cells // cells // batch_size
         )
 
     def chunks(
@@ -172,6 +175,9 @@ class Pass(Generic[_Result]):
 class Engine(Pass[Fronts]):
     """Finds the fronts that a readout gives."""
 
+    # It holds fewer tables at once than other passes, and each call of torch costs as much as several rows.
+    _cpu_batch_cells, _batches_in_a_chunk = 2**22, 4
+
     def fronts(
         self,
         read: Callable[[int, int], Tensor],
@@ -192,8 +198,37 @@ class Engine(Pass[Fronts]):
             groups.append(self._tree.leaves)
         reading = self._parametrisation
         self._best = reading.kernels.group_max(groups, reading.rows, yielding).to(self._device)
+        self._descent = None
+        has_usual_groups = self._leaf_group == 0 and len(yielding[0]) == 0
+        if isinstance(reading, Conditional) and self._device == CPU and has_usual_groups:
+            self._descent = Descent(self._tree, reading, groups)
 
     def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None, batch_size: int) -> Fronts:
+        unusable, confidences, nodes = self._by_descent(scores) or self._in_batches(scores, batch_size)
+        unusable |= confidences.isnan().any(1)
+        if failed is not None:
+            is_failed = torch.tensor(failed, device=unusable.device)
+            unusable[is_failed], confidences[is_failed] = False, 0
+        if unusable.any():
+            row = int(unusable.nonzero()[0])
+            raise row_error(scores[row].cpu(), first_row + row, self._readout.scored_ids(), self._readout)
+        return self._undominated(confidences, nodes)
+
+    def _by_descent(self, scores: Tensor) -> tuple[Tensor, Tensor, Tensor] | None:
+        descent = self._descent
+        if descent is None:
+            return None
+        unusable = unusable_rows(scores, self._parametrisation)
+        if unusable.any():
+            return None
+        bests = descent.best_of_groups(scores)
+        if bests is None:
+            # The next chunks are likely to be like this one.
+            self._descent = None
+            return None
+        return unusable, *bests
+
+    def _in_batches(self, scores: Tensor, batch_size: int) -> tuple[Tensor, Tensor, Tensor]:
         home = with_float64(self._device)
         # Results go into buffers made beforehand: small tensors kept between big ones fragment the heap.
         shape = (len(scores), max(self._group_count, self._leaf_group + 1))
@@ -206,15 +241,7 @@ class Engine(Pass[Fronts]):
             unusable[rows], confidences[rows], nodes[rows] = (
                 result.to(home) for result in self.best_of_groups(batch)
             )
-
-        unusable |= confidences.isnan().any(1)
-        if failed is not None:
-            is_failed = torch.tensor(failed, device=home)
-            unusable[is_failed], confidences[is_failed] = False, 0
-        if unusable.any():
-            row = int(unusable.nonzero()[0])
-            raise row_error(scores[row].cpu(), first_row + row, self._readout.scored_ids(), self._readout)
-        return self._undominated(confidences, nodes)
+        return unusable, confidences, nodes
 
     def best_of_groups(self, theta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For each row: whether it is unusable, and each group's highest confidence and its node.
@@ -245,7 +272,7 @@ class Engine(Pass[Fronts]):
         )
 
 
-def _batch_cells(device: torch.device) -> int:
+def _batch_cells(device: torch.device, on_the_cpu: int) -> int:
     if device.type == "cuda":
         return min(free_bytes(device) // _FREE_BYTES_FOR_A_CELL, _GPU_BATCH_CELLS)
-    return _CPU_BATCH_CELLS if device.type == "cpu" else _GPU_BATCH_CELLS // 4
+    return on_the_cpu if device.type == "cpu" else _GPU_BATCH_CELLS // 4

@@ -15,7 +15,15 @@ from hierviz.core.columns import Columns, Span, check_one_column_each
 from hierviz.core.devices import in_float64, index_buffer
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import PLAIN, Kernels
-from hierviz.core.reductions import FamilyPeaks, Paths, Sums, Unions, finite_peaks
+from hierviz.core.reductions import (
+    FamilyPeaks,
+    Paths,
+    Sums,
+    Unions,
+    finite_peaks,
+    peaks_by_owner,
+    sums_of_stretches,
+)
 from hierviz.errors import InputError, quoted
 
 
@@ -176,6 +184,16 @@ class _AlongPaths(TwoSteps):
         self.rows = paths.rows
 
 
+class Conditional(_AlongPaths):
+    """p(y) is its parent's p times a factor of at most 1, which the logits of y and its siblings decide."""
+
+    spans = (Span.BELOW_ROOT,)
+
+    def factors(self, logits: Tensor, places: Tensor) -> Tensor:
+        """For a flat list of whole families, and each logit's place in its own. The bits are `forward`'s."""
+        raise NotImplementedError
+
+
 @_offered
 class FlatSoftmax(_SubtreeShare):
     name = "flat_softmax"
@@ -201,12 +219,11 @@ class Multilabel(_OwnColumn):
 
 
 @_offered
-class ConditionalSoftmax(_AlongPaths):
+class ConditionalSoftmax(Conditional):
     name = "conditional_softmax"
     title = "Conditional softmax"
     help = "A softmax within each set of siblings, multiplied down the path."
     formula = r"p(y) = \prod_{u \in A(y) \setminus \{r\}} \mathrm{softmax}(\theta_{\mathrm{siblings}(u)})_u"
-    spans = (Span.BELOW_ROOT,)
     guarantees = "abcd"
 
     def _plan(self, tree: Hierarchy) -> None:
@@ -223,19 +240,28 @@ class ConditionalSoftmax(_AlongPaths):
         totals = self.sums(masses).index_select(0, self.total_rows).clamp_(min=torch.finfo(masses.dtype).tiny)
         return self.paths(masses / totals, torch.mul, 1)
 
+    def factors(self, logits: Tensor, places: Tensor) -> Tensor:
+        families = (places == 0).cumsum(0) - 1
+        peaks = finite_peaks(peaks_by_owner(logits, families, int(families[-1]) + 1))
+        masses = self._tempered(logits - peaks[families]).exp_()
+        totals = sums_of_stretches(masses, places, self.kernels).clamp(min=torch.finfo(masses.dtype).tiny)
+        return masses / totals[families]
+
 
 @_offered
-class ConditionalSigmoid(_AlongPaths):
+class ConditionalSigmoid(Conditional):
     name = "conditional_sigmoid"
     title = "Conditional sigmoid"
     help = "A yes-or-no logit for each node given its parent, multiplied down the path."
     formula = r"p(y) = \prod_{u \in A(y) \setminus \{r\}} \sigma(\theta_u)"
-    spans = (Span.BELOW_ROOT,)
     guarantees = "ab"
 
     def forward(self, theta: Tensor) -> Tensor:
         factors = self.kernels.sigmoid(self._tempered(self.kernels.table(theta)))
         return self.paths(factors.float().to(theta.device) if theta.is_mps else factors, torch.mul, 1)
+
+    def factors(self, logits: Tensor, places: Tensor) -> Tensor:
+        return self.kernels.sigmoid(self._tempered(logits))
 
 
 @_offered

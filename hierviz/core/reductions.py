@@ -16,17 +16,32 @@ from hierviz.core.devices import index_buffer
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.kernels.plain import Combine, Kernels
 
+# A float32 running sum drops terms under 6e-8 of its total, so no sum has more terms than this.
+_MOST_TERMS = 32
+
 
 def finite_peaks(peaks: Tensor) -> Tensor:
     # Where everything is masked the peak is -inf too, and -inf minus -inf would be NaN.
     return peaks.detach().clamp(min=torch.finfo(peaks.dtype).min)
 
 
+def peaks_by_owner(values: Tensor, owners: Tensor, owner_count: int) -> Tensor:
+    return values.new_full((owner_count,), -torch.inf).scatter_reduce_(0, owners, values, "amax")
+
+
+def sums_of_stretches(values: Tensor, places: Tensor, kernels: Kernels) -> Tensor:
+    """In the order that `Sums` adds in, with no plan. A stretch of a flat list begins at each place 0."""
+    while places.any():
+        starts = (places % _MOST_TERMS == 0).nonzero()[:, 0]
+        terms = torch.arange(len(values), device=values.device)
+        values, places = kernels.add_up(values[:, None], terms, starts)[:, 0], places[starts] // _MOST_TERMS
+    return values
+
+
 class Sums(nn.Module):
     """Extends a table with rows that are sums of earlier rows. Plan them with `plan`, then call it."""
 
-    # A float32 running sum drops terms under 6e-8 of its total, so no sum has more terms than this.
-    _most_terms = 32
+    _most_terms = _MOST_TERMS
 
     def __init__(self, inputs: int, kernels: Kernels) -> None:
         super().__init__()

@@ -166,7 +166,7 @@ def test_memory_that_torch_has_cached_counts_as_free(monkeypatch):
         monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (free, 2**32))
         monkeypatch.setattr(torch.cuda, "memory_reserved", lambda _: reserved)
         monkeypatch.setattr(torch.cuda, "memory_allocated", lambda _: allocated)
-        return _batch_cells(torch.device("cuda"))
+        return _batch_cells(torch.device("cuda"), on_the_cpu=1)
 
     before_training = cells(2**30, 0, 0)
     assert cells(2**20, 2**30 - 2**20, 0) == before_training

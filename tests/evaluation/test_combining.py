@@ -115,7 +115,7 @@ def test_combining_nothing_gives_the_plain_run_to_the_last_bit():
 def test_the_batch_size_changes_no_bit(monkeypatch):
     whole = FIELD.evaluate(pool_by="sequence", **BY_SITE)
     monkeypatch.setattr("hierviz.evaluation.score_sources._BATCH_CELLS", 3 * len(TREE))
-    monkeypatch.setattr("hierviz.core.engine._CPU_BATCH_CELLS", 2 * len(TREE))
+    monkeypatch.setattr("hierviz.core.engine.Engine._cpu_batch_cells", 2 * len(TREE))
     assert same_curves(whole, FIELD.evaluate(pool_by="sequence", batch_size=1, **BY_SITE))
 
 

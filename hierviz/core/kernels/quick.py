@@ -1,7 +1,6 @@
 """The plain kernels' results to the last bit, sooner. They are for the CPU, with no gradient or export."""
 
 from collections.abc import Sequence
-from math import isqrt
 
 import numpy as np
 import torch
@@ -74,29 +73,32 @@ class _OneAfterAnother(nn.ModuleList):
         return torch.cat(values), torch.cat(nodes)
 
 
+def _block_bests(table: Tensor, block_rows: int) -> tuple[Tensor, Tensor]:
+    """Each block's highest value, and the first row with it. Pooling is torch's one vectorised argmax."""
+    # The table as a channels-last image, one pixel wide, with a channel for each example.
+    image = table[None, :, None, :].permute(0, 3, 1, 2)
+    values, rows = functional.max_pool2d(image, (block_rows, 1), return_indices=True)
+    return values[0, :, :, 0].T, rows[0, :, :, 0].T
+
+
 class OneLargeGroup(nn.Module):
-    """A maximum is far quicker to find than its place, so that is sought in the best block only."""
+    """Searched where it lies in the table, if its rows follow one another."""
 
     def __init__(self, groups: Sequence[Indices], rows: Indices, yielding: Yielding) -> None:
         super().__init__()
-        (group,) = groups
-        side = isqrt(len(group))
-        self._block_rows = next((size for size in range(side, side // 4, -1) if len(group) % size == 0), side)
-        nodes = padded(group, self._block_rows)
+        (nodes,) = groups
         self.slots = Slots(nodes, rows, yielding)
         is_in_place = (np.diff(rows[nodes]) == 1).all() and not self.slots.has_givers
         self._stretch = slice(int(rows[nodes[0]]), int(rows[nodes[-1]]) + 1) if is_in_place else None
 
     def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
         slots = self.slots.forward(table) if self._stretch is None else table[self._stretch]
-        blocks = torch.unflatten(slots, 0, (-1, self._block_rows))
-        values, block = blocks.amax(1).max(0, keepdim=True)
-        places = blocks.gather(0, block.expand(1, self._block_rows, -1)).max(1).indices
-        return values, self.slots.nodes[places.add_(block, alpha=self._block_rows)]
+        values, places = _block_bests(slots, len(slots))
+        return values, self.slots.nodes.take(places)
 
 
 class ManyGroups(nn.Module):
-    """Pooling is torch's one vectorised argmax. It finds each block's best, and a bag each group's."""
+    """Pooling finds each block's best, and a bag each group's."""
 
     def __init__(self, groups: Sequence[Indices], rows: Indices, yielding: Yielding) -> None:
         super().__init__()
@@ -107,12 +109,11 @@ class ManyGroups(nn.Module):
         self.first_blocks = index_buffer(np.cumsum(block_counts) - block_counts)
 
     def forward(self, table: Tensor) -> tuple[Tensor, Tensor]:
-        # The table as a channels-last image, one pixel wide, with a channel for each example.
-        image = self.slots.forward(table)[None, :, None, :].permute(0, 3, 1, 2)
-        pooled = functional.max_pool2d(image, (_BLOCK_ROWS, 1), return_indices=True)
-        block_values, block_slots = (part[0, :, :, 0].T for part in pooled)
+        block_values, block_slots = _block_bests(self.slots.forward(table), _BLOCK_ROWS)
         values, _, _, blocks = torch.embedding_bag(
             block_values.contiguous(), self.blocks, self.first_blocks, False, _EMBEDDING_BAG_MAX
         )
         # Where all of a block is -inf, pooling may point at slot 0.
-        return values, self.slots.nodes[torch.maximum(block_slots.gather(0, blocks), blocks * _BLOCK_ROWS)]
+        return values, self.slots.nodes.take(
+            torch.maximum(block_slots.gather(0, blocks), blocks * _BLOCK_ROWS)
+        )
