@@ -1,4 +1,5 @@
 import re
+import shlex
 from importlib import import_module
 from types import ModuleType
 
@@ -33,6 +34,14 @@ def test_links_and_pictures_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_commands_on_the_pages_have_real_flags():
+    blocks = re.findall(r"```sh\n(.*?)```", "".join(page.read_text("utf-8") for page in PAGES), re.DOTALL)
+    commands = re.findall(r"\bhierviz (\w.*)", "".join(blocks).replace("\\\n", ""))
+    assert commands
+    for command in commands:
+        assert parser().parse_known_args(shlex.split(command, comments=True))[1] == [], command
 
 
 @pytest.mark.parametrize(
