@@ -156,11 +156,11 @@ class _Index:
         return sorted(set(nodes))
 
     def _as_path(self, text: str) -> Iterator[list[int]]:
-        for separator in _PATH_SEPARATORS:
+        for separator in (mark for mark in _PATH_SEPARATORS if mark in text):
             # A bare "g__" is a rank with no name.
             steps = (step for step in text.split(separator) if not step.endswith("__"))
             parts = [part for part in map(self._spell, steps) if part]
-            if separator not in text or not parts:
+            if not parts:
                 continue
             ends = [node for node in self.names.get(parts[-1], ()) if self._ends_with(node, parts)]
             # A whole path, with or without the root, beats the same words at the end of a longer one.
