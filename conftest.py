@@ -1,8 +1,8 @@
 """For the tests, the manual and the docstrings alike."""
 
+import gc
 import os
 import shutil
-from functools import cache
 from importlib.util import find_spec
 
 import pytest
@@ -43,6 +43,16 @@ def pytest_make_collect_report(collector):
     return pytest.CollectReport(collector.nodeid, "skipped", reason, [])
 
 
+def pytest_configure():
+    """The libraries bring a million objects, and Python would go through them all every few seconds."""
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    """What has been imported stays to the end, so no collection of garbage need look at it."""
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def nothing_stays_registered():
     yield
@@ -50,7 +60,13 @@ def nothing_stays_registered():
         catalogue._registered.clear()
 
 
-_example_files = cache(example_files)
+@pytest.fixture(scope="session")
+def example_folder(tmp_path_factory):
+    """The example files, to be copied."""
+    folder = tmp_path_factory.mktemp("example-files")
+    for name, content in example_files().items():
+        (folder / name).write_bytes(content)
+    return folder
 
 
 @pytest.fixture(autouse=True)
@@ -59,8 +75,7 @@ def examples_run_among_the_example_files(request):
     if not isinstance(request.node, pytest.DoctestItem):
         return
     folder, monkeypatch = map(request.getfixturevalue, ("tmp_path", "monkeypatch"))
-    for name, content in _example_files().items():
-        (folder / name).write_bytes(content)
+    shutil.copytree(request.getfixturevalue("example_folder"), folder, dirs_exist_ok=True)
     shutil.copytree(shipped_demo(), folder / "demo")
     monkeypatch.chdir(folder)
     monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))

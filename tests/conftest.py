@@ -1,12 +1,15 @@
+import pickle
+import shutil
 import sys
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, settings
 
 import hierviz
-from hierviz.project.example_files import example_files
 from tests.plugins import forget_plug_ins, write_plug_in
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -29,12 +32,13 @@ def cases():
 @pytest.fixture(autouse=True)
 def data_folder(tmp_path_factory, monkeypatch):
     """Keeps the tests out of the user's own data folder."""
-    folder = tmp_path_factory.mktemp("user-data")
-    monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))
     for name in ("HIERVIZ_PASSWORD", "HIERVIZ_PROJECT", "HIERVIZ_ALLOW"):
         monkeypatch.setenv(name, "")
         monkeypatch.delenv(name)
-    return folder
+    # `mktemp` would list the folders of all earlier tests, to number this one.
+    with TemporaryDirectory(dir=tmp_path_factory.getbasetemp(), ignore_cleanup_errors=True) as folder:
+        monkeypatch.setenv("HIERVIZ_DATA_DIR", folder)
+        yield Path(folder)
 
 
 @pytest.fixture(scope="session")
@@ -45,13 +49,9 @@ def animals():
 
 
 @pytest.fixture
-def files(tmp_path):
+def files(tmp_path, example_folder):
     """A folder with the example files in it."""
-    folder = tmp_path / "files"
-    folder.mkdir()
-    for name, content in example_files().items():
-        (folder / name).write_bytes(content)
-    return folder
+    return shutil.copytree(example_folder, tmp_path / "files")
 
 
 @pytest.fixture
@@ -128,3 +128,25 @@ def install_plug_in(tmp_path_factory, monkeypatch):
     for module in modules:
         sys.modules.pop(module, None)
     forget_plug_ins()
+
+
+@pytest.fixture(scope="session")
+def onnx_operators():
+    """The table that torch builds for each export, which takes longer than a small export does."""
+    from torch.onnx._internal.exporter._registration import ONNXRegistry
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ONNXRegistry, "from_torchlib", staticmethod(cache(ONNXRegistry.from_torchlib)))
+        yield
+
+
+@pytest.fixture
+def onnx_in_this_process(monkeypatch, onnx_operators):
+    """Spares an export the start of another Python. What would be sent there is still pickled."""
+    from hierviz.deployment import onnx_export
+
+    def export(*request):
+        return onnx_export._exported(*pickle.loads(pickle.dumps(request)))
+
+    monkeypatch.setattr(onnx_export, "_exported_apart", export)
+    monkeypatch.setattr("torch.fx.config.do_not_emit_stack_traces", True)

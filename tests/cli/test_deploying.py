@@ -123,7 +123,7 @@ def test_costs_in_place_of_a_promise(hierviz, project):
     assert deployment.promise in hierviz(line).out
 
 
-def test_an_onnx_model_of_the_tiers(hierviz, project):
+def test_an_onnx_model_of_the_tiers(hierviz, project, onnx_in_this_process):
     runtime = pytest.importorskip("onnxruntime")
     assert hierviz(f"{FILES} --target leaves=0.7 --target 'depth 1=0.7' --onnx p.onnx").status == 0
     deployment = deploy(partition(project.evaluate("logits")), targets={"leaves": 0.7, "depth 1": 0.7})

@@ -211,7 +211,7 @@ def test_a_damaged_file_is_refused(change, message, tmp_path):
         hierviz.load_policy(tmp_path / "policy.json")
 
 
-def test_exports_take_each_member_and_the_site():
+def test_exports_take_each_member_and_the_site(onnx_in_this_process):
     onnxruntime = pytest.importorskip("onnxruntime")
     policy = policy_for(mean_of_members(**BY_SITE), 0.99)
     index = torch.tensor([policy.sites.index(site) for site in SITES])

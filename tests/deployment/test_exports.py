@@ -20,7 +20,7 @@ from hierviz.core.tiers import Branch, Tier
 from hierviz.deployment import onnx_export
 from tests.deployment.conftest import KINDS, stored
 
-pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning", "ignore:.*LeafSpec:FutureWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 # Single children among them tie with their parents.
 SOME = [f"n{node}" for node in (*range(1, 40), *range(60, 80))]
 CASES = [
@@ -35,14 +35,8 @@ CASES = [
     ("tiers", "independent_probabilities", {}),
     ("threshold", "node_probabilities", {"top_k": 20}),
 ]
-quickly = pytest.mark.usefixtures("in_this_process")
+quickly = pytest.mark.usefixtures("onnx_in_this_process")
 each_case = pytest.mark.parametrize(("kind", "name", "options"), CASES, ids=[f"{a}-{b}" for a, b, _ in CASES])
-
-
-@pytest.fixture
-def in_this_process(monkeypatch):
-    """Spares each export the start of another Python."""
-    monkeypatch.setattr(onnx_export, "_exported_apart", onnx_export._exported)
 
 
 def spoilt(scores):
@@ -153,18 +147,17 @@ def test_a_threshold_set_by_hand_is_exported_without_the_promise(small):
 
 
 @quickly
-@pytest.mark.parametrize("kind", ["threshold", "tiers"])
-def test_other_rounding_does_not_let_in_the_examples_on_the_threshold(small, kind):
+def test_other_rounding_does_not_let_in_the_examples_on_the_threshold(small):
     readout, scores = small()
     leaves, p = stored(readout, 0.0)(scores)
     rounded_up = (in_onnxruntime(stored(readout, 0.0).onnx_bytes())(scores)[1] - p).where(p > 0.6, 0)
     row = int(rounded_up.argmax())
     assert rounded_up[row] > 0
     tiers = (Tier("leaves", (Branch("leaves", readout.columns, float(p[row])),)),)
-    policy = stored(readout, tiers if kind == "tiers" else float(p[row]))
-    nodes, _ = in_onnxruntime(policy.onnx_bytes())(scores)
-    assert nodes[row] != leaves[row]
-    assert torch.equal(nodes[p > p[row] + 1e-5], leaves[p > p[row] + 1e-5])
+    for decision in (float(p[row]), tiers):
+        nodes, _ = in_onnxruntime(stored(readout, decision).onnx_bytes())(scores)
+        assert nodes[row] != leaves[row]
+        assert torch.equal(nodes[p > p[row] + 1e-5], leaves[p > p[row] + 1e-5])
 
 
 @quickly

@@ -3,9 +3,23 @@ from xml.etree import ElementTree
 import pandas as pd
 import pytest
 from streamlit import config
-from streamlit.testing.v1 import AppTest
+from streamlit.components.v2 import manifest_scanner
+from streamlit.testing.v1 import AppTest, local_script_runner
 
 from hierviz.project.locations import app_folder
+
+
+@pytest.fixture(autouse=True)
+def quick_visits(monkeypatch):
+    """AppTest would look for components in every installed package, and wake each millisecond of a run."""
+    poll = local_script_runner.require_widgets_deltas
+
+    def wait(runner, timeout):
+        runner._script_thread.join(timeout)
+        poll(runner)
+
+    monkeypatch.setattr(local_script_runner, "require_widgets_deltas", wait)
+    monkeypatch.setattr(manifest_scanner, "scan_component_manifests", list)
 
 
 @pytest.fixture

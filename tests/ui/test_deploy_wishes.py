@@ -151,7 +151,7 @@ def test_what_a_temperature_and_the_rule_add_can_be_shipped(open_with, run, labe
     assert labelled(app.selectbox, "Look into").value == "logits ruled"
 
 
-def test_an_onnx_model_is_offered_for_the_policy_on_show_only(open_with, labelled):
+def test_an_onnx_model_is_offered_for_the_policy_on_show_only(open_with, labelled, onnx_in_this_process):
     def is_offered():
         return any("policy.onnx" in button.proto.label for button in app.get("download_button"))
 
