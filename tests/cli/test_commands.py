@@ -1,26 +1,22 @@
 import json
 import os
-import shlex
 import socket
 import subprocess
 import sys
-from collections import namedtuple
 
 import pytest
 from streamlit import net_util
 
 from hierviz import Project
-from hierviz.cli.main import main
 
-Result = namedtuple("Result", "status out err")
 FILES = "--hierarchy hierarchy.txt --labels labels.csv"
 LOGITS = f"{FILES} --classes classes.txt --parametrisation flat_softmax"
 
 
 @pytest.fixture
-def hierviz(files, capsys, monkeypatch):
+def hierviz(files, command, monkeypatch):
     monkeypatch.chdir(files)
-    return lambda line: Result(main(shlex.split(line)), *capsys.readouterr())
+    return command
 
 
 def test_tree(hierviz):

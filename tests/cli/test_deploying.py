@@ -2,29 +2,25 @@
 
 import io
 import json
-import shlex
-from collections import namedtuple
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import hierviz as library
-from hierviz.cli.main import main
 from hierviz.deployment import Costs, Target, deploy, deploy_for_costs, partition, target_costs
 from hierviz.deployment.base import records_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
-Result = namedtuple("Result", "status out err")
 UNNAMED = "threshold --hierarchy hierarchy.txt --labels labels.csv --scores logits.npy"
 UNNAMED += " --parametrisation flat_softmax"
 FILES, PROJECT = f"{UNNAMED} --classes classes.txt", "threshold ../project"
 
 
 @pytest.fixture
-def hierviz(files, project, capsys, monkeypatch):
+def hierviz(files, project, command, monkeypatch):
     monkeypatch.chdir(files)
-    return lambda line: Result(main(shlex.split(line)), *capsys.readouterr())
+    return command
 
 
 @pytest.mark.parametrize("line", [FILES, PROJECT])

@@ -7,13 +7,12 @@ import pandas as pd
 import pytest
 
 from hierviz.cli import monitor
-from hierviz.cli.main import main
 from hierviz.deployment import deploy, partition
 from tests.deployment.populations import evaluated, population
 
 
 @pytest.fixture
-def hierviz(tmp_path, monkeypatch, capsys):
+def hierviz(tmp_path, monkeypatch, command):
     """Runs a command where there is a policy. In moved.npy, the model is less sure in the south."""
     monkeypatch.chdir(tmp_path)
     deploy(partition(evaluated(*population())), 0.9, among="answered").save_policy("policy.json")
@@ -24,7 +23,7 @@ def hierviz(tmp_path, monkeypatch, capsys):
     pd.DataFrame({"id": range(2000), "site": np.repeat(["north", "south"], 1000)}).to_csv(
         "sites.csv", index=False
     )
-    return lambda line: (main(line.split()), *capsys.readouterr())
+    return command
 
 
 def test_the_status_is_the_verdict(hierviz):

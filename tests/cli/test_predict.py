@@ -3,11 +3,9 @@
 import datetime
 import io
 import os
-import shlex
 import signal
 import subprocess
 import sys
-from collections import namedtuple
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,11 +15,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import hierviz
-from hierviz.cli.main import main
 from hierviz.deployment import predicting
 from hierviz.deployment.policy_file import as_json
 
-Result = namedtuple("Result", "status out err")
 USUAL = ["node", "name", "rank", "confidence"]
 TREE = """kingdom,order,genus,species
 animal,owls,Strix,tawny owl
@@ -45,7 +41,7 @@ a,an owl too,tawny owl,north,4
 
 
 @pytest.fixture
-def predict(tmp_path, monkeypatch, capsys):
+def predict(tmp_path, monkeypatch, command):
     """Runs the command with a threshold of 0.6, in batches of two rows."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(predicting, "_MOST_CHUNK_ROWS", 2)
@@ -56,7 +52,7 @@ def predict(tmp_path, monkeypatch, capsys):
     tree = replace(tree, ranks=tuple("life form" if rank == "order" else rank for rank in tree.ranks))
     readout = hierviz.infer(tree, "scores.csv", parametrisation="leaf_probabilities").readout
     Path("p.json").write_text(as_json(readout, 0.6, {"promise": "none"}), "utf-8")
-    return lambda line: Result(main(["predict", "p.json", *shlex.split(line)]), *capsys.readouterr())
+    return lambda line: command(f"predict p.json {line}")
 
 
 def cells(result):

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from hierviz import Project
-from hierviz.cli.main import main
 from hierviz.losses import LOSSES
 
 OWN = (
@@ -15,13 +14,13 @@ OWN = (
 
 
 @pytest.fixture
-def hierviz(tmp_path, monkeypatch, capsys, clusters):
+def hierviz(tmp_path, monkeypatch, command, clusters):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "tree.txt").write_text("all > bird > owl\nall > bird > jay\nall > cat\nall > dog\n", "utf-8")
     for split, (features, labels) in {"train": clusters(0), "test": clusters(1, 40)}.items():
         np.save(f"{split}.npy", features)
         (tmp_path / f"{split}.txt").write_text("\n".join(labels), "utf-8")
-    return lambda line: (main(shlex.split(line)), *capsys.readouterr())
+    return command
 
 
 def test_a_sweep_on_the_users_own_files(hierviz):

@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 
@@ -12,6 +13,7 @@ from hierviz.core.parametrisations import PARAMETRISATIONS, Values
 from hierviz.core.tiers import NEVER, Branch, Tier
 from hierviz.deployment import deploy, partition
 from hierviz.deployment.policy_file import as_json, from_document
+from hierviz.deployment.predicting import predict_batches
 from hierviz.evaluation.ruled import prices_for
 
 KINDS = ("threshold", "tiers", "expected_recall", "expected_value")
@@ -22,6 +24,10 @@ def stored(readout, decision, kernels=PLAIN, given=None):
     """The policy, after it has been through its file."""
     document = json.loads(as_json(readout, decision, {"promise": "All is well."}))
     return hierviz.Policy(*from_document(document), given, kernels)
+
+
+def predicted(policy, scores, **options):
+    return pd.concat(predict_batches(policy, scores, **options), ignore_index=True)
 
 
 @pytest.fixture(scope="session")

@@ -18,6 +18,7 @@ from hierviz.deployment import (
 )
 from hierviz.deployment.exact_tests import highest_share, lowest_share
 from tests.deployment.populations import SPECIES, TREE, evaluated, population
+from tests.notes import codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 SCORES, LABELS = population(1, 6000)
@@ -39,10 +40,6 @@ def is_correct(rows):
 
 def first(audit):
     return audit.table.iloc[0].to_dict()
-
-
-def codes(result):
-    return [note.code for note in result.warnings]
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,8 @@ import hierviz
 from hierviz import InputError, InputWarning
 from hierviz.cli.main import main
 from hierviz.core.parametrisations import PARAMETRISATIONS
-from hierviz.deployment import Costs, deploy, deploy_for_costs, partition, predict_batches
+from hierviz.deployment import Costs, deploy, deploy_for_costs, partition
+from tests.deployment.conftest import predicted
 from tests.field import BY_SITE, LISTS, TREE, Field, classes_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
@@ -37,10 +38,6 @@ def ids(nodes):
     return [TREE.ids[node] for node in nodes.reshape(-1)]
 
 
-def answers(policy, scores, **options):
-    return pd.concat(predict_batches(policy, scores, **options), ignore_index=True)
-
-
 @pytest.mark.parametrize("name", PARAMETRISATIONS)
 def test_the_module_answers_as_the_evaluation_at_each_site(name):
     scores = FIELD.scores(name, dtype=torch.float32)
@@ -58,7 +55,7 @@ def test_the_module_answers_as_the_evaluation_at_each_site(name):
 def test_one_list_needs_no_site():
     run = FIELD.evaluate(scores=SCORES[0], allowed=["bird", "fox"])
     policy = policy_for(run, 0.6)
-    assert ids(policy(SCORES[0])[0]) == answers(policy, SCORES[0])["node"].tolist()
+    assert ids(policy(SCORES[0])[0]) == predicted(policy, SCORES[0])["node"].tolist()
     assert ids(policy(SCORES[0])[0]) == run.predict(policy.threshold).tolist()
 
 
@@ -78,7 +75,7 @@ def test_predict_gives_the_held_out_answers(kind, options, is_ensemble, tmp_path
     }[kind]()
     deployment.save_policy(tmp_path / "policy.json")
     policy = hierviz.load_policy(tmp_path / "policy.json")
-    found = answers(policy, SCORES if is_ensemble else SCORES[0], examples=FIELD.table, ranks=True)
+    found = predicted(policy, SCORES if is_ensemble else SCORES[0], examples=FIELD.table, ranks=True)
     assert found["id"].tolist() == list(run.ids)
     assert found["site"].tolist() == run.examples["site"].tolist()
     held_out = found.set_index("id").loc[list(parts.held_out.ids), "node"]
@@ -106,7 +103,7 @@ def test_a_top_k_member_is_cut_before_it_is_masked():
     policy, scores = policy_for(run, 0.98), FIELD.scores("flat_softmax")
     expected = run.predict(policy.threshold).tolist()
     assert ids(policy([p, scores], site=SITES)[0]) == expected
-    assert answers(policy, [p.topk(2), scores], examples=FIELD.table)["node"].tolist() == expected
+    assert predicted(policy, [p.topk(2), scores], examples=FIELD.table)["node"].tolist() == expected
 
 
 def test_members_are_joined_by_id():
@@ -116,20 +113,20 @@ def test_members_are_joined_by_id():
         pd.DataFrame(one.numpy(), columns=classes_of(name)).assign(id=FIELD.table["id"])
         for name, one in zip(MEMBERS, SCORES, strict=True)
     ]
-    found = answers(policy, [tables[0], tables[1][::-1], tables[2]], examples=FIELD.table[::-1])
+    found = predicted(policy, [tables[0], tables[1][::-1], tables[2]], examples=FIELD.table[::-1])
     assert found["node"].tolist() == run.predict(policy.threshold).tolist()
     with pytest.raises(InputError, match="Member 2 has other examples"):
-        answers(policy, [tables[0], tables[1][1:], tables[2]], examples=FIELD.table)
+        predicted(policy, [tables[0], tables[1][1:], tables[2]], examples=FIELD.table)
 
 
 def test_a_member_with_no_ids_is_in_the_order_of_the_table():
     run = mean_of_members()
     policy = policy_for(run, 0.99)
     named = pd.DataFrame(SCORES[1].numpy(), columns=classes_of(MEMBERS[1])).assign(id=FIELD.table["id"])
-    found = answers(policy, [SCORES[0], named[::-1], SCORES[2]], examples=FIELD.table)
+    found = predicted(policy, [SCORES[0], named[::-1], SCORES[2]], examples=FIELD.table)
     assert found["node"].tolist() == run.predict(policy.threshold).tolist()
     with pytest.warns(InputWarning, match="Only one of members 1 and 2 has ids"):
-        answers(policy, [SCORES[0], named[::-1], SCORES[2]])
+        predicted(policy, [SCORES[0], named[::-1], SCORES[2]])
 
 
 def test_the_module_says_that_it_does_not_pool():
@@ -144,7 +141,7 @@ def test_a_row_with_nan_is_left_out_of_its_group(tmp_path):
     policy, scores = policy_for(FIELD.evaluate(**POOLED)), SCORES[0][:3].clone()
     scores[1:, 0] = torch.nan
     with pytest.warns(InputWarning, match="Pooled without 2 rows with NaN"):
-        found = answers(policy, scores, examples={"sequence": ["a", "a", "b"]})
+        found = predicted(policy, scores, examples={"sequence": ["a", "a", "b"]})
     table = pd.DataFrame(scores.numpy(), columns=classes_of(MEMBERS[0])).assign(id=list("xyz"))
     table.loc[1:, classes_of(MEMBERS[0])] = np.nan
     table.to_csv(tmp_path / "scores.csv", index=False)
@@ -152,8 +149,8 @@ def test_a_row_with_nan_is_left_out_of_its_group(tmp_path):
         pytest.warns(InputWarning, match="Pooled without 2 rows"),
         pytest.warns(InputWarning, match="Left 1 group"),
     ):
-        answers(policy, tmp_path / "scores.csv", examples={"id": list("xyz"), "sequence": ["a", "a", "b"]})
-    alone = answers(policy, scores[:1], examples={"sequence": ["a"]})
+        predicted(policy, tmp_path / "scores.csv", examples={"id": list("xyz"), "sequence": ["a", "a", "b"]})
+    alone = predicted(policy, scores[:1], examples={"sequence": ["a"]})
     assert found[:1].equals(alone)
     assert found.loc[1, "node"] == "life"
     assert np.isnan(found.loc[1, "confidence"])
@@ -166,7 +163,7 @@ def test_an_unusable_row_or_site_gets_no_answer():
     assert nodes[:4].tolist() == [0] * 4
     assert p.isnan().tolist() == [True] * 4 + [False]
     with pytest.raises(InputError, match="Member 3: Row 1 of the scores has 7"):
-        answers(policy, scores, examples=FIELD.table[:5])
+        predicted(policy, scores, examples=FIELD.table[:5])
 
 
 def test_bad_calls_name_the_cause():
@@ -185,11 +182,11 @@ def test_bad_calls_name_the_cause():
         (lambda: mean(SCORES[0]), "ensemble of 3 models"),
         (lambda: mean([SCORES[1], SCORES[0], SCORES[2]]), "columns, but the policy takes"),
         (lambda: mean([SCORES[0][1:], *SCORES[1:]]), "different numbers of rows"),
-        (lambda: answers(mean, SCORES[:2]), "ensemble of 3 models"),
-        (lambda: answers(mean, [SCORES[1], SCORES[0], SCORES[2]]), "columns, but the policy takes"),
-        (lambda: answers(sited, SCORES[0]), "each row's 'site'.*--examples"),
-        (lambda: answers(sited, SCORES[0], examples=FIELD.table[["id"]]), "no column 'site'"),
-        (lambda: answers(sited, SCORES[0], examples=FIELD.table.replace("coast", "west")), "for 'west'"),
+        (lambda: predicted(mean, SCORES[:2]), "ensemble of 3 models"),
+        (lambda: predicted(mean, [SCORES[1], SCORES[0], SCORES[2]]), "columns, but the policy takes"),
+        (lambda: predicted(sited, SCORES[0]), "each row's 'site'.*--examples"),
+        (lambda: predicted(sited, SCORES[0], examples=FIELD.table[["id"]]), "no column 'site'"),
+        (lambda: predicted(sited, SCORES[0], examples=FIELD.table.replace("coast", "west")), "for 'west'"),
     ]:
         with pytest.raises(InputError, match=message):
             call()

@@ -22,6 +22,7 @@ from hierviz.plots import plot_monitoring
 from hierviz.project.locations import app_folder
 from tests.deployment.populations import SPECIES, TREE, evaluated, population
 from tests.field import BY_SITE, LISTS, Field
+from tests.notes import codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 RELEASE = app_folder() / "tests" / "releases" / "ce7680c"
@@ -36,10 +37,6 @@ def inferred(scores, **options):
     return hierviz.infer(
         TREE, scores, **{"parametrisation": "leaf_probabilities", "classes": SPECIES} | options
     )
-
-
-def codes(result):
-    return [note.code for note in result.warnings]
 
 
 def verdicts(result):

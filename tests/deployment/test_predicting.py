@@ -13,11 +13,7 @@ from hierviz.core.devices import available_devices
 from hierviz.core.kernels.plain import PLAIN
 from hierviz.core.parametrisations import PARAMETRISATIONS, EveryNode
 from hierviz.deployment import predict_batches, predicting
-from tests.deployment.conftest import KINDS
-
-
-def predicted(policy, scores, **options):
-    return pd.concat(predict_batches(policy, scores, **options), ignore_index=True)
+from tests.deployment.conftest import KINDS, predicted
 
 
 @pytest.fixture

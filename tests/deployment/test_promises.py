@@ -15,6 +15,7 @@ from hierviz.core.intervals import wilson_interval
 from hierviz.deployment import Target, deploy, partition, proposals
 from hierviz.deployment.deploying import deployment_of
 from tests.deployment.populations import GENERA, SPECIES, evaluated, population
+from tests.notes import codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 BOTH = {"depth 1": 0.8, "leaves": 0.85}
@@ -23,10 +24,6 @@ BOTH = {"depth 1": 0.8, "leaves": 0.85}
 @pytest.fixture(scope="module")
 def parts():
     return partition(evaluated(*population()))
-
-
-def codes(deployment):
-    return [note.code for note in deployment.warnings]
 
 
 def branch_nodes(deployment):

@@ -8,14 +8,11 @@ import hierviz
 from hierviz import InputError
 from hierviz.deployment import fit_temperature, partition
 from hierviz.project.locations import shipped_demo
+from tests.notes import notes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
 HOW = {"parametrisation": "leaf_probabilities", "classes": ["owl", "jay", "cat"]}
-
-
-def notes(result, code):
-    return [note for note in result.warnings if note.code == code]
 
 
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.float16])

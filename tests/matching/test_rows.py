@@ -8,6 +8,7 @@ import hierviz
 from hierviz import InputError
 from hierviz.io.records import Labels
 from hierviz.matching.rows import Rows, match_rows
+from tests.notes import notes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -27,10 +28,6 @@ def labels(ids=None):
 def table(ids=None):
     sites = pd.DataFrame({"site": ["north", "north", "south", "south"]})
     return sites if ids is None else sites.assign(id=list(ids))
-
-
-def notes(result, code):
-    return [note for note in result.warnings if note.code == code]
 
 
 @pytest.mark.parametrize(

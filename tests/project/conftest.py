@@ -16,3 +16,9 @@ def classes(files):
 @pytest.fixture
 def labels(files):
     return pd.read_csv(files / "labels.csv")["label"].tolist()
+
+
+@pytest.fixture
+def model(files):
+    """How the example logits are read."""
+    return {"classes": files / "classes.txt", "parametrisation": "flat_softmax"}

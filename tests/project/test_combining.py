@@ -32,11 +32,6 @@ def table(files):
 
 
 @pytest.fixture
-def model(files):
-    return {"classes": files / "classes.txt", "parametrisation": "flat_softmax"}
-
-
-@pytest.fixture
 def pair(project, files, logits, table, model):
     """The project, with a table of examples and a second run, "other"."""
     np.save(files / "other.npy", logits + np.random.default_rng(0).normal(0, 2, logits.shape))

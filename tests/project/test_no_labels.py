@@ -13,11 +13,6 @@ pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
 
 @pytest.fixture
-def model(files):
-    return {"classes": files / "classes.txt", "parametrisation": "flat_softmax"}
-
-
-@pytest.fixture
 def answers(files, logits, model):
     return hierviz.infer(files / "hierarchy.txt", logits, **model)
 

@@ -80,3 +80,7 @@ def button(app, start):
 def listed(app):
     """The rows of the scores that the Examples page lists."""
     return [int(row) for _, row in sent(app)["examples"]["values"]]
+
+
+def offers(app, file):
+    return any(file in button.proto.label for button in app.get("download_button"))

@@ -6,7 +6,7 @@ import hierviz
 from hierviz.deployment import deploy, partition, reliability_at, target_costs
 from hierviz.deployment.rounding import rounded_up
 from hierviz.ui.tables import value_text
-from tests.ui.scripts import at_stops, chart, finding, slider_value
+from tests.ui.scripts import at_stops, chart, finding, offers, slider_value
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -34,10 +34,6 @@ def figures_of(deployment):
     }
 
 
-def offers_a_policy(app):
-    return any("policy.json" in button.proto.label for button in app.get("download_button"))
-
-
 def test_the_page_shows_the_librarys_figures(open_all, project, files, messages):
     project.add_runs(files / "top3.jsonl", parametrisation="leaf_probabilities")
     app, parts = open_all(threshold="0.65"), partition(project.evaluate("logits"))
@@ -46,7 +42,7 @@ def test_the_page_shows_the_librarys_figures(open_all, project, files, messages)
     means = deploy(parts).held_out
     wrong, unanswered = 1 - means["correct"], means["root_rate"]
     assert finding(app).endswith(f"{wrong:.1%} then get a wrong answer, and {unanswered:.1%} get none.")
-    assert offers_a_policy(app)
+    assert offers(app, "policy.json")
     assert "hierviz.load_policy" in app.code[0].value
 
     lines = chart(app, "costs")["data"]
@@ -127,7 +123,7 @@ def test_another_split_and_groups(open_all, project, files, labelled, messages):
     assert figures(app) == figures_of(deploy(partition(night, group_by="site")))
     labelled(app.toggle, "Use one example of each group").set_value(True).run()
     assert "needs at least 59 calibration examples, and there are 50" in messages(app.error)
-    assert (figures(app), offers_a_policy(app)) == ({}, False)
+    assert (figures(app), offers(app, "policy.json")) == ({}, False)
 
 
 def test_a_target_that_only_the_root_meets(open_all, project, messages):
@@ -142,9 +138,9 @@ def test_no_policy_until_the_order_is_confirmed(open_all, project, messages):
     app = open_all(run="nodes")
     assert "Nodes (order assumed)" in messages(app.info)
     assert "No policy is exported" in messages(app.error)
-    assert not offers_a_policy(app)
+    assert not offers(app, "policy.json")
     project.confirm_order("nodes")
-    assert offers_a_policy(app.run())
+    assert offers(app.run(), "policy.json")
 
 
 def test_a_limit_on_answers_holds_here_and_on_curves(open_page, files, labelled, messages):

@@ -10,7 +10,7 @@ from hierviz.deployment.costing import amount_text
 from hierviz.deployment.rounding import rounded_up
 from hierviz.ui.deploy import export
 from hierviz.ui.tables import value_text
-from tests.ui.scripts import at_stops, chart, click_row, columns, finding, sent, slider_value
+from tests.ui.scripts import at_stops, chart, click_row, columns, finding, offers, sent, slider_value
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 RULE = "expected_recall"
@@ -152,13 +152,10 @@ def test_what_a_temperature_and_the_rule_add_can_be_shipped(open_with, run, labe
 
 
 def test_an_onnx_model_is_offered_for_the_policy_on_show_only(open_with, labelled, onnx_in_this_process):
-    def is_offered():
-        return any("policy.onnx" in button.proto.label for button in app.get("download_button"))
-
     app = labelled(open_with("all").button, "Make an ONNX model").click().run(timeout=120)
-    assert is_offered()
+    assert offers(app, "policy.onnx")
     labelled(app.number_input, "Correct, %").set_value(80).run()
-    assert not is_offered()
+    assert not offers(app, "policy.onnx")
 
 
 def test_a_run_is_shown_again_by_a_rule(open_page, run, summary):

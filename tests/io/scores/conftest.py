@@ -3,6 +3,10 @@ import pytest
 from hierviz.io.scores import load_scores
 
 
+def rows(scores):
+    return scores.read(0, len(scores)).tolist()
+
+
 @pytest.fixture
 def load_text(tmp_path, animals):
     """Loads scores from a file with this text."""

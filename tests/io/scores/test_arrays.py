@@ -12,13 +12,10 @@ import hierviz
 from hierviz import InputError
 from hierviz.io.formats.known import SUFFIXES
 from hierviz.io.scores import load_scores
+from tests.io.scores.conftest import rows
 
 MATRIX = np.arange(24, dtype=np.float32).reshape(6, 4) / 4 + 0.125
 LABELS = np.array([0, 1, 2, 3, 0, 1])
-
-
-def rows(scores):
-    return scores.read(0, len(scores)).tolist()
 
 
 @pytest.mark.parametrize(

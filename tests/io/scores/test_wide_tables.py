@@ -5,15 +5,12 @@ import pytest
 from hierviz import Hierarchy, InputError
 from hierviz.io.formats import streamed_tables
 from hierviz.io.scores import load_scores
+from tests.io.scores.conftest import rows
 
 CLASSES = ("owl", "jay", "cat", "dog")
 ROWS = [[0.5, 0.25, 0.125, 0.125], [0.1, 0.2, 0.3, 0.4], [0.0, 0.0, 1.0, 0.0]]
 BODY = "0.5,0.25,0.125,0.125\n0.1,0.2,0.3,0.4\n0,0,1,0\n"
 CLEAN = "id,label,owl,jay,cat,dog\né,owl,0.5,0.25,0.125,0.125\nb,dog,0.1,0.2,0.3,0.4\n007,cat,0,0,1,0\n"
-
-
-def rows(scores):
-    return scores.read(0, len(scores)).tolist()
 
 
 def flat_tree(*leaves):
