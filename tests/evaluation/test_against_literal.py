@@ -107,7 +107,7 @@ def problems(draw, name, dtype=torch.float64):
 
 
 def fronts_of(problem, evaluation):
-    fronts = (evaluation.front(row) for row in range(len(evaluation)))
+    fronts = (evaluation.predictions.front(row) for row in range(len(evaluation)))
     return [
         list(zip(map(problem.tree.index, front["node"]), front["confidence"], strict=True))
         for front in fronts
