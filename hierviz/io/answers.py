@@ -104,6 +104,8 @@ def _answer_columns(table: Table, tree: Hierarchy) -> list[int]:
             found = free
     if len(found) == 1:
         return found
+    if not table.free:
+        raise InputError("The table has ids, but no column of answers. Add one, and call it 'prediction'.")
     raise InputError(
         f"It is not clear which column holds the answers: {table.titles(found or table.free)}. Call just one "
         "'prediction', or state it with read_as(..., label=...). A list states the levels of a path."

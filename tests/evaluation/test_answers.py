@@ -112,6 +112,7 @@ def test_ids_join_answers_to_labels(animals, run):
         (pd.DataFrame({"species": LABELS, "gpt": ["It is an owl."] * 4}), "not clear which column"),
         (pd.DataFrame(LEVELS, columns=["class", "species"]).assign(gpt="An owl."), "not clear which column"),
         (pd.DataFrame({"one": LABELS, "other": ANSWERS}), "not clear which column"),
+        (pd.DataFrame({"id": IDS}), "has ids, but no column of answers"),
         (pd.DataFrame({"class": ["Aves"] * 4, "species": [""] * 3 + ["owl"]}), "row 0, 'Aves', is not in"),
         (["owl", "dodo", "cat", "cat"], "The answer in row 1, 'dodo', is not in the hierarchy"),
         (ANSWERS[:3], "The answers have 3 rows, but there are 4 labels"),
