@@ -20,7 +20,6 @@ from hierviz.core.readout import BY_RECALL, Readout
 from hierviz.deployment.onnx_check import Trial, check_answers
 from hierviz.deployment.policy_file import Decision
 from hierviz.errors import InputError, quoted
-from hierviz.evaluation.guarantee import ANSWER_RATE
 
 if TYPE_CHECKING:
     from hierviz.deployment.policy import Policy
@@ -91,7 +90,7 @@ def _with_margin(policy: "Policy") -> Decision:
     )
     is_fine_near_1 = policy._two_steps.takes is Values.LOGITS and p.dtype == torch.float64
 
-    sign = -1 if policy.evidence.get("metric") == ANSWER_RATE else 1
+    sign = -1 if policy.evidence.get("metric") == "answer_rate" else 1
 
     def moved(threshold: float) -> float:
         step = margin * threshold * (1 - threshold if is_fine_near_1 else 1)
