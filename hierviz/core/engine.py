@@ -33,7 +33,7 @@ from hierviz.core.parametrisations import Conditional
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import row_error, unusable_rows
-from hierviz.errors import InputError, quoted
+from hierviz.errors import InputError, check_whole
 
 # Nodes × examples that keep a GPU busy.
 _GPU_BATCH_CELLS = 2**25
@@ -110,8 +110,7 @@ class Pass(Generic[_Result]):
             fitting = _batch_cells(self._device, self._cpu_batch_cells) // cells
             # Torch's maxima down a table are vectorised 32 columns at a time, so fewer are a last resort.
             batch_size = fitting // 32 * 32 or min(max(4 * fitting, 1), 32)
-        elif not isinstance(batch_size, int | np.integer) or batch_size < 1:
-            raise InputError(f"The batch size is {quoted(batch_size)}. Use a whole number, 1 or more.")
+        check_whole(batch_size, 1, "The batch size")
         self._batch_size = int(batch_size)
         self._chunk_size = self._batch_size * max(
             self._batches_in_a_chunk, self._cpu_batch_cells // cells // batch_size
