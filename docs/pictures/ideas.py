@@ -71,13 +71,16 @@ def _draw_answers(axes: Axes, ev: Evaluation, labels: list[str]) -> None:
         for rung in inspection.ladder(ev, example).to_dict("records"):
             low, high = max(rung["low"], lowest), rung["high"]
             axes.barh(example, high - low, 0.6, low, color=_FILLS[rung["outcome"]], zorder=2)
-            words = {"root": "none", "wrong": f"{rung['name']}, wrong"}.get(rung["outcome"], rung["name"])
-            axes.text((low + high) / 2, example, words, ha="center", va="center")
+            outcome, name = rung["outcome"], rung["name"]
+            words = {"root": "no\nanswer", "wrong": f"{name}, wrong"}.get(outcome, name)
+            size = 7 if outcome == "root" else None
+            axes.text((low + high) / 2, example, words, ha="center", va="center", fontsize=size)
     for step, threshold in enumerate(ev.curve().ceilings[1:], 1):
         axes.axvline(threshold, color=_GREY, linestyle=":", linewidth=1, zorder=1)
         axes.text(threshold, -0.65, str(step), ha="center", color=_BLUE, weight="bold")
     axes.set(xlim=(1, lowest), ylim=(len(ev) - 0.5, -0.6), xlabel="Threshold, falling")
     axes.set_yticks(range(len(ev)), [f"The {label}" for label in labels])
+    axes.tick_params(axis="y", length=0)
 
 
 def _draw_curve(axes: Axes, ev: Evaluation) -> None:
