@@ -8,8 +8,6 @@ from typing import Any
 from hierviz.core.readout import ClassOrder
 from hierviz.errors import InputError, quoted
 from hierviz.evaluation.order_checks import NEAR_CHANCE
-from hierviz.io.examples import load_examples
-from hierviz.io.labels import load_labels
 from hierviz.project.combined import CombinedRun
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
@@ -24,6 +22,8 @@ from hierviz.project.sources import (
     hierarchy_key,
     load_order,
     load_taxonomy,
+    open_examples,
+    open_labels,
 )
 
 
@@ -159,8 +159,11 @@ def _shared_order(folder: Folder, manifest: Manifest, split: str) -> ClassOrder 
 
     def are_numbers() -> bool:
         taxonomy = load_taxonomy(folder, manifest.hierarchy)
-        source = folder.source("labels" if entry.labels else "examples", labels)
-        given = load_labels(source, taxonomy) if entry.labels else load_examples(source, taxonomy).labels
+        given = (
+            open_labels(folder, labels, taxonomy)
+            if entry.labels
+            else open_examples(folder, labels, taxonomy).labels
+        )
         return given is not None and (given.values.dtype != object or entry.labels_as == "positions")
 
     with suppress(InputError):

@@ -31,6 +31,7 @@ from hierviz.project.sources import (
     hierarchy_key,
     load_class_set,
     load_order,
+    open_examples,
     open_labels,
 )
 from hierviz.project.unlabelled import needs_labels
@@ -179,7 +180,7 @@ class RunOnSplit(ABC):
 
     def _matched_labels(self, rows: Rows, readout: Readout, order: ClassOrder | None = None) -> LabelMatch:
         """`order` is what the labels are positions in, in place of the split's list or the run's classes."""
-        folder, split = self.folder, self.split
+        folder, split, taxonomy = self.folder, self.split, readout.class_set.taxonomy
         if not self.has_labels():
             raise needs_labels(split)
         listed = None if split.classes is None else load_order(folder, self.hierarchy, split.classes)
@@ -187,8 +188,8 @@ class RunOnSplit(ABC):
             rows,
             readout.class_set,
             order or listed or readout.label_order,
-            open_labels(folder, split.labels, readout.class_set.taxonomy),
-            examples=folder.source("examples", split.examples),
+            open_labels(folder, split.labels, taxonomy),
+            examples=None if split.examples is None else open_examples(folder, split.examples, taxonomy),
             labels_as=split.labels_as,
             unseen=split.unseen,
         )
