@@ -1,7 +1,8 @@
 """Resampling examples and seeds."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from hashlib import sha256
 
 import numpy as np
@@ -10,9 +11,25 @@ from torch import Tensor
 
 from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.arrays import Floats, Indices
+from hierviz.core.kernels.workers import keep_freed_memory, side_by_side
+from hierviz.core.metrics import Metric
 from hierviz.evaluation.evaluation import Evaluation
 
+MOST_LOTS = 10_000
 _BATCH_CELLS = 2**21
+_BATCH_ON_GRID = 32
+
+Measure = Callable[[Weighted, slice], Tensor]
+"""From a batch of resamples, and its place among them all, to a row for each."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """All that a `Measure` depends on besides the resamples. Its rows are kept under this."""
+
+    name: str
+    metrics: tuple[Metric, ...]
+    numbers: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,28 +45,60 @@ class Resamples:
     on_done: Callable[[int], None]
     """Called with how many are done."""
 
-    def rows(self, question: Hashable, measure: Callable[[Weighted, slice], Tensor]) -> Floats:
-        """A row for each. `measure` gets a batch and its place among them, and `question` names it."""
-        key = question, sha256(self.units.tobytes()).digest(), self.count, self.number, self.seed
-        rows = self.evaluation._memo.get(Resamples, key, lambda: self._measured(measure), keep=24)
+    def rows(self, question: Question, measure: Measure, *, on_grid: bool = False) -> Floats:
+        """A row for each: from memory, or else measured now."""
+        rows = self._kept(question, measure, on_grid)[1:]
         self.on_done(self.number)
         return rows
 
-    def _measured(self, measure: Callable[[Weighted, slice], Tensor]) -> Floats:
-        weighing, random = Weighing(self.evaluation._labelled), np.random.default_rng(self.seed)
-        size, rows = max(_BATCH_CELLS // len(weighing.labelled.fronts.nodes), 1), []
-        for start in range(0, self.number, size):
-            stop, count = min(start + size, self.number), self.count
+    def run_on_grid(self, question: Question, measure: Measure) -> Floats:
+        """The row of the run itself, with every example once, which shows the grid's error."""
+        row: Floats = self._kept(question, measure, on_grid=True)[0]
+        return row
+
+    def _kept(self, question: Question, measure: Measure, on_grid: bool) -> Floats:
+        compute = partial(self._measured, measure, on_grid)
+        key = question, on_grid, self._units_digest, self.count, self.number, self.seed
+        return self.evaluation._memo.get(Resamples, key, compute, keep=24)
+
+    @cached_property
+    def _units_digest(self) -> str:
+        return sha256(self.units.tobytes()).hexdigest()
+
+    def _measured(self, measure: Measure, on_grid: bool) -> Floats:
+        """The row of the run itself, and then those of the resamples."""
+        keep_freed_memory()
+        random, labelled = np.random.default_rng(self.seed), self.evaluation._labelled
+        lots = lots_of(self.count, random)
+        weighing = Weighing(labelled, torch.from_numpy(lots[self.units]), on_grid=on_grid)
+        size = _BATCH_ON_GRID if on_grid else max(_BATCH_CELLS // len(labelled.fronts.nodes), 1)
+        starts, count = range(0, self.number, size), min(self.count, MOST_LOTS)
+
+        def job(start: int) -> Callable[[], Tensor]:
+            stop = min(start + size, self.number)
             # One draw for each resample, so that the size of a batch changes nothing.
-            draws = (
+            draws = [
                 np.bincount(random.integers(count, size=count), minlength=count) for _ in range(start, stop)
+            ]
+            return lambda: measure(
+                Weighted(weighing, torch.from_numpy(np.stack(draws)).T), slice(start, stop)
             )
-            weights = np.stack([draw[self.units] for draw in draws], 1, dtype=float)
-            # Groups differ in size, so a resample may have more or fewer examples.
-            weights *= len(self.units) / weights.sum(0)
-            rows.append(measure(Weighted(weighing, torch.from_numpy(weights)), slice(start, stop)))
-            self.on_done(stop)
+
+        # This also sets up what the batches share, which goes best with all of torch's threads.
+        rows = [measure(Weighted(weighing, torch.ones(count, 1)), slice(1))]
+        for start, batch in zip(starts, side_by_side(map(job, starts), len(starts)), strict=True):
+            rows.append(batch)
+            self.on_done(start + len(batch))
         return torch.cat(rows).numpy()
+
+
+def lots_of(count: int, random: np.random.Generator) -> Indices:
+    """Very many things are dealt at random into equal lots, which are drawn whole.
+
+    Such lots are as independent as the things are, so a figure varies as much. There are enough of them to
+    put an interval's width within about 1% of that from drawing singly, and few enough for the CPU's cache.
+    """
+    return np.arange(count) if count <= MOST_LOTS else random.permutation(count) % MOST_LOTS
 
 
 def group_draws(measured: Floats, by_resample: Floats, random: np.random.Generator) -> Floats:

@@ -8,11 +8,12 @@ from zlib import crc32
 import numpy as np
 import pandas as pd
 
-from hierviz.comparison.bootstrap import Resamples, group_draws
+from hierviz.comparison.bootstrap import Question, Resamples, group_draws
 from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.differences import Differences, Gap, PointGap
+from hierviz.comparison.grid import FEWEST_FOR_GRID, would_show
 from hierviz.comparison.measures import Measures
-from hierviz.comparison.same_recall import point_minus_curve, recalls_compared
+from hierviz.comparison.same_recall import point_minus_curve
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
 from hierviz.core.figures import LEVELS, Figure
@@ -56,6 +57,7 @@ class Comparison:
         )
         self._measures = Measures(self.levels, tuple(by_name(metrics).values()))
         self._figures = self._measures.figures
+        self._question = Question("figures", self._measures.metrics, self.levels)
 
     def _repr_html_(self) -> str:
         heading = f"Comparison of {counted(len(self.runs), 'model')}"
@@ -114,12 +116,9 @@ class Comparison:
             raise InputError("The confidence level must lie between 0 and 1, such as 0.95.")
 
         pairs = self._pairs(resamples, seed, progress)
-        means = {title: values.mean(0) for title, values in self._measured.items()}
         gaps, at_points = {}, {}
         for title, (of_baseline, own) in pairs.items():
-            theirs = self._draws(self.baseline, of_baseline)
-            difference, draws = means[title] - means[self.baseline], self._draws(title, own) - theirs
-            gaps[title] = Gap.of(difference, draws, confidence_level, self._measures.envelopes.values())
+            gaps[title] = self._gap(title, own, of_baseline, confidence_level)
             if is_one_point(self.runs[title]) != is_one_point(self.runs[self.baseline]):
                 at_points[title] = self._at_same_recall(title, own, of_baseline, confidence_level)
         return Differences(
@@ -146,8 +145,8 @@ class Comparison:
         done: list[int] = []
 
         def on_done(run: int, count: int) -> None:
-            if progress and count > done[run]:
-                done[run] = count
+            done[run] = max(done[run], count)
+            if progress:
                 progress(sum(done), number * len(done))
 
         for title, seeds in self.runs.items():
@@ -161,22 +160,41 @@ class Comparison:
                 pairs[title] = both[: len(baseline)], both[len(baseline) :]
         return pairs
 
-    def _draws(self, title: str, seeds: list[Resamples]) -> Floats:
-        """A row like those of `_measured`, for each resample."""
+    def _gap(self, title: str, own: list[Resamples], of_baseline: list[Resamples], level: float) -> Gap:
+        """Large runs are read on a grid, unless that would show in an interval."""
         measures = self._measures
-        rows = [seed.rows(measures, lambda sample, _: measures.of_resamples(sample)) for seed in seeds]
+        difference = self._measured[title].mean(0) - self._measured[self.baseline].mean(0)
+
+        def gap(on_grid: bool) -> Gap:
+            theirs, ours = self._draws(self.baseline, of_baseline, on_grid), self._draws(title, own, on_grid)
+            return Gap.of(difference, ours - theirs, level, measures.envelopes.values())
+
+        def mean_on_grid(seeds: list[Resamples]) -> Floats:
+            rows = [seed.run_on_grid(self._question, measures.of_resamples) for seed in seeds]
+            mean: Floats = np.mean(rows, 0)
+            return mean
+
+        # The grid follows correct and precision, and a further metric may change anywhere.
+        if measures.metrics or max(len(seed.evaluation) for seed in (*own, *of_baseline)) < FEWEST_FOR_GRID:
+            return gap(on_grid=False)
+        found = gap(on_grid=True)
+        errors = mean_on_grid(own) - mean_on_grid(of_baseline) - difference
+        return gap(on_grid=False) if would_show(errors, found.high - found.low) else found
+
+    def _draws(self, title: str, seeds: list[Resamples], on_grid: bool) -> Floats:
+        """A row like those of `_measured`, for each resample."""
+        rows = [seed.rows(self._question, self._measures.of_resamples, on_grid=on_grid) for seed in seeds]
         return group_draws(self._measured[title], np.stack(rows), _random_for(title, seeds[0].seed))
 
     def _at_same_recall(
         self, title: str, own: list[Resamples], of_baseline: list[Resamples], level: float
     ) -> PointGap:
-        sign, point, curve = (
-            (1, own, of_baseline) if is_one_point(self.runs[title]) else (-1, of_baseline, own)
-        )
+        is_of_baseline = is_one_point(self.runs[self.baseline])
+        sign, point, curve = (-1, of_baseline, own) if is_of_baseline else (1, own, of_baseline)
         metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
-        difference, draws = point_minus_curve(point, curve, metrics, random)
-        recalls = recalls_compared(*([seed.evaluation for seed in side] for side in (point, curve)))
-        return PointGap(*recalls, sign < 0, Gap.of(sign * difference, sign * draws, level, ()))
+        found = point_minus_curve(point, curve, metrics, random)
+        gap = Gap.of(sign * found.difference, sign * found.draws, level, ())
+        return PointGap(found.recall, found.curve_recall, is_of_baseline, gap)
 
     @cached_property
     def _marked_titles(self) -> dict[str, str]:

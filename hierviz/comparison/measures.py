@@ -60,6 +60,6 @@ class Measures:
         further = [labelled.envelope(metric)[1].numpy() for metric in list(self.envelopes)[len(AREAS) :]]
         return np.concatenate([list(map(value, self.figures.values())), *overview.envelopes, *further])
 
-    def of_resamples(self, sample: Sample) -> Tensor:
+    def of_resamples(self, sample: Sample, _: slice) -> Tensor:
         figures = [figure.formula(sample)[:, None] for figure in self.figures.values()]
         return torch.cat([*figures, *(sample.envelope(metric)[1] for metric in self.envelopes)], 1)

@@ -7,20 +7,30 @@ where it has less recall than the point, so a point that is ahead there is ahead
 
 from collections.abc import Sequence
 from functools import partial
-from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from hierviz.comparison.bootstrap import Resamples, group_draws
+from hierviz.comparison.bootstrap import Question, Resamples, group_draws
 from hierviz.core.arrays import Floats
 from hierviz.core.envelopes import envelopes_of
 from hierviz.core.figures import Sample, mean_of
 from hierviz.core.labelled import LabelledFronts
 from hierviz.core.metrics import RECALL, Metric
 from hierviz.core.operating_points import falls_short
-from hierviz.evaluation.evaluation import Evaluation
+
+
+class PointMinusCurve(NamedTuple):
+    recall: float
+    """The point's."""
+    curve_recall: float
+    """That at which the curve is read."""
+    difference: Floats
+    """In each metric."""
+    draws: Floats
+    """The same, for each resample."""
 
 
 def point_minus_curve(
@@ -28,11 +38,8 @@ def point_minus_curve(
     curve: Sequence[Resamples],
     metrics: tuple[Metric, ...],
     random: np.random.Generator,
-) -> tuple[Floats, Floats]:
-    """The difference in each metric, as measured and in each resample.
-
-    Either side may be a group of seeds.
-    """
+) -> PointMinusCurve:
+    """Either side may be a group of seeds."""
     formulas = [mean_of(metric, _of_last_answers) for metric in (RECALL, *metrics)]
 
     def of_point(sample: Sample, _: slice = slice(None)) -> Tensor:
@@ -46,19 +53,20 @@ def point_minus_curve(
         return torch.cat(values, -1)
 
     ours = np.stack([of_point(seed.evaluation._labelled) for seed in point])
-    our_draws = group_draws(ours, np.stack([seed.rows(metrics, of_point) for seed in point]), random)
-    recall, recalls = ours.mean(0)[:1], our_draws[:, :1].copy()
-    theirs = np.stack([of_curve(recall, seed.evaluation._labelled) for seed in curve])
-    by_resample = [seed.rows((metrics, recalls.tobytes()), partial(of_curve, recalls)) for seed in curve]
-    their_draws = group_draws(theirs, np.stack(by_resample), random)
-    return ours.mean(0)[1:] - theirs.mean(0), our_draws[:, 1:] - their_draws
+    by_resample = np.stack([seed.rows(Question("point", metrics), of_point) for seed in point])
+    our_draws = group_draws(ours, by_resample, random)
 
+    recall, recalls = float(ours.mean(0)[0]), our_draws[:, :1].copy()
+    theirs = np.stack([of_curve(np.array([recall]), seed.evaluation._labelled) for seed in curve])
+    question = Question("curve at recalls", metrics, tuple(recalls[:, 0].tolist()))
+    by_resample = np.stack([seed.rows(question, partial(of_curve, recalls)) for seed in curve])
+    their_draws = group_draws(theirs, by_resample, random)
 
-def recalls_compared(point: Sequence[Evaluation], curve: Sequence[Evaluation]) -> tuple[float, float]:
-    """The point's, and that at which the curve is read."""
-    recall = fmean(float(_of_last_answers(RECALL, seed._labelled).mean()) for seed in point)
-    ends = np.array([float(seed._labelled.means(RECALL).max()) for seed in curve])
-    return recall, float(ends.clip(max=recall).mean()) if falls_short(recall, ends).any() else recall
+    ends = np.array([float(seed.evaluation._labelled.means(RECALL).max()) for seed in curve])
+    curve_recall = float(ends.clip(max=recall).mean()) if falls_short(recall, ends).any() else recall
+    return PointMinusCurve(
+        recall, curve_recall, ours.mean(0)[1:] - theirs.mean(0), our_draws[:, 1:] - their_draws
+    )
 
 
 def _of_last_answers(metric: Metric, labelled: LabelledFronts) -> Tensor:

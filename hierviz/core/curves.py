@@ -114,13 +114,6 @@ class Steps:
         """The number of steps on the way to each point."""
         return np.flatnonzero(self._is_point)
 
-    def entries_by_point(self) -> tuple[Tensor, Tensor]:
-        """Every entry of the fronts in the order of the curve, and the point that it leads to."""
-        roots = self._fronts.offsets[:-1].numpy()
-        entries = np.concatenate([roots, self._origins + 1], dtype=np.int64)
-        points = np.pad(self._is_point[:-1].cumsum(), (len(roots), 0))
-        return torch.from_numpy(entries), torch.from_numpy(points)
-
     def moves(self, values: NDArray[Any]) -> Moves:
         """From a value for every entry of the fronts."""
         at_roots = values[self._fronts.offsets[:-1].numpy()]

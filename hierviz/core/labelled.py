@@ -92,13 +92,6 @@ class LabelledFronts:
     def leaf_means(self, metrics: Iterable[Metric] = METRICS.values()) -> dict[str, float]:
         return every_mean(lambda metric: self.mean(lambda part: part.leaf_values(metric)), metrics)
 
-    @property
-    def outcomes(self) -> Outcomes:
-        """Of every entry of the fronts."""
-        return self.memo.get(
-            Outcomes, (), lambda: self.outcomes_of(self.fronts.nodes, self.fronts.examples())
-        )
-
     def entry_values(self, metric: Callable[[Outcomes], Tensor]) -> Tensor:
         """For every entry of the fronts."""
         outcomes, places = self.memo.get("entries", (), self._entry_outcomes)

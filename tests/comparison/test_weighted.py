@@ -32,7 +32,7 @@ def test_weights_give_exactly_what_the_resampled_examples_give(tree, seed, examp
     )
     draws = random.integers(examples, size=(3, examples))
     weights = np.stack([np.bincount(draw, minlength=examples) for draw in draws], 1)
-    sample = Weighted(Weighing(evaluation._labelled), torch.tensor(weights).double())
+    sample = Weighted(Weighing(evaluation._labelled, torch.arange(examples)), torch.tensor(weights))
 
     for number, draw in enumerate(draws):
         resample = evaluation.subset(draw)
