@@ -8,10 +8,12 @@ also given for awkward pairs of runs on a small tree, most with the fewest examp
 """
 
 import argparse
+import tempfile
 import warnings
 from collections.abc import Callable
 from functools import partial
 from math import inf
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 from typing import Any
@@ -120,12 +122,24 @@ def seconds(work: Callable[[int], object]) -> float:
 
 
 def print_times(runs: dict[str, hierviz.Evaluation], evaluating: float) -> None:
-    comparison = Comparison(runs)
-    resampling = seconds(lambda seed: comparison.differences(resamples=RESAMPLES, seed=seed)) / len(runs)
+    with tempfile.TemporaryDirectory() as folder:
+        names = hierviz.Project(folder).add_evaluations(runs)
+        # Each is as after a restart, with nothing in memory but the evaluations.
+        first, again = (
+            [
+                Comparison({name: hierviz.Project(folder).evaluate(name) for name in names})
+                for _ in range(REPEATS)
+            ]
+            for _ in range(2)
+        )
+        resampling = seconds(lambda seed: first[seed].differences(resamples=RESAMPLES, seed=seed)) / len(runs)
+        reading = seconds(lambda seed: again[seed].differences(resamples=RESAMPLES, seed=seed)) / len(runs)
+        size = max(file.stat().st_size for file in Path(folder).rglob("*.resamples"))
     print("| for each run | s | times evaluating it |\n|---|---|---|")
     for work, time in (
         ("evaluating, from scores to the summary", evaluating),
-        (f"{RESAMPLES:,} resamples, drawn and measured, and the intervals", resampling),
+        (f"{RESAMPLES:,} resamples, drawn, measured and written to disk, and the intervals", resampling),
+        (f"the same intervals after a restart, from {size / 1e6:.1f} MB on disk", reading),
     ):
         print(f"| {work} | {time:.2f} | {time / evaluating:.2f} |", flush=True)
 

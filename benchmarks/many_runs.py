@@ -1,4 +1,4 @@
-"""Writes a project of 40 full-size runs, 8 groups of 5 seeds, and times opening it after a restart.
+"""Writes a project of 40 full-size runs, 8 groups of 5 seeds, and times its intervals and reopening it.
 
 python -m benchmarks.many_runs [--hierarchy FILE] [--examples N] [--folder DIR]
 
@@ -43,6 +43,16 @@ def evaluate_all(folder: Path) -> float:
     return perf_counter() - start
 
 
+def compare_all(folder: Path) -> float:
+    """Each group against the first, with 1,000 resamples of every run."""
+    project = hierviz.Project(folder)
+    runs = [project.evaluate(run) for run in RUNS]
+    groups = {f"Loss {number}": runs[number * SEEDS : (number + 1) * SEEDS] for number in range(GROUPS)}
+    start = perf_counter()
+    hierviz.comparison.Comparison(groups).differences()
+    return perf_counter() - start
+
+
 def after_a_restart(folder: Path) -> None:
     os.environ.update({"HIERVIZ_PROJECT": str(folder), "HIERVIZ_DATA_DIR": str(folder / "data")})
     # No server runs, but the pages ask where it listens.
@@ -69,6 +79,8 @@ def main() -> None:
             folder.mkdir(parents=True, exist_ok=True)
             apart(write_project, folder, tree, options.examples)
         print(f"Evaluating what is not in the cache: {apart(evaluate_all, folder):.0f} s")
+        print(f"Intervals, resampling what is not in the cache: {apart(compare_all, folder):.0f} s")
+        print(f"The same intervals after a restart: {apart(compare_all, folder):.1f} s")
         apart(after_a_restart, folder)
 
 

@@ -1,5 +1,6 @@
 """Resampling examples and seeds."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from hierviz.comparison.measures import is_ours
 from hierviz.comparison.weighted import Weighing, Weighted
 from hierviz.core.arrays import Floats, Indices
 from hierviz.core.kernels.workers import keep_freed_memory, side_by_side
@@ -46,7 +48,7 @@ class Resamples:
     """Called with how many are done."""
 
     def rows(self, question: Question, measure: Measure, *, on_grid: bool = False) -> Floats:
-        """A row for each: from memory, or else measured now."""
+        """A row for each: from memory, else from the cache of the run's project, else measured now."""
         rows = self._kept(question, measure, on_grid)[1:]
         self.on_done(self.number)
         return rows
@@ -57,13 +59,36 @@ class Resamples:
         return row
 
     def _kept(self, question: Question, measure: Measure, on_grid: bool) -> Floats:
-        compute = partial(self._measured, measure, on_grid)
+        store, compute = self.evaluation._truth.resample_store, partial(self._measured, measure, on_grid)
+
+        def load() -> Floats:
+            # Nothing shows that a user's own formula is unchanged.
+            if store is None or not all(map(is_ours, question.metrics)):
+                return compute()
+            return store.get(self._digest(question, on_grid), compute)
+
         key = question, on_grid, self._units_digest, self.count, self.number, self.seed
-        return self.evaluation._memo.get(Resamples, key, compute, keep=24)
+        return self.evaluation._memo.get(Resamples, key, load, keep=24)
 
     @cached_property
     def _units_digest(self) -> str:
         return sha256(self.units.tobytes()).hexdigest()
+
+    def _digest(self, question: Question, on_grid: bool) -> str:
+        """Of the very numbers that the rows come from, whichever files, settings or rule gave those."""
+        labelled = self.evaluation._labelled
+        tree, metrics = labelled.tree, [metric.name for metric in question.metrics]
+        run = [
+            tree.parents,
+            tree.information,
+            labelled.labels,
+            labelled.unseen,
+            *vars(labelled.fronts).values(),
+        ]
+        # Another NumPy may draw otherwise, and its resamples would not be paired with these.
+        draws = [self._units_digest, self.count, int(self.number), int(self.seed), np.__version__]
+        parts = [*run, *draws, question.name, metrics, question.numbers, on_grid]
+        return sha256(json.dumps(parts, default=_array_digest).encode("ascii")).hexdigest()
 
     def _measured(self, measure: Measure, on_grid: bool) -> Floats:
         """The row of the run itself, and then those of the resamples."""
@@ -90,6 +115,11 @@ class Resamples:
             rows.append(batch)
             self.on_done(start + len(batch))
         return torch.cat(rows).numpy()
+
+
+def _array_digest(values: object) -> str:
+    array = np.ascontiguousarray(values)
+    return f"{array.dtype} {array.shape} {sha256(array.data).hexdigest()}"
 
 
 def lots_of(count: int, random: np.random.Generator) -> Indices:

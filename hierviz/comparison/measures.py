@@ -63,3 +63,7 @@ class Measures:
     def of_resamples(self, sample: Sample, _: slice) -> Tensor:
         figures = [figure.formula(sample)[:, None] for figure in self.figures.values()]
         return torch.cat([*figures, *(sample.envelope(metric)[1] for metric in self.envelopes)], 1)
+
+
+def is_ours(metric: Metric) -> bool:
+    return METRICS.get(metric.name) is metric

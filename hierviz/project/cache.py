@@ -1,16 +1,18 @@
-"""Evaluations kept on disk, in the project. Anything amiss with an entry only means computing it again."""
+"""Evaluations and resamples kept on disk, in the project. An entry that is amiss is computed again."""
 
 import hashlib
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 
+from hierviz.core.arrays import Floats
 from hierviz.core.class_set import ClassSet
 from hierviz.core.overview import Overview
 from hierviz.errors import InputError
@@ -28,8 +30,9 @@ from hierviz.project.locations import MANIFEST, shipped_demo
 
 CACHE = ".cache"
 MOST_BYTES = 4 * 2**30
+MOST_BYTES_OF_RESAMPLES = 2**30
 _ABANDONED_SECONDS = 3600
-_LAYERS_THAT_COMPUTE = ("core", "io", "matching", "evaluation", "project")
+_LAYERS_THAT_COMPUTE = ("core", "io", "matching", "evaluation", "comparison", "project")
 _OVERVIEW_ARRAYS = ("ceilings", "floors", "table", "envelopes")
 
 
@@ -84,8 +87,7 @@ class Entry:
             result = predictions if truth is None else Evaluation(predictions, truth, _overview_in(archive))
         except (InputError, KeyError, msgspec.ValidationError):
             return None
-        with suppress(OSError):
-            os.utime(self._path)
+        _mark_as_used(self._path)
         return result
 
     def write(self, result: AnyRun) -> None:
@@ -102,7 +104,30 @@ class Entry:
             )
         with suppress(InputError):
             write_archive(self._path, archive | Archive({"key": self._key}, {}))
-        _prune(self._path.parent)
+        _prune(self._path.parent, "*.fronts", MOST_BYTES)
+
+
+@dataclass(frozen=True)
+class ResampleCache:
+    """A project's `ResampleStore`. It has its own room, so that resamples never push out an evaluation."""
+
+    project: Path
+
+    def get(self, digest: str, compute: Callable[[], Floats]) -> Floats:
+        if (home := cache_folder(Folder(self.project))) is None:
+            return compute()
+        key = _digest_of([_code(), digest])
+        path = home / f"{key}.resamples"
+        with suppress(InputError, KeyError):
+            archive = read_archive(path)
+            if archive.document["key"] == key:
+                _mark_as_used(path)
+                return archive.arrays["rows"]
+        rows = compute()
+        with suppress(InputError):
+            write_archive(path, Archive({"key": key}, {"rows": rows}))
+        _prune(home, "*.resamples", MOST_BYTES_OF_RESAMPLES)
+        return rows
 
 
 def _overview_in(archive: Archive) -> Overview:
@@ -146,18 +171,21 @@ def _digest_of(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode("ascii")).hexdigest()
 
 
-def _prune(home: Path) -> None:
+def _mark_as_used(path: Path) -> None:
+    with suppress(OSError):
+        os.utime(path)
+
+
+def _prune(home: Path, pattern: str, most_bytes: int) -> None:
     """Deletes the entries used longest ago, and the drafts of a process that was killed."""
     with suppress(OSError):
         for draft in home.glob(".*.part"):
             if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                 draft.unlink()
-        entries = sorted(
-            ((path.stat(), path) for path in home.glob("*.fronts")), key=lambda e: -e[0].st_mtime
-        )
+        entries = sorted(((path.stat(), path) for path in home.glob(pattern)), key=lambda e: -e[0].st_mtime)
         total = 0
         for status, path in entries:
-            if total and total + status.st_size > MOST_BYTES:
+            if total and total + status.st_size > most_bytes:
                 path.unlink()
             total += status.st_size
 

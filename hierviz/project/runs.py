@@ -23,7 +23,7 @@ from hierviz.io.stating import stored_settings
 from hierviz.matching.labels import LabelMatch, match_labels
 from hierviz.matching.rows import Rows
 from hierviz.notes import Note
-from hierviz.project.cache import Entry, cache_folder
+from hierviz.project.cache import Entry, ResampleCache, cache_folder
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import HierarchyEntry, Run, Split
 from hierviz.project.sources import (
@@ -210,7 +210,13 @@ class RunOnSplit(ABC):
             )
             notes += (Note("training_by_name", text),)
         is_training_data = self.is_training_data or truth.is_training_data
-        truth = replace(truth, notes=notes, examples=examples, is_training_data=is_training_data)
+        truth = replace(
+            truth,
+            notes=notes,
+            examples=examples,
+            is_training_data=is_training_data,
+            resample_store=ResampleCache(self.folder.path),
+        )
         predictions = replace(self._attached(evaluation.predictions, hardware), _examples=examples)
         return Evaluation(predictions, truth, evaluation._overview(), self.folder.memory.workings)
 
