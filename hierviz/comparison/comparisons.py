@@ -12,7 +12,7 @@ from hierviz.comparison.bootstrap import Question, Resamples, group_draws
 from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.differences import Differences, Gap, PointGap
 from hierviz.comparison.grid import FEWEST_FOR_GRID, would_show
-from hierviz.comparison.measures import Measures
+from hierviz.comparison.measures import Measures, largest_gap
 from hierviz.comparison.same_recall import point_minus_curve
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
@@ -118,7 +118,8 @@ class Comparison:
         pairs = self._pairs(resamples, seed, progress)
         gaps, at_points = {}, {}
         for title, (of_baseline, own) in pairs.items():
-            gaps[title] = self._gap(title, own, of_baseline, confidence_level)
+            gap = self._gap(title, own, of_baseline, confidence_level)
+            gaps[title] = gap.within(self._measures.largest_gaps)
             if is_one_point(self.runs[title]) != is_one_point(self.runs[self.baseline]):
                 at_points[title] = self._at_same_recall(title, own, of_baseline, confidence_level)
         return Differences(
@@ -194,6 +195,7 @@ class Comparison:
         metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
         found = point_minus_curve(point, curve, metrics, random)
         gap = Gap.of(sign * found.difference, sign * found.draws, level, ())
+        gap = gap.within(np.array([largest_gap(metric) for metric in metrics]))
         return PointGap(found.recall, found.curve_recall, is_of_baseline, gap)
 
     @cached_property

@@ -1,7 +1,7 @@
 """How far each run is from the baseline, and how sure that is."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, pairwise
 
 import numpy as np
@@ -51,6 +51,10 @@ class Gap:
                 difference[part], draws[:, part], (high - low)[part], confidence_level
             )
         return cls(difference, low, high, is_sure)
+
+    def within(self, largest: Floats) -> "Gap":
+        """Two or three seeds give such long tails that an end may lie beyond the `largest` possible gap."""
+        return replace(self, low=self.low.clip(-largest, largest), high=self.high.clip(-largest, largest))
 
     def frame(self, part: slice) -> pd.DataFrame:
         return pd.DataFrame({name: getattr(self, name)[part] for name in ("difference", "low", "high")})

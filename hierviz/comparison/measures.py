@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import inf
 
 import numpy as np
 import torch
@@ -64,6 +65,20 @@ class Measures:
         figures = [figure.formula(sample)[:, None] for figure in self.figures.values()]
         return torch.cat([*figures, *(sample.envelope(metric)[1] for metric in self.envelopes)], 1)
 
+    @cached_property
+    def largest_gaps(self) -> Floats:
+        """For each place in the row, as `largest_gap` gives it."""
+        of_figures = {name: 1.0 if figure.is_fraction else inf for name, figure in self.figures.items()}
+        for metric in self.metrics:
+            of_figures |= dict.fromkeys(figures_on(metric), largest_gap(metric))
+        along = np.repeat([largest_gap(metric) for metric in self.envelopes], len(RECALLS))
+        return np.concatenate([list(of_figures.values()), along])
+
 
 def is_ours(metric: Metric) -> bool:
     return METRICS.get(metric.name) is metric
+
+
+def largest_gap(metric: Metric) -> float:
+    """How far apart two runs can be. A user's metric may be shown in percent and still pass 100."""
+    return 1.0 if is_ours(metric) and metric.is_fraction else inf

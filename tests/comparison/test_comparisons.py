@@ -99,6 +99,26 @@ def test_intervals_allow_for_seeds_that_vary(simulate):
     assert 0.73 <= covering(pd.DataFrame(intervals), 0) <= 0.93
 
 
+def test_only_an_interval_of_our_shares_is_cut_off_at_100_points(simulate):
+    runs = simulate(np.random.default_rng(0), 100, [0, 3.5, 0.1, 3.2])
+    # Shown in percent, as by default, though it is no share.
+    count = hierviz.Metric("count", "Count", "", lambda o: o.distance())
+    points = [run.with_rule("leaf") for run in runs[2:]]
+    comparison = Comparison(
+        {"one": runs[:2], "other": runs[2:], "point": points}, metrics=["distance", count]
+    )
+    found = comparison.differences(resamples=200)
+
+    def furthest(table):
+        return table[["low", "high"]].abs().max(axis=None)
+
+    figures = found.table().loc["other"]
+    assert furthest(figures.filter(regex="^(?!count|distance|mistake)", axis=0)) == 1
+    assert furthest(found.along_recall("other")) == furthest(found.at_same_recall()) == 1
+    assert furthest(figures.loc[["count_at_leaf"]]) == furthest(figures.loc[["distance_at_leaf"]]) > 10
+    assert furthest(found.at_same_recall(count)) == furthest(found.at_same_recall("distance")) > 1
+
+
 def test_words_say_who_is_ahead_and_where_the_curves_cross(animals):
     def run(right, confidences):
         """Of 1,000 owls, the first are taken for an owl and the rest for a cat."""
