@@ -9,6 +9,7 @@ import hierviz
 from hierviz import InputError
 from hierviz.comparison import Comparison, curve_points, table_text
 from hierviz.comparison.cells import difference_cells
+from hierviz.comparison.measures import Measures
 
 pytestmark = pytest.mark.filterwarnings("ignore::hierviz.InputWarning")
 
@@ -67,13 +68,16 @@ def covering(intervals, truth):
     return ((intervals["low"] <= truth) & (truth <= intervals["high"])).mean()
 
 
-def test_intervals_cover_at_about_the_stated_rate(simulate):
+def test_intervals_cover_at_about_the_stated_rate(simulate, monkeypatch):
     random = np.random.default_rng(0)
     weak, strong = simulate(random, 150_000, [2, 2.5])
     whole = Comparison({"weak": weak, "strong": strong})
     truth = whole.table().diff().loc["strong"]
     at_40 = np.subtract(*(whole.envelope(title).loc[80, "mean"] for title in ("strong", "weak")))
 
+    # Percentiles don't use a sample's own figures, which would take a third of the time.
+    blank = np.zeros_like(whole._measured["weak"][0])
+    monkeypatch.setattr(Measures, "of_run", lambda *_: blank)
     tables, bands = [], []
     for sample in np.split(np.arange(150_000), 300):
         comparison = Comparison({"weak": weak.subset(sample), "strong": strong.subset(sample)})
@@ -90,12 +94,15 @@ def test_intervals_cover_at_about_the_stated_rate(simulate):
 
 def test_intervals_allow_for_seeds_that_vary(simulate):
     random, intervals = np.random.default_rng(0), []
-    for trial in range(150):
-        runs = simulate(random, 100, random.normal(2.5, 0.4, 6))
-        found = Comparison({"one": runs[:3], "same": runs[3:]}).differences(
-            resamples=100, confidence_level=0.8, seed=trial
-        )
-        intervals.append(found.table().loc["same", "AC"])
+    for _ in range(8):
+        # Each seed is resampled once, and serves in many trials.
+        seeds = simulate(random, 100, random.normal(2.5, 0.4, 12))
+        for _ in range(20):
+            chosen, trial = [seeds[place] for place in random.permutation(12)[:6]], len(intervals)
+            # A group's draws go by its title.
+            comparison = Comparison({f"one {trial}": chosen[:3], f"same {trial}": chosen[3:]})
+            found = comparison.differences(resamples=100, confidence_level=0.8)
+            intervals.append(found.table().loc[f"same {trial}", "AC"])
     assert 0.73 <= covering(pd.DataFrame(intervals), 0) <= 0.93
 
 
