@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -15,6 +15,8 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from hierviz.project.locations import app_folder
 
 LOG = "server.log"
+PATIENCE_SECONDS = 300
+"""For any one condition. It only ends a wait that has failed, so a busy machine can have plenty."""
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 
@@ -29,32 +31,35 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=chromium_path(), args=_QUIET)
 
 
-@contextmanager
 def running_server(
     folder: Path, *arguments: object, package: Path | None = None, **variables: str
-) -> Iterator[str]:
-    """Gives its URL. It runs in `folder`, which also holds the user's data and its `LOG`."""
+) -> AbstractContextManager[str]:
+    """`hierviz serve`, as for `listening`. The folder also holds the user's data."""
+    command = ["hierviz", "serve", "--no-browser", *map(str, arguments), "--port"]
+    variables = {"HIERVIZ_DATA_DIR": str(folder), "PYTHONPATH": str(package or app_folder()), **variables}
+    return listening(command, folder, variables)
+
+
+@contextmanager
+def listening(command: list[str], folder: Path, variables: dict[str, str]) -> Iterator[str]:
+    """Runs `python -m COMMAND PORT` in the folder, which gets its `LOG`. Gives its URL once it listens."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HIERVIZ")}
-    environment |= {"HIERVIZ_DATA_DIR": str(folder), "PYTHONPATH": str(package or app_folder()), **variables}
-    command = [
-        sys.executable,
-        "-m",
-        "hierviz",
-        "serve",
-        "--no-browser",
-        f"--port={port}",
-        *map(str, arguments),
-    ]
-    with (folder / LOG).open("wb") as output:
-        server = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=output)
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("HIERVIZ")}
+    with (folder / LOG).open("wb") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", *command, str(port)],
+            cwd=folder,
+            env=inherited | variables,
+            stdout=log,
+            stderr=log,
+        )
     try:
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while not _is_listening(port):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError(f"The server did not start: {(folder / LOG).read_text('utf-8')}")
-            time.sleep(0.2)
+            time.sleep(0.02)
         yield f"http://127.0.0.1:{port}"
     finally:
         server.kill()
