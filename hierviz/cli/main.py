@@ -5,10 +5,10 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
-from importlib import import_module
 from io import TextIOWrapper
 
 from hierviz.cli.arguments import parser
+from hierviz.core.imports import import_quickly
 from hierviz.errors import InputError, InputWarning
 
 
@@ -30,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.simplefilter("always", InputWarning)
             warnings.showwarning = lambda message, *_, **__: print(f"warning: {message}", file=sys.stderr)
-            status: int | None = import_module(f"hierviz.cli.{options.command}").run(options)
+            status: int | None = import_quickly(f"hierviz.cli.{options.command}").run(options)
             sys.stdout.flush()
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)

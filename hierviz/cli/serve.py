@@ -1,4 +1,4 @@
-"""`hierviz serve`: the dashboard."""
+"""`hierviz serve`: the dashboard. Nothing that is imported here needs torch, so the server is up early."""
 
 import os
 import socket
@@ -8,9 +8,9 @@ from pathlib import Path
 from streamlit import net_util
 from streamlit.web import cli
 
+from hierviz.core.imports import import_quickly
 from hierviz.errors import InputError
-from hierviz.project.folder import Folder
-from hierviz.project.locations import MANIFEST, app_folder
+from hierviz.project.locations import MANIFEST, absolute, app_folder
 from hierviz.ui.settings import ALLOW, ORIGIN_CHECKS, PASSWORD, PROJECT, check_password_is_set
 from hierviz.ui.sign_in import refuse_uploads_before_sign_in
 
@@ -19,7 +19,7 @@ def run(options: Namespace) -> None:
     check_password_is_set(options.host)
     _check_address(options.host, options.port)
     if options.project is not None or Path(MANIFEST).is_file():
-        folder = Folder.at(options.project or ".")
+        folder = import_quickly("hierviz.project.folder").Folder.at(options.project or ".")
         folder.manifest()
         os.environ[PROJECT] = str(folder.path)
     if options.allow:
@@ -63,6 +63,6 @@ def _check_address(host: str, port: int | None) -> None:
 
 
 def _existing_folder(name: str) -> str:
-    if not (path := Folder.at(name).path).is_dir():
+    if not (path := absolute(name).resolve()).is_dir():
         raise InputError(f"--allow takes a folder, and {name} is not one.")
     return str(path)

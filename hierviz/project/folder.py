@@ -29,7 +29,9 @@ PLACES = ".hierviz.places"
 """Has the full path of each entry that leads out of the folder, for when the folder moves without them."""
 _WILDCARD = re.compile(r"[*?[]")
 
-Stamp = tuple[tuple[str, int, int, int], ...]
+FileStamp = tuple[str, int, int, int]
+"""A file's path, its size, and the times when its content and its status last changed."""
+Stamp = tuple[FileStamp, ...]
 
 
 class Memory:
@@ -92,11 +94,13 @@ class Folder:
         path = self.path / with_home(entry)
         if entry.startswith("..") and not is_there(path) and (earlier := self.earlier_places().get(entry)):
             path = Path(earlier) if is_there(Path(earlier)) else path
+        if self.readable is None:
+            return path
         # The folder's own name is no pattern, whatever is in it.
         own = len(self.path.parts) if path.is_relative_to(self.path) else 0
         fixed = [*path.parts[:own], *takewhile(lambda part: not _WILDCARD.search(part), path.parts[own:])]
         climbs_later = ".." in path.parts[len(fixed) :]
-        if self.readable is not None and (climbs_later or not self._may_read(Path(*fixed))):
+        if climbs_later or not self._may_read(Path(*fixed)):
             raise _outside(entry)
         return path
 
@@ -125,14 +129,15 @@ class Folder:
 
     def _readings(self) -> Mapping[tuple[str, str], Reading]:
         """Asked for with every file of every run, so the manifest is read again only once it has changed."""
-        if not (self.path / MANIFEST).is_file():
+        path = self.path / MANIFEST
+        if not path.is_file():
             return self.stated
 
         def stored() -> dict[tuple[str, str], Reading]:
             return {self.key_of(*file): reading for file, reading in self.manifest().readings.items()}
 
-        key = replace(self, readable=None).stamp([MANIFEST])
-        return ChainMap(dict(self.stated), self.memory.inputs.get(Reading, key, stored, keep=32))
+        saved = self.memory.inputs.get(Reading, _stamp_of(path), stored, keep=32)
+        return ChainMap(dict(self.stated), saved) if self.stated else saved
 
     def stated_reading(self, kind: FileKind, entry: str) -> Reading:
         return self._readings().get(self.key_of(kind, entry), Reading())
@@ -174,12 +179,11 @@ class Folder:
 
     def stamp(self, entries: Iterable[str | None]) -> Stamp:
         """Changes whenever one of the files that the entries stand for does."""
-        files = [file for entry in entries if entry is not None for file in expand(self.locate(entry))]
-        try:
-            found = [(str(file), _settled(file)) for file in files]
-        except OSError as error:
-            raise InputError(f"{error.filename} can't be read: {error.strerror}.") from None
-        return tuple((name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in found)
+        files: list[Path] = []
+        for path in (self.locate(entry) for entry in entries if entry is not None):
+            # Most entries are one file, and each drawing of a page asks about hundreds.
+            files += [path] if os.path.isfile(path) else expand(path)  # noqa: PTH113 (as in `is_there`)
+        return tuple(map(_stamp_of, files))
 
 
 def is_there(path: Path) -> bool:
@@ -187,6 +191,14 @@ def is_there(path: Path) -> bool:
     with suppress(InputError):
         return os.path.exists(path) or bool(expand(path))  # noqa: PTH110 (pathlib raises on a long name)
     return False
+
+
+def _stamp_of(file: Path) -> FileStamp:
+    try:
+        status = _settled(file)
+    except OSError as error:
+        raise InputError(f"{error.filename} can't be read: {error.strerror}.") from None
+    return str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _settled(file: Path) -> os.stat_result:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from math import inf
 
 import numpy as np
@@ -200,6 +200,7 @@ def select_runs(
                 icon=":material/filter_alt:",
             )
 
+        @cache
         def source_of(name: str) -> RunOnSplit:
             return run_on_split(folder, manifest, name, split).viewed(candidates=limit.ids if limit else None)
 

@@ -1,18 +1,23 @@
-"""What surrounds every page: the password, the navigation and the choice of project."""
+"""What surrounds every page: the password, the navigation and the choice of project.
+
+It shows the navigation before torch is imported, so none of the imports at its top may need that.
+"""
 
 from contextlib import suppress
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
 import streamlit as st
 
-from hierviz.evaluation.registering import plug_in_problems
-from hierviz.project.folder import Folder
+from hierviz.core.imports import import_quickly
 from hierviz.project.locations import app_folder
 from hierviz.ui import choices, controls
-from hierviz.ui.browser import run_script, style
+from hierviz.ui.browser import plotly_url, run_script, style
 from hierviz.ui.messages import show_warnings, showing_errors
-from hierviz.ui.projects import offered_projects, project_titles
 from hierviz.ui.sign_in import check_server_is_safe, is_signed_in, offer_sign_out
+
+if TYPE_CHECKING:
+    from hierviz.project.folder import Folder
 
 _PAGES = {
     "Curves": ":material/show_chart:",
@@ -27,7 +32,7 @@ _PAGES = {
 _SVG = '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {} 16">{}</svg>'
 _CURVE = '<path d="M2 3 Q12 3 14 14" fill="none" stroke="#2B8CCB" stroke-width="2.5" stroke-linecap="round"/>'
 _NAME = '<text x="20" y="13" font-family="sans-serif" font-size="13" fill="#2B8CCB">hierviz</text>'
-_project: ContextVar[Folder | None] = ContextVar("project", default=None)
+_project: ContextVar["Folder | None"] = ContextVar("project", default=None)
 
 
 def page_named(title: str) -> st.Page:
@@ -43,11 +48,21 @@ def show_dashboard() -> None:
     with showing_errors():
         check_server_is_safe()
         if is_signed_in():
+            run_script("page", "page", {"plotly": plotly_url()})
+            _import_the_engine()
             _show_page(page)
 
 
+@st.cache_resource(show_spinner="Starting")
+def _import_the_engine() -> None:
+    """It takes seconds, in which the browser loads what it has been sent so far."""
+    import_quickly("hierviz.ui.selection")
+
+
 def _show_page(page: st.Page) -> None:
-    run_script("page", "page", {})
+    from hierviz.evaluation.registering import plug_in_problems
+    from hierviz.ui.projects import offered_projects, project_titles
+
     choices.begin(page.title)
     projects, notices = offered_projects(), st.container()
     with st.sidebar:
@@ -69,7 +84,7 @@ def _show_page(page: st.Page) -> None:
         choices.finish(is_whole)
 
 
-def current_project() -> Folder:
+def current_project() -> "Folder":
     """Every page calls this first.
 
     Until the navigation has run once, Streamlit runs a linked page by itself: it then starts over here.

@@ -7,7 +7,7 @@ const LEGEND_ROW_PIXELS = 20;
 const EXPAND = { width: 16, height: 16, path: "M1 1h5v2H3v3H1zM10 1h5v5h-2V3h-3zM1 10h2v3h3v2H1zM13 10h2v5h-5v-2h3z" };
 let loading;
 
-function loadPlotly(url) {
+export function loadPlotly(url) {
     loading ??= new Promise((resolve, reject) => {
         const script = element("script", { src: url });
         script.onload = () => resolve(window.Plotly);

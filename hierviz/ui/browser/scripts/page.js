@@ -1,5 +1,6 @@
 // What every page needs once: a history that Back can walk, and a way past the sidebar for the keyboard.
 
+import { loadPlotly } from "./chart.js";
 import { element } from "./dom.js";
 
 // Streamlit adds an entry for each change of the URL, and a change of page makes up to three.
@@ -22,4 +23,7 @@ skip.addEventListener("click", () => {
 });
 document.body.prepend(skip);
 
-export default function () {}
+// It takes a while to load, which passes while the server works on the page. A chart reports any failure.
+export default function (place, data) {
+    loadPlotly(data.plotly).catch(() => {});
+}
