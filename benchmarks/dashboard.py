@@ -17,7 +17,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import Locator, Page
 
-from benchmarks.serving import chromium, running_server, settle
+from benchmarks.serving import chromium, new_page, running_server, settle
 from hierviz import Project
 from hierviz.project.locations import shipped_demo
 
@@ -131,7 +131,7 @@ def measure(project: Path | None) -> None:
         running_server(Path(scratch), *filter(None, [project])) as url,
         chromium() as browser,
     ):
-        page, first = browser.new_page(viewport={"width": 1366, "height": 768}), None
+        page, first = new_page(browser), None
         page.set_default_timeout(600_000)
         for path, timings in (("", on_curves), ("examples", on_examples), ("hierarchy", on_hierarchy)):
             page.goto(f"{url}/{path}?{urlencode({'runs': runs}, doseq=True)}")

@@ -10,14 +10,28 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, Page, ViewportSize, sync_playwright
 
 from hierviz.project.locations import app_folder
 
 LOG = "server.log"
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 180
 """For any one condition. It only ends a wait that has failed, so a busy machine can have plenty."""
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+SCREEN: ViewportSize = {"width": 1366, "height": 768}
+_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    # With no display, a GPU would be emulated, on the cores that the server needs.
+    "--disable-gpu",
+]
+_IS_STILL_SETTLED = """async () => {
+    await new Promise(requestAnimationFrame);
+    await new Promise(requestIdleCallback);
+    return isSettled();
+}"""
 
 
 def chromium_path() -> str | None:
@@ -26,9 +40,17 @@ def chromium_path() -> str | None:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(*flags: str) -> Iterator[Browser]:
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium_path(), args=_QUIET)
+        yield playwright.chromium.launch(executable_path=chromium_path(), args=[*_FLAGS, *flags])
+
+
+def new_page(browser: Browser) -> Page:
+    """In a window of its own, and ready for `settle`."""
+    window = browser.new_context(viewport=SCREEN)
+    window.set_default_timeout(1000 * PATIENCE_SECONDS)
+    window.add_init_script(path=Path(__file__).with_name("settled.js"))
+    return window.new_page()
 
 
 def running_server(
@@ -72,7 +94,9 @@ def _is_listening(port: int) -> bool:
 
 
 def settle(page: Page) -> None:
-    """Waits until the script has run, and the charts have stopped moving."""
-    page.wait_for_timeout(500)
-    page.wait_for_selector("[data-test-script-state=notRunning]")
-    page.wait_for_timeout(500)
+    """Waits until the server has answered all that a `new_page` has asked, and the answer is drawn."""
+    while True:
+        page.wait_for_function("isSettled()", polling=50)
+        # The user's last act may not have reached the server yet, nor its last message the screen.
+        if page.evaluate(_IS_STILL_SETTLED):
+            return

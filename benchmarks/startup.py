@@ -3,7 +3,7 @@
 python -m benchmarks.startup [--repeats 5]
 
 The bare app has one Plotly chart. A first start has an empty data folder, so it copies the demo and evaluates
-every run. A restart finds both done. The three take turns, each in a browser window with an empty cache.
+every run. A restart finds both done. The three take turns, each in a new tab that has none of its files.
 """
 
 import argparse
@@ -14,10 +14,10 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
-from playwright.sync_api import Browser
+from playwright.sync_api import BrowserContext
 
 import hierviz
-from benchmarks.serving import chromium, listening, running_server
+from benchmarks.serving import SCREEN, chromium, listening, running_server
 
 BARE_APP = """\
 import plotly.graph_objects as go
@@ -34,8 +34,8 @@ def bare_server(folder: Path) -> AbstractContextManager[str]:
     return listening(["streamlit", "run", "bare.py", *_BARE_FLAGS, "--server.port"], folder, {})
 
 
-def seconds_to_a_curve(browser: Browser, server: AbstractContextManager[str]) -> float:
-    with browser.new_page(viewport={"width": 1366, "height": 768}) as page:
+def seconds_to_a_curve(window: BrowserContext, server: AbstractContextManager[str]) -> float:
+    with window.new_page() as page:
         start = perf_counter()
         with server as url:
             page.goto(url, wait_until="commit")
@@ -53,13 +53,15 @@ def main() -> None:
     starts = {"bare app": bare_server, "first start": running_server, "restart": running_server}
     times: dict[str, list[float]] = {title: [] for title in starts}
     with chromium() as browser:
-        # Untimed, since a browser's first page is slower than the rest.
+        # A new window keeps the browser busy for seconds. So one stays open, and has an untimed visit.
+        window = browser.new_context(viewport=SCREEN)
+        window.new_page()
         with tempfile.TemporaryDirectory() as scratch:
-            seconds_to_a_curve(browser, bare_server(Path(scratch)))
+            seconds_to_a_curve(window, bare_server(Path(scratch)))
         for _ in range(repeats):
             with tempfile.TemporaryDirectory() as scratch:
                 for title, start in starts.items():
-                    times[title].append(seconds_to_a_curve(browser, start(Path(scratch))))
+                    times[title].append(seconds_to_a_curve(window, start(Path(scratch))))
     print("| to the first curve | median, s | range, s | times the bare app |\n|---|---|---|---|")
     for title, taken in times.items():
         ratio = median(taken) / median(times["bare app"])

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from playwright.sync_api import Page
 
-from benchmarks.serving import chromium, running_server, settle
+from benchmarks.serving import chromium, new_page, running_server, settle
 from docs.pictures.ideas import curve_diagram, front_diagram, tree_diagram
 from docs.tutorials.follow import Tutorial
 
@@ -49,7 +49,7 @@ def dashboard_of(tutorial: Tutorial, link: str) -> Iterator[Page]:
     with TemporaryDirectory() as folder, chdir(folder):
         tutorial.follow()
         with running_server(Path(folder), *tutorial.served) as url, chromium() as browser:
-            page = browser.new_page(viewport={"width": 1366, "height": 768})
+            page = new_page(browser)
             page.set_default_timeout(120_000)
             page.goto(url)
             page.get_by_role("link", name=link).first.click()

@@ -1,7 +1,12 @@
-"""A real server on a free loopback port, and Chromium. Any request to another address fails the test."""
+"""Real servers on free loopback ports, and Chromium. Any request to another address fails the test.
+
+A server takes seconds to start, and a new tab seconds to compile Streamlit and Plotly. So the tests share one
+tab, and one server unless they need other settings. They wait for conditions, and never for the clock.
+"""
 
 import os
 import re
+import shutil
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from urllib.parse import parse_qs, urlsplit
@@ -10,61 +15,146 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks import serving
+from hierviz import Project
+from hierviz.project.locations import shipped_demo
 from hierviz.ui.tables import value_text
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=1000 * serving.PATIENCE_SECONDS)
+# Drawing a spinner takes the cores from the server that it waits for.
+STOP_ANIMATIONS = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("* { animation-duration: 0s !important; transition: none !important }");
+    document.adoptedStyleSheets.push(sheet);
+}"""
 
 
 @pytest.fixture(scope="package")
-def browser():
+def tab():
     if serving.chromium_path() is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium: put it on PATH, or set CHROMIUM")
-    with serving.chromium() as launched:
-        yield launched
+    # No page lives long enough to repay optimising its scripts.
+    with serving.chromium("--js-flags=--no-opt --no-maglev") as browser:
+        tab = serving.new_page(browser)
+        tab.add_init_script(STOP_ANIMATIONS)
+        yield tab
 
 
-@contextmanager
-def running_server(folder, *arguments, **options):
-    """Its log must stay free of trouble."""
-    with serving.running_server(folder, *arguments, **options) as url:
-        yield url
-    text = (folder / serving.LOG).read_text("utf-8")
+@pytest.fixture
+def page(tab):
+    """The tab, with nothing left of the last test but the browser's caches."""
+    outside, errors = [], []
+
+    def check_request(request):
+        if not request.url.startswith(("http://127.0.0.1:", "blob:", "data:", "file:")):
+            outside.append(request.url)
+
+    def note_error(error):
+        errors.append(error)
+
+    tab.on("request", check_request)
+    tab.on("pageerror", note_error)
+    yield tab
+    tab.remove_listener("request", check_request)
+    tab.remove_listener("pageerror", note_error)
+    if tab.url.startswith("http:"):
+        tab.evaluate("localStorage.clear(), sessionStorage.clear()")
+    tab.goto("about:blank")
+    tab.mouse.up()
+    tab.mouse.move(0, 0)
+    tab.context.clear_cookies()
+    tab.set_viewport_size(serving.SCREEN)
+    tab.emulate_media(color_scheme="light")
+    assert (outside, errors) == ([], [])
+
+
+@pytest.fixture(scope="package")
+def running_server(tab):
+    """As in `serving`. Its log must stay free of trouble."""
+
+    @contextmanager
+    def running(folder, *arguments, **options):
+        # Torch's threads wait for each other badly on a busy machine.
+        with serving.running_server(folder, *arguments, OMP_NUM_THREADS="1", **options) as url:
+            yield url
+        check_log(folder)
+
+    return running
+
+
+def check_log(folder, start=0):
+    text = (folder / serving.LOG).read_bytes()[start:].decode("utf-8")
     trouble = ("Traceback", "Warning", "WARNING", "deprecated", "Session State")
     assert not any(word in text for word in trouble), text
 
 
+class SharedServer(ExitStack):
+    """It serves the demo, and offers any project in its user's folder."""
+
+    def __init__(self, running_server, folder):
+        super().__init__()
+        self.folder, self.projects = folder, folder / "projects"
+        self._running_server = running_server
+        self.projects.mkdir()
+        self.restart()
+
+    def restart(self):
+        """At a new URL."""
+        self.close()
+        self.url = self.enter_context(self._running_server(self.folder))
+
+    def remove_all_but_the_demo(self):
+        for project in self.projects.iterdir():
+            if project.is_symlink():
+                project.unlink()
+            elif not project.name.startswith("demo-"):
+                shutil.rmtree(project)
+
+
 @pytest.fixture(scope="package")
-def demo_url(browser, tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("demo-server")) as url:
-        yield url
+def shared_server(running_server, tmp_path_factory):
+    with SharedServer(running_server, tmp_path_factory.mktemp("shared-server")) as server:
+        yield server
 
 
 @pytest.fixture
-def serve(browser, tmp_path):
-    """Starts a server of the test's own, after stopping its last."""
-    with ExitStack() as servers:
-
-        def start(*arguments, **options):
-            servers.close()
-            return servers.enter_context(running_server(tmp_path, *arguments, **options))
-
-        yield start
+def server(shared_server):
+    """Trouble in its log fails the test that caused it. A test must leave its demo as it is."""
+    logged = (shared_server.folder / serving.LOG).stat().st_size
+    yield shared_server
+    shared_server.remove_all_but_the_demo()
+    check_log(shared_server.folder, logged)
 
 
 @pytest.fixture
-def page(browser):
-    page, outside, errors = browser.new_page(viewport={"width": 1366, "height": 768}), [], []
-    page.set_default_timeout(60_000)
+def visit(server, page):
+    """Opens a path with any query, of the demo or of the test's own project."""
 
-    def refuse(route):
-        outside.append(route.request.url)
-        route.abort()
+    def open_link(path="", project=None):
+        if project is not None:
+            if not (link := server.projects / "own").exists():
+                link.symlink_to(project.folder)
+            path += f"{'&' if '?' in path else '?'}project={link.name}"
+        page.goto(f"{server.url}/{path}")
 
-    page.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), refuse)
-    page.on("pageerror", lambda error: errors.append(error))
-    yield page
-    page.close()
-    assert (outside, errors) == ([], [])
+    return open_link
+
+
+@pytest.fixture
+def reopen_after_a_restart(server, page, settle, visit):
+    def reopen():
+        settle()
+        path = page.url.removeprefix(f"{server.url}/")
+        page.goto("about:blank")
+        server.restart()
+        visit(path)
+
+    return reopen
+
+
+@pytest.fixture(scope="package")
+def demo():
+    """For the figures that the pages should show. It shares no cache with the server."""
+    return Project(shipped_demo())
 
 
 @pytest.fixture

@@ -31,9 +31,9 @@ def texts_in(svg):
 
 
 def test_figures_and_tables_are_saved_with_names_as_text(
-    page, serve, settle, rivals, choose, downloaded, camera_saves
+    page, visit, settle, rivals, choose, downloaded, camera_saves
 ):
-    page.goto(f"{serve(rivals.folder)}/compare")
+    visit("compare", rivals)
     expect(page.get_by_text("In words, at equal recall")).to_be_visible()
     settle()
     expect(page.locator(".st-key-gaps .js-plotly-plot")).to_be_in_viewport(ratio=1)
@@ -69,12 +69,20 @@ def test_figures_and_tables_are_saved_with_names_as_text(
     expect(page.get_by_role("button", name="Download as CSV")).to_have_count(0)
 
 
-def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, tmp_path):
-    # In the server, resampling waits for a file to appear.
+@pytest.fixture
+def held_back(running_server, rivals, tmp_path):
+    """The URL of a server whose resampling waits for a file to appear, and that file."""
     gate, hooks = tmp_path / "gate", tmp_path / "hooks"
     hooks.mkdir()
     (hooks / "sitecustomize.py").write_text(HOLD_BACK.format(gate=str(gate)), "utf-8")
-    page.goto(f"{serve(rivals.folder, PYTHONPATH=os.pathsep.join(map(str, [hooks, app_folder()])))}/compare")
+    modules = os.pathsep.join(map(str, [hooks, app_folder()]))
+    with running_server(tmp_path, rivals.folder, PYTHONPATH=modules) as url:
+        yield url, gate
+
+
+def test_the_page_can_be_used_while_intervals_are_computed(held_back, page):
+    url, gate = held_back
+    page.goto(f"{url}/compare")
     waiting = page.get_by_text("Resampling the examples")
     expect(waiting).to_be_visible()
     expect(page.get_by_role("button", name="Report as HTML")).to_be_disabled()
@@ -93,19 +101,26 @@ def test_the_page_can_be_used_while_intervals_are_computed(page, serve, rivals, 
     expect(page.get_by_role("button", name="Report as HTML")).to_be_enabled()
 
 
-def test_the_report_works_offline(browser, rivals, tmp_path, camera_saves):
+@pytest.fixture
+def offline_page(tab):
+    with tab.context.new_page() as page:
+        page.context.set_offline(True)
+        yield page
+        page.context.set_offline(False)
+
+
+def test_the_report_works_offline(offline_page, rivals, tmp_path, camera_saves):
     report = tmp_path / "report.html"
     assert main(["report", str(rivals.folder), "-o", str(report)]) == 0
-    with browser.new_context(offline=True) as context:
-        page, requests, errors = context.new_page(), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(report.as_uri())
-        expect(page.locator(".js-plotly-plot:has(.js-line)")).to_have_count(3)
-        expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(2)
-        expect(
-            page.locator('.modebar-btn[data-title*="Share"], .modebar-btn[data-title*="Cloud"]')
-        ).to_have_count(0)
-        assert texts_in(camera_saves(page)[1]) >= set(AWKWARD)
+    page, requests, errors = offline_page, [], []
+    page.on("request", lambda request: requests.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
+    page.goto(report.as_uri())
+    expect(page.locator(".js-plotly-plot:has(.js-line)")).to_have_count(3)
+    expect(page.get_by_role("rowheader", name="<b>x", exact=True)).to_have_count(2)
+    expect(
+        page.locator('.modebar-btn[data-title*="Share"], .modebar-btn[data-title*="Cloud"]')
+    ).to_have_count(0)
+    assert texts_in(camera_saves(page)[1]) >= set(AWKWARD)
     assert [url for url in requests if not url.startswith(("blob:", "data:"))] == [report.as_uri()]
     assert errors == []

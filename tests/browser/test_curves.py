@@ -5,17 +5,12 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from hierviz import OperatingPoint, Project
+from hierviz import OperatingPoint
 from hierviz.evaluation.conditions import marked
 from hierviz.project.locations import app_folder, shipped_demo
 
 pytestmark = pytest.mark.browser
 RUN, TITLE = "conditional-softmax", "Conditional softmax"
-
-
-@pytest.fixture(scope="module")
-def demo():
-    return Project(shipped_demo())
 
 
 @pytest.fixture
@@ -32,8 +27,8 @@ def disc_centre(page):
     return [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2]
 
 
-def test_the_first_screen_explains_itself(page, demo_url, demo, expect_figures):
-    page.goto(demo_url)
+def test_the_first_screen_explains_itself(page, visit, demo, expect_figures):
+    visit()
     expect(page.locator(".js-plotly-plot:has(.js-line)")).to_be_in_viewport(ratio=1)
     for name, title in demo.runs.items():
         expect_figures(marked(title, demo.evaluate(name)), demo.evaluate(name).at(0.8))
@@ -47,11 +42,11 @@ def test_the_first_screen_explains_itself(page, demo_url, demo, expect_figures):
 
 
 def test_a_drag_along_a_curve_needs_no_server_until_it_ends(
-    page, demo_url, demo, settle, on_curve, expect_figures, in_url
+    page, visit, demo, settle, on_curve, expect_figures, in_url
 ):
     messages = []
-    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: messages.append(frame)))
-    page.goto(f"{demo_url}/?runs=flat-softmax&runs={RUN}")
+    page.once("websocket", lambda socket: socket.on("framesent", lambda frame: messages.append(frame)))
+    visit(f"?runs=flat-softmax&runs={RUN}")
     page.wait_for_selector(".js-line")
     settle()
     count, answers = len(messages), set()
@@ -73,8 +68,8 @@ def test_a_drag_along_a_curve_needs_no_server_until_it_ends(
     expect(page.get_by_text(f"What {TITLE} answers")).to_be_visible()
 
 
-def test_pointing_at_a_curve_tells_its_figures_there(page, demo_url, demo, settle, on_curve):
-    page.goto(f"{demo_url}/?runs={RUN}")
+def test_pointing_at_a_curve_tells_its_figures_there(page, visit, demo, settle, on_curve):
+    visit(f"?runs={RUN}")
     page.wait_for_selector(".js-line")
     settle()
     page.mouse.move(*on_curve(0.7))
@@ -83,8 +78,8 @@ def test_pointing_at_a_curve_tells_its_figures_there(page, demo_url, demo, settl
     assert correct == f"Correct: {demo.evaluate(RUN).at(0.7)['correct']:.1%}"
 
 
-def test_a_target_gives_each_run_its_own_threshold(page, demo_url, demo, choose, expect_figures):
-    page.goto(demo_url)
+def test_a_target_gives_each_run_its_own_threshold(page, visit, demo, choose, expect_figures):
+    visit()
     for option, kind, value in (("a share correct", "correct", 0.945), ("a recall", "recall", 0.49)):
         choose("Operating point", f"Each run at {option}")
         page.get_by_role("slider").press("ArrowLeft")
@@ -99,8 +94,8 @@ def test_a_target_gives_each_run_its_own_threshold(page, demo_url, demo, choose,
 @pytest.mark.parametrize(
     "path", ["?", "compare?compare=splits&", "examples?", "hierarchy?tree=curve&", "deploy?"]
 )
-def test_a_chart_keeps_its_zoom_on_a_new_threshold(page, demo_url, settle, path):
-    page.goto(f"{demo_url}/{path}runs={RUN}")
+def test_a_chart_keeps_its_zoom_on_a_new_threshold(page, visit, settle, path):
+    visit(f"{path}runs={RUN}")
     chart = page.locator(".js-plotly-plot:has(.js-line)").first
     chart.wait_for()
     settle()
@@ -118,8 +113,8 @@ def test_a_chart_keeps_its_zoom_on_a_new_threshold(page, demo_url, settle, path)
     assert span() == zoomed != whole
 
 
-def test_the_table_hides_a_curve_and_the_camera_saves_the_rest(page, demo_url, camera_saves):
-    page.goto(f"{demo_url}/?runs=flat-softmax&runs={RUN}&image=svg")
+def test_the_table_hides_a_curve_and_the_camera_saves_the_rest(page, visit, camera_saves):
+    visit(f"?runs=flat-softmax&runs={RUN}&image=svg")
     expect(page.locator(".hv-discs i:visible")).to_have_count(2)
     page.get_by_role("checkbox", name="Flat softmax").uncheck()
     expect(page.locator(".hv-discs i:visible")).to_have_count(1)
@@ -128,8 +123,8 @@ def test_the_table_hides_a_curve_and_the_camera_saves_the_rest(page, demo_url, c
     assert [words in svg.decode() for words in (TITLE, "τ = 0.80", "Flat softmax")] == [True, True, False]
 
 
-def test_choices_follow_the_user_and_survive_a_reload(page, demo_url, demo, expect_figures):
-    page.goto(f"{demo_url}/?split=unseen&threshold=0.65&runs=ps-softmax")
+def test_choices_follow_the_user_and_survive_a_reload(page, visit, demo, expect_figures):
+    visit("?split=unseen&threshold=0.65&runs=ps-softmax")
     means = demo.evaluate("ps-softmax", "unseen").at(0.65)
     expect_figures("PS softmax", means)
     page.get_by_role("link", name="Data").click()
@@ -139,8 +134,8 @@ def test_choices_follow_the_user_and_survive_a_reload(page, demo_url, demo, expe
     expect_figures("PS softmax", means)
 
 
-def test_a_key_just_before_a_change_of_page_counts(page, demo_url, settle):
-    page.goto(f"{demo_url}/?runs={RUN}")
+def test_a_key_just_before_a_change_of_page_counts(page, visit, settle):
+    visit(f"?runs={RUN}")
     for title, threshold in (("Examples", "0.79"), ("Hierarchy", "0.78")):
         page.wait_for_selector(".js-plotly-plot")
         settle()
@@ -149,16 +144,27 @@ def test_a_key_just_before_a_change_of_page_counts(page, demo_url, settle):
         expect(page.locator(".st-key-heading")).to_contain_text(f"at τ = {threshold}")
 
 
-def test_a_wheel_serves_the_demo_from_any_folder(page, serve, tmp_path):
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*")}
+
+
+@pytest.fixture
+def wheel_url(running_server, tmp_path):
+    """Of hierviz as it is installed from a wheel, but for a title that shows whose demo it is."""
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=app_folder(), check=True)
     (wheel,), site = tmp_path.glob("*.whl"), tmp_path / "site"
     install = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--target", site, wheel]
     subprocess.run(install, check=True)
     manifest = site / "hierviz" / "_app" / "data" / "demo" / "hierviz.toml"
+    assert files_in(manifest.parent) == files_in(shipped_demo())
     manifest.write_text(manifest.read_text("utf-8").replace("PS softmax", "From the wheel"), "utf-8")
+    with running_server(tmp_path, package=site) as url:
+        yield url
 
-    page.goto(serve(package=site))
+
+def test_a_wheel_serves_the_demo_from_any_folder(wheel_url, page):
+    page.goto(f"{wheel_url}/?runs=ps-softmax")
     expect(page.locator(".hv-figures")).to_contain_text("From the wheel")
     expect(page.locator(".js-line").first).to_be_in_viewport()
     # Streamlit's own button, which the shipped configuration hides.

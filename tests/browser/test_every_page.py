@@ -10,10 +10,10 @@ PATHS = ["", "compare", "examples", "hierarchy", "deploy", "train", "data"]
 RUNS = "runs=flat-softmax&runs=deep-rtc"
 
 
-def test_no_page_is_wider_than_a_phone(page, demo_url, settle):
+def test_no_page_is_wider_than_a_phone(page, visit, settle):
     page.set_viewport_size({"width": 390, "height": 844})
     for path in PATHS:
-        page.goto(f"{demo_url}/{path}?{RUNS}")
+        visit(f"{path}?{RUNS}")
         expect(page.locator(".st-key-heading p")).to_be_in_viewport(ratio=1)
         settle()
         logo = page.get_by_test_id("stHeaderLogo").bounding_box()
@@ -24,8 +24,8 @@ def test_no_page_is_wider_than_a_phone(page, demo_url, settle):
             assert 0 <= box["x"] < box["x"] + box["width"] <= 390
 
 
-def test_charts_follow_the_theme(page, demo_url):
-    page.goto(f"{demo_url}/?{RUNS}")
+def test_charts_follow_the_theme(page, visit):
+    visit(f"?{RUNS}")
     chart = page.locator(".js-plotly-plot .main-svg").first
     expect(chart).to_have_css("background-color", "rgb(255, 255, 255)")
     page.emulate_media(color_scheme="dark")
@@ -35,7 +35,7 @@ def test_charts_follow_the_theme(page, demo_url):
     )
 
 
-def test_the_keyboard_alone_goes_from_a_subtree_to_an_example(page, demo_url, settle, in_url):
+def test_the_keyboard_alone_goes_from_a_subtree_to_an_example(page, visit, settle, in_url):
     def tab_to(target):
         target.wait_for()
         settle()
@@ -53,7 +53,7 @@ def test_the_keyboard_alone_goes_from_a_subtree_to_an_example(page, demo_url, se
         page.wait_for_url(lambda _: in_url(name) != before)
         settle()
 
-    page.goto(f"{demo_url}/hierarchy?{RUNS}")
+    visit(f"hierarchy?{RUNS}")
     tab_to(page.get_by_role("button", name="Skip to the page"))
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_be_focused()
@@ -66,7 +66,7 @@ def test_the_keyboard_alone_goes_from_a_subtree_to_an_example(page, demo_url, se
     expect(page.locator(".st-key-examples [aria-current]")).to_be_focused()
 
 
-def test_back_undoes_each_step_and_forward_redoes_it(page, demo_url, settle, choose):
+def test_back_undoes_each_step_and_forward_redoes_it(page, visit, settle, choose):
     def view():
         settle()
         return (
@@ -75,7 +75,7 @@ def test_back_undoes_each_step_and_forward_redoes_it(page, demo_url, settle, cho
             page.locator(".xtitle").all_text_contents(),
         )
 
-    page.goto(f"{demo_url}/?{RUNS}")
+    visit(f"?{RUNS}")
     page.wait_for_selector(".js-line")
     views = [view()]
     for step in (
@@ -94,8 +94,8 @@ def test_back_undoes_each_step_and_forward_redoes_it(page, demo_url, settle, cho
             assert view() == one
 
 
-def test_a_confirmation_closes_after_its_removal(page, serve, rivals, settle):
-    page.goto(f"{serve(rivals.folder)}/data?data=runs&run=seed-1")
+def test_a_confirmation_closes_after_its_removal(page, visit, rivals, settle):
+    visit("data?data=runs&run=seed-1", rivals)
     (ask := page.get_by_role("button", name="Remove this run")).wait_for()
     settle()
     ask.click()

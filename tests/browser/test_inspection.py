@@ -4,17 +4,20 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from hierviz import Project, inspection
-from hierviz.project.locations import shipped_demo
+from hierviz import inspection
 
 pytestmark = pytest.mark.browser
 
 RUN = "conditional-softmax"
+IS_POINTED_AT = """(chart) => {
+    const plot = document.querySelectorAll(".js-plotly-plot")[chart];
+    return plot._hoverdata?.length || plot.closest(".hv-grab");
+}"""
 
 
 @pytest.fixture(scope="module")
-def run():
-    return Project(shipped_demo()).evaluate(RUN)
+def run(demo):
+    return demo.evaluate(RUN)
 
 
 @pytest.fixture
@@ -24,9 +27,9 @@ def click(page, settle, pixel_of):
     def at(point, chart=0):
         settle()
         before, (x, y) = page.url, pixel_of(point, chart)
-        page.mouse.move(x, y, steps=3)
-        page.wait_for_timeout(300)
-        page.mouse.click(x, y, delay=50)
+        page.mouse.move(x, y)
+        page.wait_for_function(IS_POINTED_AT, arg=chart)
+        page.mouse.click(x, y)
         expect(page).not_to_have_url(before)
         settle()
 
@@ -50,8 +53,8 @@ def expect_example(page, run, example, threshold):
     ).to_be_attached()
 
 
-def test_from_a_point_on_the_curve_to_a_mistake(page, demo_url, run, click, settle, in_url):
-    page.goto(f"{demo_url}/?runs=flat-softmax&runs={RUN}")
+def test_from_a_point_on_the_curve_to_a_mistake(page, visit, run, click, settle, in_url):
+    visit(f"?runs=flat-softmax&runs={RUN}")
     page.wait_for_selector(".js-line")
     click([run.at(0.6)[name] for name in ("recall", "correct")])
     threshold = float(in_url("threshold"))
@@ -92,12 +95,12 @@ def test_from_a_point_on_the_curve_to_a_mistake(page, demo_url, run, click, sett
     expect(nodes.filter(has_text=last["name"][:10]).first).to_be_attached()
 
 
-def test_rows_and_cells_lead_on(page, demo_url, run, click, in_url):
-    page.goto(f"{demo_url}/hierarchy?runs={RUN}")
+def test_rows_and_cells_lead_on(page, visit, run, click, in_url):
+    visit(f"hierarchy?runs={RUN}")
     page.locator(".st-key-worst tbody tr").nth(1).click()
     page.wait_for_url(lambda _: in_url("node") == inspection.worst_subtrees(run, 0.8)["node"][1])
 
-    page.goto(f"{demo_url}/hierarchy?runs={RUN}&tree=confusion")
+    visit(f"hierarchy?runs={RUN}&tree=confusion")
     page.wait_for_selector(".heatmaplayer image", state="attached")
     click([1, 0], chart=1)
     count = inspection.confusion_matrix(run, 0.8).iloc[0, 1]

@@ -13,7 +13,7 @@ from hierviz.deployment import deploy, partition
 pytestmark = pytest.mark.browser
 
 
-def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp_path, expect_figures):
+def test_a_developer_follows_training_into_the_dashboard(page, visit, files, tmp_path, expect_figures):
     classes = (files / "classes.txt").read_text("utf-8").splitlines()
     inputs = torch.from_numpy(np.load(files / "logits.npy"))
     targets = torch.tensor([classes.index(label) for label in pd.read_csv(files / "labels.csv")["label"]])
@@ -47,14 +47,14 @@ def test_a_developer_follows_training_into_the_dashboard(page, serve, files, tmp
 
     project = hierviz.Project(tmp_path / "training")
     project.add_evaluations(epochs, split="Validation")
-    page.goto(url := serve(project.folder))
+    visit("", project)
     for title, evaluation in epochs.items():
         expect_figures(title, evaluation.at(0.8))
-    page.goto(f"{url}/deploy?run=epoch-3&deploy.promise=all")
+    visit("deploy?run=epoch-3&deploy.promise=all", project)
     expect(page.get_by_text(deploy(partition(last)).promise)).to_be_visible()
     expect(page.get_by_role("button", name="Download policy.json")).to_be_visible()
 
     # The open server finds a run that is added meanwhile.
     project.add_runs({"Final": scores}, targets[150:], **reading)
-    page.goto(f"{url}/deploy?run=final")
+    visit("deploy?run=final", project)
     expect(page.get_by_role("button", name="Download policy.json")).to_be_visible()

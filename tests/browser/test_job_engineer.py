@@ -48,7 +48,7 @@ def truth(files):
 
 
 def test_an_engineer_ships_a_threshold(
-    page, serve, settle, upload, files, truth, monkeypatch, expect_figures
+    page, visit, reopen_after_a_restart, settle, upload, files, truth, monkeypatch, expect_figures
 ):
     def click(role, name):
         page.get_by_role(role, name=name).first.click()
@@ -63,8 +63,8 @@ def test_an_engineer_ships_a_threshold(
         click("option", "All examples")
 
     # Without the class ids, the order is wrong, and nothing can be shipped.
-    first, promised = serve(), deploy(partition(truth), 0.95)
-    page.goto(f"{first}/data")
+    promised = deploy(partition(truth), 0.95)
+    visit("data")
     for label, name in (("Hierarchy", "tree.txt"), ("Scores", "logits.npy"), ("Labels", "labels.npy")):
         upload(label, name)
     expect_text("19 nodes, 12 leaves, depth 3")
@@ -98,9 +98,7 @@ def test_an_engineer_ships_a_threshold(
     click("button", "Add 1 run")
     expect_figures("logits", truth.at(0.8))
 
-    link = page.url
-    page.goto("about:blank")
-    page.goto(link.replace(first, serve()))
+    reopen_after_a_restart()
     expect_figures("logits", truth.at(0.8))
 
     worst = inspection.worst_subtrees(truth, 0.8).iloc[0]

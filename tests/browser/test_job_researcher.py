@@ -1,7 +1,7 @@
 """A researcher on the demo: the best loss, a sweep, a table and a figure for a paper, and a link."""
 
 import re
-from urllib.parse import urlsplit
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -18,12 +18,11 @@ MARGINS = ["Soft-max-margin, α = 0, epochs = 1", "Soft-max-margin, α = 10, epo
 
 
 def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
-    page, serve, settle, choose, downloaded, camera_saves, tmp_path
+    page, visit, reopen_after_a_restart, demo, settle, choose, downloaded, camera_saves, tmp_path
 ):
-    demo = Project(shipped_demo())
+    copy = Project(shutil.copytree(shipped_demo(), tmp_path / "copy", copy_function=shutil.copyfile))
     runs = {demo.runs[name]: demo.evaluate(name) for name in RUNS}
-    # Torch's threads wait for each other badly on a busy machine.
-    page.goto(f"{serve(OMP_NUM_THREADS='1')}/compare?{'&'.join(f'runs={name}' for name in RUNS)}")
+    visit("compare?" + "&".join(f"runs={name}" for name in RUNS), copy)
     expect(page.get_by_text("PS softmax has the highest AC, 68.1%.")).to_contain_text(
         "Its lead over the baseline, 1.3 points (0.8 to 1.7), is significant."
     )
@@ -45,7 +44,7 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
     expect(page.get_by_text("Added 2 heads")).to_be_visible()
     expect(page.get_by_role("rowheader")).to_have_text(MARGINS)
     page.get_by_role("button", name="See the sweep").click()
-    (sweep,) = find_sweeps(Project(next(tmp_path.rglob("hierviz.toml")).parent))
+    (sweep,) = find_sweeps(copy)
     assert [run.value for run in sweep.runs] == [0, 10]
     expect(page.locator(".st-key-heading")).to_contain_text(sweep.in_words())
     choose("Save figures as", "SVG")
@@ -64,11 +63,8 @@ def test_from_the_best_loss_to_a_link_that_outlasts_a_restart(
     row = inspection.example_table(runs["PS softmax"], 0.79, 4321).iloc[0]
     heading = page.get_by_text(f"{row['id']}: {row['text']}")
     expect(heading).to_be_visible()
-    settle()
-    link = urlsplit(page.url)
 
-    page.goto("about:blank")
-    page.goto(f"{serve(OMP_NUM_THREADS='1')}{link.path}?{link.query}")
+    reopen_after_a_restart()
     assert row["outcome"] == "root"
     expect(heading).to_contain_text(f"Labelled {row['label']}. At τ = 0.79 there is ■ no answer.")
     expect(page.locator(".st-key-ladder .hv-current")).to_be_in_viewport(ratio=1)

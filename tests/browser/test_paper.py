@@ -18,15 +18,14 @@ LEGEND_BOXES = """() => [...document.querySelectorAll('.legend .traces')].map((e
 ])"""
 
 
-def test_given_answers_are_a_point_on_the_page_and_in_its_pdf(page, serve, project, files, downloaded):
+def test_given_answers_are_a_point_on_the_page_and_in_its_pdf(page, visit, project, files, downloaded):
     ours, labels = project.evaluate("logits"), pd.read_csv(files / "labels.csv")["label"]
     theirs = hierviz.evaluate_answers(project.tree, ours.predict(0.6), labels, classes=files / "classes.txt")
     project.add_evaluations({"$Theirs$": theirs})
-    url = serve(project.folder)
 
     for path, place, name in (("", 0, "curves"), ("compare", 0, "comparison"), ("compare", 1, "differences")):
         if not place:
-            page.goto(f"{url}/{path}")
+            visit(path, project)
         expect(page.locator(f".st-key-{name} .textpoint").first).to_have_text("$Theirs$")
         if not path:
             expect(page.locator(".hv-discs i:visible")).to_have_count(1)
@@ -38,13 +37,13 @@ def test_given_answers_are_a_point_on_the_page_and_in_its_pdf(page, serve, proje
         page.keyboard.press("Escape")
 
 
-def test_an_svgs_legend_does_not_overlap_outside_the_page(browser, page, demo_url, camera_saves):
-    page.goto(f"{demo_url}/?runs=multilabel-focal&runs=soft-max-descendant&runs=hxe&image=svg")
+def test_an_svgs_legend_does_not_overlap_outside_the_page(page, visit, camera_saves):
+    visit("?runs=multilabel-focal&runs=soft-max-descendant&runs=hxe&image=svg")
     expect(page.locator(".hv-discs i:visible")).to_have_count(3)
     _, svg = camera_saves()
-    with browser.new_page() as viewer:
-        viewer.set_content(svg.decode())
-        boxes = viewer.evaluate(LEGEND_BOXES)
+    page.goto("about:blank")
+    page.set_content(svg.decode())
+    boxes = page.evaluate(LEGEND_BOXES)
     gaps = [after[0] - before[1] for before, after in pairwise(boxes) if abs(after[2] - before[2]) < 5]
     assert len(gaps) == 2
     assert min(gaps) > 0

@@ -12,11 +12,11 @@ FILES = {
 }
 
 
-def test_roles_are_given_and_a_guess_is_confirmed(page, serve, files, upload, choose):
+def test_roles_are_given_and_a_guess_is_confirmed(page, visit, files, upload, choose):
     for name, text in FILES.items():
         (files / name).write_text(text, "utf-8")
     legend = page.locator(".hv-figures tbody th")
-    page.goto(f"{serve()}/data")
+    visit("data")
     upload("Hierarchy", "odd.csv")
     expect(page.get_by_text("No hierarchy was recognised")).to_be_visible()
     choose("Role of z", "Parent")
@@ -38,10 +38,10 @@ def test_roles_are_given_and_a_guess_is_confirmed(page, serve, files, upload, ch
     expect(legend).to_have_text("calls")
 
 
-def test_the_fields_of_nested_json_are_shown_and_changed(page, serve, files, upload):
+def test_the_fields_of_nested_json_are_shown_and_changed(page, visit, files, upload):
     states = '[{"state": "A", "towns": ["p", "q"], "rivers": ["x"]}, {"state": "B", "towns": ["r"]}]'
     (files / "states.json").write_text(states, "utf-8")
-    page.goto(f"{serve()}/data")
+    visit("data")
     upload("Hierarchy", "states.json")
     expect(page.get_by_text("7 nodes, 4 leaves, depth 2")).to_be_visible()
     page.get_by_role("button", name="Settings").click()

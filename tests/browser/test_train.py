@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 
-def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, serve, project, files, upload):
+def test_uploaded_features_are_trained_on_and_training_can_be_stopped(page, visit, project, files, upload):
     np.save(files / "features.npy", np.load(files / "logits.npy")[:, :8])
-    page.goto(f"{serve(project.folder)}/train?train.flat_softmax.epochs=2,1e9")
+    visit("train?train.flat_softmax.epochs=2,1e9", project)
     expect(page.get_by_text("This project has no features to train on yet.")).to_be_in_viewport()
     upload("Training features", "features.npy")
     upload("Training labels", "labels.csv")

@@ -5,16 +5,17 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from hierviz import Project, inspection
-from hierviz.project.locations import shipped_demo
+from hierviz import inspection
 from hierviz.ui.tables import value_text
 
 pytestmark = pytest.mark.browser
 
 
-def test_a_drag_leads_to_where_the_answers_fall_and_to_an_example(page, demo_url, settle, in_url, pixel_of):
-    answers = Project(shipped_demo()).infer("flat-softmax", "field")
-    page.goto(f"{demo_url}/?split=field&runs=flat-softmax")
+def test_a_drag_leads_to_where_the_answers_fall_and_to_an_example(
+    page, visit, demo, settle, in_url, pixel_of
+):
+    answers = demo.infer("flat-softmax", "field")
+    visit("?split=field&runs=flat-softmax")
     expect(page.locator(".js-plotly-plot").first).to_be_in_viewport(ratio=1)
     settle()
     page.mouse.click(*pixel_of((0.6, inspection.answer_rates(answers, [0.6])["answer_rate"].item())))

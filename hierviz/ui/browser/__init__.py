@@ -13,8 +13,10 @@ from streamlit.components import v1, v2
 _SCRIPTS = Path(__file__).parent / "scripts"
 _PLOTLY = Path(plotly.__file__).parent / "package_data"
 _LOADER = """export default async (part) => {
+    part.parentElement.ariaBusy = true;
     const script = await import(new URL(part.data.script, document.baseURI));
     await script.default(part.parentElement, part.data, (value) => part.setTriggerValue("event", value));
+    part.parentElement.ariaBusy = false;
 }"""
 _mount = v2.component("hierviz", js=_LOADER, isolate_styles=False)
 
