@@ -1,8 +1,9 @@
 """A text file, whose lines can be split into a table in more than one way."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate, chain, islice
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from hierviz.io.text import encoding_of, read_text, text_chunks
 MAX_LINES = 20_000_000
 """Of text that is held as a table. A line takes up to about 500 bytes there."""
 _START_LINES = 1000
+_ROWS_REMEMBERED = 2**16
 _SOME_LINES = re.compile(r"(?s:.{1,1000000})[^\n]*\n?")
 
 
@@ -81,16 +83,19 @@ class Sheet:
             self._check_length()
         choices, skipped = self.choices.copy(), Skipped()
         choices.settled["separator"] = separator = separator or self.separator
-        lines, rows = [], []
+        # Labels repeat, and rows that are alike can share their memory.
+        shared = lru_cache(_ROWS_REMEMBERED)(lambda row: row)
+        lines, rows = array("q"), list[Row]()
         for line, row in islice(self._rows(self.lines(), separator, skipped), most):
             lines.append(line)
-            rows.append(row)
+            rows.append(shared(row))
         if not rows:
             raise InputError("The file is empty.")
         above = [comment for comment in skipped.comments if comment[0] == lines[0] - 1]
         header = _commented_header(above[0][1], rows[0], separator, tree) if above else None
         if header:
-            lines, rows = [above[0][0], *lines], [header, *rows]
+            lines.insert(0, above[0][0])
+            rows.insert(0, header)
             skipped.comments.remove(above[0])
         _leave_out_comments(skipped, choices)
         return TextTable(rows, lines, choices, tree, skipped.blank)

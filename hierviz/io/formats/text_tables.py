@@ -1,7 +1,9 @@
 """Rows of text as a table: without the titles, padding and row numbers around it, and under its header."""
 
 import re
+from array import array
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from numpy.typing import NDArray
@@ -30,7 +32,7 @@ class TextTable(Table):
     def __init__(
         self,
         rows: list[Row],
-        lines: list[int],
+        lines: Sequence[int],
         choices: Choices,
         tree: Hierarchy | None,
         blank_lines: Sequence[int] = (),
@@ -96,13 +98,13 @@ class TextTable(Table):
         is_usual = names_a_column(names[0]) or is_called(names[0], ANSWER)
         if len(names) == 1 and not is_usual and not choices.is_stated("header"):
             choices.notes.append(Note(SKIPPED_HEADER, f"Skipped {quoted(names[0])} at the top, as a header."))
-        kept = [n for n in range(1, len(self.rows)) if not self.repeats_header(self.rows[n])]
-        if len(kept) < len(self.rows) - 1:
+        is_kept = [False, *(not self.repeats_header(row) for row in self.rows[1:])]
+        if not all(is_kept[1:]):
             choices.left_out.append("lines that repeat the header")
             if choices.settled["skip"] and tree is None:
                 doubt = "The header comes again, so the titles above it may be groups, which need a column."
                 choices.guess(doubt, "skip")
-        self.rows, self.lines = [self.rows[n] for n in kept], [self.lines[n] for n in kept]
+        self.rows, self.lines = list(compress(self.rows, is_kept)), array("q", compress(self.lines, is_kept))
         return names + [""] * (len(self.places) - len(names))
 
     def repeats_header(self, row: Row) -> bool:
