@@ -189,6 +189,9 @@ sys.modules.update(dict.fromkeys(absent.split()))
 import hierviz, numpy
 tree = hierviz.Hierarchy.from_edges([("r", "0"), ("r", "1")])
 print(hierviz.evaluate(tree, numpy.eye(2) * 9, [0, 1], parametrisation="flat_softmax").summary()["AC"])
+named = hierviz.Hierarchy.from_edges([("r", "a"), ("r", "b")])
+evaluation = hierviz.evaluate(named, numpy.eye(2), ["a", "b"], parametrisation="leaf_probabilities")
+print(evaluation.at(0.5)["correct"])
 """
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, encoding="utf-8")
-    assert result.stdout.strip() == "1.0", result.stderr
+    assert result.stdout.split() == ["1.0", "1.0"], result.stderr

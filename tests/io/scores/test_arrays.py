@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -136,20 +134,6 @@ def test_one_hot_labels_beside_scores_are_no_top_classes(animals):
 def test_arrays_that_do_not_fit_the_scores(beside, message, animals):
     with pytest.raises(InputError, match=message):
         load_scores({"scores": MATRIX, **beside}, animals)
-
-
-def test_arrays_need_no_other_library():
-    # pandas itself imports pyarrow where it can, so they are hidden instead of looked for.
-    code = """
-import sys
-sys.modules.update(dict.fromkeys(["pyarrow", "openpyxl", "safetensors", "chardet"]))
-import numpy, hierviz
-tree = hierviz.Hierarchy.from_edges([("r", "a"), ("r", "b")])
-evaluation = hierviz.evaluate(tree, numpy.eye(2), ["a", "b"], parametrisation="leaf_probabilities")
-print(evaluation.at(0.5)["correct"])
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
-    assert float(done.stdout) == 1
 
 
 @pytest.mark.parametrize("classes", ["wnids.txt", "imagenet_class_index.json"])
