@@ -1,3 +1,4 @@
+import json
 import pickle
 import shutil
 import sys
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import hierviz
+from hierviz.project.folder import PLACES
 from tests.plugins import forget_plug_ins, write_plug_in
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -54,10 +56,11 @@ def files(tmp_path, example_folder):
     return shutil.copytree(example_folder, tmp_path / "files")
 
 
-@pytest.fixture
-def project(tmp_path, files):
-    """One run, "logits", on the example files, which stay outside the project."""
-    project = hierviz.Project(tmp_path / "project")
+@pytest.fixture(scope="session")
+def first_project(tmp_path_factory, example_folder):
+    """The folder that `project` copies, as adding a run takes longer than most tests do."""
+    files = shutil.copytree(example_folder, tmp_path_factory.mktemp("first") / "files")
+    project = hierviz.Project(files.with_name("project"))
     project.add_runs(
         {"Logits": files / "logits.npy"},
         files / "labels.csv",
@@ -65,7 +68,18 @@ def project(tmp_path, files):
         classes=files / "classes.txt",
         parametrisation="flat_softmax",
     )
-    return project
+    return project.folder
+
+
+@pytest.fixture
+def project(tmp_path, files, first_project):
+    """One run, "logits", on the example files, which stay outside the project."""
+    folder = shutil.copytree(first_project, tmp_path / "project")
+    # A project remembers where its files were, and the copy must not go back to the first one's.
+    entries = json.loads((folder / PLACES).read_bytes())
+    places = {entry: str((folder / entry).resolve()) for entry in entries}
+    (folder / PLACES).write_text(json.dumps(places), "utf-8")
+    return hierviz.Project(folder)
 
 
 @pytest.fixture(scope="session")
