@@ -2,7 +2,9 @@
 
 import gc
 import os
+import pickle
 import shutil
+from functools import cache
 from importlib.util import find_spec
 
 import pytest
@@ -79,7 +81,31 @@ def examples_run_among_the_example_files(request):
     shutil.copytree(shipped_demo(), folder / "demo")
     monkeypatch.chdir(folder)
     monkeypatch.setenv("HIERVIZ_DATA_DIR", str(folder))
+    if any("onnx" in example.source for example in request.node.dtest.examples):
+        request.getfixturevalue("onnx_in_this_process")
     if request.node.path.suffix == ".py":
         given = {}
         exec(PRELUDE, given)
         request.node.dtest.globs.update(given)
+
+
+@pytest.fixture(scope="session")
+def onnx_operators():
+    """The table that torch builds for each export, which takes longer than a small export does."""
+    from torch.onnx._internal.exporter._registration import ONNXRegistry
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ONNXRegistry, "from_torchlib", staticmethod(cache(ONNXRegistry.from_torchlib)))
+        yield
+
+
+@pytest.fixture
+def onnx_in_this_process(monkeypatch, onnx_operators):
+    """Spares an export the start of another Python. What would be sent there is still pickled."""
+    from hierviz.deployment import onnx_export
+
+    def export(*request):
+        return onnx_export._exported(*pickle.loads(pickle.dumps(request)))
+
+    monkeypatch.setattr(onnx_export, "_exported_apart", export)
+    monkeypatch.setattr("torch.fx.config.do_not_emit_stack_traces", True)

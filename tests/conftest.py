@@ -1,8 +1,6 @@
 import json
-import pickle
 import shutil
 import sys
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -142,25 +140,3 @@ def install_plug_in(tmp_path_factory, monkeypatch):
     for module in modules:
         sys.modules.pop(module, None)
     forget_plug_ins()
-
-
-@pytest.fixture(scope="session")
-def onnx_operators():
-    """The table that torch builds for each export, which takes longer than a small export does."""
-    from torch.onnx._internal.exporter._registration import ONNXRegistry
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(ONNXRegistry, "from_torchlib", staticmethod(cache(ONNXRegistry.from_torchlib)))
-        yield
-
-
-@pytest.fixture
-def onnx_in_this_process(monkeypatch, onnx_operators):
-    """Spares an export the start of another Python. What would be sent there is still pickled."""
-    from hierviz.deployment import onnx_export
-
-    def export(*request):
-        return onnx_export._exported(*pickle.loads(pickle.dumps(request)))
-
-    monkeypatch.setattr(onnx_export, "_exported_apart", export)
-    monkeypatch.setattr("torch.fx.config.do_not_emit_stack_traces", True)
