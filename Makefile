@@ -18,7 +18,7 @@ run: .venv/installed
 	$(BIN)/python -m hierviz $(ARGS)
 
 test: lint
-	$(BIN)/mypy --num-workers auto
+	$(BIN)/mypy
 	$(PYTEST) $(ARGS)
 
 quick: lint
