@@ -9,6 +9,7 @@ from hierviz.comparison import Comparison
 from hierviz.core.figures import LEVELS
 from hierviz.errors import InputError, choose, warn_of
 from hierviz.io.output import replacing
+from hierviz.notes import Note
 from hierviz.plots.pdf import WIDTHS, pdf_of
 from hierviz.plots.report import Report
 from hierviz.plots.style import colour_at
@@ -18,7 +19,10 @@ from hierviz.project.folder import Folder
 from hierviz.project.loading import run_on_split
 from hierviz.project.locations import absolute
 
-_ONLY_THE_BEST = "From Curves on, a model's best checkpoint stands for it, beside any that is the baseline."
+_ONLY_THE_BEST = Note(
+    "only_the_best",
+    "From Curves on, a model's best checkpoint stands for it, beside any that is the baseline.",
+)
 
 
 def run(options: Namespace) -> None:
