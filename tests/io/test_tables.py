@@ -72,7 +72,7 @@ def test_an_index_column_is_set_aside(table_of, corner):
 
 def test_quotes_hold_separators_and_line_breaks(table_of):
     table = table_of('a,"b, ""c"""\nd,"e\nf"\ng,h\n')
-    assert (table.texts(1), table.lines) == (['b, "c"', "e\nf", "h"], [1, 2, 4])
+    assert (table.texts(1), list(table.lines)) == (['b, "c"', "e\nf", "h"], [1, 2, 4])
 
 
 def test_decimal_commas_do_not_split_cells(table_of):
@@ -99,7 +99,7 @@ def test_a_workbook_gives_its_longest_sheet_as_a_guess_or_the_stated_one(table_o
         sheet.append(row)
     book.save(tmp_path / "a")
     table = table_of()
-    assert (rows(table), table.lines) == (ROWS, [2, 4, 5])
+    assert (rows(table), list(table.lines)) == (ROWS, [2, 4, 5])
     assert "'birds', was read, and not 'Sheet'" in table.choices.reading().guesses[0]
     assert table_of(key="birds").choices.reading().guesses == ()
     assert rows(table_of(key="Sheet")) == [("Read me",)]
