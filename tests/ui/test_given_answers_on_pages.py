@@ -38,7 +38,7 @@ def test_compare_holds_it_against_the_curve_at_its_recall(open_page, project, ri
         *(("compare", {"compare": view, "run-baseline": "rival"}) for view in ("multiples", "rules")),
         *(("examples", {"example": view}) for view in ("front", "tree", "runs")),
         *(("hierarchy", {"tree": view}) for view in VIEWS),
-        ("data", {"tab": "runs"}),
+        ("data", {"data": "runs"}),
     ],
 )
 def test_the_other_pages_show_it(open_page, page, query):

@@ -43,5 +43,5 @@ def test_every_page_shows_such_a_run_and_lasts_without_its_plug_in(
 
 
 def test_the_data_page_offers_a_head(open_page, labelled):
-    app = open_page("data", tab="runs")
+    app = open_page("data", data="runs")
     assert "Summed *up*" in labelled(app.selectbox, "Parametrisation").options
