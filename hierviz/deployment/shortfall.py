@@ -53,7 +53,8 @@ def shortfall_of(
                 "examples are unlikely to help. Lower the target."
             )
         short = f" It may well fall short, as {at_best}."
-    too_few = f"Too few examples to show {target}: the {at_most:,} that could be answered here don't prove it"
+    answerable = f"the {at_most:,} of {searched + tested:,} that could be answered here"
+    too_few = f"Too few examples to show {target}: {answerable} don't prove it"
     growth = _growth_needed(tally, method, tested / (searched + tested))
     if growth is None or growth > _MOST_GROWTH:
         right = int(at_most - tally.errors[-1])

@@ -289,5 +289,5 @@ def _sentence(claim: Claim, available: int, drawn: int, broken_at: float, holds_
         broken = f"would probably show {promise} broken if the truth is {percent_down(broken_at)} or less"
     holds = "are too few to show that it holds"
     if not isnan(holds_at):
-        holds = f"would probably show that it holds at {percent_up(holds_at)} or more"
+        holds = f"would probably show that it holds if the truth is {percent_up(holds_at)} or more"
     return f"{start} Their labels {broken}, and {holds}."

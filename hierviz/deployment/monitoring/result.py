@@ -148,9 +148,8 @@ class Monitoring:
             and all(one.own_reference and one.verdict != MOVED for one in values)
         ):
             remarks.append("No value moved by itself, so it may be their mix that has changed.")
-        least = (
-            f"An alarm needs a shift of {100 * self.min_shift:.10g} points or more that chance can't explain."
-        )
+        shift = f"{100 * self.min_shift:.10g} percentage points or more"
+        least = f"An alarm needs a shift of {shift} that chance can't explain."
         if whole.verdict != MOVED and whole.detectable < 1:
             least += f" With this many examples, one below {ceil(100 * whole.detectable)} could be missed."
         if self.alarm:
