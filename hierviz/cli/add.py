@@ -5,7 +5,8 @@ from argparse import Namespace
 from typing import Any
 
 from hierviz.cli.flags import as_stated, hierarchy_settings, model_settings, refuse_flags
-from hierviz.cli.terminal import no_parametrisation, progress_bar
+from hierviz.cli.terminal import progress_bar
+from hierviz.core.hierarchy import Hierarchy
 from hierviz.errors import InputError, counted
 from hierviz.io.hierarchies import load_hierarchy
 from hierviz.project.importing import are_saved_runs
@@ -52,7 +53,8 @@ def run(options: Namespace) -> None:
         )
         added = project.add_evaluations(given, **shared)
     else:
-        settings = _settings(options, project, as_stated(options, "scores", entries[0]))
+        tree = _tree(project, hierarchy)
+        settings = model_settings(options, tree, as_stated(options, "scores", entries[0]))
         with progress_bar("Checking") as progress:
             added = project.add_runs(given, shards=options.shards, progress=progress, **shared, **settings)
 
@@ -68,15 +70,9 @@ def run(options: Namespace) -> None:
         )
 
 
-def _settings(options: Namespace, project: Project, scores: object) -> dict[str, Any]:
-    hierarchy = hierarchy_settings(options)
+def _tree(project: Project, hierarchy: dict[str, Any] | None) -> Hierarchy:
     if (project.folder / MANIFEST).exists():
-        tree = project.tree
-    elif hierarchy is not None:
-        tree = load_hierarchy(**hierarchy)
-    else:
+        return project.tree
+    if hierarchy is None:
         raise InputError(NO_HIERARCHY)
-    settings = model_settings(options, tree)
-    if options.parametrisation is None:
-        raise no_parametrisation(tree, scores, settings)
-    return settings
+    return load_hierarchy(**hierarchy)

@@ -4,7 +4,7 @@ import json
 import sys
 from argparse import Namespace
 
-from hierviz.cli.flags import as_stated, hierarchy_settings, new_scores, refuse_flags
+from hierviz.cli.flags import HIERARCHY_SETTINGS, as_stated, hierarchy_settings, new_scores, refuse_flags
 from hierviz.cli.terminal import progress_bar
 from hierviz.deployment import Policy, draw_audit, load_policy, read_audit
 from hierviz.deployment.auditing.drawing import check_new_sheet
@@ -24,17 +24,7 @@ _FOR_DRAWING = (
     "read_examples",
     "read_classes",
 )
-_FOR_READING = (
-    "hierarchy",
-    "names",
-    "format",
-    "columns",
-    "separator",
-    "several_parents",
-    "read_sheet",
-    "read_hierarchy",
-    "read_names",
-)
+_FOR_READING = ("hierarchy", *HIERARCHY_SETTINGS, "read_sheet", "read_hierarchy", "read_names")
 
 
 def run(options: Namespace) -> int:

@@ -6,8 +6,13 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from hierviz.cli.flags import given_file, hierarchy_settings, model_settings, refuse_flags
-from hierviz.cli.terminal import no_parametrisation, print_summaries, progress_bar
+from hierviz.cli.flags import (
+    given_file,
+    hierarchy_without_a_project,
+    model_settings,
+    refuse_flags_for_files,
+)
+from hierviz.cli.terminal import print_summaries, progress_bar
 from hierviz.cli.torchrun import joining_the_others
 from hierviz.errors import InputError, warn_of
 from hierviz.evaluation.conditions import condition_columns
@@ -31,19 +36,16 @@ def run(options: Namespace) -> None:
 
 
 def _files(options: Namespace, processes: Processes) -> None:
-    if options.scores is None or (hierarchy := hierarchy_settings(options)) is None:
-        raise InputError("Give a project's folder, or --hierarchy, --scores, --labels and --parametrisation.")
+    hierarchy, scores = hierarchy_without_a_project(options), given_file(options, "scores")
     if options.split is not None:
         raise InputError("--split chooses among a project's splits. Give the project, or leave it out.")
     with processes.failing_together():
         tree = load_hierarchy(**hierarchy)
-        settings = model_settings(options, tree)
-        if options.parametrisation is None:
-            raise no_parametrisation(tree, given_file(options, "scores"), settings)
+        settings = model_settings(options, tree, scores)
     with progress_bar("Evaluating") as progress:
         evaluation = evaluate(
             tree,
-            given_file(options, "scores"),
+            scores,
             min_threshold=options.min_threshold,
             device=options.device,
             progress=None if processes.rank else progress,
@@ -60,8 +62,7 @@ def _files(options: Namespace, processes: Processes) -> None:
 
 
 def _project(options: Namespace, processes: Processes) -> None:
-    for_files = [name for name in vars(options) if name not in _WITH_A_PROJECT]
-    refuse_flags(options, ["eval"], for_files, "is for files. A project says that in its hierviz.toml.")
+    refuse_flags_for_files(options, _WITH_A_PROJECT)
     with processes.failing_together(), progress_bar("Evaluating") as progress:
         folder = Folder.at(options.project)
         manifest = folder.manifest()

@@ -2,18 +2,19 @@
 
 from argparse import Namespace
 from ast import literal_eval
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from typing import Any
 
 from hierviz.cli.arguments import parser
+from hierviz.cli.terminal import no_parametrisation
 from hierviz.core.columns import siblings_together
 from hierviz.core.hierarchy import Hierarchy
 from hierviz.core.reading import LIST_SETTINGS
 from hierviz.errors import InputError, counted, quoted
 from hierviz.io.stating import read_as
 
-_HIERARCHY_SETTINGS = ("names", "format", "columns", "separator", "several_parents")
+HIERARCHY_SETTINGS = ("names", "format", "columns", "separator", "several_parents")
 _NUMBERS_AND_FLAGS = ("skip", "first", "header", "comments", "fill_down", "numbered")
 
 
@@ -60,7 +61,7 @@ def _setting(text: str, kind: str) -> tuple[str, object]:
 
 def hierarchy_settings(options: Namespace) -> dict[str, Any] | None:
     """The arguments of `load_hierarchy`, or None without a hierarchy."""
-    settings = {key: value for key in _HIERARCHY_SETTINGS if (value := getattr(options, key)) is not None}
+    settings = {key: value for key in HIERARCHY_SETTINGS if (value := getattr(options, key)) is not None}
     path, names = given_file(options, "hierarchy"), given_file(options, "names")
     if path is None:
         if settings:
@@ -73,12 +74,22 @@ def hierarchy_settings(options: Namespace) -> dict[str, Any] | None:
     return {"path": path, **settings, **({"names": names} if names else {})}
 
 
-def model_settings(options: Namespace, tree: Hierarchy) -> dict[str, Any]:
-    """The arguments that `evaluate` and `Project.add_runs` share."""
+def hierarchy_without_a_project(options: Namespace) -> dict[str, Any]:
+    """As `hierarchy_settings`, for a command that takes either a project or files."""
+    if options.scores is None or (hierarchy := hierarchy_settings(options)) is None:
+        raise InputError("Give a project's folder, or --hierarchy, --scores, --labels and --parametrisation.")
+    return hierarchy
+
+
+def model_settings(options: Namespace, tree: Hierarchy, scores: object) -> dict[str, Any]:
+    """The arguments that `evaluate` and `Project.add_runs` share. `scores` may suggest a parametrisation."""
     keys = ("labels_as", "unseen", "temperature", "parametrisation", "allowed_by", "pool_by")
     files = {kind: given_file(options, kind) for kind in ("labels", "examples", "classes", "allowed")}
     order = {"classes": siblings_together(tree)} if options.siblings_together else {}
-    return files | order | {key: getattr(options, key) for key in keys}
+    settings = files | order | {key: getattr(options, key) for key in keys}
+    if options.parametrisation is None:
+        raise no_parametrisation(tree, scores, settings)
+    return settings
 
 
 def refuse_flags(options: Namespace, bare: list[str], names: Iterable[str], why: str) -> None:
@@ -87,6 +98,12 @@ def refuse_flags(options: Namespace, bare: list[str], names: Iterable[str], why:
     for name in names:
         if getattr(options, name) != getattr(defaults, name):
             raise InputError(f"{flag(name)} {why}")
+
+
+def refuse_flags_for_files(options: Namespace, with_a_project: Container[str]) -> None:
+    for_files = [name for name in vars(options) if name not in with_a_project]
+    why = "is for files. A project says that in its hierviz.toml."
+    refuse_flags(options, [options.command], for_files, why)
 
 
 def flag(name: str) -> str:

@@ -6,10 +6,17 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
-from hierviz.cli.arguments import parser
-from hierviz.cli.flags import as_stated, flag, given_file, hierarchy_settings, model_settings
+from hierviz.cli.arguments.shared import EVALUATED_FILES
+from hierviz.cli.flags import (
+    as_stated,
+    given_file,
+    hierarchy_without_a_project,
+    model_settings,
+    refuse_flags,
+    refuse_flags_for_files,
+)
 from hierviz.cli.promises import print_deployment, print_present, print_present_tiers, print_target_costs
-from hierviz.cli.terminal import no_parametrisation, progress_bar
+from hierviz.cli.terminal import progress_bar
 from hierviz.cli.wishes import deploying_as_asked, numbers_by_key
 from hierviz.core.class_set import ClassSet
 from hierviz.core.engine import Hardware
@@ -43,7 +50,6 @@ _FOR_EITHER = (
     *("among", "target", "subtree_target", "each_class", "review", "rule", "present_at", "onnx"),
     *("value", "wrong_cost", "review_cost"),
 )
-_FILES = ("hierarchy", "names", "scores", "labels", "examples", "classes", "allowed")
 _REPORT_FILES = ("report_scores", "report_labels", "report_examples")
 
 
@@ -64,7 +70,7 @@ def run(options: Namespace) -> None:
         check_is_ours(found.calibration.predictions.readout)
     warn_of(dict.fromkeys([*found.calibration.warnings, *(found.held_out or found.calibration).warnings]))
     parts = _partitioned(options, found)
-    with progress_bar("Rereading the scores") as progress:
+    with progress_bar("Reading the scores again") as progress:
         deployment = deploying(parts, progress=progress)
         tiers = (
             table_for_thresholds(parts, thresholds, options.confidence_level, progress)
@@ -106,7 +112,7 @@ def _check_outputs(options: Namespace) -> None:
             continue
         if Path(path).suffix.lower() != suffix:
             raise InputError(f"The {what} is to be {path}. Give a name that ends in {suffix}.")
-        check_not_an_input(path, (getattr(options, name) for name in _FILES + _REPORT_FILES))
+        check_not_an_input(path, (getattr(options, name) for name in EVALUATED_FILES + _REPORT_FILES))
     if options.onnx is not None:
         check_onnx_is_installed()
 
@@ -128,18 +134,13 @@ def _present(options: Namespace, parts: Partition) -> dict[str, float]:
 
 
 def _files(options: Namespace) -> _Evaluated:
-    if options.scores is None or (hierarchy := hierarchy_settings(options)) is None:
-        raise InputError("Give a project's folder, or --hierarchy, --scores, --labels and --parametrisation.")
-    for name in _FOR_A_PROJECT:
-        if getattr(options, name) is not None:
-            raise InputError(f"{flag(name)} chooses within a project. Give the project, or leave it out.")
+    hierarchy = hierarchy_without_a_project(options)
+    why = "chooses within a project. Give the project, or leave it out."
+    refuse_flags(options, ["threshold"], _FOR_A_PROJECT, why)
     if options.report_scores is None and (options.report_labels or options.report_examples):
         raise InputError("--report-labels and --report-examples go with --report-scores. Give that too.")
     tree = load_hierarchy(**hierarchy)
-    settings = model_settings(options, tree)
-    if options.parametrisation is None:
-        raise no_parametrisation(tree, given_file(options, "scores"), settings)
-
+    settings = model_settings(options, tree, given_file(options, "scores"))
     reading = Settings(
         parametrisation=options.parametrisation,
         temperature=options.temperature,
@@ -194,9 +195,7 @@ def _files(options: Namespace) -> _Evaluated:
 
 
 def _project(options: Namespace) -> _Evaluated:
-    for name, default in vars(parser().parse_args(["threshold"])).items():
-        if name not in _FOR_A_PROJECT + _FOR_EITHER and getattr(options, name) != default:
-            raise InputError(f"{flag(name)} is for files. A project says that in its hierviz.toml.")
+    refuse_flags_for_files(options, _FOR_A_PROJECT + _FOR_EITHER)
     folder = Folder.at(options.project)
     manifest = folder.manifest()
     names = [*manifest.runs, *manifest.broken_runs]

@@ -4,10 +4,13 @@ from argparse import ArgumentParser
 
 from hierviz.cli.arguments.shared import (
     EVALUATED_FILES,
+    add_device_flag,
     add_hierarchy_flags,
     add_json_flag,
     add_model_flags,
+    add_project_or_scores,
     add_reading_flags,
+    add_repeated_flag,
 )
 
 
@@ -20,28 +23,23 @@ def for_serve(command: ArgumentParser) -> None:
         metavar="H",
         help="the address to listen on; any but loopback needs HIERVIZ_PASSWORD (default: %(default)s)",
     )
-    command.add_argument(
-        "--allow",
-        action="append",
-        default=[],
-        metavar="DIR",
-        help="a folder besides the project's that a password-protected server may read; may be repeated",
+    add_repeated_flag(
+        command, "--allow", "DIR", "a folder besides the project's that a password-protected server may read"
     )
     command.add_argument("--no-browser", action="store_true", help="don't open a browser")
 
 
 def for_eval(command: ArgumentParser) -> None:
-    command.add_argument("project", nargs="?", metavar="PROJECT", help="a project, in place of the files")
+    add_project_or_scores(command)
     command.add_argument(
         "--split", metavar="NAME", help="the project's split (default: its first with labels)"
     )
-    command.add_argument("--scores", metavar="F", help="a file, or a folder or glob of shards")
     add_model_flags(command)
     command.add_argument(
         "--rule", metavar="NAME", help="answer by this rule of inference, such as expected_f1 or a plug-in's"
     )
     command.add_argument("--min-threshold", type=float, default=0.0, metavar="T", help="cuts the curve short")
-    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+    add_device_flag(command)
     add_json_flag(command)
     add_hierarchy_flags(command, as_flag=True)
     add_reading_flags(command, *EVALUATED_FILES)
@@ -95,17 +93,10 @@ def for_report(command: ArgumentParser) -> None:
     command.add_argument(
         "--baseline", metavar="RUN", help="a run's name or title, or a group (default: the first)"
     )
-    command.add_argument(
-        "--level",
-        type=float,
-        action="append",
-        default=[],
-        metavar="C",
-        help="a further R@C, such as 0.99; may be repeated",
-    )
+    add_repeated_flag(command, "--level", "C", "a further R@C, such as 0.99", type=float)
     command.add_argument(
         "--best-by", default="AC", metavar="FIGURE", help="chooses the best checkpoint (default: %(default)s)"
     )
     command.add_argument("--resamples", type=int, default=1000, metavar="N", help="default: %(default)s")
     command.add_argument("--seed", type=int, default=0, help="of the resampling (default: %(default)s)")
-    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+    add_device_flag(command)

@@ -4,41 +4,35 @@ from argparse import ArgumentParser
 
 from hierviz.cli.arguments.shared import (
     EVALUATED_FILES,
+    add_device_flag,
     add_hierarchy_flags,
     add_json_flag,
     add_model_flags,
+    add_project_or_scores,
     add_reading_flags,
+    add_repeated_flag,
 )
 from hierviz.core.defaults import DEFAULT_TARGET
 
-_DEVICES = "auto, cpu, cuda, cuda:N or mps"
-
 
 def for_threshold(command: ArgumentParser) -> None:
-    command.add_argument("project", nargs="?", metavar="PROJECT", help="a project, in place of the files")
+    add_project_or_scores(command)
     command.add_argument("--run", metavar="NAME", help="the project's run, where it has several")
     command.add_argument(
         "--split", metavar="NAME", help="the split to calibrate on (default: the run's first)"
     )
-    command.add_argument("--scores", metavar="F", help="a file, or a folder or glob of shards")
     add_model_flags(command)
     command.add_argument(
         "--min-threshold", type=float, default=0.0, metavar="T", help="go no lower than this"
     )
-    command.add_argument("--device", default="auto", metavar="D", help=_DEVICES)
+    add_device_flag(command)
     command.add_argument("--policy", metavar="F", help="write the policy to this JSON file")
     command.add_argument("--onnx", metavar="F", help="write the policy as an ONNX model to this file")
     command.add_argument("--costs", action="store_true", help="also show the targets from 80%% to 99%%")
     command.add_argument(
         "--present", type=float, metavar="T", help="also report on the threshold in use today"
     )
-    command.add_argument(
-        "--present-at",
-        action="append",
-        default=[],
-        metavar="RANK=T",
-        help="also report on this rank's threshold in use today; may be repeated",
-    )
+    add_repeated_flag(command, "--present-at", "RANK=T", "also report on this rank's threshold in use today")
     add_json_flag(command)
 
     promise = command.add_argument_group("the promise")
@@ -67,13 +61,12 @@ def for_threshold(command: ArgumentParser) -> None:
         "--review", type=float, metavar="S", help="in place of a target: leave at most this share unanswered"
     )
     promise.add_argument("--rule", choices=("expected_recall",), help="answer by this rule of inference")
-    promise.add_argument(
+    add_repeated_flag(
+        promise,
         "--subtree-target",
-        action="append",
-        default=[],
+        ("RANK", "NODE", "SHARE"),
+        "within a --target, give this subtree its own",
         nargs=3,
-        metavar=("RANK", "NODE", "SHARE"),
-        help="within a --target, give this subtree its own; may be repeated",
     )
     for name, metavar, meaning in (
         ("--target", "RANK=SHARE", "a target for the answers given at a rank, 'depth 2' or leaves"),
@@ -83,18 +76,12 @@ def for_threshold(command: ArgumentParser) -> None:
         ("--only-rank", "RANK", "answer only at this rank, such as genus or 'depth 2', or at the root"),
         ("--only-node", "NODE", "answer only with this node, beside any ranks, or the root"),
     ):
-        promise.add_argument(
-            name, action="append", default=[], metavar=metavar, help=f"{meaning}; may be repeated"
-        )
+        add_repeated_flag(promise, name, metavar, meaning)
 
     costs = command.add_argument_group("costs, in place of a promise")
     for name, meaning in (("--value", "a correct answer is worth"), ("--wrong-cost", "a wrong answer costs")):
-        costs.add_argument(
-            name,
-            action="append",
-            default=[],
-            metavar="[KEY=]N",
-            help=f"what {meaning}: at a rank or node, or with no key at all others; may be repeated",
+        add_repeated_flag(
+            costs, name, "[KEY=]N", f"what {meaning}: at a rank or node, or with no key at all others"
         )
     costs.add_argument("--review-cost", type=float, metavar="N", help="what no answer costs (default: 0)")
 

@@ -2,7 +2,12 @@
 
 from argparse import ArgumentParser
 
-from hierviz.cli.arguments.shared import add_hierarchy_flags, add_json_flag, add_reading_flags
+from hierviz.cli.arguments.shared import (
+    add_hierarchy_flags,
+    add_json_flag,
+    add_policy_flags,
+    add_reading_flags,
+)
 
 _SCORES = "a file, or a folder or glob of shards; for an ensemble, one for each member"
 
@@ -47,14 +52,7 @@ def for_audit(command: ArgumentParser) -> None:
 
 def _add_inputs(command: ArgumentParser, scores: str) -> None:
     command.set_defaults(has_verdict=True)
-    command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
+    add_policy_flags(command)
     command.add_argument("scores", nargs=scores, metavar="SCORES", help=_SCORES)
     command.add_argument("--examples", metavar="F", help="a table of the examples, joined by id or by row")
-    command.add_argument(
-        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
-    )
-    command.add_argument(
-        "--labels-as", choices=("ids", "positions"), help="where numbers in top-k lists could be either"
-    )
-    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
     add_json_flag(command)

@@ -2,11 +2,14 @@
 
 from argparse import ArgumentParser
 
-from hierviz.cli.arguments.shared import add_reading_flags
+from hierviz.cli.arguments.shared import (
+    add_policy_flags,
+    add_reading_flags,
+)
 
 
 def for_predict(command: ArgumentParser) -> None:
-    command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
+    add_policy_flags(command)
     command.add_argument("scores", metavar="SCORES", help="a file, or a folder or quoted glob of shards")
     command.add_argument(
         "others", nargs="*", default=(), metavar="MORE", help="for an ensemble, each further member's scores"
@@ -14,13 +17,6 @@ def for_predict(command: ArgumentParser) -> None:
     command.add_argument(
         "-o", "--output", metavar="F", help="a .csv or .parquet file (default: CSV on stdout)"
     )
-    command.add_argument(
-        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
-    )
-    command.add_argument(
-        "--labels-as", choices=("ids", "positions"), help="where numbers in top-k lists could be either"
-    )
-    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
 
     columns = command.add_argument_group("further columns")
     columns.add_argument(

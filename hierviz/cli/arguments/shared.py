@@ -1,8 +1,24 @@
 """Flags that several commands take."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, _ActionsContainer
+from typing import Any
 
 EVALUATED_FILES = ("hierarchy", "names", "scores", "labels", "classes", "examples", "allowed")
+
+
+def add_repeated_flag(
+    group: _ActionsContainer, name: str, metavar: str | tuple[str, ...], meaning: str, **options: Any
+) -> None:
+    about = f"{meaning}; may be repeated"
+    group.add_argument(name, action="append", default=[], metavar=metavar, help=about, **options)
+
+
+def add_device_flag(command: ArgumentParser) -> None:
+    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+
+
+def add_labels_as_flag(group: _ActionsContainer, numbers: str = "integers") -> None:
+    group.add_argument("--labels-as", choices=("ids", "positions"), help=f"where {numbers} could be either")
 
 
 def add_json_flag(command: ArgumentParser) -> None:
@@ -18,6 +34,21 @@ def add_reading_flags(command: ArgumentParser, *kinds: str) -> None:
         group.add_argument(f"--read-{kind}", action="append", metavar="KEY=VALUE")
 
 
+def add_project_or_scores(command: ArgumentParser) -> None:
+    command.add_argument("project", nargs="?", metavar="PROJECT", help="a project, in place of the files")
+    command.add_argument("--scores", metavar="F", help="a file, or a folder or glob of shards")
+
+
+def add_policy_flags(command: ArgumentParser) -> None:
+    """The policy, and how it takes new scores."""
+    command.add_argument("policy", metavar="POLICY", help="from `hierviz threshold` or the Deploy page")
+    command.add_argument(
+        "--classes", metavar="F", help="the node of each column, if not in the policy's order"
+    )
+    add_labels_as_flag(command, "numbers in top-k lists")
+    add_device_flag(command)
+
+
 def add_model_flags(command: ArgumentParser) -> None:
     command.add_argument(
         "--parametrisation",
@@ -27,7 +58,7 @@ def add_model_flags(command: ArgumentParser) -> None:
         "out to be told which fit",
     )
     command.add_argument("--labels", metavar="F", help="unless the scores' table has a label column")
-    command.add_argument("--labels-as", choices=("ids", "positions"), help="where integers could be either")
+    add_labels_as_flag(command)
     command.add_argument("--unseen", action="store_true", help="the labels' true classes are not in the tree")
     order = command.add_mutually_exclusive_group()
     order.add_argument("--classes", metavar="F", help="the node of each column of the scores")

@@ -2,7 +2,13 @@
 
 from argparse import ArgumentParser
 
-from hierviz.cli.arguments.shared import add_hierarchy_flags, add_json_flag, add_reading_flags
+from hierviz.cli.arguments.shared import (
+    add_device_flag,
+    add_hierarchy_flags,
+    add_json_flag,
+    add_labels_as_flag,
+    add_reading_flags,
+)
 
 
 def for_train(command: ArgumentParser) -> None:
@@ -25,7 +31,7 @@ def for_train(command: ArgumentParser) -> None:
     )
     command.add_argument("--seeds", default="0", metavar="A,B", help="a head for each (default: %(default)s)")
     command.add_argument("--split", metavar="NAME", help="to train on (default: the one called train)")
-    command.add_argument("--device", default="auto", metavar="D", help="auto, cpu, cuda, cuda:N or mps")
+    add_device_flag(command)
     add_json_flag(command)
 
     files = command.add_argument_group("your own features, which the project then keeps")
@@ -35,6 +41,6 @@ def for_train(command: ArgumentParser) -> None:
     files.add_argument("--test-labels", metavar="F", help="unless the split has them already")
     files.add_argument("--test-split", default="test", metavar="NAME", help="default: %(default)s")
     files.add_argument("--classes", metavar="F", help="the list that integer labels are positions in")
-    files.add_argument("--labels-as", choices=("ids", "positions"), help="where integers could be either")
+    add_labels_as_flag(files)
     add_hierarchy_flags(command, as_flag=True)
     add_reading_flags(command, "hierarchy", "names", "features", "labels", "classes")
