@@ -14,6 +14,7 @@ from hierviz.plots.pdf import WIDTHS, pdf_of
 from hierviz.plots.style import PORTABLE_FONT, chart_config
 from hierviz.ui import choices, controls
 from hierviz.ui.browser import plotly_url, run_script
+from hierviz.ui.downloads import offer_file
 from hierviz.ui.operating_point import choose_threshold
 
 Click = dict[str, Any]
@@ -57,8 +58,7 @@ def offer_pdf(drawing: Callable[[], Drawing], name: str) -> None:
         st.caption("For a paper: the whole figure, with symbols that tell runs apart in grey.", width=260)
         for width, inches in WIDTHS.items():
             label = f"{width.capitalize()} width, {inches} in"
-            make, key = partial(pdf, inches), f"pdf-{name}-{width}"
-            st.download_button(label, make, f"{name}.pdf", "application/pdf", key=key, on_click="ignore")
+            offer_file(label, f"{name}.pdf", partial(pdf, inches), key=f"pdf-{name}-{width}")
 
 
 def chart_data(figure: str, name: str, alt: str, height: int) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """The tables, curves and report as files. Each is made only when it is asked for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 
 import streamlit as st
@@ -15,6 +15,7 @@ from hierviz.project.loading import run_on_split
 from hierviz.ui import choices, controls
 from hierviz.ui.compare.contest import FIGURE, Contest
 from hierviz.ui.devices import chosen_device
+from hierviz.ui.downloads import offer_file
 from hierviz.ui.selection import Selection
 
 _TABLE_FILES = {"CSV": "table.csv", "Markdown": "table.md", "LaTeX": "table.tex"}
@@ -33,8 +34,8 @@ def show_downloads(selection: Selection, contest: Contest, differences: Differen
 
     with st.container(horizontal=True):
         for label, name in _TABLE_FILES.items():
-            _offer(f"Table as {label}", partial(table_text, comparison, label.lower(), differences), name)
-        _offer("Report as HTML", report, "report.html", disabled=differences is None)
+            offer_file(f"Table as {label}", name, partial(table_text, comparison, label.lower(), differences))
+        offer_file("Report as HTML", "report.html", report, disabled=differences is None)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         _offer_curves(selection, comparison._measures.metrics)
     waiting = (
@@ -86,8 +87,4 @@ def _offer_curves(selection: Selection, metrics: Iterable[Metric]) -> None:
         width=320,
     )
     runs = {run.title: run.evaluation for run in selection.runs if name in (run.name, "*")}
-    _offer("Curve as CSV", lambda: csv_bytes(curve_points(runs, metrics=metrics)), "curve.csv")
-
-
-def _offer(label: str, make: Callable[[], str | bytes], name: str, disabled: bool = False) -> None:
-    st.download_button(label, make, name, icon=":material/download:", on_click="ignore", disabled=disabled)
+    offer_file("Curve as CSV", "curve.csv", lambda: csv_bytes(curve_points(runs, metrics=metrics)))

@@ -22,6 +22,7 @@ from hierviz.ui import choices
 from hierviz.ui.data import steps
 from hierviz.ui.data.files import discard_uploads, fill_in, staging
 from hierviz.ui.data.views import show_match
+from hierviz.ui.downloads import offer_file
 from hierviz.ui.messages import plain, progress_bar, show_warnings, showing_errors
 from hierviz.ui.projects import is_demo, name_of, new_project
 from hierviz.ui.shell import page_named
@@ -59,9 +60,7 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
         kind = st.segmented_control("From", [_SCORES, _SAVED], key=_KIND, required=True)
         st.space("stretch")
         st.button("Try the example files", on_click=_use_examples, args=[key])
-        st.download_button(
-            "Download them", example_archive, "hierviz-examples.zip", icon=":material/download:"
-        )
+        offer_file("Download them", "hierviz-examples.zip", example_archive)
 
     folder = current if title is None else new_project(title)
     reading = folder.with_staging(staging())

@@ -8,9 +8,9 @@ from hierviz.deployment import AuditSheet, Policy
 from hierviz.deployment.auditing.drawing import sheet_of
 from hierviz.deployment.auditing.verdicts import audit_of
 from hierviz.deployment.monitoring.counting import Answered
-from hierviz.io.export import csv_bytes
 from hierviz.ui import controls
 from hierviz.ui.data.files import _staged
+from hierviz.ui.downloads import offer_csv, offer_file
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 
@@ -34,14 +34,8 @@ def offer_sheet(policy: Policy, answers: list[Answered], split: str, memo: Memo)
             lambda: sheet_of(policy, answers, size or None, seed, _LEVEL),
         )
         name = f"audit-{split}.csv"
-        row.download_button(
-            plain(f"Download {name}"),
-            sheet.csv_bytes(),
-            name,
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        with row:
+            offer_file(plain(f"Download {name}"), name, sheet.csv_bytes())
         st.caption(_listed(plain(sheet._headline()), sheet._sentences))
         show_warnings(sheet.warnings)
 
@@ -60,9 +54,7 @@ def take_sheet(policy: Policy, hierarchy: Hierarchy) -> None:
         box = st.error if audit.broken else st.success if audit._holds else st.info
         box(_listed(bold(audit._headline()), audit._sentences))
         show_warnings(audit.warnings)
-        st.download_button(
-            "Download the verdicts", csv_bytes(audit.table), "verdicts.csv", "text/csv", on_click="ignore"
-        )
+        offer_csv("Download the verdicts", "verdicts.csv", audit.table)
 
 
 def _listed(headline: str, sentences: list[str]) -> str:

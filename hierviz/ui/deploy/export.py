@@ -9,6 +9,7 @@ from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.onnx_export import check_is_ours, check_onnx_is_installed
 from hierviz.errors import InputError, counted, listed, quoted, some_of
 from hierviz.ui.deploy.goal import Goal
+from hierviz.ui.downloads import offer_file
 from hierviz.ui.messages import plain, show_warnings
 
 _FILE, _ONNX = "policy.json", "policy.onnx"
@@ -48,10 +49,7 @@ def show_export(goal: Goal, deployment: AnyDeployment) -> Policy:
     st.markdown(plain(_contents(policy, members, is_limited)))
     show_warnings(cut_warnings(calibration))
     with st.container(horizontal=True, vertical_alignment="center"):
-        icon = ":material/download:"
-        st.download_button(
-            f"Download {_FILE}", text, _FILE, "application/json", on_click="ignore", type="primary", icon=icon
-        )
+        offer_file(f"Download {_FILE}", _FILE, text, type="primary")
         _offer_onnx(policy)
     st.code(_python(policy), "python")
     module = "It is a torch module: it moves between devices, and passes torch.export."
@@ -109,7 +107,7 @@ def _offer_onnx(policy: Policy) -> None:
         with st.spinner("Exporting, and trying the model in onnxruntime"):
             st.session_state[_ONNX] = made = policy, policy.onnx_bytes()
     if made is not None and made[0] is policy:
-        st.download_button(f"Download {_ONNX}", made[1], _ONNX, on_click="ignore", icon=":material/download:")
+        offer_file(f"Download {_ONNX}", _ONNX, made[1])
 
 
 def _contents(policy: Policy, members: list[str], is_limited: bool) -> str:

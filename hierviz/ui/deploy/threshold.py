@@ -10,13 +10,13 @@ from hierviz.errors import counted
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.guarantee import as_percent
 from hierviz.evaluation.wording import answers_in_words
-from hierviz.io.export import csv_bytes
 from hierviz.plots import plot_curves
 from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
 from hierviz.ui import choices
 from hierviz.ui.charts import chart_columns, show_figure
 from hierviz.ui.deploy.goal import Goal
 from hierviz.ui.deploy.wishes import ALL, REVIEW
+from hierviz.ui.downloads import offer_csv
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.operating_point import choose_threshold
 from hierviz.ui.tables import value_text
@@ -127,8 +127,7 @@ def _show_costs(goal: Goal) -> None:
         needed = "Examples needed" if goal.wish.kind == ALL else "Answers needed"
         titles = {"threshold": "Threshold", "examples_needed": needed}
         st.dataframe(shown, hide_index=True, column_config={**shares, **titles})
-        marks = costs.assign(run=marked(goal.run.title, parts.calibration))
-        st.download_button("Download as CSV", csv_bytes(marks), "targets.csv", "text/csv", on_click="ignore")
+        offer_csv("Download as CSV", "targets.csv", costs, run=marked(goal.run.title, parts.calibration))
 
 
 def _show_answers(goal: Goal, deployment: Deployment) -> None:

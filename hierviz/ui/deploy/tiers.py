@@ -12,8 +12,8 @@ from hierviz.deployment.tier_table import UNANSWERED
 from hierviz.errors import counted
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.guarantee import as_percent
-from hierviz.io.export import csv_bytes
 from hierviz.ui.deploy.goal import Goal
+from hierviz.ui.downloads import offer_csv
 from hierviz.ui.messages import plain, progress_bar, showing_errors
 from hierviz.ui.tables import MOST_ROWS, Cell, Column, count_column, interval_cells, show_rows, value_text
 
@@ -25,8 +25,7 @@ def show_tiers(goal: Goal, deployment: TieredDeployment) -> None:
         f"On {counted(len(held_out), 'held-out example')}, with {level} intervals. Each tier proposes its "
         "most confident node, and the first that is above its threshold answers. Thresholds are rounded up."
     )
-    table = deployment.table.assign(run=marked(goal.run.title, deployment))
-    st.download_button("Download as CSV", csv_bytes(table), "tiers.csv", "text/csv", on_click="ignore")
+    offer_csv("Download as CSV", "tiers.csv", deployment.table, run=marked(goal.run.title, deployment))
     if not goal.wish.today:
         return
     st.markdown(

@@ -18,6 +18,7 @@ from hierviz.inspection.naming import example_noun, example_rows, example_title,
 from hierviz.inspection.outcomes import outcomes_help
 from hierviz.io.export import csv_bytes
 from hierviz.ui import choices
+from hierviz.ui.downloads import offer_file
 from hierviz.ui.examples.filters import Filters
 from hierviz.ui.images import image_of
 from hierviz.ui.links import EXAMPLE_ID, EXAMPLE_ROW, FILTERS, LIST_PAGE, PLACE_IN_LIST
@@ -161,16 +162,8 @@ def _show_footer(listing: Listing, page: int, pages: int) -> None:
                 key=key,
                 on_change=lambda: choices.choose(LIST_PAGE, str(st.session_state[key])),
             )
-        st.download_button(
-            "List as CSV",
-            listing.csv,
-            "examples.csv",
-            "text/csv",
-            help="Every page of this list, with every column.",
-            on_click="ignore",
-            icon=":material/download:",
-            disabled=not count,
-        )
+        about = "Every page of this list, with every column."
+        offer_file("List as CSV", "examples.csv", listing.csv, help=about, disabled=not count)
         st.caption(plain(", ".join([share, *listing.filters.words])), width="content")
         if count < total:
             st.button(

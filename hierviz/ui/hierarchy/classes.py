@@ -13,8 +13,8 @@ from hierviz.evaluation.wording import percentage
 from hierviz.inspection import class_table
 from hierviz.inspection.naming import node_titles
 from hierviz.inspection.places import place_flags
-from hierviz.io.export import csv_bytes
 from hierviz.ui import controls
+from hierviz.ui.downloads import offer_csv
 from hierviz.ui.headings import bold
 from hierviz.ui.hierarchy.focus import Focus
 from hierviz.ui.links import open_listed
@@ -68,14 +68,7 @@ def show_classes(focus: Focus) -> None:
             is_listed &= (tree.child_counts == 0) | tree.is_class
         table = _table(focus.evaluation, focus.threshold)[is_listed[1:]]
         table = table.iloc[np.argsort(_ORDERS[order][1](table).to_numpy(), kind="stable")]
-        st.download_button(
-            "Table as CSV",
-            lambda: csv_bytes(table.assign(run=run.marked_title, threshold=focus.threshold)),
-            "classes.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
+        offer_csv("Table as CSV", "classes.csv", table, run=run.marked_title, threshold=focus.threshold)
     shown = table[:MOST_ROWS]
     precision = "Of the answers at or below it, the share whose label is there too."
     recall = "Of the labels at or below it, the share whose answer is there too."

@@ -18,11 +18,11 @@ from hierviz.inspection.groups import group_columns, groups_of
 from hierviz.inspection.naming import example_noun, node_titles
 from hierviz.inspection.outcomes import given_at
 from hierviz.inspection.places import branches, place_flags
-from hierviz.io.export import csv_bytes
 from hierviz.plots import plot_answer_counts
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.depths import show_depths
+from hierviz.ui.downloads import offer_csv
 from hierviz.ui.headings import bold
 from hierviz.ui.hierarchy.focus import MINUS
 from hierviz.ui.hierarchy.moving import fork_at, open_tile, show_way_up
@@ -173,14 +173,7 @@ def _node_columns(place: _Place, title: str, nodes: Indices, counted_in: str) ->
 
 def _offer_table(place: _Place) -> None:
     run = place.run
-    st.download_button(
-        "Every node as CSV",
-        lambda: csv_bytes(place.table.assign(run=run.marked_title, threshold=run.threshold)),
-        "answers.csv",
-        "text/csv",
-        on_click="ignore",
-        icon=":material/download:",
-    )
+    offer_csv("Every node as CSV", "answers.csv", place.table, run=run.marked_title, threshold=run.threshold)
 
 
 def _show_branches(place: _Place) -> None:
