@@ -51,7 +51,7 @@ with st.container(horizontal=True):
     further = choose_further_metrics()
     with first:
         if view == "rules":
-            runs = rules.choose_runs(selection)
+            runs = rules.choose_runs_to_rule(selection)
         else:
             contest = choose_contest(selection, further, has_baseline=view != "splits")
     axes = metric_titles(map(metric_named, [*AREAS, *further]))

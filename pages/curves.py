@@ -8,7 +8,7 @@ from hierviz.ui.curves.explorer import offer_curves_as_pdf, show_explorer
 from hierviz.ui.curves.parametrisations import choose_parametrisation, show_parametrisation
 from hierviz.ui.labels import offer_labels
 from hierviz.ui.links import open_checkpoints, open_examples, open_mistakes, open_subtree
-from hierviz.ui.operating_point import choose_kind, show_slider
+from hierviz.ui.operating_point import choose_point_kind, show_slider
 from hierviz.ui.pickers import choose_axes, choose_run, choose_unlabelled_axes
 from hierviz.ui.selection import ask_of_runs, show_warnings_of
 from hierviz.ui.shell import current_project
@@ -31,7 +31,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall"):
     choose_parametrisation(run)
 with st.container(horizontal=True, vertical_alignment="center", key="point"):
     if has_labels:
-        choose_kind(width=190, label_visibility="collapsed")
+        choose_point_kind(width=190, label_visibility="collapsed")
     show_slider(selection.point)
 show_explorer(selection, run, x, y)
 if has_labels:

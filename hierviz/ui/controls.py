@@ -122,8 +122,13 @@ def number(
 
 
 def percent(label: str, name: str, default: float, lowest: float, highest: float, **options: Any) -> float:
-    """Typed as a percentage, and returned as the share that a script would give: 0.951, not 95.1 / 100."""
-    return round(number(label, name, default, lowest, highest, step=1.0, format="%g", **options) / 100, 12)
+    """Typed as a percentage, and returned as a share."""
+    return as_share(number(label, name, default, lowest, highest, step=1.0, format="%g", **options))
+
+
+def as_share(percentage: float) -> float:
+    """The number that a script would give: 0.951, and not 95.1 / 100."""
+    return round(percentage / 100, 12)
 
 
 def switch(label: str, name: str, **options: Any) -> bool:

@@ -32,7 +32,7 @@ def show_error(message: object) -> None:
     st.error(plain(message), icon=":material/error:")
 
 
-def finish(notice: str) -> NoReturn:
+def redraw_with_notice(notice: str) -> NoReturn:
     """After a change: draws the page afresh, and then says what was done."""
     st.session_state["notice"] = notice
     st.rerun()

@@ -44,7 +44,7 @@ def choose_threshold(threshold: float) -> None:
     choices.choose(choices.POINT_VALUES[THRESHOLD], repr(threshold))
 
 
-def choose_kind(**options: Any) -> None:
+def choose_point_kind(**options: Any) -> None:
     controls.select(_LABEL, choices.POINT_KIND, _KINDS, help=POINT_HELP, **options)
 
 

@@ -34,7 +34,7 @@ from hierviz.ui.labels import choose_all_rows, show_coverage, show_need
 from hierviz.ui.limits import choose_limit
 from hierviz.ui.links import PLACE_IN_LIST, open_data
 from hierviz.ui.messages import plain, progress_bar, show_error, show_warnings, showing_errors
-from hierviz.ui.operating_point import choose_kind, chosen_point, show_slider
+from hierviz.ui.operating_point import choose_point_kind, chosen_point, show_slider
 from hierviz.ui.run_choice import choose_runs
 from hierviz.ui.shell import page_named
 from hierviz.ui.twins import choose_rule, ruled, stored_name, twin_name, twin_title
@@ -142,12 +142,13 @@ class Selection:
                 ]
         return groups | {run.title: [run] for run in self.runs if run.source is not run.stored}
 
-    def on_split(self, run: ShownRun, split: str) -> Evaluation:
+    def source_on(self, run: ShownRun, split: str) -> RunOnSplit:
         """The run on another split, read as it is on this one."""
         source = run_on_split(run.source.folder, self.manifest, run.stored_name, split)
-        evaluation = evaluated(
-            source.viewed(run.source.run.parametrisation, run.source.candidates), run.title
-        )
+        return source.viewed(run.source.run.parametrisation, run.source.candidates)
+
+    def evaluation_on(self, run: ShownRun, split: str) -> Evaluation:
+        evaluation = evaluated(self.source_on(run, split), run.title)
         return evaluation if run.rule is None else ruled(evaluation, run.rule)
 
 
@@ -155,7 +156,7 @@ def show_warnings_of(*runs: ShownRun | None) -> None:
     show_warnings(merged_notes({run.title: run.result.warnings for run in runs if run}))
 
 
-def reading_choice(run: str) -> str:
+def parametrisation_choice(run: str) -> str:
     """The name of the choice that holds a run's parametrisation."""
     return f"run.{run}"
 
@@ -209,7 +210,7 @@ def select_runs(
         if point_place:
             with point_place:
                 if has_labels:
-                    choose_kind()
+                    choose_point_kind()
                 show_slider(point)
         runs, numbers, find = [], model_numbers(manifest), evaluated if has_labels else _predicted
         for name in names:
@@ -302,14 +303,14 @@ def _shown(
     point: OperatingPoint,
 ) -> ShownRun:
     run = ShownRun(name, title, colour, stored, stored, find(stored, title), point)
-    wanted = choices.chosen(reading_choice(name))
+    wanted = choices.chosen(parametrisation_choice(name))
     if wanted and wanted != stored.run.parametrisation:
         with showing_errors(f"{title} is shown as usual, as it can't be read as {wanted}"):
             source = stored.viewed(wanted, stored.candidates)
             result = find(source, title)
             other = f"{title}, read as {predictions_in(result).readout.kind.title}"
             return replace(run, title=other, source=source, result=result)
-        choices.forget(reading_choice(name))
+        choices.forget(parametrisation_choice(name))
     return run
 
 

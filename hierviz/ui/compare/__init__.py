@@ -1,3 +1,1 @@
 """The parts of the Compare page."""
-
-__all__: list[str] = []

@@ -76,5 +76,5 @@ def _evaluations(groups: dict[str, list[ShownRun]]) -> dict[str, Sequence[Evalua
 def _level(text: str) -> float:
     with suppress(ValueError):
         if 1 <= (percent := float(text)) <= 100:
-            return round(percent / 100, 12)
+            return controls.as_share(percent)
     raise InputError(f"{quoted(text)} is not a percentage from 1 to 100.")

@@ -1,7 +1,5 @@
 """The verdict, the curves, the tables and the differences."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from hierviz.comparison import Comparison, Differences
@@ -19,7 +17,7 @@ from hierviz.ui.charts import show_drawing, show_figure
 from hierviz.ui.compare.contest import BASELINE, FIGURE, Contest
 from hierviz.ui.compare.downloads import show_downloads
 from hierviz.ui.compare.intervals import differences_if_ready, show_progress
-from hierviz.ui.headings import bold
+from hierviz.ui.headings import Say, bold
 from hierviz.ui.messages import plain, progress_bar, show_warnings
 from hierviz.ui.pickers import metric_titles
 from hierviz.ui.run_lines import show_run_lines
@@ -27,9 +25,7 @@ from hierviz.ui.selection import Selection, show_warnings_of
 from hierviz.ui.tables import show_cells
 
 
-def show_results(
-    selection: Selection, contest: Contest, multiples_of: str | None, answer: Callable[[str], None]
-) -> None:
+def show_results(selection: Selection, contest: Contest, multiples_of: str | None, answer: Say) -> None:
     comparison = contest.comparison
     with st.container():
         measure(comparison)

@@ -1,7 +1,5 @@
 """The same runs under other rules of inference."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from hierviz.comparison.tables import rule_cells
@@ -10,13 +8,13 @@ from hierviz.evaluation.rules import AnyRule, obstacle_to, offered_rules
 from hierviz.plots.rules import rules_drawing
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_drawing
-from hierviz.ui.headings import bold
+from hierviz.ui.headings import Say, bold
 from hierviz.ui.messages import plain, progress_bar, showing_errors
 from hierviz.ui.selection import Selection, ShownRun
 from hierviz.ui.tables import show_cells
 
 
-def choose_runs(selection: Selection) -> list[ShownRun]:
+def choose_runs_to_rule(selection: Selection) -> list[ShownRun]:
     titles = {run.name: run.marked_title for run in selection.runs}
     names = controls.select_several(
         "Runs to apply them to", "runs-ruled", titles, list(titles)[:1], width=420
@@ -24,7 +22,7 @@ def choose_runs(selection: Selection) -> list[ShownRun]:
     return [run for run in selection.runs if run.name in names]
 
 
-def show_rules(runs: list[ShownRun], y: str, answer: Callable[[str], None]) -> None:
+def show_rules(runs: list[ShownRun], y: str, answer: Say) -> None:
     if not runs:
         st.info("Choose one or more runs above.")
         return

@@ -1,7 +1,5 @@
 """The same runs on several splits, such as seen classes beside unseen ones."""
 
-from collections.abc import Callable
-
 import streamlit as st
 
 from hierviz.comparison import Comparison
@@ -16,7 +14,7 @@ from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_drawing
 from hierviz.ui.compare.contest import Contest
 from hierviz.ui.compare.results import explain_table, measure
-from hierviz.ui.headings import bold
+from hierviz.ui.headings import Say, bold
 from hierviz.ui.messages import plain, show_warnings, showing_errors
 from hierviz.ui.selection import Selection
 from hierviz.ui.tables import show_cells
@@ -42,9 +40,7 @@ def choose_splits(selection: Selection) -> dict[str, str]:
     return {name: titles[name] for name in names}
 
 
-def show_splits(
-    selection: Selection, contest: Contest, splits: dict[str, str], y: str, answer: Callable[[str], None]
-) -> None:
+def show_splits(selection: Selection, contest: Contest, splits: dict[str, str], y: str, answer: Say) -> None:
     if len(selection.manifest.splits) < 2:
         st.info("This project has one split. On the Data page, add the same runs' scores on other examples.")
         return
@@ -91,7 +87,7 @@ def _on(split: str, selection: Selection, contest: Contest) -> Comparison | None
     groups = {}
     for title, runs in contest.groups.items():
         with showing_errors(f"{title}, on {entry.title}"):
-            if seeds := [selection.on_split(run, split) for run in runs if run.stored_name in present]:
+            if seeds := [selection.evaluation_on(run, split) for run in runs if run.stored_name in present]:
                 groups[title] = seeds
     measures = contest.comparison._measures
     return Comparison(groups, levels=measures.levels, metrics=measures.metrics) if groups else None

@@ -12,7 +12,7 @@ from hierviz.inspection.naming import example_noun
 from hierviz.ui import controls
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, showing_errors
-from hierviz.ui.selection import ShownRun, reading_choice
+from hierviz.ui.selection import ShownRun, parametrisation_choice
 
 
 def choose_parametrisation(run: ShownRun) -> None:
@@ -22,7 +22,7 @@ def choose_parametrisation(run: ShownRun) -> None:
         fitting = other_parametrisations(replace(predictions.readout, parametrisation=usual))
         controls.select(
             "Parametrisation",
-            reading_choice(run.stored_name),
+            parametrisation_choice(run.stored_name),
             {name: parametrisation_named(name).title for name in fitting},
             usual,
             help="How this run's scores become confidences. Those that fit the width of its scores are "

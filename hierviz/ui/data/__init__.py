@@ -1,3 +1,1 @@
 """The parts of the Data page."""
-
-__all__: list[str] = []

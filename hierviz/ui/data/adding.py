@@ -20,15 +20,15 @@ from hierviz.project.sources import load_taxonomy
 from hierviz.project.unlabelled import NO_LABELS
 from hierviz.ui import choices
 from hierviz.ui.data import steps
+from hierviz.ui.data.destination import choose_new_title, fill_in_new_title
 from hierviz.ui.data.files import discard_uploads, fill_in, staging
 from hierviz.ui.data.views import show_match
 from hierviz.ui.downloads import offer_file
 from hierviz.ui.messages import plain, progress_bar, show_warnings, showing_errors
-from hierviz.ui.projects import is_demo, name_of, new_project
+from hierviz.ui.projects import name_of, new_project
 from hierviz.ui.shell import page_named
 from hierviz.ui.tables import show_summary
 
-_NEW, _THIS = "A new project", "This project"
 _KIND, _SCORES, _SAVED = "kind of input", "Scores", "Saved runs"
 _ICONS = {
     Action.START: ":material/add:",
@@ -48,18 +48,13 @@ _EXAMPLE_INPUTS = {
 def show_adding(current: Folder, manifest: Manifest | None) -> None:
     """`manifest` is None where the current project can't be read."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = f"target {current.path}"
-        st.session_state.setdefault(key, _NEW if manifest is None or is_demo(current) else _THIS)
-        targets = [_NEW] if manifest is None else [_NEW, _THIS]
-        target = st.segmented_control("Add to", targets, key=key, required=True)
-        title = None
-        if target != _THIS:
-            title = st.text_input("Its title", key="new title", placeholder="My project", width=240).strip()
-            title, manifest = title or "My project", None
+        title = choose_new_title(current, is_readable=manifest is not None)
+        if title is not None:
+            manifest = None
         st.session_state.setdefault(_KIND, _SCORES)
         kind = st.segmented_control("From", [_SCORES, _SAVED], key=_KIND, required=True)
         st.space("stretch")
-        st.button("Try the example files", on_click=_use_examples, args=[key])
+        st.button("Try the example files", on_click=_use_examples, args=[current])
         offer_file("Download them", "hierviz-examples.zip", example_archive)
 
     folder = current if title is None else new_project(title)
@@ -94,11 +89,12 @@ def show_adding(current: Folder, manifest: Manifest | None) -> None:
             _open_curves(folder, plan.placements[0].split, next(iter(plan.results)))
 
 
-def _use_examples(target_key: str) -> None:
+def _use_examples(current: Folder) -> None:
     files = example_files()
     for key, name in _EXAMPLE_INPUTS.items():
         fill_in(key, name, files[name])
-    st.session_state.update({target_key: _NEW, _KIND: _SCORES, "new title": "Example animals"})
+    fill_in_new_title(current, "Example animals")
+    st.session_state[_KIND] = _SCORES
 
 
 def _with_offered_steps(found: Sequence[tuple[Run, str]]) -> Sequence[tuple[Run, str]]:

@@ -20,7 +20,7 @@ from hierviz.ui import choices
 from hierviz.ui.data.files import file_input, staging
 from hierviz.ui.data.reading import File
 from hierviz.ui.data.steps import show_staged_reading
-from hierviz.ui.messages import finish, plain, show_error, show_warnings, showing_errors
+from hierviz.ui.messages import plain, redraw_with_notice, show_error, show_warnings, showing_errors
 from hierviz.ui.shell import page_named
 
 _ADDED = "combined run"
@@ -92,7 +92,7 @@ def show_way_of_combining(folder: Folder, manifest: Manifest, name: str, key: st
         if st.button("Save these settings", f"save combining {key}", disabled=not fits or run == old):
             with st.spinner("Evaluating"), editing(folder, staging()) as draft:
                 revising.change_run(draft, name, run)
-            finish(" ".join(["Saved.", *draft.notes]))
+            redraw_with_notice(" ".join(["Saved.", *draft.notes]))
 
 
 def _usual_title(manifest: Manifest, run: Run) -> str:

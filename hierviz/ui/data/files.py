@@ -3,6 +3,8 @@
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
+from hierviz.project.folder import Folder
+from hierviz.project.project import Project
 from hierviz.project.staging import Staging, as_entry
 
 _STAGING = "staging"
@@ -15,6 +17,11 @@ def staging() -> Staging:
         st.session_state[_STAGING] = Staging()
     kept: Staging = st.session_state[_STAGING]
     return kept
+
+
+def as_project(folder: Folder) -> Project:
+    """For changes, which may take this visitor's uploads."""
+    return Project._at(folder.with_staging(staging()))
 
 
 def discard_uploads() -> None:
@@ -51,7 +58,7 @@ def files_input(
         label, key=f"{key} upload", accept_multiple_files=several, label_visibility="collapsed"
     )
     return [
-        _staged(upload) for upload in (given if isinstance(given, list) else [given]) if upload is not None
+        staged(upload) for upload in (given if isinstance(given, list) else [given]) if upload is not None
     ]
 
 
@@ -70,7 +77,7 @@ def fill_in(key: str, name: str, content: bytes) -> None:
     st.session_state[f"{key} path"] = staging().file(name, content)
 
 
-def _staged(upload: UploadedFile) -> str:
+def staged(upload: UploadedFile) -> str:
     paths: dict[str, str] = st.session_state.setdefault(f"{_STAGING} paths", {})
     if upload.file_id not in paths:
         paths[upload.file_id] = staging().file(upload.name, upload.getvalue())

@@ -7,10 +7,9 @@ from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
 from hierviz.project.revising import name_nodes
 from hierviz.project.sources import load_class_set, load_taxonomy
-from hierviz.ui.data.files import file_input, staging
-from hierviz.ui.data.runs import as_project
+from hierviz.ui.data.files import as_project, file_input, staging
 from hierviz.ui.data.views import show_tree
-from hierviz.ui.messages import finish, showing_errors
+from hierviz.ui.messages import redraw_with_notice, showing_errors
 
 
 def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
@@ -27,7 +26,7 @@ def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
         if st.button("Use these names", disabled=names is None) and names:
             with st.spinner("Checking the names"), editing(folder, staging()) as draft:
                 name_nodes(draft, names)
-            finish("The display names are changed.")
+            redraw_with_notice("The display names are changed.")
     with changing, showing_errors():
         st.subheader("Class set", anchor=False)
         state = f"is cut down from {taxonomy.describe()}" if len(tree) < len(taxonomy) else "is used whole"
@@ -41,4 +40,4 @@ def show_hierarchy(folder: Folder, manifest: Manifest) -> None:
             to_whole = st.button("Change to the whole hierarchy", disabled=tree is taxonomy)
         if to_list or to_whole:
             as_project(folder).set_class_set(classes if to_list else None)
-            finish("The class set is changed.")
+            redraw_with_notice("The class set is changed.")

@@ -5,9 +5,8 @@ import streamlit as st
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import Manifest
 from hierviz.ui import controls
-from hierviz.ui.data.files import typed_path
-from hierviz.ui.data.runs import as_project
-from hierviz.ui.messages import finish
+from hierviz.ui.data.files import as_project, typed_path
+from hierviz.ui.messages import redraw_with_notice
 
 
 def show_images(folder: Folder, manifest: Manifest) -> None:
@@ -30,4 +29,4 @@ def show_images(folder: Folder, manifest: Manifest) -> None:
         if st.form_submit_button("Save the folder"):
             entry = typed_path(typed)
             as_project(folder).set_images(folder.locate_start(entry) if entry else None, name)
-            finish("The folder of images is saved." if entry else "No images are shown now.")
+            redraw_with_notice("The folder of images is saved." if entry else "No images are shown now.")

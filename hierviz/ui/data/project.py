@@ -13,11 +13,10 @@ from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import Manifest, distinct_titles
 from hierviz.project.project import Project
 from hierviz.ui import choices, controls
-from hierviz.ui.data.files import file_input, typed_path
-from hierviz.ui.data.runs import as_project
+from hierviz.ui.data.files import as_project, file_input, typed_path
 from hierviz.ui.data.steps import LABEL_READINGS
 from hierviz.ui.headings import bold
-from hierviz.ui.messages import confirmation, finish, plain, showing_errors
+from hierviz.ui.messages import confirmation, plain, redraw_with_notice, showing_errors
 from hierviz.ui.projects import is_served
 
 
@@ -42,7 +41,7 @@ def show_missing_files(folder: Folder, manifest: Manifest) -> None:
         new = typed_path(st.text_input("Where it is now", placeholder="A full path, on the server's machine"))
         if st.button("Use this path", type="primary", disabled=not new):
             as_project(folder).relocate(old, new)
-            finish("The project has the new path.")
+            redraw_with_notice("The project has the new path.")
 
 
 def show_project(folder: Folder, manifest: Manifest) -> None:
@@ -51,7 +50,7 @@ def show_project(folder: Folder, manifest: Manifest) -> None:
         st.subheader("This project", anchor=False)
         if (title := _new_title("Project title", manifest.title, str(folder.path))) is not None:
             as_project(folder).rename(title)
-            finish("The project is renamed.")
+            redraw_with_notice("The project is renamed.")
         _offer_removal(folder, manifest)
     with splits, showing_errors():
         st.subheader("Its splits", anchor=False)
@@ -79,13 +78,13 @@ def _offer_removal(folder: Folder, manifest: Manifest) -> None:
         return
     with confirmation("Remove this project", str(folder.path)):
         st.markdown(
-            f"Remove **{plain(manifest.title)}**, with its {counted(len(manifest.runs), 'run')}? Its "
+            f"Remove {bold(manifest.title)}, with its {counted(len(manifest.runs), 'run')}? Its "
             "uploads and heads are deleted. Files given by path stay."
         )
         if st.button("Remove the project", type="primary", key=f"remove {folder.path}"):
             delete_project(folder)
             choices.open_project(None)
-            finish(f"Removed {manifest.title}.")
+            redraw_with_notice(f"Removed {manifest.title}.")
 
 
 def _offer_labels(project: Project, name: str, key: str, *, has_none: bool) -> None:
@@ -103,7 +102,7 @@ def _offer_labels(project: Project, name: str, key: str, *, has_none: bool) -> N
                 project.update_split(
                     name, labels=labels, labels_as=LABEL_READINGS[labels_as], examples=examples
                 )
-            finish("The split is changed.")
+            redraw_with_notice("The split is changed.")
 
 
 def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> None:
@@ -111,7 +110,7 @@ def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> No
     if name in manifest.splits:
         if (new := _new_title("Split title", title, key)) is not None:
             project.update_split(name, title=new)
-            finish("The split is renamed.")
+            redraw_with_notice("The split is renamed.")
         _offer_labels(project, name, key, has_none=lacks_labels(folder, manifest, name))
         with st.expander("Correct the class list of its labels"):
             about = (
@@ -120,13 +119,13 @@ def _show_split(folder: Folder, manifest: Manifest, name: str, title: str) -> No
             classes = file_input("Classes of the labels", f"classes of split {name}", about, paste="")
             if st.button("Use this list for the labels", f"use list {key}", disabled=classes is None):
                 project.update_split(name, classes=classes)
-                finish("The labels follow the new list.")
+                redraw_with_notice("The labels follow the new list.")
         lost = [entry.title for run, entry in manifest.runs.items() if manifest.goes_with(run, name)]
     with confirmation("Remove this split", key):
-        st.markdown(f"Remove **{plain(title)}**? Uploads for it are deleted. Files given by path stay.")
+        st.markdown(f"Remove {bold(title)}? Uploads for it are deleted. Files given by path stay.")
         if lost:
             st.markdown(plain(f"These runs have no other split, and go with it: {some_of(lost)}."))
         if st.button("Remove the split", type="primary", key=f"remove split {key}"):
             project.remove_split(name)
             choices.forget(choices.SPLIT, choices.RUNS, "split.changed")
-            finish(f"Removed {title}.")
+            redraw_with_notice(f"Removed {title}.")

@@ -22,18 +22,14 @@ from hierviz.project.runs import RunOnSplit
 from hierviz.project.scored import ScoredRun
 from hierviz.ui import choices, controls
 from hierviz.ui.data.combining import show_way_of_combining
-from hierviz.ui.data.files import file_input, staging
+from hierviz.ui.data.files import as_project, file_input, staging
 from hierviz.ui.data.steps import STEP_HELP, temperature_input
 from hierviz.ui.data.views import show_match
-from hierviz.ui.messages import confirmation, finish, plain, show_warnings, showing_errors
-from hierviz.ui.selection import reading_choice
+from hierviz.ui.headings import bold
+from hierviz.ui.messages import confirmation, redraw_with_notice, show_warnings, showing_errors
+from hierviz.ui.selection import parametrisation_choice
 
 Hyperparameters = dict[str, float | str | bool]
-
-
-def as_project(folder: Folder) -> Project:
-    """For changes, which may take this visitor's uploads."""
-    return Project._at(folder.with_staging(staging()))
 
 
 def show_runs(folder: Folder, manifest: Manifest) -> None:
@@ -69,13 +65,11 @@ def show_runs(folder: Folder, manifest: Manifest) -> None:
                 _offer_combining(folder, manifest, name, key)
             _show_settings(project, manifest, name, key)
         with confirmation("Remove this run", key), showing_errors():
-            st.markdown(
-                f"Remove **{plain(titles[name])}**? Its uploads are deleted. Files given by path stay."
-            )
+            st.markdown(f"Remove {bold(titles[name])}? Its uploads are deleted. Files given by path stay.")
             if st.button("Remove", type="primary", key=f"remove {key}"):
                 project.remove_run(name)
                 choices.withdraw(name, choices.RUNS, choices.RUN)
-                finish(f"Removed {titles[name]}.")
+                redraw_with_notice(f"Removed {titles[name]}.")
 
 
 def _offer_combining(folder: Folder, manifest: Manifest, name: str, key: str) -> None:
@@ -181,8 +175,8 @@ def _show_settings(project: Project, manifest: Manifest, name: str, key: str) ->
                 if typed != shown:
                     changes["hyperparameters"] = _as_settings(typed)
                 project.update_run(name, **{k: v for k, v in changes.items() if v != getattr(run, k)})
-                choices.forget(reading_choice(name))
-                finish("Saved.")
+                choices.forget(parametrisation_choice(name))
+                redraw_with_notice("Saved.")
 
 
 def _settle_order(project: Project, name: str, source: RunOnSplit, key: str) -> None:
@@ -205,7 +199,7 @@ def _settle_order(project: Project, name: str, source: RunOnSplit, key: str) -> 
         )
         if st.button("I confirm that this order is right", f"confirm {key}", disabled=not is_sure):
             project.confirm_order(name)
-            finish("The order is confirmed.")
+            redraw_with_notice("The order is confirmed.")
 
 
 def _show_class_list(project: Project, name: str, key: str) -> None:
@@ -214,7 +208,7 @@ def _show_class_list(project: Project, name: str, key: str) -> None:
         if st.button("Use this list", f"use list {key}", type="primary", disabled=classes is None):
             with editing(project._folder, staging()) as draft:
                 name_columns(draft, name, str(classes))
-            finish(" ".join(["The columns are named.", *draft.notes]))
+            redraw_with_notice(" ".join(["The columns are named.", *draft.notes]))
 
 
 def _as_text(settings: Mapping[str, object]) -> str:

@@ -15,7 +15,7 @@ from hierviz.project.sources import load_taxonomy
 from hierviz.ui import controls
 from hierviz.ui.data.reading import File, show_reading
 from hierviz.ui.data.views import show_content
-from hierviz.ui.messages import finish, showing_errors
+from hierviz.ui.messages import redraw_with_notice, showing_errors
 
 
 def show_files(folder: Folder, manifest: Manifest) -> None:
@@ -44,7 +44,7 @@ def show_files(folder: Folder, manifest: Manifest) -> None:
                     draft, kind, entry, replace(reading_from(found.settings()), guesses=found.guesses)
                 )
             trials.pop(key, None)
-            finish("The reading is saved.")
+            redraw_with_notice("The reading is saved.")
 
 
 def _title(manifest: Manifest, kind: FileKind, entry: str) -> str:

@@ -9,7 +9,7 @@ from hierviz.deployment.auditing.drawing import sheet_of
 from hierviz.deployment.auditing.verdicts import audit_of
 from hierviz.deployment.monitoring.counting import Answered
 from hierviz.ui import controls
-from hierviz.ui.data.files import _staged
+from hierviz.ui.data.files import staged
 from hierviz.ui.downloads import offer_csv, offer_file
 from hierviz.ui.headings import bold
 from hierviz.ui.messages import plain, show_warnings, showing_errors
@@ -50,7 +50,7 @@ def take_sheet(policy: Policy, hierarchy: Hierarchy) -> None:
     if not uploads:
         return
     with showing_errors():
-        audit = audit_of(policy, list(map(_staged, uploads)), _LEVEL, hierarchy)
+        audit = audit_of(policy, list(map(staged, uploads)), _LEVEL, hierarchy)
         box = st.error if audit.broken else st.success if audit._holds else st.info
         box(_listed(bold(audit._headline()), audit._sentences))
         show_warnings(audit.warnings)

@@ -1,6 +1,7 @@
 """The policy on another split, which needs no labels: whether its answers look as they did."""
 
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
 import streamlit as st
@@ -14,7 +15,7 @@ from hierviz.deployment.monitoring.result import MOVED, QUIET, TOO_FEW
 from hierviz.evaluation.predictions import Predictions
 from hierviz.plots import plot_monitoring
 from hierviz.project.folder import Folder
-from hierviz.project.loading import first_labelled, lacks_labels, run_on_split
+from hierviz.project.loading import first_labelled, lacks_labels
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.deploy.audit import offer_sheet, take_sheet
@@ -96,9 +97,7 @@ def _show_split(goal: Goal, policy: Policy, split: str, row: DeltaGenerator) -> 
 
 def _predictions(goal: Goal, policy: Policy, split: str) -> Predictions:
     """Read as the run is on the sidebar's split, and at any temperature that was fitted there."""
-    own = goal.run.source
-    source = run_on_split(own.folder, goal.selection.manifest, goal.run.stored_name, split)
-    source = source.viewed(own.run.parametrisation, own.candidates)
+    source = goal.selection.source_on(goal.run, split)
     if goal.division.fit_temperature:
         source = replace(source, run=replace(source.run, temperature=policy.temperature))
     with progress_bar(f"Running {goal.run.title}") as progress:
@@ -160,14 +159,16 @@ def _show_monitoring(found: Monitoring, colour: str) -> None:
         current = rows.index(shown) if shown in rows else None
         keys = list(by_value)[:MOST_ROWS]
         show_rows(
-            columns, "monitored", "Each value", values=keys, on_click=_open, current=current, height=260
+            columns,
+            "monitored",
+            "Each value",
+            values=keys,
+            on_click=partial(choices.choose, _VALUE),
+            current=current,
+            height=260,
         )
         st.caption(f"{how_many(found.verdicts)}Click a row to draw it.")
     if shown.examples and shown.reference_examples:
         figure = plot_monitoring(found, shown.value, colour=colour)
         show_figure(figure, "monitoring", "Shares of answers at calibration and now.", wide=True)
     st.caption(plain(" ".join(found._remarks())))
-
-
-def _open(value: str) -> None:
-    choices.choose(_VALUE, value)

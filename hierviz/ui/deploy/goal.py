@@ -17,7 +17,7 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.rules import RULES, obstacle_to
 from hierviz.project.loading import lacks_labels
 from hierviz.ui import controls
-from hierviz.ui.deploy.wishes import COSTS, RANKS, REVIEW, Wish, choose_kind, completed
+from hierviz.ui.deploy.wishes import COSTS, RANKS, REVIEW, Wish, choose_wish, completed
 from hierviz.ui.messages import plain, progress_bar
 from hierviz.ui.pickers import choose_run
 from hierviz.ui.selection import Selection, ShownRun
@@ -56,7 +56,7 @@ class Goal:
         if division.fit_temperature and run is not self.run and why_no_temperature(run.evaluation):
             division = replace(division, fit_temperature=False)
         if self.report_on is not None:
-            held_out = self.selection.on_split(run, self.report_on)
+            held_out = self.selection.evaluation_on(run, self.report_on)
         with progress_bar(f"Fitting the temperature of {run.title}") as progress:
             divide = partial(partition, run.evaluation, held_out, progress=progress, **asdict(division))
             return run.evaluation._memo.get(partition, (held_out, division), divide, keep=2)
@@ -110,7 +110,7 @@ def other_splits(selection: Selection, run: ShownRun) -> dict[str, str]:
 def choose_goal(selection: Selection) -> Goal:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         run = choose_run(selection)
-        wish = choose_kind()
+        wish = choose_wish()
         others = {
             name: title
             for name, title in other_splits(selection, run).items()

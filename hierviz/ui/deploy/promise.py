@@ -56,7 +56,7 @@ def show_promise(goal: Goal) -> AnyDeployment | None:
             or isinstance(deployment, CostedDeployment)
         )
         (st.success if is_clean else st.info)(
-            f"**{plain(title)}**: {plain(deployment.promise)}",
+            f"{bold(title)}: {plain(deployment.promise)}",
             icon=":material/verified:" if is_clean else None,
         )
         others = [

@@ -13,7 +13,7 @@ from hierviz.core.readout import BY_VALUE, USUAL_RULE
 from hierviz.deployment import Target
 from hierviz.errors import InputError, quoted
 from hierviz.ui import choices, controls
-from hierviz.ui.messages import plain
+from hierviz.ui.headings import bold
 
 ANSWERED, ALL, RANKS, REVIEW, COSTS = "answered", "all", "ranks", "review", "costs"
 _KIND, _TARGET = "deploy.promise", "deploy.target"
@@ -40,7 +40,7 @@ class Wish:
     """The rule to ship for the costs, if not the best."""
 
 
-def choose_kind() -> Wish:
+def choose_wish() -> Wish:
     """With its one share, where it has one."""
     # A link with a target and no kind is from when a target could only be of all examples.
     if choices.came_in_link(_TARGET) and choices.chosen(_KIND) is None:
@@ -80,7 +80,7 @@ def _finest_ranks(tree: Hierarchy) -> list[str]:
 
 def _row(title: str) -> st.delta_generator.DeltaGenerator:
     row = st.container(horizontal=True, vertical_alignment="bottom")
-    row.markdown(f"**{plain(title)}**", width=130)
+    row.markdown(bold(title), width=130)
     return row
 
 
@@ -107,7 +107,7 @@ def _choose_targets(tree: Hierarchy) -> Wish:
         raise InputError("Choose one or more ranks that may answer.")
     targets, thresholds = {}, {}
     for rank, (share, today, subtrees, each_class) in typed.items():
-        shares = {node: round(one / 100, 12) for node, (one,) in _entries(subtrees, "bird = 99").items()}
+        shares = {node: controls.as_share(one) for node, (one,) in _entries(subtrees, "bird = 99").items()}
         targets[rank] = Target(share, shares, each_class)
         if today.strip():
             thresholds[rank] = _number(today)

@@ -23,7 +23,7 @@ from hierviz.ui import choices, controls
 from hierviz.ui.charts import show_figure
 from hierviz.ui.depths import show_depths
 from hierviz.ui.downloads import offer_csv
-from hierviz.ui.headings import bold
+from hierviz.ui.headings import Say, bold
 from hierviz.ui.hierarchy.focus import MINUS
 from hierviz.ui.hierarchy.moving import fork_at, open_tile, show_way_up
 from hierviz.ui.hierarchy.views import VIEWS
@@ -76,7 +76,7 @@ class _Place:
         return {"prediction": self.tree.ids[node]} if node else {}
 
 
-def show_where_answers_fall(selection: Selection, answer: Callable[[str], None]) -> None:
+def show_where_answers_fall(selection: Selection, answer: Say) -> None:
     place = _choose_place(selection)
     answer(_finding(place))
     tree, run, count = place.tree, place.run, int(place.answers[place.position])

@@ -1,6 +1,7 @@
 """Closer looks at the chosen node. Only the one on show is computed."""
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -71,7 +72,7 @@ def _show_worst(focus: Focus) -> None:
         "worst",
         "The worst subtrees",
         values=shown["node"].tolist(),
-        on_click=lambda node: choices.choose(NODE, node),
+        on_click=partial(choices.choose, NODE),
     )
     st.caption(
         f"{how_many(table)}Ranked by the better end of the 95% interval, so a small subtree has to do much "

@@ -10,22 +10,18 @@ from hierviz.project.plans import Plan
 from hierviz.project.requests import Addition, Request
 from hierviz.training.examples import trainable_splits
 from hierviz.ui import choices
+from hierviz.ui.data.destination import choose_new_title
 from hierviz.ui.data.files import discard_uploads, file_input, staging
 from hierviz.ui.data.steps import LABEL_READINGS, hierarchy_step
-from hierviz.ui.messages import finish, plain, show_warnings, showing_errors
-from hierviz.ui.projects import is_demo, name_of, new_project
+from hierviz.ui.headings import bold
+from hierviz.ui.messages import redraw_with_notice, show_warnings, showing_errors
+from hierviz.ui.projects import name_of, new_project
 from hierviz.ui.train.views import TRAIN_ON, VIEW
-
-_NEW, _THIS = "A new project", "This project"
 
 
 def show_features(current: Folder, manifest: Manifest) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = f"features target {current.path}"
-        st.session_state.setdefault(key, _NEW if is_demo(current) else _THIS)
-        title = None
-        if st.segmented_control("Add to", [_NEW, _THIS], key=key, required=True) == _NEW:
-            title = st.text_input("Its title", placeholder="My project", width=240).strip() or "My project"
+        title = choose_new_title(current)
     folder = current if title is None else new_project(title)
     hierarchy = None if title is None else hierarchy_step(folder.with_staging(staging()))
 
@@ -91,7 +87,7 @@ def _show_plan(plan: Plan) -> None:
         if found.labels is not None:
             count, labels = len(found.labels.nodes), counted(len(set(found.labels.nodes)), "different label")
         st.markdown(
-            f"**{plain(plan.manifest.splits[name].title)}**: {counted(count, 'example')} "
+            f"{bold(plan.manifest.splits[name].title)}: {counted(count, 'example')} "
             f"with {counted(found.features.shape[1], 'feature')} each, and {labels}."
         )
     show_warnings(plan.warnings())
@@ -109,4 +105,4 @@ def _add(folder: Folder, request: Request) -> None:
         choices.open_project(name_of(folder))
     choices.forget(TRAIN_ON)
     choices.choose(VIEW, "heads")
-    finish(f"Added the features of {counted(len(plan.features), 'split')}.")
+    redraw_with_notice(f"Added the features of {counted(len(plan.features), 'split')}.")

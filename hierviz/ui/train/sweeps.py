@@ -84,7 +84,7 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
         choose_image_format()
         offer_pdf(lambda: drawing, "sweeps")
     for sweep in sweeps:
-        st.markdown(f"**{plain(sweep.title)}**: {plain(sweep.in_words())}")
+        st.markdown(f"{bold(sweep.title)}: {plain(sweep.in_words())}")
         with st.expander("Each run's figures"):
             show_summary({run.title: run.evaluation for run in sweep.runs})
     return f"{bold(sweeps[0].title)}, on {plain(splits[split])}: {plain(sweeps[0].in_words())}"
