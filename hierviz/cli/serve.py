@@ -16,6 +16,8 @@ from hierviz.ui.sign_in import refuse_uploads_before_sign_in
 
 
 def run(options: Namespace) -> None:
+    # Torch's idle threads would otherwise spin, on the cores that the browser needs.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     check_password_is_set(options.host)
     _check_address(options.host, options.port)
     if options.project is not None or Path(MANIFEST).is_file():

@@ -127,6 +127,7 @@ def test_bad_input_exits_2_with_a_message(hierviz, server_flags, line, message):
 def server_flags(monkeypatch):
     """What Streamlit would be started with. It never is, and its look-ups never reach a network."""
     flags = []
+    monkeypatch.setenv("OMP_WAIT_POLICY", "PASSIVE")
     monkeypatch.setattr("streamlit.web.cli.main", lambda arguments, **_: flags.extend(arguments))
     for lookup in ("get_external_ip", "get_internal_ip"):
         monkeypatch.setattr(net_util, lookup, lambda: "looked up")
@@ -140,6 +141,12 @@ def test_the_server_stays_on_this_machine(hierviz, server_flags, project, monkey
     assert "--server.allowedHosts=*" not in server_flags
     assert (net_util.get_external_ip(), net_util.get_internal_ip()) == (None, None)
     assert os.environ["HIERVIZ_PROJECT"] == str(project.folder)
+
+
+def test_the_server_and_its_navigation_start_without_torch():
+    code = "import sys, hierviz.cli.serve, hierviz.ui.shell; print(sys.modules.keys() & {'torch', 'pandas'})"
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8", check=True)
+    assert result.stdout.strip() == "set()"
 
 
 def test_a_port_in_use_is_a_clear_error(hierviz, server_flags):
