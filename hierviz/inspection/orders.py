@@ -18,6 +18,7 @@ _IN_DOUBT = (0.1, 0.95)
 _ENOUGH_STEPS = 4
 _SHORT_FRONT = 7
 _GOOD_RANGE = 0.08
+_SHORTLIST = 30
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,8 @@ def _endings(part: AnyFronts) -> tuple[Tensor, Tensor]:
 def telling_examples(run: AnyRun) -> list[int]:
     """Up to three whose answers are easy to watch: two that end on their label, and a near miss.
 
-    Each answer should hold over a good range of thresholds, and no answer at the highest few.
+    Each answer should hold over a good range of thresholds, and no answer at the highest few. Among the best
+    by that measure, they share as few answers as they can.
     """
     fronts = fronts_in(run).fronts
     lows = fronts.ceilings.roll(-1)
@@ -87,8 +89,25 @@ def telling_examples(run: AnyRun) -> list[int]:
     unanswered = ranges[fronts.offsets[:-1]]
     is_briefly_unanswered = (unanswered > _GOOD_RANGE / 2) & (unanswered < 2 * _GOOD_RANGE)
     worth = 2 * wide.clamp(max=_ENOUGH_STEPS) + 4 * is_briefly_unanswered - (fronts.offsets.diff() - wide) / 4
-    hits, misses = (np.lexsort((-worth.numpy(), ~ends.numpy())) for ends in _endings(fronts_in(run)))
-    return list(dict.fromkeys([*hits[:2].tolist(), *misses[:3].tolist()]))[:3]
+    hits, misses = (_shortlist(worth, ends) for ends in _endings(fronts_in(run)))
+    chosen: list[int] = []
+    seen: set[int] = set()
+
+    def answers_of(example: int) -> list[int]:
+        return fronts.between(example, example + 1).nodes.tolist()
+
+    for shortlist in (hits, hits, misses):
+        if others := [one for one in shortlist if one not in chosen]:
+            chosen.append(min(others, key=lambda one: len(seen.intersection(answers_of(one)))))
+            seen.update(answers_of(chosen[-1]))
+    return chosen
+
+
+def _shortlist(worth: Tensor, is_wanted: Tensor) -> list[int]:
+    """The best of the wanted examples. Others fill it up to three."""
+    ranked = np.lexsort((-worth.numpy(), ~is_wanted.numpy()))
+    best: list[int] = ranked[: int(is_wanted.sum().clamp(3, _SHORTLIST))].tolist()
+    return best
 
 
 ORDERS = {
