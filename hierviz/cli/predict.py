@@ -36,6 +36,7 @@ def run(options: Namespace) -> None:
         check_not_an_input(options.output, [options.policy, *files, options.classes, options.examples])
         with _tidy_if_terminated(), replacing(options.output) as file:
             write(batches, file)
+    print(f"Wrote the answers to {options.output}.", file=sys.stderr)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from hierviz.deployment import predicting
 from hierviz.deployment.policy_file import as_json
 
 USUAL = ["node", "name", "rank", "confidence"]
+WROTE = "Wrote the answers to out.parquet.\n"
 TREE = """kingdom,order,genus,species
 animal,owls,Strix,tawny owl
 animal,owls,Strix,barred owl
@@ -78,7 +79,9 @@ def test_each_rank_down_to_the_answer_has_its_name_and_confidence(predict):
 
 def test_a_row_with_no_scores_goes_to_review_with_no_ranks(predict):
     np.save("failed.npy", np.array([[np.nan, 1, 0, 0], [np.nan] * 4, [1, 0, 0, 0]]))
-    assert "Left 2 rows with NaN" in predict("failed.npy --ranks --review -o out.parquet").err
+    said = predict("failed.npy --ranks --review -o out.parquet").err
+    assert "Left 2 rows with NaN" in said
+    assert said.endswith(WROTE)
     table = pd.read_parquet("out.parquet")
     assert table["decision"].tolist() == ["review", "review", "auto"]
     assert table.loc[:1, "life_form":].isna().all(axis=None)
@@ -90,7 +93,7 @@ def test_a_name_is_no_formula_in_csv_and_exact_in_parquet(predict):
     result = predict("eagle.npy --ranks")
     assert cells(result)["name"] == cells(result)["species"] == ["'=eagle owl"]
     assert "'=eagle owl' got an apostrophe" in result.err
-    assert predict("eagle.npy -o out.parquet") == (0, "", "")
+    assert predict("eagle.npy -o out.parquet") == (0, "", WROTE)
     assert pd.read_parquet("out.parquet")["name"].tolist() == ["=eagle owl"]
 
 
@@ -149,7 +152,7 @@ def test_parquet_columns_keep_their_types(predict):
     )
     examples.assign(box=[[1, 2]] * 4)[::-1].to_parquet("examples.parquet", index=False)
     result = predict("scores.csv --examples examples.parquet -o out.parquet")
-    assert result == (0, "", "warning: Left out 'box': lists or bytes.\n")
+    assert result == (0, "", f"warning: Left out 'box': lists or bytes.\n{WROTE}")
     examples.to_parquet("expected.parquet")
     written, expected = (
         pq.read_table(name, columns=list(examples)) for name in ("out.parquet", "expected.parquet")

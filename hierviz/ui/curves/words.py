@@ -69,7 +69,10 @@ def show_worked_example() -> None:
 
 def show_axes(x: str, y: str, *, has_labels: bool) -> None:
     explained = (metric_in_words(metric_named(name)) for name in dict.fromkeys((y, x)) if name != THRESHOLD)
-    how = "Drag along a curve to move the point, and anywhere else to zoom. Lines are dashed below τ = 0.5."
+    how = (
+        "Drag along a curve to move the point, and anywhere else to zoom. Lines are dashed below the "
+        "majority, τ = 0.5, where a model may think its own answer more likely wrong than right."
+    )
     st.caption(" ".join([*explained, how]))
     if has_labels:
         st.caption(POINT_HELP)
