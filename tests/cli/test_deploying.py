@@ -68,7 +68,7 @@ def test_from_a_target_to_a_file_of_answers(hierviz, line):
 
     tables = [pd.read_csv(io.StringIO(hierviz("predict p.json logits.npy").out))]
     for name, read in (("out.csv", pd.read_csv), ("out.parquet", pd.read_parquet)):
-        assert hierviz(f"predict p.json logits.npy -o {name}") == (0, "", "")
+        assert hierviz(f"predict p.json logits.npy -o {name}") == (0, "", f"Wrote the answers to {name}.\n")
         tables.append(read(name))
     for table in tables:
         assert list(table) == ["row", "node", "name", "rank", "confidence"]
