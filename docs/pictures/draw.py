@@ -23,18 +23,14 @@ from docs.tutorials.follow import Tutorial
 
 PICTURES = Path(__file__).parent
 # Opaque, for dark pages. With a fixed salt and no date, the same picture is the same file.
-_STYLE: dict[Any, Any] = {
-    "savefig.facecolor": "white",
-    "svg.hashsalt": "hierviz",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
+_STYLE: dict[Any, Any] = {"savefig.facecolor": "white", "svg.hashsalt": "hierviz"}
 
 
 def save(figure: Figure, name: str) -> None:
     figure.savefig(PICTURES / f"{name}.svg", metadata={"Date": None}, bbox_inches="tight", pad_inches=0.15)
 
 
+@matplotlib.rc_context({"axes.spines.top": False, "axes.spines.right": False})
 def ideas() -> None:
     names: dict[str, Any] = {}
     exec(doctest.script_from_examples((PICTURES.parent / "ideas.md").read_text("utf-8")), names)
