@@ -12,8 +12,8 @@ from hierviz.comparison.bootstrap import Question, Resamples, group_draws
 from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.differences import Differences, Gap, PointGap
 from hierviz.comparison.grid import FEWEST_FOR_GRID, would_show
-from hierviz.comparison.measures import Measures, largest_gap
-from hierviz.comparison.same_recall import point_minus_curve
+from hierviz.comparison.measures import Measures
+from hierviz.comparison.same_recall import gap_at_same_recall
 from hierviz.core.arrays import Floats
 from hierviz.core.curves import RECALLS
 from hierviz.core.figures import LEVELS, Figure
@@ -21,7 +21,7 @@ from hierviz.core.fronts import checked_threshold
 from hierviz.core.metric_names import by_name
 from hierviz.core.metrics import CORRECT, MetricLike
 from hierviz.core.progress import Progress
-from hierviz.errors import InputError, choose, counted, quoted
+from hierviz.errors import InputError, check_whole, choose, counted
 from hierviz.evaluation.conditions import POOLED_BY, TRAINING_DATA, holds, marked
 from hierviz.evaluation.evaluation import Evaluation
 from hierviz.evaluation.pairing import resampling_units
@@ -105,9 +105,8 @@ class Comparison:
         A pooled run is paired with a plain one by resampling whole groups. It needs only the fronts, and
         each run's resamples are kept for as long as its evaluation is.
         """
-        for name, number, least in (("resamples", resamples, _FEWEST_RESAMPLES), ("seed", seed, 0)):
-            if not isinstance(number, int | np.integer) or number < least:
-                raise InputError(f"`{name}` is {quoted(number)}. Use a whole number, {least} or more.")
+        check_whole(resamples, _FEWEST_RESAMPLES, "`resamples`")
+        check_whole(seed, 0, "`seed`")
         if resamples > _MOST_RESAMPLES:
             raise InputError(
                 f"{resamples:,} resamples are too many to hold. Use {_MOST_RESAMPLES:,} or fewer."
@@ -191,12 +190,9 @@ class Comparison:
         self, title: str, own: list[Resamples], of_baseline: list[Resamples], level: float
     ) -> PointGap:
         is_of_baseline = is_one_point(self.runs[self.baseline])
-        sign, point, curve = (-1, of_baseline, own) if is_of_baseline else (1, own, of_baseline)
+        point, curve = (of_baseline, own) if is_of_baseline else (own, of_baseline)
         metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
-        found = point_minus_curve(point, curve, metrics, random)
-        gap = Gap.of(sign * found.difference, sign * found.draws, level, ())
-        gap = gap.within(np.array([largest_gap(metric) for metric in metrics]))
-        return PointGap(found.recall, found.curve_recall, is_of_baseline, gap)
+        return gap_at_same_recall(point, curve, metrics, level, random, is_of_baseline=is_of_baseline)
 
     @cached_property
     def _marked_titles(self) -> dict[str, str]:

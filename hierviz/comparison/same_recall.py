@@ -7,13 +7,14 @@ where it has less recall than the point, so a point that is ahead there is ahead
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from hierviz.comparison.bootstrap import Question, Resamples, group_draws
+from hierviz.comparison.differences import Gap, PointGap
+from hierviz.comparison.measures import largest_gap
 from hierviz.core.arrays import Floats
 from hierviz.core.envelopes import envelopes_of
 from hierviz.core.figures import Sample, mean_of
@@ -22,24 +23,16 @@ from hierviz.core.metrics import RECALL, Metric
 from hierviz.core.operating_points import falls_short
 
 
-class PointMinusCurve(NamedTuple):
-    recall: float
-    """The point's."""
-    curve_recall: float
-    """That at which the curve is read."""
-    difference: Floats
-    """In each metric."""
-    draws: Floats
-    """The same, for each resample."""
-
-
-def point_minus_curve(
+def gap_at_same_recall(
     point: Sequence[Resamples],
     curve: Sequence[Resamples],
     metrics: tuple[Metric, ...],
+    confidence_level: float,
     random: np.random.Generator,
-) -> PointMinusCurve:
-    """Either side may be a group of seeds."""
+    *,
+    is_of_baseline: bool,
+) -> PointGap:
+    """The point minus the curve, or the reverse if it is the baseline's. Either may be a group of seeds."""
     formulas = [mean_of(metric, _of_last_answers) for metric in (RECALL, *metrics)]
 
     def of_point(sample: Sample, _: slice = slice(None)) -> Tensor:
@@ -64,9 +57,10 @@ def point_minus_curve(
 
     ends = np.array([float(seed.evaluation._labelled.means(RECALL).max()) for seed in curve])
     curve_recall = float(ends.clip(max=recall).mean()) if falls_short(recall, ends).any() else recall
-    return PointMinusCurve(
-        recall, curve_recall, ours.mean(0)[1:] - theirs.mean(0), our_draws[:, 1:] - their_draws
-    )
+    sign = -1 if is_of_baseline else 1
+    difference, draws = ours.mean(0)[1:] - theirs.mean(0), our_draws[:, 1:] - their_draws
+    gap = Gap.of(sign * difference, sign * draws, confidence_level, ())
+    return PointGap(recall, curve_recall, is_of_baseline, gap.within(np.array([*map(largest_gap, metrics)])))
 
 
 def _of_last_answers(metric: Metric, labelled: LabelledFronts) -> Tensor:

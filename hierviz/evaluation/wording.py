@@ -57,9 +57,14 @@ def threshold_text(threshold: float) -> str:
 
 
 def figure_text(figure: Figure | Metric, value: float, sign: str = "") -> str:
+    return number_text(value, figure.is_fraction, sign)
+
+
+def number_text(value: float, is_fraction: bool, sign: str = "") -> str:
+    """A fraction is in percent, with no unit. `sign` is as in a format."""
     if isnan(value):
         return "n/a"
-    text = f"{100 * value:{sign}.1f}" if figure.is_fraction else f"{value:{sign}.2f}"
+    text = f"{100 * value:{sign}.1f}" if is_fraction else f"{value:{sign}.2f}"
     return text.replace("-", "−")
 
 

@@ -23,6 +23,7 @@ from hierviz.project.sources import (
     features_have_labels,
     load_class_set,
     load_order,
+    open_examples,
     open_features,
     open_labels,
 )
@@ -60,7 +61,9 @@ def split_features(folder: Folder, manifest: Manifest, name: str) -> SplitFeatur
         class_set,
         order,
         open_labels(folder, split.labels, class_set.taxonomy),
-        examples=folder.source("examples", split.examples),
+        examples=None
+        if split.examples is None
+        else open_examples(folder, split.examples, class_set.taxonomy),
         labels_as=split.labels_as,
     )
     return SplitFeatures(features, class_set, order, labels)

@@ -9,13 +9,12 @@ from hierviz.core.reading import Reading
 from hierviz.errors import InputError, quoted
 from hierviz.io.allowed import load_allowed
 from hierviz.io.class_lists import load_classes
-from hierviz.io.examples import load_examples
 from hierviz.io.labels import load_labels
 from hierviz.io.records import ClassList, Examples, Labels, Scores
 from hierviz.io.stating import stored_reading
 from hierviz.project.folder import Folder
 from hierviz.project.manifest import FileKind, HierarchyEntry, Manifest
-from hierviz.project.sources import ScoreFile, load_taxonomy, open_features
+from hierviz.project.sources import ScoreFile, load_taxonomy, open_examples, open_features
 from hierviz.project.staging import ONE_READING
 
 Content = Hierarchy | Scores | Labels | ClassList | Examples
@@ -38,15 +37,15 @@ def content_of(
         return ScoreFile(folder, hierarchy, entry, has_class_list).open()
     if kind == "features":
         return open_features(folder, entry, taxonomy)
+    if kind == "examples":
+        return open_examples(folder, entry, taxonomy)
 
     def load() -> Content:
         source = folder.source(kind, entry)
         if kind == "allowed":
             lists = list(load_allowed(source, taxonomy, allowed_by).values())
             return replace(lists[0], names=tuple(dict.fromkeys(name for one in lists for name in one.names)))
-        if kind == "classes":
-            return load_classes(source, taxonomy)
-        return load_labels(source, taxonomy) if kind == "labels" else load_examples(source, taxonomy)
+        return load_classes(source, taxonomy) if kind == "classes" else load_labels(source, taxonomy)
 
     return folder.memory.inputs.get(kind, (taxonomy, entry, folder.state([entry]), allowed_by), load)
 

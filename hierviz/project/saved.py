@@ -12,10 +12,7 @@ from hierviz.evaluation.saving import saved_run
 from hierviz.evaluation.score_sources import NO_SCORES
 from hierviz.evaluation.truth import Truth
 from hierviz.project.runs import RunOnSplit
-from hierviz.project.sources import (
-    has_own_labels,
-    load_class_set,
-)
+from hierviz.project.sources import has_own_labels, load_class_set
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,7 +12,7 @@ from hierviz.comparison.tables import summary_cells
 from hierviz.core.metrics import Metric
 from hierviz.evaluation.any_run import AnyRun
 from hierviz.evaluation.evaluation import Evaluation
-from hierviz.evaluation.wording import percentage
+from hierviz.evaluation.wording import number_text, percentage
 from hierviz.inspection.naming import example_noun
 from hierviz.inspection.outcomes import OUTCOME_WORDS
 from hierviz.io.cells import Cells, cells_html
@@ -61,11 +61,9 @@ def metric_column(metric: Metric, values: Iterable[float]) -> Column:
 
 
 def value_text(value: float, is_fraction: bool = True, *, is_difference: bool = False) -> str:
-    if isnan(value):
-        return "n/a"
     if is_difference:
-        return (f"{100 * value:+z.1f}" if is_fraction else f"{value:+z.2f}").replace("-", "−")
-    return percentage(value, 1) if is_fraction else f"{value:.2f}"
+        return number_text(value, is_fraction, "+z")
+    return percentage(value, 1) if is_fraction and not isnan(value) else number_text(value, is_fraction)
 
 
 def confidence_text(confidence: float) -> str:
