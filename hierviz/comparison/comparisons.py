@@ -119,7 +119,7 @@ class Comparison:
         for title, (of_baseline, own) in pairs.items():
             gap = self._gap(title, own, of_baseline, confidence_level)
             gaps[title] = gap.within(self._measures.largest_gaps)
-            if is_one_point(self.runs[title]) != is_one_point(self.runs[self.baseline]):
+            if each_is_one_point(self.runs[title]) != each_is_one_point(self.runs[self.baseline]):
                 at_points[title] = self._at_same_recall(title, own, of_baseline, confidence_level)
         return Differences(
             self.baseline,
@@ -189,7 +189,7 @@ class Comparison:
     def _at_same_recall(
         self, title: str, own: list[Resamples], of_baseline: list[Resamples], level: float
     ) -> PointGap:
-        is_of_baseline = is_one_point(self.runs[self.baseline])
+        is_of_baseline = each_is_one_point(self.runs[self.baseline])
         point, curve = (of_baseline, own) if is_of_baseline else (own, of_baseline)
         metrics, random = tuple(self._measures.envelopes), _random_for(title, own[0].seed)
         return gap_at_same_recall(point, curve, metrics, level, random, is_of_baseline=is_of_baseline)
@@ -204,7 +204,7 @@ class Comparison:
         )
 
     def _has_points_and_curves(self) -> bool:
-        return len(set(map(is_one_point, self.runs.values()))) > 1
+        return len(set(map(each_is_one_point, self.runs.values()))) > 1
 
     @cached_property
     def _measured(self) -> dict[str, Floats]:
@@ -250,7 +250,7 @@ def seeds_by_key(runs: object, how: str) -> dict[Any, list[Evaluation]]:
     return groups
 
 
-def is_one_point(seeds: Sequence[Evaluation]) -> bool:
+def each_is_one_point(seeds: Sequence[Evaluation]) -> bool:
     return all(run._labelled.fronts.is_one_point for run in seeds)
 
 

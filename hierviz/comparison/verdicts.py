@@ -5,19 +5,19 @@ A run that is one point has next to no area, so it never competes with a curve b
 
 import pandas as pd
 
-from hierviz.comparison.comparisons import Comparison, is_one_point
+from hierviz.comparison.comparisons import Comparison, each_is_one_point
 from hierviz.comparison.differences import UNFAIR, Differences
 from hierviz.core.figures import SUMMARY_FIGURES, Figure
 from hierviz.evaluation.wording import figure_text
 
 
 def deciding_figure(comparison: Comparison) -> Figure:
-    are_points = all(map(is_one_point, comparison.runs.values()))
+    are_points = all(map(each_is_one_point, comparison.runs.values()))
     return SUMMARY_FIGURES["majority_F1" if are_points else "AC"]
 
 
 def _rivals(comparison: Comparison) -> list[str]:
-    curves = [title for title, seeds in comparison.runs.items() if not is_one_point(seeds)]
+    curves = [title for title, seeds in comparison.runs.items() if not each_is_one_point(seeds)]
     return curves or list(comparison.runs)
 
 
@@ -63,7 +63,7 @@ def _of_the_lead(comparison: Comparison, best: str, gaps: pd.DataFrame) -> list[
 
 def _of_the_points(comparison: Comparison, differences: Differences) -> list[str]:
     gaps, sentences = differences.at_same_recall(), []
-    point_is_ahead = (gaps["difference"] > 0) != is_one_point(comparison.runs[comparison.baseline])
+    point_is_ahead = (gaps["difference"] > 0) != each_is_one_point(comparison.runs[comparison.baseline])
     # A point that is behind, but past the curve's end, has more recall to show for it.
     is_clear = point_is_ahead | (gaps["curve_recall"] == gaps["recall"])
     for how, flags in (("more", gaps["high"] < 0), ("less", gaps["low"] > 0)):

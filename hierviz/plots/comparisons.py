@@ -9,8 +9,8 @@ from hierviz.comparison.comparisons import (
     Comparison,
     check_comparison,
     check_differences,
+    each_is_one_point,
     group_title,
-    is_one_point,
 )
 from hierviz.comparison.differences import Differences
 from hierviz.core.metrics import Metric, MetricLike
@@ -94,7 +94,7 @@ def comparison_drawing(
 def curves_note(comparison: Comparison) -> str:
     """How to read `plot_comparison`."""
     kinds = {
-        "point" if is_one_point(seeds) else "run" if len(seeds) == 1 else "group"
+        "point" if each_is_one_point(seeds) else "run" if len(seeds) == 1 else "group"
         for seeds in comparison.runs.values()
     }
     return " ".join(note for kind, note in _NOTES.items() if kind in kinds)
@@ -185,7 +185,9 @@ def differences_drawing(
     for metric in ys:
         parts: list[Part] = []
         for title in differences.titles:
-            if is_one_point(comparison.runs[title]) or is_one_point(comparison.runs[differences.baseline]):
+            if each_is_one_point(comparison.runs[title]) or each_is_one_point(
+                comparison.runs[differences.baseline]
+            ):
                 parts.append(_gap_at_a_point(differences, title, every[title], metric))
                 continue
             # Counted from the end, which must stay where it is.
@@ -233,7 +235,7 @@ def _parts(
 ) -> list[Part]:
     """Of one run or group."""
     seeds = comparison.runs[title]
-    if is_one_point(seeds):
+    if each_is_one_point(seeds):
         return [*point_parts(series, seeds, "recall", y)]
     parts: list[Part] = []
     if len(seeds) == 1:

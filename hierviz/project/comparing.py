@@ -17,7 +17,7 @@ from hierviz.project.loading import first_labelled, lacks_labels, run_on_split
 from hierviz.project.manifest import Manifest, at_step, distinct_titles
 from hierviz.project.run_names import step_in, step_words
 from hierviz.project.sources import load_class_set
-from hierviz.project.unlabelled import needs_labels
+from hierviz.project.unlabelled import split_needs_labels
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def evaluate_split(
     checked_threshold(min_threshold, "minimum threshold")
     load_class_set(folder, manifest.hierarchy)
     if lacks_labels(folder, manifest, split):
-        raise needs_labels(manifest.splits[split])
+        raise split_needs_labels(manifest.splits[split])
 
     results = SplitResults(split, {}, dict(manifest.broken_runs))
     for number, name in enumerate(names):

@@ -34,7 +34,7 @@ from hierviz.project.sources import (
     open_examples,
     open_labels,
 )
-from hierviz.project.unlabelled import needs_labels
+from hierviz.project.unlabelled import split_needs_labels
 
 _MOST_EVALUATIONS = 256
 _Result = TypeVar("_Result", Evaluation, Predictions)
@@ -182,7 +182,7 @@ class RunOnSplit(ABC):
         """`order` is what the labels are positions in, in place of the split's list or the run's classes."""
         folder, split, taxonomy = self.folder, self.split, readout.class_set.taxonomy
         if not self.has_labels():
-            raise needs_labels(split)
+            raise split_needs_labels(split)
         listed = None if split.classes is None else load_order(folder, self.hierarchy, split.classes)
         return match_labels(
             rows,

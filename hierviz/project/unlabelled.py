@@ -9,7 +9,7 @@ NO_LABELS = "no_labels"
 _CURE = f"in the Data page's Project tab, with `Project.update_split`, or as `labels` in {MANIFEST}"
 
 
-def needs_labels(split: Split, what: str = "Telling right answers from wrong") -> InputError:
+def split_needs_labels(split: Split, what: str = "Telling right answers from wrong") -> InputError:
     return InputError(
         f"The split {quoted(split.title)} has no labels. {what} needs them. Choose another split, or add "
         f"labels to this one: {_CURE}."

@@ -18,7 +18,7 @@ from hierviz.project.features import read_rows, split_features
 from hierviz.project.folder import Folder
 from hierviz.project.loading import lacks_labels
 from hierviz.project.manifest import Manifest, is_called_training
-from hierviz.project.unlabelled import needs_labels
+from hierviz.project.unlabelled import split_needs_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +72,7 @@ def training_split(folder: Folder, manifest: Manifest, split: str | None) -> str
         return likely[0]
     if split not in offered:
         if manifest.split(split).features and lacks_labels(folder, manifest, split):
-            raise needs_labels(manifest.splits[split], "Training")
+            raise split_needs_labels(manifest.splits[split], "Training")
         why = "unseen classes" if manifest.split(split).unseen else "no features"
         raise InputError(f"The split {quoted(split)} has {why}. Train on: {', '.join(offered) or 'another'}.")
     return split
@@ -90,7 +90,7 @@ def held_out_splits(folder: Folder, manifest: Manifest, trained_on: str) -> list
 def training_set(folder: Folder, manifest: Manifest, split: str) -> TrainingSet:
     found = split_features(folder, manifest, split)
     if found.labels is None:
-        raise needs_labels(manifest.splits[split], "Training")
+        raise split_needs_labels(manifest.splits[split], "Training")
     tree, known, warnings = found.class_set.tree, ~found.labels.unseen, list(found.warnings)
     labels = found.labels.nodes[known]
     if len(np.unique(labels[labels > 0])) < 2:

@@ -20,7 +20,7 @@ from hierviz.project.folder import Folder
 from hierviz.project.loading import lacks_labels, run_on_split
 from hierviz.project.manifest import Manifest, Run, at_step
 from hierviz.project.project import Project, checked_project
-from hierviz.project.unlabelled import needs_labels
+from hierviz.project.unlabelled import split_needs_labels
 from hierviz.training.recipes import Recipe, settings_of
 from hierviz.training.runs import starting_recipe
 
@@ -102,8 +102,8 @@ def find_sweeps(
     manifest = folder.manifest()
     split = split or next(iter(judging_splits(folder, manifest)), "test")
     if lacks_labels(folder, manifest, split):
-        raise needs_labels(manifest.splits[split], "A sweep")
-    sweeps, warnings = evaluated(folder, manifest, split, families(manifest, split), device, progress)
+        raise split_needs_labels(manifest.splits[split], "A sweep")
+    sweeps, warnings = evaluate_families(folder, manifest, split, families(manifest, split), device, progress)
     warn_of(warnings)
     return sweeps
 
@@ -122,7 +122,7 @@ def judging_splits(folder: Folder, manifest: Manifest) -> dict[str, str]:
     return {name: manifest.splits[name].title for name in names}
 
 
-def evaluated(
+def evaluate_families(
     folder: Folder,
     manifest: Manifest,
     split: str,

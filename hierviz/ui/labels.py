@@ -9,7 +9,7 @@ from hierviz.evaluation.evaluation import Evaluation
 from hierviz.inspection.naming import example_noun
 from hierviz.matching.rows import UNLABELLED_ROWS
 from hierviz.project.manifest import Manifest
-from hierviz.project.unlabelled import needs_labels
+from hierviz.project.unlabelled import split_needs_labels
 from hierviz.ui import choices, controls
 from hierviz.ui.links import open_split
 from hierviz.ui.messages import plain
@@ -26,7 +26,7 @@ _NEEDING_NONE = {
 
 def show_need(manifest: Manifest, split: str, what: str) -> None:
     """That `what` needs labels, how to add them, and which pages need none."""
-    st.info(plain(needs_labels(manifest.splits[split], what)), icon=":material/label_off:")
+    st.info(plain(split_needs_labels(manifest.splits[split], what)), icon=":material/label_off:")
     with st.container(horizontal=True, vertical_alignment="center"):
         offer_labels(split)
         st.caption("These need none:", width="content")

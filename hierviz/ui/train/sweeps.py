@@ -11,7 +11,7 @@ from hierviz.project.manifest import Manifest
 from hierviz.project.project import Project
 from hierviz.training import paper_recipes
 from hierviz.training.examples import trainable_splits
-from hierviz.training.sweeps import evaluated, families, judging_splits
+from hierviz.training.sweeps import evaluate_families, families, judging_splits
 from hierviz.ui import choices, controls
 from hierviz.ui.charts import choose_image_format, offer_pdf, show_figure
 from hierviz.ui.devices import chosen_device
@@ -70,7 +70,7 @@ def show_sweeps(folder: Folder, manifest: Manifest) -> str | None:
         shown = controls.select_several("Sweeps", _SHOWN, offered, list(offered)[:_SWEEPS_AT_FIRST])
     with progress_bar("Evaluating runs") as advance:
         chosen = (family for family in found[split] if family.title in shown)
-        sweeps, warnings = evaluated(folder, manifest, split, chosen, chosen_device(), advance)
+        sweeps, warnings = evaluate_families(folder, manifest, split, chosen, chosen_device(), advance)
     show_warnings(warnings)
     if not sweeps:
         st.info("Choose one or more sweeps in the sidebar.")
