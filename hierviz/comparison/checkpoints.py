@@ -29,9 +29,15 @@ _MOST_NAMED = 5
 
 
 class Checkpoints:
-    """From {step: evaluation}, where a list of evaluations is several seeds at that step.
+    """One model at several steps of its training.
 
-    A step is a whole number, such as an epoch. `levels` and `metrics` are as in `Comparison`.
+    Args:
+        by_step: {step: evaluation}. A step is a whole number, such as an epoch. A list of evaluations is
+            several seeds at that step.
+        levels, metrics: As in `Comparison`.
+
+    >>> list(hierviz.comparison.Checkpoints({2000: ev, 1000: runs["Sharp"]}).runs)
+    [1000, 2000]
     """
 
     def __init__(
@@ -51,18 +57,44 @@ class Checkpoints:
         return notebook_html(repr(self)[1:-1], [self.in_words(), figure_cells(self._comparison)], warnings)
 
     def table(self) -> pd.DataFrame:
-        """A row for each step, rising, with the mean over its seeds of each figure."""
+        """The figures at each step.
+
+        Returns:
+            A row for each step, rising, with the columns of `Comparison.table`.
+
+        >>> series = hierviz.comparison.Checkpoints({1000: runs["Sharp"], 2000: ev})
+        >>> series.table()["AC"].round(3).to_dict()
+        {1000: 0.811, 2000: 0.814}
+        """
         return self._comparison.table().set_axis(pd.Index(list(self.runs), name="step"))
 
     def spread(self) -> pd.DataFrame:
-        """The sample standard deviation over seeds, for each cell of `table`. It is NaN for a single run."""
+        """How much the seeds differ at each step.
+
+        Returns:
+            The sample standard deviation for each cell of `table`. It is NaN for a single run.
+
+        >>> series = hierviz.comparison.Checkpoints({1000: [ev, runs["Sharp"]], 2000: ev})
+        >>> series.spread()["AC"].round(3).to_dict()
+        {1000: 0.002, 2000: nan}
+        """
         return self._comparison.spread().set_axis(pd.Index(list(self.runs), name="step"))
 
     def best(self, figure: str = "AC") -> int | None:
-        """The step with the highest value in this column of `table`, or the lowest where lower is better.
+        """The step at which a figure is best.
 
-        Of equals it is the earliest. A NaN is never the best, and with nothing else the result is None.
         It is chosen on these examples, so its figure is optimistic: report it on others.
+
+        Args:
+            figure: A column of `table`.
+
+        Returns:
+            The step with the highest value, or the lowest where lower is better. Of equals it is the
+            earliest. It is None if every value is NaN.
+
+        >>> series = hierviz.comparison.Checkpoints({1000: runs["Sharp"], 2000: ev})
+        >>> series.best("AC")
+        2000
         """
         sign = 1 if self._figure(figure).higher_is_better else -1
         # Checkpoints that agree must not differ by rounding.
@@ -70,7 +102,18 @@ class Checkpoints:
         return int(merits.index[int(merits.argmax())]) if len(merits) else None
 
     def in_words(self, figure: str = "AC") -> str:
-        """Which step is best, how the last compares with it, and that the best is optimistic."""
+        """Which step is best, how the last compares with it, and that the best is optimistic.
+
+        Args:
+            figure: A column of `table`.
+
+        Returns:
+            One or more sentences.
+
+        >>> series = hierviz.comparison.Checkpoints({1000: runs["Sharp"], 2000: ev})
+        >>> print(series.in_words())
+        AC is highest at step 2,000, with 81.4%... Report it on another split.
+        """
         finding = self._finding(figure)
         return f"{finding} {OPTIMISTIC}" if self.table()[figure].count() > 1 else finding
 

@@ -34,11 +34,17 @@ Runs = Mapping[str, Evaluation | Sequence[Evaluation]]
 
 
 class Comparison:
-    """From {title: evaluation}, where a list of evaluations is one model trained with several seeds.
+    """Several models side by side, each with one run or with several seeds.
 
-    The `baseline` is by default the first. `levels` are the shares of correct answers to give the recall at.
-    Each of the further `metrics` gets an envelope, and the figures `<name>_at_majority`, `<name>_at_leaf`
-    and, if higher is better, `<name>_area`.
+    Args:
+        runs: {title: evaluation}. A list of evaluations is one model, trained with several seeds.
+        baseline: The title that `differences` subtracts. By default it is the first.
+        levels: The shares of correct answers to give the recall at.
+        metrics: Further metrics, as names or your own `Metric`. Each gets an envelope, and the figures
+            `<name>_at_majority`, `<name>_at_leaf` and, if higher is better, `<name>_area`.
+
+    >>> hierviz.comparison.Comparison(runs, baseline="Sharp", levels=[0.99]).table().columns[:3].tolist()
+    ['AP', 'AC', 'R@99C']
     """
 
     def __init__(
@@ -64,7 +70,17 @@ class Comparison:
         return notebook_html(heading, [figure_cells(self)], self._warnings())
 
     def table(self, *, progress: Progress | None = None) -> pd.DataFrame:
-        """A row for each title, with the mean over its seeds of each figure."""
+        """The figures that sum up each model.
+
+        Args:
+            progress: Called with the runs measured and their total.
+
+        Returns:
+            A row for each title, and a column for each figure. Several seeds give their mean.
+
+        >>> hierviz.comparison.Comparison(runs).table()["AC"].round(3).to_dict()
+        {'Plain': 0.814, 'Sharp': 0.811}
+        """
         if progress:
             runs = [run for seeds in self.runs.values() for run in seeds]
             for done, run in enumerate(runs, 1):
@@ -73,18 +89,41 @@ class Comparison:
         return self._frame({title: values.mean(0) for title, values in self._measured.items()})
 
     def spread(self) -> pd.DataFrame:
-        """The sample standard deviation over seeds, for each cell of `table`. It is NaN for a single run."""
+        """How much each model's seeds differ.
+
+        Returns:
+            The sample standard deviation for each cell of `table`. It is NaN for a single run.
+
+        >>> halves = [ev.subset(range(150)), ev.subset(range(150, 300))]
+        >>> hierviz.comparison.Comparison({"One": ev, "Two": halves}).spread()["AC"].round(3).to_dict()
+        {'One': nan, 'Two': 0.015}
+        """
         return self._frame({title: _deviation(values) for title, values in self._measured.items()})
 
     def best(self) -> pd.DataFrame:
-        """Flags the best cell of each column of `table`, and any that equal it, unless all do."""
+        """Which model is best in each figure.
+
+        Returns:
+            A flag for each cell of `table`: True for a column's best and its equals, unless all are equal.
+
+        >>> hierviz.comparison.Comparison(runs).best()["AC"].to_dict()
+        {'Plain': True, 'Sharp': False}
+        """
         return best_of(self.table(), self._figures)
 
     def envelope(self, title: str, y: MetricLike = "correct") -> pd.DataFrame:
-        """The best y at each recall or more: its mean and spread over seeds.
+        """A model's best value of a metric at each recall or more.
 
-        y is "correct", "precision" or one of `metrics`, which are read at the most correct such point. Recall
-        goes in steps of 0.005, as far as every seed reaches.
+        Args:
+            title: One of the runs' titles.
+            y: "correct", "precision" or one of the comparison's `metrics`. Those are read at the most
+                correct point with at least that recall.
+
+        Returns:
+            The `mean` and `spread` over seeds at each `recall`, in steps of 0.005, as far as all seeds reach.
+
+        >>> hierviz.comparison.Comparison(runs).envelope("Plain").loc[150].round(3).to_dict()
+        {'recall': 0.75, 'mean': 0.887, 'spread': nan}
         """
         values = choose(self._measured, title, "run")[:, self._measures.envelopes[self._measures.along(y)]]
         table = pd.DataFrame(
@@ -102,8 +141,21 @@ class Comparison:
     ) -> Differences:
         """Each run minus the baseline, with paired bootstrap intervals over examples, and over any seeds.
 
-        A pooled run is paired with a plain one by resampling whole groups. It needs only the fronts, and
-        each run's resamples are kept for as long as its evaluation is.
+        A pooled run is paired with a plain one by resampling whole groups. No scores are read. Each run's
+        resamples are kept with its evaluation, and in its project's cache if it has one.
+
+        Args:
+            resamples: How many to draw, from 20 to 20,000.
+            confidence_level: That of each interval, above 0 and below 1.
+            seed: The same seed gives the same intervals.
+            progress: Called with the resamples done and their total, over all runs.
+
+        Returns:
+            The differences in every figure, and along the curves.
+
+        >>> differences = hierviz.comparison.Comparison(runs).differences(resamples=100)
+        >>> differences.baseline, differences.titles
+        ('Plain', ['Sharp'])
         """
         check_whole(resamples, _FEWEST_RESAMPLES, "`resamples`")
         check_whole(seed, 0, "`seed`")

@@ -84,14 +84,22 @@ def _beyond_luck(difference: Floats, draws: Floats, widths: Floats, level: float
 
 @dataclass(frozen=True, eq=False)
 class Differences:
-    """What `Comparison.differences` returns. Each is a run minus the baseline, from `low` to `high`."""
+    """Each run minus the baseline, with intervals. `Comparison.differences` returns one.
+
+    Attributes:
+        baseline: Its title.
+        confidence_level, resamples, seed: As they were given.
+        unpaired: The titles that are left out, as they were measured on other examples.
+
+    >>> hierviz.comparison.Comparison(runs | {"Half": ev.subset(range(150))}).differences().unpaired
+    ['Half']
+    """
 
     baseline: str
     confidence_level: float
     resamples: int
     seed: int
     unpaired: list[str]
-    """The runs that are left out, as they were measured on other examples."""
     _gaps: dict[str, Gap] = field(repr=False)
     _at_points: dict[str, PointGap] = field(repr=False)
     _measures: Measures = field(repr=False)
@@ -116,6 +124,7 @@ class Differences:
 
     @property
     def titles(self) -> list[str]:
+        """The runs that have differences: all but the baseline and the `unpaired`."""
         return list(self._gaps)
 
     def _is_fair(self, title: str) -> bool:
@@ -125,7 +134,15 @@ class Differences:
         return all(map(self._is_fair, self.titles))
 
     def table(self) -> pd.DataFrame:
-        """Indexed by run and figure, with the columns difference, low and high."""
+        """The difference in each figure.
+
+        Returns:
+            A row for each `run` and `figure`, with the `difference` and its interval, from `low` to `high`.
+
+        >>> differences = hierviz.comparison.Comparison(runs).differences(resamples=100)
+        >>> differences.table().loc["Sharp", "AC"].round(3).to_dict()
+        {'difference': -0.003, 'low': -0.006, 'high': -0.001}
+        """
         figures = list(self._measures.figures)
         parts = [gap.frame(slice(len(figures))) for gap in self._gaps.values()]
         table = (
@@ -134,9 +151,19 @@ class Differences:
         return table.set_axis(pd.MultiIndex.from_product([self.titles, figures], names=["run", "figure"]))
 
     def along_recall(self, title: str, y: MetricLike = "correct") -> pd.DataFrame:
-        """The gap between the envelopes of y, as in `Comparison.envelope`.
+        """The gap between a run's envelope and the baseline's.
 
-        Each interval is for its own recall.
+        Args:
+            title: One of `titles`.
+            y: A metric, as in `Comparison.envelope`.
+
+        Returns:
+            A row for each `recall` that both reach, with `difference`, `low` and `high`. Each interval is for
+            its own recall.
+
+        >>> differences = hierviz.comparison.Comparison(runs).differences(resamples=100)
+        >>> differences.along_recall("Sharp").loc[150, ["recall", "low", "high"]].round(2).tolist()
+        [0.75, -0.03, 0.03]
         """
         if title in self.unpaired:
             raise InputError(f"{quoted(title)} {UNPAIRED}.")
@@ -145,10 +172,20 @@ class Differences:
         return table.dropna()
 
     def at_same_recall(self, y: MetricLike = "correct") -> pd.DataFrame:
-        """For each run where either it or the baseline is one point: the gap in y at that point's recall.
+        """The gap between a run that is one point and a curve, at that point's recall.
 
-        The columns are recall, difference, low, high and curve_recall. The curve counts at its best with at
-        least that recall. One that ends sooner counts at its end, and only then is `curve_recall` lower.
+        The curve counts at its best with at least that recall. One that ends sooner counts at its end.
+
+        Args:
+            y: A metric, as in `Comparison.envelope`.
+
+        Returns:
+            A row for each run where either it or the baseline is one point, with `recall`, `difference`,
+            `low`, `high` and `curve_recall`. The last is lower than `recall` only if the curve ends sooner.
+
+        >>> comparison = hierviz.comparison.Comparison({"Curve": ev, "Point": ev.with_rule("majority")})
+        >>> comparison.differences(resamples=100).at_same_recall()["recall"].round(3).to_dict()
+        {'Point': 0.762}
         """
         place = list(self._measures.envelopes).index(self._measures.along(y))
         rows = [
@@ -159,10 +196,20 @@ class Differences:
         return pd.DataFrame(rows, index, ["recall", "difference", "low", "high", "curve_recall"], dtype=float)
 
     def in_words(self, title: str, y: MetricLike = "correct") -> str:
-        """Where the run is clearly ahead or behind, where the curves cross, and which reaches further.
+        """Where a run is clearly ahead or behind, where the curves cross, and which reaches further.
 
         It tells of a stretch where the band leaves out 0 only if luck is unlikely to give one like it
         anywhere along the curve. Between a point and a curve, it tells of the gap at the same recall.
+
+        Args:
+            title: One of `titles`.
+            y: A metric, as in `Comparison.envelope`.
+
+        Returns:
+            One or more sentences.
+
+        >>> hierviz.comparison.Comparison(runs).differences(resamples=100).in_words("Sharp")
+        'No clear difference from Plain at any recall that both reach.'
         """
         metric = self._measures.along(y)
         sentences = (self._at_the_point if title in self._at_points else self._along_the_curves)(

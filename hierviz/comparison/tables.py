@@ -90,10 +90,20 @@ def rule_cells(evaluation: Evaluation, rules: Iterable[RuleLike]) -> Cells:
 
 
 def table_text(comparison: Comparison, format: str, differences: Differences | None = None) -> str:
-    """The table as "markdown" or "latex", in percent, or as "csv", in unrounded fractions.
+    """A comparison's table, for a paper or another program.
 
-    With `differences`, those follow, and any at the same recall: in CSV as further columns. LaTeX needs the
-    package booktabs, and comes in as many parts as it takes to fit a page of the class article.
+    Args:
+        comparison: The runs.
+        format: "markdown" or "latex", in percent, or "csv", in unrounded fractions. LaTeX needs the package
+            booktabs, and comes in as many parts as it takes to fit a page of the class article.
+        differences: The comparison's own. They follow as further tables, or in CSV as further columns.
+
+    Returns:
+        The text of the file.
+
+    >>> print(hierviz.comparison.table_text(hierviz.comparison.Comparison(runs), "markdown"))
+    | Run | AP | AC | R@90C | ...
+    | Plain | **83.3** | **81.4** | **74.1** | ...
     """
     check_comparison(comparison)
     if differences is not None:
@@ -132,9 +142,19 @@ def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.Da
 
 
 def curve_points(runs: Runs, *, metrics: Iterable[MetricLike] = ()) -> pd.DataFrame:
-    """Every point of each run's exact curve: the lowest threshold at which it holds, and every metric.
+    """Every point of each run's exact curve.
 
-    Any further `metrics` come last.
+    Args:
+        runs: Evaluations by title, as in `Comparison`.
+        metrics: Further metrics, as names or your own `Metric`. Their columns come last.
+
+    Returns:
+        A row for each point, with its `run`, the lowest `threshold` at which it holds, and every metric.
+        Seeds are numbered, as in "Mine #2".
+
+    >>> hierviz.comparison.curve_points(runs).loc[[500], ["run", "threshold", "correct"]].round(2)
+           run  threshold  correct
+    500  Plain       0.81     0.99
     """
     every = with_ours(metrics).values()
 

@@ -44,8 +44,14 @@ class Project:
     """A folder with a hierviz.toml: one hierarchy, splits of examples, and runs with scores.
 
     The file is read anew by every call, so edits by hand or by another program show at once. A method that
-    changes the project does so wholly or not at all. The folder need not exist until `add_runs`.
-    With `readable`, only files in the project or in those folders are read.
+    changes the project does so wholly or not at all.
+
+    Args:
+        folder: It need not exist until something is added.
+        readable: If given, only files in the project or in these folders are read.
+
+    >>> hierviz.Project("demo").splits
+    {'test': 'Test', 'unseen': 'Unseen classes', 'train': 'Training', 'field': 'Field (no labels)'}
     """
 
     def __init__(
@@ -70,6 +76,7 @@ class Project:
 
     @property
     def title(self) -> str:
+        """Its name on the pages and in a report."""
         return self._manifest.title
 
     @property
@@ -103,7 +110,20 @@ class Project:
         device: str | torch.device = "auto",
         progress: Progress | None = None,
     ) -> Evaluation:
-        """One run on a split: by default, its first with labels. It is kept until a file changes."""
+        """Judges one run on a split. The result is kept, on disk too, until a file or a setting changes.
+
+        Args:
+            run: A name in `runs`.
+            split: A name in `splits`. By default it is the run's first with labels.
+            parametrisation: Reads the scores another way than the run states, for this call only.
+            min_threshold, device, progress: As in `hierviz.evaluate`.
+
+        Returns:
+            The evaluation. Whatever is in its `warnings` is also issued as an `InputWarning`.
+
+        >>> hierviz.Project("demo").evaluate("flat-softmax", "unseen")
+        <Evaluation: 2,000 examples, flat_softmax>
+        """
         source = run_on_split(self._folder, self._manifest, run, split).viewed(parametrisation)
         evaluation = source.evaluation(min_threshold, device, progress)._unshared()
         warn_of(evaluation.warnings)
@@ -119,7 +139,17 @@ class Project:
         device: str | torch.device = "auto",
         progress: Progress | None = None,
     ) -> Predictions:
-        """As `evaluate`, with the same default split, but of every row, and with no need of labels."""
+        """Finds a run's answers for every row of a split, which needs no labels.
+
+        Args:
+            run, split, parametrisation, min_threshold, device, progress: As in `evaluate`.
+
+        Returns:
+            The predictions, as from `hierviz.infer`.
+
+        >>> len(hierviz.Project("demo").infer("flat-softmax", "field"))
+        2000
+        """
         source = run_on_split(self._folder, self._manifest, run, split).viewed(parametrisation)
         # A copy, so that what the user does to its table stays with it.
         predictions = replace(source.predictions(device, progress, min_threshold=min_threshold))
@@ -127,7 +157,22 @@ class Project:
         return predictions
 
     def summary(self, split: str | None = None, *, device: str | torch.device = "auto") -> pd.DataFrame:
-        """A row for each run with scores for the split. A broken run has its reason under `error`."""
+        """The figures of every run that has scores for a split.
+
+        Args:
+            split: A name in `splits`. By default it is the first with labels.
+            device: As in `hierviz.evaluate`.
+
+        Returns:
+            A row for each run, by name, with its settings, its conditions and the figures of
+            `Evaluation.summary`. A broken run has its reason under `error`.
+
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
+        >>> project.summary()["AC"].round(3).to_dict()
+        {'mine': 0.814}
+        """
         manifest = self._manifest
         results, titles = evaluate_split(self._folder, manifest, split, device=device), manifest.run_titles()
         warn_of(results.warnings(manifest))
@@ -159,9 +204,21 @@ class Project:
         device: str | torch.device = "auto",
         progress: Progress | None = None,
     ) -> dict[str, Checkpoints]:
-        """The runs that have a step, as a series for each group. A broken run is left out, with a warning.
+        """Evaluates the runs that have a step. A broken run is left out, with a warning.
 
-        The split is by default the first with labels that has any. The rest is as in `Checkpoints`.
+        Args:
+            split: By default, the first with labels that has such runs.
+            levels, metrics: As in `Comparison`.
+            device: As in `hierviz.evaluate`.
+            progress: Called with the runs evaluated and their total.
+
+        Returns:
+            A series for each group, by its title.
+
+        >>> project = hierviz.Project("mine")
+        >>> _ = project.add_evaluations({"HXE epoch 1": ev, "HXE epoch 2": runs["Sharp"]}, step_after="epoch")
+        >>> project.checkpoints()["HXE"].best("AC")
+        1
         """
         manifest = self._manifest
         split = split or default_split(self._folder, manifest)
@@ -196,21 +253,39 @@ class Project:
         shards: bool = False,
         progress: Progress | None = None,
     ) -> list[str]:
-        """Checks and adds runs, starts the project if need be, and returns the runs' names.
+        """Checks runs and adds them. It starts the project if need be.
 
-        `scores` is {title: array or path}, or one or more paths or globs. Each file that a glob matches is a
-        run, with its title, group and seed taken from its path; with `shards`, they are one run together.
         Files stay where they are, and data in memory is saved in the project. Scores that the project has
         already are passed over, or correct their run if they come with another class list. Scores for a
         further split join the run with the same title, and need no class list, allowed classes or pooling
         of their own.
 
-        A `step` makes a run a checkpoint of its `group`. With `step_after`, such as "epoch", each run's step
-        is the number after that word in its path or title, and the rest of that gives its group.
+        Args:
+            scores: {title: array or path}, or one or more paths or globs. Each file that a glob matches is a
+                run, with its title, group and seed taken from its path.
+            labels: As in `hierviz.evaluate`, once for each split. A split may have none, which is a warning,
+                and get them later.
+            parametrisation, classes, examples, labels_as, temperature: As in `hierviz.evaluate`.
+            allowed, allowed_by, pool_by: As in `hierviz.evaluate`.
+            hierarchy: Needed at first only: a `Hierarchy`, a path, or the settings of [hierarchy] in
+                hierviz.toml as a mapping.
+            split: Its name or title, which may be new. By default it is the first.
+            unseen: Whether the split's true classes are not in the tree.
+            group: Runs with the same group and step are seeds of one model.
+            seed: Which of those seeds the run is.
+            step: Makes the run a checkpoint of its group.
+            step_after: A word, such as "epoch". Each run's step is the number after it in the run's path or
+                title, and the rest of that gives its group.
+            hyperparameters: The values by name, for sweeps and the report.
+            shards: Whether the files are parts of one run.
+            progress: Called with the rows checked and their total.
 
-        `hierarchy` is needed at first only: a Hierarchy, a path, or the settings of [hierarchy] as a mapping.
-        `labels` is given once for each split, which is by default the first. A split may have none, which is
-        a warning, and get them later. The rest is as in `evaluate`.
+        Returns:
+            The runs' names.
+
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
         """
         with Staging() as staging:
             folder = self._folder.with_staging(staging)
@@ -256,11 +331,19 @@ class Project:
         step_after: str | None = None,
         hyperparameters: Mapping[str, float | str | bool] | None = None,
     ) -> list[str]:
-        """As `add_runs`, for runs that have only their fronts, as from an Accumulator.
+        """Adds runs that have only their fronts, as from an `Accumulator`. It starts the project if need be.
 
-        `evaluations` is {title: an Evaluation or Predictions, or the path of a saved one}, or one or more
-        paths or globs. An evaluation brings its own labels, and predictions take the split's, if it has any.
-        A new project takes the first one's tree, unless `hierarchy` is given.
+        Args:
+            evaluations: {title: an `Evaluation` or `Predictions`, or the path of a saved one}, or one or more
+                paths or globs. An evaluation brings its own labels. Predictions take the split's, if any.
+            hierarchy: As in `add_runs`. Without it, a new project takes the first run's tree.
+            split, group, seed, step, step_after, hyperparameters: As in `add_runs`.
+
+        Returns:
+            The runs' names.
+
+        >>> hierviz.Project("mine").add_evaluations(runs)
+        ['plain', 'sharp']
         """
         shared = Run(
             title="",
@@ -291,11 +374,24 @@ class Project:
         allowed_by: str | None = None,
         pool_by: str | None = None,
     ) -> str:
-        """Adds a run that is made of other runs, and returns its name. They stay, to compare it with.
+        """Adds a run that is made of other runs. They stay, to compare it with.
 
-        Several `members` give their ensemble, and one gives that run with these settings, which are as in
-        `evaluate`. A setting that is left out is the members' own. The run is on every split that all its
-        members have scores for, and follows any change to them. The same call again adds nothing.
+        It is on every split that all its members have scores for, and follows any change to them. The same
+        call again adds nothing.
+
+        Args:
+            title: The new run's.
+            members: Names in `runs`. Several give their ensemble, and one gives that run with other settings.
+            allowed, allowed_by, pool_by: As in `hierviz.evaluate`. One that is left out is the members' own.
+
+        Returns:
+            The new run's name.
+
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
+        >>> project.combine_runs("Birds only", "mine", allowed=["bird"])
+        'birds-only'
         """
         with editing(self._folder) as draft:
             run = Run(title=_checked_title(title, "run"), members=_names_of(members))
@@ -307,16 +403,34 @@ class Project:
         return name
 
     def rename(self, title: str) -> None:
-        """Gives the project another title. Its folder stays."""
+        """Gives the project another title. Its folder stays.
+
+        Args:
+            title: Any text that is not blank.
+
+        >>> project = hierviz.Project("demo")
+        >>> project.rename("Definitions")
+        >>> project.title
+        'Definitions'
+        """
         with editing(self._folder) as draft:
             draft.manifest = replace(draft.manifest, title=_checked_title(title, "project"))
 
     def update_run(self, run: str, **changes: Any) -> None:
-        """Sets a run's title, group, seed, step, hyperparameters, parametrisation, temperature or trained_on.
+        """Changes a run's settings. Its name stays.
 
-        `trained_on` is the name of the split that the model was fitted to, or "" for none of the project's.
-        It also sets members, allowed, allowed_by and pool_by, as in `combine_runs`. None removes any of the
-        last three, and `allowed_by` goes with `allowed`.
+        Args:
+            run: A name in `runs`.
+            **changes: Any of `title`, `group`, `seed`, `step`, `hyperparameters`, `parametrisation` and
+                `temperature`, as in `add_runs`. `trained_on` is the name of the split that the model was
+                fitted to, or "" for none of the project's. `members`, `allowed`, `allowed_by` and `pool_by`
+                are as in `combine_runs`. None removes any of the last three, and `allowed_by` goes with
+                `allowed`.
+
+        >>> project = hierviz.Project("demo")
+        >>> project.update_run("flat-softmax", title="Baseline")
+        >>> project.runs["flat-softmax"]
+        'Baseline'
         """
         if unknown := [key for key in changes if key not in _EDITABLE]:
             raise InputError(
@@ -348,9 +462,18 @@ class Project:
         labels_as: LabelsAs | None = None,
         examples: Any = None,
     ) -> None:
-        """Sets a split's title, or the class list that its whole-number labels are positions in.
+        """Changes a split's settings. Those that are left out stay.
 
-        `labels` and `examples`, as in `add_runs`, take the place of any that it has. Its runs must fit them.
+        Args:
+            split: A name in `splits`.
+            title: One that no other split has.
+            classes: The list that its integer labels are positions in, or that list's path.
+            labels, labels_as, examples: As in `add_runs`, in place of any that it has. Its runs must fit.
+
+        >>> project = hierviz.Project("demo")
+        >>> project.update_split("test", title="Held out")
+        >>> project.splits["test"]
+        'Held out'
         """
         with editing(self._folder) as draft:
             entry = draft.manifest.split(split)
@@ -368,38 +491,101 @@ class Project:
                 revising.set_label_classes(draft, split, _copied_list(draft, classes))
 
     def remove_run(self, run: str) -> None:
-        """Deletes the copies that hierviz saved for the run, and never a file that was given by its path.
+        """Removes a run and the copies that hierviz saved for it, but never a file given by its path.
 
-        A member of another run is refused.
+        Args:
+            run: A name in `runs`. A member of another run is refused.
+
+        >>> project = hierviz.Project("demo")
+        >>> project.remove_run("ensemble")
+        >>> "ensemble" in project.runs
+        False
         """
         with editing(self._folder) as draft:
             revising.remove_run(draft, run)
 
     def remove_split(self, split: str) -> None:
-        """As `remove_run`. Runs that have scores for no other split go with it."""
+        """Removes a split, and the runs that have scores for no other. Files go as in `remove_run`.
+
+        Args:
+            split: A name in `splits`.
+
+        >>> project = hierviz.Project("demo")
+        >>> project.remove_split("field")
+        >>> list(project.splits)
+        ['test', 'unseen', 'train']
+        """
         with editing(self._folder) as draft:
             revising.remove_split(draft, split)
 
     def relocate(self, old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
-        """Says where one of the project's files is now, or a folder that holds some."""
+        """Says where files that have moved are now.
+
+        Args:
+            old: Where one of the project's files was, or a folder that held some.
+            new: Where that file or folder is now.
+
+        >>> import os
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
+        >>> os.rename("logits.npy", "moved.npy")
+        >>> project.relocate("logits.npy", "moved.npy")
+        >>> len(project.evaluate("mine"))
+        300
+        """
         with editing(self._folder) as draft:
             revising.relocate(draft, absolute(old), absolute(new))
 
     def name_columns(self, run: str, classes: Any) -> None:
-        """Gives a run its class list, as a list or a path. Labels that count its columns follow the list."""
+        """Gives a run its class list. Labels that count its columns follow the list.
+
+        Args:
+            run: A name in `runs`.
+            classes: The node of each column, as a list or a path.
+
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
+        >>> project.name_columns("mine", "classes.txt")
+        >>> project.evaluate("mine").order_assumed
+        False
+        """
         with editing(self._folder) as draft:
             revising.name_columns(draft, run, _copied_list(draft, classes))
         warn_of(draft.notes)
 
     def confirm_order(self, run: str) -> None:
-        """States that the order assumed for a run's columns, and for its labels, is the right one."""
+        """States that the order assumed for a run's columns, and for its labels, is the right one.
+
+        Args:
+            run: A name in `runs`.
+
+        >>> import numpy as np, warnings
+        >>> project, scores = hierviz.Project("mine"), {"Mine": np.eye(12)}
+        >>> with warnings.catch_warnings(action="ignore"):  # Of the assumed order.
+        ...     project.add_runs(scores, np.arange(12), hierarchy=tree, parametrisation="leaf_probabilities")
+        ['mine']
+        >>> project.confirm_order("mine")
+        >>> project.evaluate("mine").order_assumed
+        False
+        """
         with editing(self._folder) as draft:
             revising.confirm_order(draft, run)
 
     def set_reading(self, kind: str, path: str | os.PathLike[str], **settings: Any) -> None:
-        """States how one of the `readings`' files is read, as in `read_as`, in place of its stored reading.
+        """States how one of the project's files is read, in place of its stored reading.
 
-        With no settings, it confirms the present reading, which removes the mark of a guess.
+        Args:
+            kind, path: The file, as a key of `readings` has it.
+            **settings: As in `read_as`. With none, it confirms the present reading, even a guess.
+
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
+        >>> project.set_reading("labels", "labels.csv", id="id", label="label")
+        >>> project.readings["labels", "../labels.csv"].grade
+        'stated'
         """
         with editing(self._folder) as draft:
             folder, manifest = draft.folder, draft.manifest
@@ -414,12 +600,32 @@ class Project:
             )
 
     def set_class_set(self, classes: Any = None) -> None:
-        """Cuts the hierarchy down to these classes; None keeps all of it. Every run's figures change."""
+        """Cuts the hierarchy down to some classes. Every run's figures change.
+
+        Args:
+            classes: Nodes, as a list or a class list's path. None keeps the whole hierarchy.
+
+        >>> project = hierviz.Project("mine")
+        >>> project.add_runs({"Mine": "logits.npy"}, "labels.csv", hierarchy=tree, **options)
+        ['mine']
+        >>> project.set_class_set(["lion", "lynx", "fox"])
+        >>> len(project.tree.leaves)
+        3
+        """
         with editing(self._folder) as draft:
             revising.set_class_set(draft, None if classes is None else _copied_list(draft, classes))
 
     def set_images(self, images: str | os.PathLike[str] | None, split: str | None = None) -> None:
-        """Names the folder that the image paths of a split, by default the first, lie within."""
+        """Names the folder that the image paths in a split's table of examples lie within.
+
+        Args:
+            images: The folder, or None for no folder.
+            split: A name in `splits`. By default it is the first.
+
+        >>> import os
+        >>> os.mkdir("photos")
+        >>> hierviz.Project("demo").set_images("photos", "test")
+        """
         with editing(self._folder) as draft:
             revising.set_images(draft, split, as_entry(images))
 

@@ -25,12 +25,23 @@ def add_features(
     classes: Any = None,
     labels_as: LabelsAs | None = None,
 ) -> list[str]:
-    """Checks and adds features, starts the project if need be, and returns the splits' names.
+    """Checks features and adds them to a project's splits. It starts the project if need be.
 
-    `features` and `labels` are {split: array or path}, such as {"train": ..., "test": ...}. A split needs no
-    labels if it has them already, if they stand beside its features, or if heads are only to answer on it.
-    `classes` is the list that integer labels are positions in; a new project's hierarchy is cut down to it.
-    The rest is as in `add_runs`.
+    Args:
+        project: The project to add to.
+        features: {split: array or path}, such as {"train": ..., "test": ...}, with a row for each example.
+        labels: {split: labels or path}. A split needs none if it has them already, if they stand beside its
+            features, or if heads are only to answer on it.
+        hierarchy, labels_as: As in `Project.add_runs`.
+        classes: The list that integer labels are positions in. A new project's hierarchy is cut down to it.
+
+    Returns:
+        The splits' names.
+
+    >>> import numpy as np
+    >>> features, labels = {"train": np.load("logits.npy")}, {"train": "labels.csv"}
+    >>> hierviz.training.add_features(hierviz.Project("heads"), features, labels, hierarchy=tree)
+    ['train']
     """
     labels = {} if labels is None else labels
     if not (isinstance(features, Mapping) and isinstance(labels, Mapping) and set(labels) <= set(features)):

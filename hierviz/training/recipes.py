@@ -32,18 +32,21 @@ def numbers_in(text: str, what: str) -> list[float]:
 
 @dataclass(frozen=True, init=False)
 class Recipe:
-    """A loss by name, with any of its hyper-parameters, epochs, learning_rate, weight_decay or batch_size.
+    """How to train one head: a loss, its settings and a seed.
 
-    >>> recipe = Recipe("soft_max_margin", alpha=2, epochs=5)
+    Args:
+        loss: A name in `hierviz.losses.LOSSES`.
+        seed: Decides the order of the examples.
+        **hyperparameters: Any of the loss's own, and `epochs`, `learning_rate`, `weight_decay` or
+            `batch_size`. The attribute of this name has them all, with those left out at their defaults.
+
+    >>> recipe = hierviz.training.Recipe("soft_max_margin", alpha=2, epochs=5)
     >>> recipe.title, recipe.hyperparameters["epochs"], recipe.seed
     ('Soft-max-margin, α = 2', 5, 0)
-    >>> [(each.hyperparameters["alpha"], each.seed) for each in recipe.sweep(alpha=[0, 5], seeds=[0, 1])]
-    [(0.0, 0), (0.0, 1), (5.0, 0), (5.0, 1)]
     """
 
     loss: str
     hyperparameters: Mapping[str, float] = field(hash=False)
-    """Every one of them, with those left out at their defaults."""
     seed: int
 
     def __init__(self, loss: str = "flat_softmax", *, seed: float = 0, **hyperparameters: float) -> None:
@@ -62,6 +65,7 @@ class Recipe:
 
     @property
     def kind(self) -> type[Loss]:
+        """The loss's class."""
         return LOSSES[self.loss]
 
     @property
@@ -70,16 +74,50 @@ class Recipe:
         return self.title_with([])
 
     def title_with(self, names: Iterable[str]) -> str:
+        """The title, with further settings in it.
+
+        Args:
+            names: Those of the hyper-parameters to show, besides the ones that `title` has.
+
+        Returns:
+            The loss's title, and then each setting with its value.
+
+        >>> hierviz.training.Recipe("hxe", alpha=0.2).title_with(["epochs"])
+        'HXE, α = 0.2, epochs = 10'
+        """
         settings, values = settings_of(self.loss), self.hyperparameters
         shown = {*names, *(one.name for one in self.kind.hyperparameters if one.default or values[one.name])}
         parts = (f"{one.words} = {values[name]:.12g}" for name, one in settings.items() if name in shown)
         return ", ".join([self.kind.title, *parts])
 
     def changed(self, **changes: float) -> "Recipe":
+        """A recipe like this one.
+
+        Args:
+            **changes: A `seed`, or any hyper-parameters.
+
+        Returns:
+            A new recipe, with the same loss.
+
+        >>> hierviz.training.Recipe("hxe", alpha=0.2).changed(alpha=0.5).title
+        'HXE, α = 0.5'
+        """
         return Recipe(self.loss, **{"seed": self.seed, **self.hyperparameters, **changes})
 
     def sweep(self, *, seeds: Iterable[float] | None = None, **values: Iterable[float]) -> list["Recipe"]:
-        """A recipe for each of the values of a hyper-parameter, and each of the seeds."""
+        """Recipes like this one, for every combination of some values and seeds.
+
+        Args:
+            seeds: By default, only this recipe's.
+            **values: A list for each hyper-parameter that is to vary.
+
+        Returns:
+            The recipes, with no repeats. The seed varies fastest.
+
+        >>> recipes = hierviz.training.Recipe("soft_max_margin").sweep(alpha=[0, 5], seeds=[0, 1])
+        >>> [(each.hyperparameters["alpha"], each.seed) for each in recipes]
+        [(0.0, 0), (0.0, 1), (5.0, 0), (5.0, 1)]
+        """
         recipes = [self]
         for name, listed in (values | ({} if seeds is None else {"seed": seeds})).items():
             if isinstance(listed, str) or not isinstance(listed, Iterable) or not (listed := list(listed)):

@@ -28,13 +28,19 @@ _SPELT = str.maketrans({"α": "alpha", "γ": "gamma", "ε": "epsilon", "ρ": "rh
 
 @dataclass(frozen=True)
 class TrainedRun:
+    """A head that is a run of a project. `train` returns one for each recipe.
+
+    Attributes:
+        name: As `Project.evaluate` takes it.
+        title: Its name in tables and figures.
+        losses: The mean training loss of each epoch.
+        is_new: False if the project had this run already.
+    """
+
     name: str
-    """As `Project.evaluate` takes it."""
     title: str
     losses: tuple[float, ...]
-    """The mean training loss of each epoch."""
     is_new: bool = False
-    """False if the project had this run already."""
 
 
 def train(
@@ -45,12 +51,24 @@ def train(
     device: str | torch.device = "auto",
     progress: Progress | None = None,
 ) -> list[TrainedRun]:
-    """Fits a linear head for each recipe on the split's features, and adds it to the project as a run.
+    """Fits a linear head for each recipe on a split's features, and adds it to the project as a run.
 
-    The split is by default the one called train, or the only one with features. A head has scores for every
-    split with features. The same recipe on the same examples gives the same head, and is not trained twice:
-    if this is interrupted, the finished heads stay and another call goes on from there.
-    `progress` is called after every step, with the heads done and their total.
+    A head has scores for every split with features. The same recipe on the same examples gives the same head,
+    and is not trained twice: if this is interrupted, the finished heads stay and another call goes on.
+
+    Args:
+        project: One with features, as from `add_features`.
+        recipes: One `Recipe`, or several.
+        split: The one to train on. By default it is the one called train, or the only one with features.
+        device: As in `evaluate`.
+        progress: Called after every step, with the heads done and their total.
+
+    Returns:
+        A run for each recipe, in their order.
+
+    >>> (run,) = hierviz.training.train(hierviz.Project("demo"), hierviz.training.Recipe(epochs=1))
+    >>> len(run.losses), run.is_new
+    (1, True)
     """
     training = Training(checked_project(project)._folder, recipes, split, device)
     warn_of(training.warnings)

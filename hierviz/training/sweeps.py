@@ -41,15 +41,34 @@ class SweepRun:
 
 @dataclass(frozen=True)
 class Sweep:
-    """Runs on one split that differ in one hyper-parameter, from its lowest value up."""
+    """Runs on one split that differ in one hyper-parameter. `find_sweeps` returns them.
+
+    Attributes:
+        title: The model and what varies, such as "HXE by α".
+        hyperparameter: Its title, such as "α".
+        runs: From the lowest value up, each with a `title`, a `value` and an `evaluation`.
+    """
 
     title: str
     hyperparameter: str
-    """Its title, such as α."""
     runs: tuple[SweepRun, ...]
 
     def table(self) -> pd.DataFrame:
-        """A row for each run, with its value and the figures of its summary."""
+        """The figures at each value.
+
+        Returns:
+            A row for each `run`, with its `value` and the figures of `Evaluation.summary`.
+
+        >>> import numpy as np
+        >>> for scale in (1, 2):
+        ...     np.save(f"mine_scale={scale}.npy", scale * np.load("logits.npy"))
+        >>> project = hierviz.Project("mine")
+        >>> _ = project.add_runs("mine_*.npy", "labels.csv", hierarchy=tree, **options)
+        >>> hierviz.training.find_sweeps(project)[0].table()[["run", "value", "AC"]].round(3)
+                    run  value     AC
+        0  mine_scale=1    1.0  0.814
+        1  mine_scale=2    2.0  0.811
+        """
         rows = [
             {"run": marked(run.title, run.evaluation), "value": run.value, **run.evaluation.summary()}
             for run in self.runs
@@ -57,6 +76,19 @@ class Sweep:
         return pd.DataFrame(rows, columns=["run", "value", *SUMMARY_FIGURES])
 
     def in_words(self) -> str:
+        """The values at which AC is highest and lowest.
+
+        Returns:
+            A sentence. Runs with the same value count as their mean.
+
+        >>> import numpy as np
+        >>> for scale in (1, 2):
+        ...     np.save(f"mine_scale={scale}.npy", scale * np.load("logits.npy"))
+        >>> project = hierviz.Project("mine")
+        >>> _ = project.add_runs("mine_*.npy", "labels.csv", hierarchy=tree, **options)
+        >>> hierviz.training.find_sweeps(project)[0].in_words()
+        'AC is highest with 81.4% at scale = 1, and lowest with 81.1% at scale = 2.'
+        """
         means = self.table().groupby("value")["AC"].mean().to_dict()
         best, worst = (
             f"{means[value]:.1%} at {self.hyperparameter} = {value:g}"
@@ -78,9 +110,16 @@ class Family:
 
 
 def paper_recipes(project: Project) -> list[Recipe]:
-    """For the paper's figure: five values each of label smoothing, HXE's α and the margin's α.
+    """The recipes of the paper's figure: five values each of label smoothing, HXE's α and the margin's α.
 
-    The other settings are those of the project's first head with that loss, or else the defaults.
+    Args:
+        project: Its first head with each loss gives the other settings. With none, they are the defaults.
+
+    Returns:
+        Fifteen recipes, for `train`.
+
+    >>> [recipe.title for recipe in hierviz.training.paper_recipes(hierviz.Project("demo"))[5:7]]
+    ['HXE, α = 0', 'HXE, α = 0.1']
     """
     manifest = checked_project(project)._folder.manifest_if_any()
     runs = manifest.runs if manifest else {}
@@ -94,9 +133,26 @@ def find_sweeps(
     device: str | torch.device = "auto",
     progress: Progress | None = None,
 ) -> list[Sweep]:
-    """Every family among the project's runs, evaluated on a split: by default, the first not trained on.
+    """Finds and evaluates a project's runs that differ in one hyper-parameter, whoever trained them.
 
-    A family has one loss, parametrisation and step, and two or more values of one numeric hyper-parameter.
+    A sweep has one loss, parametrisation and step, and two or more values of one numeric hyper-parameter.
+
+    Args:
+        project: The project to look in.
+        split: By default, the first with labels that no head was trained on.
+        device: As in `evaluate`.
+        progress: Called with the runs evaluated and their total.
+
+    Returns:
+        Every sweep. A broken run is left out, with a warning.
+
+    >>> import numpy as np
+    >>> for scale in (1, 2):
+    ...     np.save(f"mine_scale={scale}.npy", scale * np.load("logits.npy"))
+    >>> project = hierviz.Project("mine")
+    >>> _ = project.add_runs("mine_*.npy", "labels.csv", hierarchy=tree, **options)
+    >>> [sweep.title for sweep in hierviz.training.find_sweeps(project)]
+    ['mine by scale']
     """
     folder = checked_project(project)._folder
     manifest = folder.manifest()
