@@ -51,7 +51,13 @@ def _of_the_lead(comparison: Comparison, best: str, gaps: pd.DataFrame) -> list[
     if best in gaps.index:
         gap, low, high = (figure_text(deciding_figure(comparison), end) for end in gaps.loc[best].to_numpy())
         significance = "significant" if gaps["low"][best] > 0 else "not significant"
-        return [f"Its lead over the baseline, {gap} points ({low} to {high}), is {significance}."]
+        sentences = [f"Its lead over the baseline, {gap} points ({low} to {high}), is {significance}."]
+        # A clear lead over the baseline must not pass for one over a closer rival.
+        leads = gaps["difference"].drop(best)
+        if gaps["low"][best] > 0 and (leads > 0).any():
+            second = comparison._marked_titles[str(leads.idxmax())]
+            sentences.append(f"Its lead over the next best, {second}, is not tested here.")
+        return sentences
     if best != comparison.baseline or gaps.empty:
         return []
     if close := [comparison._marked_titles[title] for title in gaps.index[gaps["high"] >= 0]]:

@@ -39,6 +39,10 @@ def test_the_verdict_follows_the_intervals(runs):
     first = f"Strong has the highest AC, {runs['Strong'].summary()['AC']:.1%}. Its lead"
     lead = f"{gap:.1f} points ({low:.1f} to {high:.1f})"
     assert said(runs, "Weak") == f"{first} over the baseline, {lead}, is significant."
+    assert said(runs | {"Twin": runs["Strong"]}, "Weak") == (
+        f"{said(runs, 'Weak')} Its lead over the next best, Twin, is not tested here."
+    )
+    assert said(runs | {"Twin": runs["Weak"]}, "Weak") == said(runs, "Weak")
     assert said(runs, "Strong") == f"{first} over each run below is significant."
     assert said({"Twin": runs["Strong"], **runs}, "Strong") == (
         f"{first} is not significant over Twin. Over each of the others below, it is."
