@@ -1,6 +1,7 @@
 """A comparison as tables for people, papers and other programs."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 import pandas as pd
 
@@ -15,9 +16,9 @@ from hierviz.comparison.comparisons import (
 )
 from hierviz.comparison.differences import Differences
 from hierviz.core.curves import THRESHOLD
-from hierviz.core.figures import SUMMARY_FIGURES
+from hierviz.core.figures import SUMMARY_FIGURES, Figure
 from hierviz.core.metric_names import with_columns, with_ours
-from hierviz.core.metrics import METRICS, RECALL, MetricLike
+from hierviz.core.metrics import METRICS, RECALL, Metric, MetricLike
 from hierviz.core.operating_points import FALLS_SHORT, OperatingPoint, falls_short
 from hierviz.errors import choose
 from hierviz.evaluation.cells import POINT_METRICS
@@ -108,7 +109,7 @@ def table_text(comparison: Comparison, format: str, differences: Differences | N
     check_comparison(comparison)
     if differences is not None:
         check_differences(comparison, differences)
-    writers = {"csv": None, "markdown": _as_markdown, "latex": _as_latex}
+    writers = {"csv": None, "markdown": _as_markdown, "latex": partial(_as_latex, comparison)}
     if (write := choose(writers, format, "table format")) is None:
         return csv_bytes(_unrounded(comparison, differences)).decode("utf-8")
     tables = [figure_cells(comparison)]
@@ -121,8 +122,11 @@ def _as_markdown(cells: Cells) -> str:
     return f"{markdown_table(cells.text, cells.marks != 0)}\n{markdown_text(cells.note)}\n"
 
 
-def _as_latex(cells: Cells) -> str:
-    return latex_tables(cells.text, cells.marks != 0, cells.note)
+def _as_latex(comparison: Comparison, cells: Cells) -> str:
+    """A paper's reader has no tooltip, so an arrow says where lower is better."""
+    columns: list[Figure | Metric] = [*comparison._figures.values(), *comparison._measures.envelopes]
+    headings = {one.title: f"{one.title} ↓" for one in columns if not one.higher_is_better}
+    return latex_tables(cells.text.rename(columns=headings), cells.marks != 0, cells.note)
 
 
 def _unrounded(comparison: Comparison, differences: Differences | None) -> pd.DataFrame:

@@ -18,7 +18,8 @@ def _greek_command(letter: str) -> str:
 
 
 _SIGNS = {"±": "pm", "≥": "geq", "≤": "leq", "≠": "neq", "≈": "approx", "×": "times", "·": "cdot"}
-_SIGNS |= {"→": "to", "←": "gets", "∞": "infty", "†": "dagger", "ε": "varepsilon", "µ": "mu", "$": "$"}
+_SIGNS |= {"→": "to", "←": "gets", "↓": "downarrow", "∞": "infty", "†": "dagger", "ε": "varepsilon"}
+_SIGNS |= {"µ": "mu", "$": "$"}
 _SIGNS |= {letter: _greek_command(letter) for letter in "αβγδζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"}
 _COMMANDS = (
     {letter: f"\\{letter}" for letter in "&%#_"}

@@ -49,6 +49,13 @@ def test_the_verdict_follows_the_intervals(runs):
     )
 
 
+def test_latex_has_an_arrow_where_lower_is_better(runs):
+    comparison = Comparison(runs, metrics=["distance"])
+    # Mistake severity, hAURC, and the distance at 0.5 and at the leaf.
+    assert table_text(comparison, "latex").count(r"\downarrow") == 4
+    assert table_text(comparison, "latex", comparison.differences(resamples=20)).count(r"\downarrow") == 8
+
+
 def test_a_lead_within_the_noise_is_not_called_significant(simulate):
     close = sorted(simulate(np.random.default_rng(0), 100, [2, 2]), key=lambda run: run.summary()["AC"])
     comparison = Comparison(dict(zip("ab", close, strict=True)))
