@@ -102,10 +102,12 @@ def _examples(run: ShownRun, thresholds: Floats) -> list[dict[str, Any]]:
     result, cards = run.result, []
     numbers = telling_examples(result)
     for number, row in zip(numbers, example_table(result, 1, numbers).to_dict("records"), strict=True):
-        rungs = ladder(result, number)
+        rungs, title = ladder(result, number), example_title(result, number)
+        if pool_by := run.predictions.readout.pool_by:
+            title = f"{pool_by} {title}"
         cards.append(
             {
-                "text": str(row.get("text") or example_title(result, number))[:_LONGEST_TEXT],
+                "text": str(row.get("text") or title)[:_LONGEST_TEXT],
                 "image": image_of(run, row.get("image"), 160),
                 "label": row.get("label"),
                 "answers": list(map(answer_cell, rungs["name"], rungs["outcome"])),
