@@ -79,7 +79,8 @@ def test_a_threshold_for_each_rank_beside_todays(open_with, run, labelled, shipp
         "tier.today.leaves": "0.7",
     }
     app = open_with("ranks", **query)
-    found = deploy(partition(run), targets={"leaves": Target(0.8, {"mammal": 0.85}), "depth 1": 0.999})
+    targets = {"leaves": Target(0.8, {"mammal": 0.85}), "depth 1": 0.999}
+    found = deploy(partition(run), targets=targets)
     table = columns(app, "tiers")
     assert table["Threshold"] == [*map(rounded_up, found.table["threshold"][:2]), "never answers", ""]
     assert table["Correct"] == list(map(value_text, found.table["correct"]))
@@ -87,7 +88,25 @@ def test_a_threshold_for_each_rank_beside_todays(open_with, run, labelled, shipp
     assert columns(app, "today")["Share"] == list(map(value_text, found.beside({"leaves": 0.7})["share"]))
     assert shipped() == policy_of(found)
     assert columns(app, "gains")["Way"] == ["As given", "With a fitted temperature"]
+    # The temperature takes a third of the examples, which leaves too few for any branch.
+    fitted = deploy(partition(run, fit_temperature=True), targets=targets)
+    assert (fitted.table["why_not"][:3] != "").all()
+    notes = [way["note"] for way, *_ in sent(app)["gains"]["rows"]]
+    assert notes == ["can't promise depth 1", "can't promise leaves and depth 1"]
     assert labelled(app.toggle, "Answer by expected recall").disabled
+
+
+def test_a_share_just_under_its_target_is_put_down_to_chance(open_with, run):
+    seeds = {}
+    for seed in range(12):
+        found = deploy(partition(run, seed=seed), 0.9, 0.5, among="answered")
+        if found.held_out["answered_correct"] >= 0.9:
+            seeds["met"] = seed
+        else:
+            seeds["near" if found.answered_interval[1] >= 0.9 else "missed"] = seed
+    for case in ("met", "near", "missed"):
+        query = {"deploy.target": "90", "deploy.confidence": "50", "deploy.seed": str(seeds[case])}
+        assert finding(open_with("answered", **query)).endswith("within sampling error.") == (case == "near")
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,14 @@ from itertools import product
 import streamlit as st
 
 from hierviz.core.metrics import METRICS
-from hierviz.deployment import gains
+from hierviz.deployment import Deployment, TieredDeployment, gains
+from hierviz.deployment.deploying import AnyDeployment
 from hierviz.deployment.temperature import why_no_temperature
+from hierviz.errors import listed
 from hierviz.evaluation.guarantee import as_percent
 from hierviz.ui import choices, controls
 from hierviz.ui.deploy.goal import BY_RULE, FIT_TEMPERATURE, Goal, why_no_rule
-from hierviz.ui.deploy.wishes import ALL, REVIEW
+from hierviz.ui.deploy.wishes import ALL, RANKS, REVIEW
 from hierviz.ui.messages import plain, showing_errors
 from hierviz.ui.tables import Column, interval_cells, metric_column, show_rows
 
@@ -37,7 +39,8 @@ def show_gains(goal: Goal) -> None:
     ):
         with showing_errors():
             _show_table(goal, ways)
-    for reason in filter(None, reasons):
+    # Nobody who asked for several thresholds misses a rule that has one.
+    for reason in filter(None, reasons[:1] if goal.wish.kind == RANKS else reasons):
         st.caption(plain(reason))
 
 
@@ -52,7 +55,7 @@ def _show_table(goal: Goal, ways: list[tuple[bool, bool]]) -> None:
     tables = {name: gains(deployments, goal.confidence_level, metric=name) for name in gained}
     shown = ["correct" if kind == ALL else "answered_correct", "answer_rate", "recall"]
     columns = [
-        Column("Way", list(deployments)),
+        Column("Way", [{"text": title, "note": _shortfall(one)} for title, one in deployments.items()]),
         *(metric_column(METRICS[n], tables["recall"][n]) for n in shown),
     ]
     for name, table in tables.items():
@@ -62,9 +65,22 @@ def _show_table(goal: Goal, ways: list[tuple[bool, bool]]) -> None:
     current = ways.index((goal.division.fit_temperature, goal.by_rule))
     show_rows(columns, "gains", "Ways to answer", values=ways, on_click=_ship, current=current)
     st.caption(
-        "Each way makes the same promise, and is measured on the same held-out examples, with paired "
+        "Each way aims at the same promise, and is measured on the same held-out examples, with paired "
         f"{as_percent(goal.confidence_level)} intervals. Either can lose. Click a row to ship it."
     )
+
+
+def _shortfall(deployment: AnyDeployment) -> str:
+    """What it can't promise. Its figures are then for a smaller promise than another way's may be."""
+    if isinstance(deployment, TieredDeployment):
+        table, parts = deployment.table, []
+        for tier, fails in (table["why_not"] != "").groupby(table["tier"], sort=False):
+            if fails.any():
+                parts.append(
+                    str(tier) if fails.all() else f"{fails.sum()} of {len(fails)} branches of {tier}"
+                )
+        return f"can't promise {listed(parts)}" if parts else ""
+    return "can't promise it" if isinstance(deployment, Deployment) and deployment.guarantee.why_not else ""
 
 
 def _ship(way: list[bool]) -> None:

@@ -42,7 +42,16 @@ def finding(goal: Goal, deployment: AnyDeployment | None) -> str:
         wrong, unanswered = 1 - deployment.held_out["correct"], deployment.held_out["root_rate"]
         outcome = f"{value_text(wrong)} then get a wrong answer, and {value_text(unanswered)} get none"
     use = f"**τ = {deployment.rounded_threshold}**"
-    return f"For {name} {aim[kind]}, use {use}: of the held-out examples, {outcome}."
+    words = f"For {name} {aim[kind]}, use {use}: of the held-out examples, {outcome}."
+    if _misses_by_chance(deployment):
+        words += " That falls short of the target, but within sampling error."
+    return words
+
+
+def _misses_by_chance(deployment: Deployment) -> bool:
+    guarantee = deployment.guarantee
+    is_clear = any(note.code == "target_missed" for note in deployment.warnings)
+    return deployment.held_out[guarantee.metric] < guarantee.target and not is_clear
 
 
 def show_promise(goal: Goal) -> AnyDeployment | None:

@@ -9,7 +9,7 @@ from hierviz.deployment.rounding import rounded_up
 from hierviz.errors import counted
 from hierviz.evaluation.conditions import marked
 from hierviz.evaluation.guarantee import as_percent
-from hierviz.evaluation.wording import answers_in_words
+from hierviz.evaluation.wording import answers_in_words, point_text
 from hierviz.plots import plot_curves
 from hierviz.plots.deployment import plot_answer_ranks, plot_target_costs
 from hierviz.ui import choices
@@ -73,9 +73,7 @@ def show_trade_off(goal: Goal, deployment: Deployment | None) -> None:
         today = goal.parts_of(goal.run).held_out_before
         if goal.run.threshold >= today.min_threshold:
             words = answers_in_words(today.at(goal.run.threshold))
-            st.caption(
-                f"With your threshold in the sidebar, {goal.run.point_words}, {words}. That is no promise."
-            )
+            st.caption(f"At the sidebar's {goal.run.point_words}, {words}. That is no promise.")
     if deployment is not None:
         with answers:
             _show_answers(goal, deployment)
@@ -110,6 +108,9 @@ def _show_costs(goal: Goal) -> None:
         target=goal.wish.share,
         threshold={run.title: run.threshold for run in goal.selection.runs},
         colours={run.title: run.colour for run in goal.selection.runs},
+    )
+    figure.update_traces(
+        name=f"The sidebar's {point_text(goal.selection.point)}", selector={"legend": "legend2"}
     )
     show_figure(figure, "costs", "Recall against the target share correct, for each run.", height=_HEIGHT)
     st.caption(
