@@ -1,5 +1,7 @@
 """The Deploy page's monitoring and audit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,11 @@ def test_the_code_that_the_page_offers_gives_the_runs_answers(options, count, tm
     assert main(["predict", "policy.json", *inputs, "--output", "answers.csv"]) == 0
     assert pd.read_csv("answers.csv")["node"].tolist() == expected
     assert main(["monitor", "policy.json", *inputs]) == 0
+
+
+def test_a_policys_columns_are_listed_by_name_from_the_root():
+    tree = replace(hierviz.Hierarchy.from_edges([("r", "a"), ("r", "b")]), names=("Life", "Owl", "Cat"))
+    options = {"classes": ["r", "a", "b"], "parametrisation": "ps_softmax"}
+    run = hierviz.evaluate(tree, [[0.0, 9.0, 0.0]] * 200, ["a"] * 200, **options)
+    policy = deploy(partition(run), 0.9).policy()
+    assert "in this order: 'Life', 'Owl', 'Cat'." in export._contents(policy, [], is_limited=False)

@@ -127,10 +127,8 @@ def _contents(policy: Policy, members: list[str], is_limited: bool) -> str:
             "Top-k lists don't tell the order of the model's columns, so name them when you load it."
         )
     else:
-        names = (
-            policy.tree.names[node] if (node := policy.tree.lookup.identify(name)) else name
-            for name in policy.columns
-        )
+        nodes = ((column, policy.tree.lookup.identify(column)) for column in policy.columns)
+        names = (column if node is None else policy.tree.names[node] for column, node in nodes)
         sentences.append(
             f"It takes {counted(len(policy.columns), 'column')}, in this order: {some_of(names, 3)}"
         )

@@ -66,7 +66,7 @@ def _show_table(goal: Goal, ways: list[tuple[bool, bool]]) -> None:
     show_rows(columns, "gains", "Ways to answer", values=ways, on_click=_ship, current=current)
     st.caption(
         "Each way aims at the same promise, and is measured on the same held-out examples, with paired "
-        f"{as_percent(goal.confidence_level)} intervals. Either can lose. Click a row to ship it."
+        f"{as_percent(goal.confidence_level)} intervals. A way can also lose. Click a row to ship it."
     )
 
 
