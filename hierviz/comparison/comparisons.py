@@ -11,7 +11,7 @@ import pandas as pd
 from hierviz.comparison.bootstrap import Question, Resamples, group_draws
 from hierviz.comparison.cells import figure_cells
 from hierviz.comparison.differences import Differences, Gap, PointGap
-from hierviz.comparison.grid import FEWEST_FOR_GRID, would_show
+from hierviz.comparison.grid import FEWEST_FOR_GRID, FEWEST_GROUPS_FOR_GRID, would_show
 from hierviz.comparison.measures import Measures
 from hierviz.comparison.same_recall import gap_at_same_recall
 from hierviz.core.arrays import Floats
@@ -226,8 +226,9 @@ class Comparison:
             mean: Floats = np.mean(rows, 0)
             return mean
 
+        is_small = max(len(seed.evaluation) for seed in (*own, *of_baseline)) < FEWEST_FOR_GRID
         # The grid follows correct and precision, and a further metric may change anywhere.
-        if measures.metrics or max(len(seed.evaluation) for seed in (*own, *of_baseline)) < FEWEST_FOR_GRID:
+        if is_small or own[0].count < FEWEST_GROUPS_FOR_GRID or measures.metrics:
             return gap(on_grid=False)
         found = gap(on_grid=True)
         errors = mean_on_grid(own) - mean_on_grid(of_baseline) - difference

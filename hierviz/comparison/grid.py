@@ -19,6 +19,8 @@ from hierviz.core.metrics import CORRECT, METRICS, RECALL, Metric
 
 FEWEST_FOR_GRID = 5000
 """Smaller runs are resampled exactly, which is quick enough."""
+FEWEST_GROUPS_FOR_GRID = 30
+"""A resample of fewer may be so unlike the run that the run's own error says little of it."""
 _CELLS_IN_A_DEVIATION = 12
 # As a share of a width. An interval's ends may move somewhat further than the run's own figure does.
 _MOST_ERROR = 0.05

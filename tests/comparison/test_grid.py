@@ -33,8 +33,9 @@ def test_nor_does_it_under_a_rule(rule):
     assert 1e-4 < grid_errors(runs | {"other": runs["other"].with_rule(rule)}, RESAMPLES).max() < 0.1
 
 
-def test_a_small_run_is_exact():
-    assert grid_errors(simulated_pair(count=FEWEST_FOR_GRID - 1), 20).max() == 0
+@pytest.mark.parametrize("settings", [{"count": FEWEST_FOR_GRID - 1}, {"groups": 29}], ids=str)
+def test_few_examples_or_groups_are_exact(settings):
+    assert grid_errors(simulated_pair(**settings), 20).max() == 0
 
 
 @pytest.mark.parametrize("rule", [None, "climbing"])
