@@ -85,16 +85,13 @@ def _blocks(path: FilePath, packed_size: int) -> Iterator[bytes]:
 
 
 def encoding_of(path: FilePath) -> str:
+    import chardet
+
     # Plain ASCII reads alike in every code page, so the sample is the first block that is not.
     file = with_home(path)
     blocks = _blocks(path, file.stat().st_size if file.is_file() else 0)
     first = next(blocks, b"")
     sample = next((block for block in chain([first], blocks) if not block.isascii()), first)
-    # UTF-16 and UTF-32 with no byte-order mark look like ASCII, but for their zero bytes.
-    if sample.isascii() and b"\0" not in sample:
-        return "utf-8"
-    import chardet
-
     # With the next block, in case this one ends inside its only such character.
     fitting = chardet.detect_all(sample + next(blocks, b""), True, include_encodings=_ENCODINGS.split())
     found = max(fitting, key=lambda one: one["confidence"] * _WEIGHTS.get(one["encoding"], 1))
