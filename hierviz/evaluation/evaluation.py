@@ -110,7 +110,10 @@ class Evaluation:
 
     @property
     def readings(self) -> dict[str, Reading]:
-        """How each file was read, by its part: "hierarchy", "scores", "classes", "labels" and "examples"."""
+        """How each file was read, by its part: "hierarchy", "scores", "classes", "labels" and "examples".
+
+        A project's run may come from its cache, and lacks those of the scores, classes and labels.
+        """
         return {**self.predictions.readings, **self._truth.readings}
 
     @cached_property
