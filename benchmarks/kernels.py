@@ -1,4 +1,4 @@
-"""What each trick in hierviz/core/kernels gains, from scores in memory to the summary.
+"""What each trick in hierviz/core/kernels, and each shortcut, gains, from scores in memory to the summary.
 
 python -m benchmarks.kernels [--hierarchy FILE] [--examples N] [--repeats N]
 """
@@ -30,6 +30,10 @@ def plain(method: str) -> AbstractContextManager[Any]:
     return patch.object(quick.QuickKernels, method, getattr(Kernels, method))
 
 
+def no_shortcut() -> AbstractContextManager[Any]:
+    return patch("hierviz.core.engine.shortcut_for", return_value=None)
+
+
 # Each with the parametrisation that it helps most, and how to do without it.
 TRICKS: dict[str, tuple[str, Callable[[], AbstractContextManager[Any]]]] = {
     "transposing by a channel shuffle": ("flat_softmax", lambda: plain("table")),
@@ -37,15 +41,16 @@ TRICKS: dict[str, tuple[str, Callable[[], AbstractContextManager[Any]]]] = {
     "dividing straight into the table": ("flat_softmax", lambda: plain("divide_into")),
     "a sigmoid with no gradient": ("conditional_sigmoid", lambda: plain("sigmoid")),
     "paths in place": ("deep_rtc", lambda: plain("down_paths")),
-    "the best leaf by pooling": ("flat_softmax", lambda: patch.object(quick, "OneLargeGroup", GroupMax)),
+    "the best leaf by pooling": (
+        "leaf_probabilities",
+        lambda: patch.object(quick, "OneLargeGroup", GroupMax),
+    ),
     "the other groups by pooling": (
         "leaf_probabilities",
         lambda: patch.object(quick, "ManyGroups", GroupMax),
     ),
-    "descending from the root": (
-        "conditional_softmax",
-        lambda: patch("hierviz.core.engine.Descent.best_of_groups", return_value=None),
-    ),
+    "only the heavy nodes": ("flat_softmax", no_shortcut),
+    "descending from the root": ("conditional_softmax", no_shortcut),
     "sorting by radix": (
         "flat_softmax",
         lambda: patch("hierviz.core.curves.descending", lambda x: x.sort(descending=True, stable=True)),

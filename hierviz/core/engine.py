@@ -15,7 +15,6 @@ import torch
 from torch import Tensor
 
 from hierviz.core.arrays import Flags
-from hierviz.core.descent import Descent
 from hierviz.core.devices import (
     CPU,
     free_bytes,
@@ -29,10 +28,10 @@ from hierviz.core.fronts import Fronts, offsets_of
 from hierviz.core.kernels.quick import kernels_for
 from hierviz.core.kernels.transfers import Transfers
 from hierviz.core.kernels.workers import keep_freed_memory, side_by_side
-from hierviz.core.parametrisations import Conditional
 from hierviz.core.progress import Progress
 from hierviz.core.readout import Readout
 from hierviz.core.score_checks import row_error, unusable_rows
+from hierviz.core.shortcuts import shortcut_for
 from hierviz.errors import InputError, check_whole
 
 # Nodes × examples that keep a GPU busy.
@@ -197,13 +196,12 @@ class Engine(Pass[Fronts]):
             groups.append(self._tree.leaves)
         reading = self._parametrisation
         self._best = reading.kernels.group_max(groups, reading.rows, yielding).to(self._device)
-        self._descent = None
-        has_usual_groups = self._leaf_group == 0 and len(yielding[0]) == 0
-        if isinstance(reading, Conditional) and self._device == CPU and has_usual_groups:
-            self._descent = Descent(self._tree, reading, groups)
+        may_cut_short = self._device == CPU and self._leaf_group == 0 and len(yielding[0]) == 0
+        self._shortcut = shortcut_for(self._tree, reading, groups) if may_cut_short else None
 
     def _chunk(self, scores: Tensor, first_row: int, failed: Flags | None, batch_size: int) -> Fronts:
-        unusable, confidences, nodes = self._by_descent(scores) or self._in_batches(scores, batch_size)
+        found = self._by_shortcut(scores, batch_size) or self._in_batches(scores, batch_size)
+        unusable, confidences, nodes = found
         unusable |= confidences.isnan().any(1)
         if failed is not None:
             is_failed = torch.tensor(failed, device=unusable.device)
@@ -213,19 +211,20 @@ class Engine(Pass[Fronts]):
             raise row_error(scores[row].cpu(), first_row + row, self._readout.scored_ids(), self._readout)
         return self._undominated(confidences, nodes)
 
-    def _by_descent(self, scores: Tensor) -> tuple[Tensor, Tensor, Tensor] | None:
-        descent = self._descent
-        if descent is None:
+    def _by_shortcut(self, scores: Tensor, batch_size: int) -> tuple[Tensor, Tensor, Tensor] | None:
+        shortcut = self._shortcut
+        if shortcut is None:
             return None
         unusable = unusable_rows(scores, self._parametrisation)
         if unusable.any():
             return None
-        bests = descent.best_of_groups(scores)
+        bests = shortcut.best_of_groups(scores, batch_size)
         if bests is None:
             # The next chunks are likely to be like this one.
-            self._descent = None
+            self._shortcut = None
             return None
-        return unusable, *bests
+        confidences, nodes = bests
+        return unusable, confidences.double(), nodes
 
     def _in_batches(self, scores: Tensor, batch_size: int) -> tuple[Tensor, Tensor, Tensor]:
         home = with_float64(self._device)

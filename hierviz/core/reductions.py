@@ -47,7 +47,7 @@ class Sums(nn.Module):
         super().__init__()
         self._kernels = kernels
         self.zero_row = inputs
-        self._row_count = inputs + 1
+        self.row_count = inputs + 1
         self._stages = nn.ModuleList()
 
     def plan(self, owners: Indices, rows: Indices) -> tuple[Indices, Indices]:
@@ -64,11 +64,11 @@ class Sums(nn.Module):
             is_sum = terms > 1
             self._stages.append(self._stage(rows[np.repeat(is_sum, terms)], terms[is_sum]))
             owners, rows = owners[starts], rows[starts]
-            rows[is_sum] = self._row_count + np.arange(is_sum.sum())
-            self._row_count += int(is_sum.sum())
+            rows[is_sum] = self.row_count + np.arange(is_sum.sum())
+            self.row_count += int(is_sum.sum())
 
     def _stage(self, terms: Indices, term_counts: Indices) -> nn.Module:
-        return _Stage(terms, term_counts, self._row_count, self._kernels)
+        return _Stage(terms, term_counts, self.row_count, self._kernels)
 
     def plan_subtrees(self, tree: Hierarchy, input_nodes: Indices, apart: Indices | None = None) -> Indices:
         """Plan each node's sum of the inputs at or below it. Returns the row of each node's total.
@@ -95,7 +95,7 @@ class Sums(nn.Module):
 
     def forward(self, inputs: Tensor, divisors: Tensor | None = None) -> Tensor:
         """Each example's inputs may be divided by a number on their way in."""
-        table = inputs.new_empty(self._row_count, inputs.shape[1])
+        table = inputs.new_empty(self.row_count, inputs.shape[1])
         if divisors is None:
             table[: self.zero_row] = inputs
         else:
@@ -127,7 +127,7 @@ class Unions(Sums):
     _most_terms = 2
 
     def _stage(self, terms: Indices, term_counts: Indices) -> nn.Module:
-        return _UnionStage(terms, self._row_count)
+        return _UnionStage(terms, self.row_count)
 
 
 class _UnionStage(nn.Module):

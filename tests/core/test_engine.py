@@ -88,7 +88,7 @@ def test_the_first_bad_row_is_named_whichever_thread_finds_one_first(threads):
 @pytest.mark.parametrize("error", [torch.OutOfMemoryError("CUDA"), RuntimeError("MPS backend out of memory")])
 @pytest.mark.parametrize("fitting", [10, 0])
 def test_a_batch_that_runs_out_of_memory_is_made_smaller(monkeypatch, error, fitting):
-    engine, scores = engine_and_scores(rows=100)
+    engine, scores = engine_and_scores("leaf_probabilities", rows=100)
     expected, work = fronts_of(engine, scores), engine.best_of_groups
 
     def in_little_memory(theta):
