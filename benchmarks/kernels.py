@@ -1,6 +1,6 @@
 """What each trick in hierviz/core/kernels, and each shortcut, gains, from scores in memory to the summary.
 
-python -m benchmarks.kernels [--hierarchy FILE] [--examples N] [--repeats N]
+python -m benchmarks.kernels [--hierarchy FILE] [--examples N] [--repeats N] [--trick NAME ...]
 """
 
 import argparse
@@ -87,13 +87,15 @@ def main() -> None:
     parser.add_argument("--hierarchy", help="a hierarchy file (default: a tree of iNat21's shape)")
     parser.add_argument("--examples", type=int, default=30_000)
     parser.add_argument("--repeats", type=int, default=7)
+    parser.add_argument("--trick", nargs="+", choices=TRICKS, default=TRICKS)
     options = parser.parse_args()
 
     large = hierviz.load_hierarchy(options.hierarchy) if options.hierarchy else inat21_shaped()
     small = hierviz.Hierarchy.from_paths(product("abcd", "abcde", "abcde"))
     print("| trick | parametrisation | with, s | without, s | times as long without |\n|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:
-        for trick, (name, _) in TRICKS.items():
+        for trick in options.trick:
+            name, _ = TRICKS[trick]
             tree, examples = (
                 (small, 10 * options.examples) if trick in _FOR_FEW_CLASSES else (large, options.examples)
             )
