@@ -9,8 +9,8 @@ BIN := .venv/bin
 endif
 STAMP = $(BIN)/python -c "open('$@', 'w').close()"
 PYTEST = $(BIN)/python -m pytest --numprocesses logical --maxprocesses 8 --dist worksteal
-# Every docstring's example, and the tests of the layers that lead from files to curves.
-QUICK := hierviz tests/core tests/io tests/matching tests/losses tests/evaluation
+# The tests of the layers that lead from files to curves.
+QUICK := tests/core tests/io tests/matching tests/losses tests/evaluation
 
 .PHONY: run test quick lint
 
