@@ -76,7 +76,7 @@ def _report(options: Namespace) -> Report:
         if title == baseline or others.isdisjoint(names)
     }
     if len(compared) < len(groups):
-        problems.append(Note("only_the_best", _ONLY_THE_BEST))
+        problems.append(_ONLY_THE_BEST)
     comparison = Comparison(compared, baseline=baseline, levels=levels)
     choose(comparison._figures, options.best_by, "figure")
     with progress_bar("Resampling") as progress:
